@@ -1,0 +1,1 @@
+"""Check TFLite models and TOSA graphs against a TOSA target."""

@@ -1,0 +1,10 @@
+"""Bounds on the work that one file may ask for. Each is far above real use."""
+
+MAX_OPERATORS = 2_000_000
+MAX_TENSORS = 5_000_000
+MAX_RANK = 64
+# Above MAX_NESTING of level `none`, so that the rule is what a deep graph meets first.
+MAX_NESTING = 300
+MAX_UNROLLED_STEPS = 4096
+MAX_FOLDED_ELEMENTS = 1 << 22
+MAX_MLIR_BYTES = 1 << 30

@@ -1,0 +1,44 @@
+"""TOSA's element types as little-endian bytes."""
+
+from __future__ import annotations
+
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+BITS = {
+    "bool": 8, "i4": 4, "i8": 8, "i16": 16, "i32": 32, "i48": 48, "i64": 64, "shape": 64,
+    "fp16": 16, "bf16": 16, "fp32": 32, "fp8e4m3": 8, "fp8e5m2": 8, "fp8ue8m0": 8,
+    "fp6e2m3": 6, "fp6e3m2": 6, "fp4e2m1": 4, "mxint8": 8,
+}  # fmt: skip
+_STRUCT_CODE = {"bool": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "shape": "q", "fp16": "e", "fp32": "f"}
+
+
+def integer_range(dtype: str) -> tuple[int, int]:
+    """The least and the greatest value that the type's bits hold."""
+    half = 1 << (BITS[dtype] - 1)
+    return -half, half - 1
+
+
+def byte_size(dtype: str, count: int) -> int:
+    return (BITS[dtype] * count + 7) // 8
+
+
+def unpack(dtype: str, data: bytes | memoryview, count: int) -> Sequence[Any]:
+    if dtype == "i48":
+        return [int.from_bytes(data[at : at + 6], "little", signed=True) for at in range(0, 6 * count, 6)]
+    if dtype == "i4":
+        return [((data[at >> 1] >> 4 * (at & 1) & 15) ^ 8) - 8 for at in range(count)]
+    return struct.unpack_from(f"<{count}{_STRUCT_CODE[dtype]}", data)
+
+
+def pack(dtype: str, values: Sequence[Any]) -> bytes:
+    if dtype == "i48":
+        return b"".join(value.to_bytes(6, "little", signed=True) for value in values)
+    if dtype == "i4":
+        padded = [*values, 0]
+        return bytes(padded[at] & 15 | (padded[at + 1] & 15) << 4 for at in range(0, len(values), 2))
+    return struct.pack(f"<{len(values)}{_STRUCT_CODE[dtype]}", *values)

@@ -1,0 +1,1 @@
+"""TFLite models: their schema, their reader and their own rules."""
