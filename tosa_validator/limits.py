@@ -8,3 +8,7 @@ MAX_NESTING = 300
 MAX_UNROLLED_STEPS = 4096
 MAX_FOLDED_ELEMENTS = 1 << 22
 MAX_MLIR_BYTES = 1 << 30
+# How many times over a flatbuffer may be read, through offsets that point at the same data.
+MAX_READ_FACTOR = 8
+# A pipe cannot be mapped, so it is held in memory.
+MAX_PIPED_BYTES = 1 << 31

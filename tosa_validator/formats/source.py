@@ -1,0 +1,74 @@
+"""A file's bytes, without reading more of a large one than is looked at."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from tosa_validator.errors import UnreadableError
+from tosa_validator.limits import MAX_PIPED_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mmap import mmap
+    from typing import BinaryIO, TypeAlias
+
+    Data: TypeAlias = bytes | mmap
+
+# Below this, reading the file is quicker than importing mmap.
+_SMALL_FILE = 1 << 19
+
+
+def load(path: str | os.PathLike[str]) -> Data:
+    """The contents of a file or a pipe. Raises UnreadableError, whose message leaves the path to the caller."""
+    try:
+        with open(path, "rb", opener=_open_without_waiting) as file:
+            status = os.fstat(file.fileno())
+            if stat.S_ISREG(status.st_mode):
+                return file.read() if status.st_size < _SMALL_FILE else _map(file)
+            if stat.S_ISFIFO(status.st_mode):
+                return _drain(file)
+    except FileNotFoundError:
+        raise UnreadableError("a link to a file that is missing" if os.path.islink(path) else "no such file") from None
+    except IsADirectoryError:
+        raise UnreadableError(_describe_folder(path)) from None
+    except OSError as error:
+        raise UnreadableError(f"cannot be read: {(error.strerror or str(error)).lower()}") from None
+    except ValueError as error:
+        raise UnreadableError(f"cannot be read: {error}") from None
+    raise UnreadableError("a device, not a file")
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    """A plain open of a named pipe waits for ever if nothing writes to it."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _map(file: BinaryIO) -> Data:
+    import mmap
+
+    try:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError:  # Some file systems cannot map.
+        return _read_bounded(file)
+
+
+def _drain(pipe: BinaryIO) -> bytes:
+    os.set_blocking(pipe.fileno(), True)
+    return _read_bounded(pipe)
+
+
+def _read_bounded(file: BinaryIO) -> bytes:
+    chunks, size = [], 0
+    while chunk := file.read(_SMALL_FILE):
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > MAX_PIPED_BYTES:
+            raise UnreadableError(f"past a limit: more than {MAX_PIPED_BYTES:,} bytes that cannot be memory-mapped")
+    return b"".join(chunks)
+
+
+def _describe_folder(path: str | os.PathLike[str]) -> str:
+    if os.path.exists(os.path.join(path, "saved_model.pb")):
+        return "a TensorFlow SavedModel folder: convert it with tf.lite.TFLiteConverter.from_saved_model"
+    return "a folder, not a file"
