@@ -67,8 +67,17 @@ class Splat(Constant):
     def values(self) -> Sequence[Any]:
         return (self.value,) * self.count
 
+    def raw(self) -> bytes | memoryview:
+        return b"".join(self.chunks())
+
     def chunks(self) -> Iterator[bytes | memoryview]:
-        # Four values fill whole bytes in every type.
+        if self.dtype in packing.BLOCK_SCALED:
+            block = packing.pack(self.dtype, (self.value,))
+            element = packing.BLOCK_SCALED[self.dtype]
+            yield from Splat(element, self.count, packing.unpack(element, block, 1)[0]).chunks()
+            yield block[-1:] * packing.block_count(self.count)
+            return
+        # Four values fill whole bytes in every other type.
         groups, rest = divmod(self.count, 4)
         group = packing.pack(self.dtype, (self.value,) * 4)
         step = _CHUNK_BYTES // len(group)

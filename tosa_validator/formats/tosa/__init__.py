@@ -1,0 +1,1 @@
+"""The .tosa flatbuffer: `reader.read_graph` and `writer.write_graph`."""
