@@ -50,11 +50,13 @@ class Tensor:
     """`signature` is `shape` with -1 for what is unknown, or None if all is known. `data` is None unless constant.
 
     `scales` is empty unless the tensor is quantized. With several, they run along `channel_axis`.
+    `external` names the other file that holds a constant's values, whose `data` is then None.
+    `other_quantization` names a scheme that is neither of scales nor blockwise along the last dimension.
     """
 
     __slots__ = (
         "index", "name", "type", "shape", "signature", "data", "is_variable",
-        "scales", "zero_points", "channel_axis", "blockwise", "sparsity",
+        "scales", "zero_points", "channel_axis", "blockwise", "sparsity", "external", "other_quantization",
     )  # fmt: skip
     index: int
     name: str
@@ -68,6 +70,8 @@ class Tensor:
     channel_axis: int
     blockwise: Blockwise | None
     sparsity: Sparsity | None
+    external: str | None
+    other_quantization: str | None
 
 
 class Operator:
@@ -75,9 +79,12 @@ class Operator:
 
     `options` holds every field of the operator's own options table under the schema's names, with defaults
     filled in, as the runtime reads them. Vectors are tuples. Operators may share it: never change it.
+    Without `has_options` the file lacks that table, and every field is zero, whatever its default.
     """
 
-    __slots__ = ("type", "custom_code", "version", "inputs", "outputs", "intermediates", "options", "location")
+    __slots__ = (
+        "type", "custom_code", "version", "inputs", "outputs", "intermediates", "options", "has_options", "location",
+    )  # fmt: skip
     type: str
     custom_code: str | None
     version: int
@@ -85,6 +92,7 @@ class Operator:
     outputs: Sequence[Tensor]
     intermediates: Sequence[Tensor]
     options: dict[str, Any]
+    has_options: bool
     location: Location
 
 
@@ -109,8 +117,9 @@ class Signature:
 
 
 class Model:
-    """Has at least one subgraph."""
+    """Has at least one subgraph. `operator_codes` has each type and version that it declares, used or not."""
 
-    __slots__ = ("subgraphs", "signatures")
+    __slots__ = ("subgraphs", "signatures", "operator_codes")
     subgraphs: Sequence[Subgraph]
     signatures: Sequence[Signature]
+    operator_codes: Sequence[tuple[str, int]]
