@@ -50,15 +50,15 @@ def _map(file: BinaryIO) -> Data:
     try:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except OSError:  # Some file systems cannot map.
-        return _read_bounded(file)
+        return read_bounded(file)
 
 
 def _drain(pipe: BinaryIO) -> bytes:
     os.set_blocking(pipe.fileno(), True)
-    return _read_bounded(pipe)
+    return read_bounded(pipe)
 
 
-def _read_bounded(file: BinaryIO) -> bytes:
+def read_bounded(file: BinaryIO) -> bytes:
     chunks, size = [], 0
     while chunk := file.read(_SMALL_FILE):
         chunks.append(chunk)
