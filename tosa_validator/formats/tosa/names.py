@@ -1,0 +1,33 @@
+"""Where the format's names and the specification's differ."""
+
+from __future__ import annotations
+
+from tosa_validator.formats.tosa.schema import ENUMS
+
+# What a file of each version states: major, minor, patch, and whether that is a draft. Oldest first.
+VERSIONS = {"1.0": (1, 0, 0, False), "1.1": (1, 1, 0, True)}
+
+_SPEC_NAME = {"NEAREST": "NEAREST_NEIGHBOR", "BOOL": "BOOLEAN"}
+
+# By the format's enum: each value's name in the specification, and the reverse.
+VALUE_NAMES = {
+    enum: {number: _SPEC_NAME.get(name, name) for number, name in values.items()} for enum, values in ENUMS.items()
+}
+VALUE_NUMBERS = {enum: {name: number for number, name in names.items()} for enum, names in VALUE_NAMES.items()}
+
+# A tensor's dtype by its DType number, and the reverse.
+DTYPES = {
+    number: "i" + name.removeprefix("INT") if name.startswith("INT") else name.lower()
+    for number, name in ENUMS["DType"].items()
+}
+DTYPE_NUMBERS = {dtype: number for number, dtype in DTYPES.items()}
+
+# The dtype of a tensor that the file does not declare, or declares with a type that we do not know.
+UNKNOWN_DTYPE = "unknown"
+
+# The operators whose output carries their values.
+CONSTANT_OPERATORS = ("CONST", "CONST_SHAPE")
+# The attributes that the file stores as a region's name.
+REGION_ATTRIBUTES = ("then_graph", "else_graph", "cond_graph", "body_graph")
+# The attributes that the file stores as one element of the input's type.
+ELEMENT_ATTRIBUTES = ("min_val", "max_val")

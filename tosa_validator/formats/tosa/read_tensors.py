@@ -1,0 +1,144 @@
+"""A block's tensors and shapes, and the constants that they hold."""
+
+from __future__ import annotations
+
+import math
+
+from tosa_validator import limits, packing
+from tosa_validator.constants import Computed, Constant, Elided, Packed
+from tosa_validator.errors import UnreadableError
+from tosa_validator.findings import Location
+from tosa_validator.formats.flatbuffer import Layout
+from tosa_validator.formats.tosa.names import DTYPES, UNKNOWN_DTYPE
+from tosa_validator.formats.tosa.reading import Reading
+from tosa_validator.formats.tosa.schema import TosaTensor
+from tosa_validator.graph import Tensor
+
+_TENSOR = Layout("TosaTensor", "@@I@??@QQI@IQQ")
+_SHAPE = Layout("TosaShape", "@I@")
+
+_HAS_MINUS_EIGHT = bytes(8 in (byte & 15, byte >> 4) for byte in range(256))
+_SCAN_BYTES = 1 << 20
+_NO_BYTES = memoryview(b"")
+
+
+class Declarations:
+    """The names that one block declares.
+
+    Any tensor may have bytes in the file, but it is for the operators to say which are constants: see `constant`.
+    """
+
+    def __init__(self, reading: Reading, scope: int, tensors: int, shapes: int) -> None:
+        self._reading = reading
+        self._scope = scope
+        self._by_name: dict[str, Tensor] = {}
+        self._stored: dict[Tensor, tuple[memoryview, memoryview]] = {}
+        self.variables: list[Tensor] = []
+        self._variable_names: dict[Tensor, str] = {}
+        for position in reading.counted(tensors, "tensors"):
+            self._read_tensor(position)
+        for position in reading.counted(shapes, "tensors"):
+            self._read_shape(position)
+
+    def find(self, names: list[str], user: Location) -> list[Tensor]:
+        return [self._by_name.get(name) or self._undeclared(name, user) for name in names]
+
+    def variable_name(self, tensor: Tensor) -> str:
+        return self._variable_names.get(tensor, tensor.name)
+
+    def has_bytes(self, tensor: Tensor) -> bool:
+        return tensor in self._stored
+
+    def constant(self, tensor: Tensor, user: Location) -> Constant:
+        """The values that the file holds for a tensor. They are Elided if there are none, or too few."""
+        dtype = tensor.dtype
+        if not tensor.ranked or min(tensor.shape, default=0) < 0:
+            return Elided(dtype, 0)
+        count = math.prod(tensor.shape)
+        if dtype == UNKNOWN_DTYPE or (count and tensor not in self._stored):
+            return Elided(dtype, count)
+        data, scales = self._stored.get(tensor, (_NO_BYTES, _NO_BYTES))
+        size = packing.byte_size(packing.BLOCK_SCALED.get(dtype, dtype), count)
+        scale_size = packing.byte_size(dtype, count) - size
+        for what, held, needed in (("values", len(data), size), ("scales", len(scales), scale_size)):
+            if held < needed:
+                detail = f'the {what} of "{tensor.name}" take {needed} bytes, and the file holds {held}'
+                hint = "Write the file again, or correct the tensor's type and shape."
+                self._reading.fault("tosa-file.short-data", user, detail, hint)
+                return Elided(dtype, count)
+        if scale_size:
+            return Computed(dtype, count, lambda: b"".join((data[:size], scales[:scale_size])))
+        if dtype == "i4" and self._holds_minus_eight(data, count):
+            detail = f'"{tensor.name}" holds -8, and int4 runs from -7 to 7'
+            self._reading.fault("tosa-file.int4-range", user, detail, "Quantize symmetrically, or use int8.")
+        return Packed(dtype, count, data)
+
+    def _holds_minus_eight(self, data: memoryview, count: int) -> bool:
+        whole = data[: count // 2]
+        self._reading.buffer.spend(len(whole) // 16)  # far quicker, byte for byte, than reading tables
+        pieces = (bytes(whole[start : start + _SCAN_BYTES]) for start in range(0, len(whole), _SCAN_BYTES))
+        if any(1 in piece.translate(_HAS_MINUS_EIGHT) for piece in pieces):
+            return True
+        return count % 2 == 1 and data[count // 2] & 15 == 8
+
+    def _read_tensor(self, position: int) -> None:
+        reading = self._reading
+        fields = reading.buffer.table(position, _TENSOR)
+        name = reading.string(fields[TosaTensor.NAME])
+        shape = reading.buffer.vector(fields[TosaTensor.SHAPE], "i")
+        if len(shape) > limits.MAX_RANK:
+            raise UnreadableError(f"past a limit: a tensor has rank {len(shape):,}, and we read {limits.MAX_RANK}")
+        ranked = not fields[TosaTensor.IS_UNRANKED]
+        tensor = Tensor(self._dtype(name, fields), shape if ranked else (), None, name, ranked)
+        data = self._bytes(fields[TosaTensor.DATA], fields[TosaTensor.OFFSET], fields[TosaTensor.SIZE])
+        scales = self._bytes(
+            fields[TosaTensor.SCALE_DATA], fields[TosaTensor.SCALE_OFFSET], fields[TosaTensor.SCALE_SIZE]
+        )
+        if not self._declare(tensor, data, scales):
+            return
+        if fields[TosaTensor.VARIABLE]:
+            self.variables.append(tensor)
+        if variable_name := reading.string(fields[TosaTensor.VARIABLE_NAME]):
+            self._variable_names[tensor] = variable_name
+
+    def _read_shape(self, position: int) -> None:
+        name, length, data = self._reading.buffer.table(position, _SHAPE)
+        tensor = Tensor("shape", (length,), None, self._reading.string(name))
+        self._declare(tensor, self._reading.buffer.blob(data), _NO_BYTES)
+
+    def _bytes(self, vector: int, offset: int, size: int) -> memoryview:
+        inline = self._reading.buffer.blob(vector)
+        return self._reading.buffer.span(offset, size, "a constant's external data") if offset > 1 else inline
+
+    def _dtype(self, name: str, fields: list[int]) -> str:
+        number, scale, block = fields[TosaTensor.TYPE], fields[TosaTensor.SCALE_TYPE], fields[TosaTensor.BLOCK_SHAPE]
+        dtype = DTYPES.get(number, f"type {number}")
+        if scale or block:
+            scale_type = DTYPES.get(scale, f"type {scale}")
+            if (scaled := f"bs{block}_{scale_type}_{dtype}") in packing.BLOCK_SCALED:
+                return scaled
+            dtype += f" in blocks of {block} with scales of {scale_type}"
+        elif dtype in packing.BITS:
+            return dtype
+        detail = f'"{name}" has elements of {dtype}, which TOSA does not define'
+        self._reading.fault("tosa-file.unknown-type", self._at(name), detail, "Give the tensor one of TOSA's types.")
+        return UNKNOWN_DTYPE
+
+    def _declare(self, tensor: Tensor, data: memoryview, scales: memoryview) -> bool:
+        if self._by_name.setdefault(tensor.name, tensor) is not tensor:
+            detail = f'"{tensor.name}" is declared twice in one block'
+            self._reading.fault("tosa-file.duplicate-name", self._at(tensor.name), detail, "Rename one of the two.")
+            return False
+        if data or scales:
+            self._stored[tensor] = (data, scales)
+        return True
+
+    def _undeclared(self, name: str, user: Location) -> Tensor:
+        detail = f'"{name}" is not among the tensors or shapes of this block'
+        hint = "Declare it. A region sees a value from outside only as one of its own inputs."
+        self._reading.fault("tosa-file.undeclared-name", user, detail, hint)
+        tensor = self._by_name[name] = Tensor(UNKNOWN_DTYPE, (), None, name, ranked=False)
+        return tensor
+
+    def _at(self, name: str) -> Location:
+        return Location(tensor=name, scope=self._scope)

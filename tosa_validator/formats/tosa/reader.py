@@ -1,0 +1,138 @@
+"""Reads a .tosa file into a Graph.
+
+Only a file that is damaged, or past one of our limits, is refused. An illegal one gives a graph that shows its
+faults, or lists them in `findings`.
+"""
+
+from __future__ import annotations
+
+from tosa_validator.errors import UnreadableError
+from tosa_validator.findings import Finding, Location
+from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
+from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, VERSIONS
+from tosa_validator.formats.tosa.order import producers_first
+from tosa_validator.formats.tosa.read_attributes import read_attributes
+from tosa_validator.formats.tosa.read_regions import link_regions
+from tosa_validator.formats.tosa.read_tensors import Declarations
+from tosa_validator.formats.tosa.read_variables import Variables
+from tosa_validator.formats.tosa.reading import Reading
+from tosa_validator.formats.tosa.schema import ENUMS, Version
+from tosa_validator.graph import Graph, Node, Region
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tosa_validator.formats.source import Data
+
+_GRAPH = Layout("TosaGraph", "@@x@")
+_VERSION = Layout("Version", "iiix", {Version.MAJOR: -1, Version.MINOR: -1})
+_COMPATIBILITY = Layout("SerializationCompatibility", "xQ")
+_REGION = Layout("TosaRegion", "@@")
+_BLOCK = Layout("TosaBasicBlock", "@@@@@@")
+_OPERATOR = Layout("TosaOperator", "IB@@@x")
+
+_OPERATORS = ENUMS["Op"]
+_KNOWN_FEATURES = sum(1 << bit for bit in (0, *ENUMS["CompatibilityFeature"]))
+# Drafts of 1.0 were numbered from 0.100, and already have its layout.
+_FIRST_VERSION = (0, 100)
+
+
+def read_graph(data: Data) -> Graph:
+    """The graph in a .tosa file. Its constants are views of `data`. Raises UnreadableError."""
+    try:
+        return _read(Reading(FlatBuffer(data)))
+    except UnreadableError:
+        from tosa_validator.formats.foreign import transfer_damage
+
+        if cause := transfer_damage(data):
+            raise UnreadableError(cause) from None
+        raise
+
+
+def _read(reading: Reading) -> Graph:
+    stated_version, regions, _, compatibility = reading.buffer.root(_GRAPH)
+    version = _read_version(reading, stated_version)
+    _, features = reading.buffer.table(compatibility, _COMPATIBILITY)
+    if unknown := features & ~_KNOWN_FEATURES:
+        raise UnreadableError(f"needs features of the .tosa format that are newer than this reader (bits {unknown:#x})")
+    variables = Variables(reading)
+    entries = link_regions(reading, *_read_regions(reading, regions, variables))
+    return Graph(entries, variables.nodes, version, findings=reading.findings)
+
+
+def _read_version(reading: Reading, position: int) -> str:
+    major, minor, patch, _ = reading.buffer.table(position, _VERSION)
+    if major < 0 or minor < 0:
+        raise UnreadableError("damaged: the file states no TOSA version")
+    if (major, minor) < _FIRST_VERSION:
+        raise UnreadableError(
+            f"a TOSA {major}.{minor} graph, whose format and operators differ from those of 1.0: "
+            "write it again with tools for TOSA 1.0 or later"
+        )
+    known = [version for version, numbers in VERSIONS.items() if numbers[:2] <= max((major, minor), (1, 0))]
+    latest_major, latest_minor = VERSIONS[known[-1]][:2]
+    if major > latest_major:
+        raise UnreadableError(f"a TOSA {major}.{minor} graph, and the latest version that we know is {known[-1]}")
+    if (major, minor) > (latest_major, latest_minor):
+        detail = f"the file states TOSA {major}.{minor}.{patch}, and the latest version that we know is {known[-1]}"
+        hint = "What later versions added is reported as illegal: update tosa-validator."
+        reading.findings.append(Finding("tosa-file.newer-version", "warning", detail, hint))
+    return known[-1]
+
+
+def _read_regions(reading: Reading, position: int, variables: Variables) -> tuple[list[Region], dict[str, Region]]:
+    """Every block, and the block that each name leads to: a region's first, or else the block of that name."""
+    blocks: list[Region] = []
+    by_name: dict[str, Region] = {}
+    for table in reading.buffer.tables(position):
+        name_field, block_list = reading.buffer.table(table, _REGION)
+        name, first = reading.string(name_field), len(blocks)
+        for block in reading.buffer.tables(block_list):
+            blocks.append(_read_block(reading, block, len(blocks), variables))
+        if len(blocks) == first:
+            detail = f'the region "{name}" has no block'
+            reading.fault("tosa-file.missing-region", None, detail, "Give it a block, or remove it.")
+        elif by_name.setdefault(name, blocks[first]) is not blocks[first]:
+            detail = f'two regions are named "{name}"'
+            reading.fault("tosa-file.duplicate-name", Location(scope=first), detail, "Rename one of the two.")
+    if not reading.buffer.length(position, 4):
+        reading.fault("tosa-file.missing-region", None, "the file has no region", "Write the file again.")
+    by_block_name = {block.name: block for block in reversed(blocks)}
+    for name, block_of_region in by_name.items():
+        block_of_region.name = name
+    return blocks, by_block_name | by_name
+
+
+def _read_block(reading: Reading, position: int, scope: int, variables: Variables) -> Region:
+    name, operators, tensors, inputs, outputs, shapes = reading.buffer.table(position, _BLOCK)
+    declarations = Declarations(reading, scope, tensors, shapes)
+    nodes = [
+        _read_operator(reading, operator, declarations, Location(index, scope=scope))
+        for index, operator in enumerate(reading.counted(operators, "operators"))
+    ]
+    interface = (declarations.find(reading.strings(names), Location(scope=scope)) for names in (inputs, outputs))
+    region = Region(reading.string(name), next(interface), nodes, next(interface))
+    variables.extract(region, declarations, scope)
+    region.nodes = producers_first(region.nodes)
+    return region
+
+
+def _read_operator(reading: Reading, position: int, declarations: Declarations, location: Location) -> Node:
+    number, table_number, table, input_list, output_list, _ = reading.buffer.table(position, _OPERATOR)
+    op, table_op = _OPERATORS.get(number), _OPERATORS.get(table_number)
+    if op == "IDENTITY" and table_op in ("VARIABLE_READ", "VARIABLE_WRITE"):
+        op = table_op
+    output_names = reading.strings(output_list)
+    location.operator = op or f"OPERATOR_{number}"
+    location.tensor = output_names[0] if output_names else None
+    inputs = declarations.find(reading.strings(input_list), location)
+    outputs = declarations.find(output_names, location)
+    node = Node(location.operator, inputs, outputs, None, location)
+    if op and table_number and table_op != op:
+        detail = f"its attributes are stored as those of {table_op or f'operator {table_number}'}"
+        reading.fault("tosa-file.attribute-table", location, detail, f"Give it the attribute table of {op}.")
+    elif op and table_number and table:
+        node.attributes = read_attributes(reading, op, table, inputs, location)
+    if op in CONSTANT_OPERATORS:
+        for tensor in outputs:
+            tensor.data = tensor.data or declarations.constant(tensor, location)
+    return node

@@ -1,0 +1,42 @@
+"""What the parts of the reader share while they read one file."""
+
+from __future__ import annotations
+
+from tosa_validator import limits
+from tosa_validator.errors import UnreadableError
+from tosa_validator.findings import Finding, Location
+from tosa_validator.formats.flatbuffer import FlatBuffer
+
+_LIMITS = {"operators": limits.MAX_OPERATORS, "tensors": limits.MAX_TENSORS}
+
+
+class Reading:
+    """A flatbuffer, and the faults that have been met in it."""
+
+    def __init__(self, buffer: FlatBuffer) -> None:
+        self.buffer = buffer
+        self.findings: list[Finding] = []
+        self._strings: dict[int, str] = {}
+        self._totals = dict.fromkeys(_LIMITS, 0)
+
+    def fault(self, rule: str, location: Location | None, detail: str, hint: str) -> None:
+        # A long name that many faults quote is work too.
+        self.buffer.spend(len(detail))
+        self.findings.append(Finding(rule, "illegal", detail, hint, location))
+
+    def string(self, position: int) -> str:
+        """A string, read once however many fields share it."""
+        text = self._strings.get(position)
+        if text is None:
+            text = self._strings[position] = self.buffer.string(position)
+        return text
+
+    def strings(self, position: int) -> list[str]:
+        return [self.string(element) for element in self.buffer.tables(position)]
+
+    def counted(self, position: int, what: str) -> list[int]:
+        """A vector of `operators` or `tensors`, unless it takes the file past our limit on them."""
+        self._totals[what] += self.buffer.length(position, 4)
+        if self._totals[what] > _LIMITS[what]:
+            raise UnreadableError(f"past a limit: the graph has more than {_LIMITS[what]:,} {what}")
+        return self.buffer.tables(position)

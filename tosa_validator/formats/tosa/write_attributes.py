@@ -1,0 +1,64 @@
+"""An operator's attribute table."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+from tosa_validator import packing
+from tosa_validator.formats.tosa.names import ELEMENT_ATTRIBUTES, VALUE_NUMBERS
+from tosa_validator.formats.tosa.schema import ATTRIBUTES
+from tosa_validator.formats.tosa.write_data import ALIGNMENT
+from tosa_validator.formats.tosa.write_plan import Block, cannot_hold
+from tosa_validator.formats.tosa.write_tables import Field, Tables
+from tosa_validator.graph import Node, Region
+
+# The specification's default. Arm's tools refuse a file that leaves it unset.
+_DEFAULTS = {"nan_mode": "PROPAGATE"}
+_INT32 = range(-(1 << 31), 1 << 31)
+
+
+def attribute_table(tables: Tables, node: Node, blocks: Mapping[Region, Block]) -> int:
+    kinds = ATTRIBUTES.get(node.op, {})
+    if unknown := node.attributes.keys() - kinds.keys():
+        raise cannot_hold(f"{min(unknown)} as an attribute of {node.op}")
+    fields: list[Field] = []
+    for slot, (name, kind) in enumerate(kinds.items()):
+        value = node.attributes.get(name, _DEFAULTS.get(name))
+        if isinstance(value, Region):
+            value = blocks[value].name
+        if value is None:
+            # The format would read it back as zero, and the fault would be gone.
+            if kind == "int32":
+                raise cannot_hold(f"{node.op} without its {name}")
+            continue
+        if name in ELEMENT_ATTRIBUTES:
+            value = _element(node, name, value)
+        fields.append((slot, *_stored(tables, kind, value, f"the {name} of {node.op}")))
+    return tables.shared_table(tuple(fields))
+
+
+def _stored(tables: Tables, kind: str, value: Any, what: str) -> tuple[str, int]:
+    if kind == "bool" and value in (False, True):
+        return "?", bool(value)
+    if kind == "int32" and isinstance(value, int) and value in _INT32:
+        return "i", value
+    if kind == "[int32]" and isinstance(value, tuple | list):
+        return "@", tables.integers(value, what)
+    if kind == "[ubyte]" and isinstance(value, bytes | str):
+        return "@", tables.blob(value if isinstance(value, bytes) else value.encode(errors="backslashreplace"))
+    if kind == "string" and isinstance(value, str):
+        return "@", tables.string(value)
+    if isinstance(value, str) and value in VALUE_NUMBERS.get(kind, ()):
+        return "I", VALUE_NUMBERS[kind][value]
+    raise cannot_hold(f"{value!r} as {what}")
+
+
+def _element(node: Node, name: str, value: float) -> bytes:
+    """A bound in the type of the operator's data, padded as Arm's tools pad it."""
+    dtype = next((tensor.dtype for tensor in (*node.inputs, *node.outputs)), "fp32")
+    try:
+        return packing.pack(packing.BLOCK_SCALED.get(dtype, dtype), [value]).ljust(ALIGNMENT, b"\0")
+    except (struct.error, OverflowError, ValueError, KeyError):
+        raise cannot_hold(f"{value!r} as the {name} of {node.op} on {dtype}") from None

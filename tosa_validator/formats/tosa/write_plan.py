@@ -1,0 +1,113 @@
+"""What a graph needs before it can be written: a list of its regions, their constants, and unique names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tosa_validator.constants import Constant
+from tosa_validator.errors import OutputError
+from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, DTYPES, VALUE_NUMBERS
+from tosa_validator.graph import Graph, Node, Region, Tensor
+
+# Arm's tools pass names around in lists with commas, and as C strings.
+_UNSAFE_CHARACTERS = str.maketrans(",\0", "__")
+
+
+class Names:
+    """Gives out each name once. The reference model looks a name up in the whole file, not in one block."""
+
+    def __init__(self) -> None:
+        self._last_suffix: dict[str, int] = {}
+
+    def unique(self, wanted: str) -> str:
+        stem = name = wanted.translate(_UNSAFE_CHARACTERS).encode(errors="backslashreplace").decode()
+        while name in self._last_suffix:
+            self._last_suffix[stem] += 1
+            name = f"{stem}_{self._last_suffix[stem]}"
+        self._last_suffix[name] = 0
+        return name
+
+
+@dataclass(frozen=True)
+class Variable:
+    """`tensor` has the variable's type, shape and initial values, and a unique name."""
+
+    name: str
+    tensor: Tensor
+
+
+@dataclass(frozen=True)
+class Block:
+    """A region whose nodes begin with a CONST or CONST_SHAPE for each of its literals."""
+
+    name: str
+    region: Region
+    nodes: list[Node]
+    tensor_names: dict[Tensor, str]
+    constants: dict[Tensor, Constant]
+
+
+class Plan:
+    """The graph's first entry and all that it holds. The file has no place for VARIABLE nodes among the others."""
+
+    def __init__(self, graph: Graph) -> None:
+        if not graph.entries:
+            raise cannot_hold("a graph with no entry")
+        regions = _regions_within(graph.entries[0])
+        self.names = Names()
+        region_names = Names()
+        self.blocks = {
+            region: self._block(region, region_names.unique((region.name or "region") if index else "main"))
+            for index, region in enumerate(regions)
+        }
+        declaring = [*graph.variables, *(node for region in regions for node in region.nodes if node.op == "VARIABLE")]
+        self.variables = [self._variable(node) for node in declaring]
+
+    def tensor_data(self) -> list[Constant]:
+        """The constants that go after the structure. Those of shapes go inside it."""
+        held = [data for block in self.blocks.values() for t, data in block.constants.items() if not is_shape(t)]
+        return held + [variable.tensor.data for variable in self.variables if variable.tensor.data]
+
+    def _block(self, region: Region, name: str) -> Block:
+        nodes = [node for node in region.nodes if node.op != "VARIABLE"]
+        made = dict.fromkeys([*region.inputs, *(tensor for node in nodes for tensor in node.outputs)])
+        used = dict.fromkeys([*(tensor for node in nodes for tensor in node.inputs), *region.outputs])
+        literals = [tensor for tensor in used if tensor.data and tensor not in made]
+        nodes[:0] = [Node("CONST_SHAPE" if t.dtype == "shape" else "CONST", (), (t,)) for t in literals]
+        constants = {t: t.data for node in nodes if node.op in CONSTANT_OPERATORS for t in node.outputs if t.data}
+        # The interface is named first, so that it keeps its names.
+        interface = dict.fromkeys(region.outputs, "output") | dict.fromkeys(region.inputs, "input")
+        tensors = dict.fromkeys([*region.inputs, *region.outputs]) | made | used
+        tensor_names = {t: self.names.unique(t.name or interface.get(t, "const" if t.data else "t")) for t in tensors}
+        return Block(name, region, nodes, tensor_names, constants)
+
+    def _variable(self, node: Node) -> Variable:
+        attributes = node.attributes
+        if node.inputs or node.outputs or not {"name", "var_shape", "type"} <= attributes.keys():
+            raise cannot_hold("a VARIABLE that has operands, or lacks its name, shape or type")
+        name, shape = attributes["name"], tuple(attributes["var_shape"])
+        dtype = DTYPES.get(VALUE_NUMBERS["DType"].get(attributes["type"], 0), attributes["type"])
+        initial = attributes.get("initial_value")
+        if initial and (initial.dtype, initial.shape) != (dtype, shape):
+            raise cannot_hold(f'an initial value whose type or shape is not that of its variable "{name}"')
+        return Variable(name, Tensor(dtype, shape, initial and initial.data, self.names.unique(name or "variable")))
+
+
+def is_shape(tensor: Tensor) -> bool:
+    """Whether it goes among a block's shapes, which have a length and nothing more."""
+    return tensor.dtype == "shape" and len(tensor.shape) == 1 and tensor.shape[0] >= 0
+
+
+def cannot_hold(what: str) -> OutputError:
+    return OutputError(f"a .tosa file cannot hold {what}")
+
+
+def _regions_within(entry: Region) -> list[Region]:
+    regions, seen = [entry], {entry}
+    for region in regions:
+        for node in region.nodes:
+            for value in node.attributes.values():
+                if isinstance(value, Region) and value not in seen:
+                    seen.add(value)
+                    regions.append(value)
+    return regions
