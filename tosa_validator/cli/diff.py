@@ -1,0 +1,112 @@
+"""`tosa-validate diff`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from types import SimpleNamespace
+
+from tosa_validator.checker import file_name
+from tosa_validator.cli.batch import Batch
+from tosa_validator.cli.inputs import read
+from tosa_validator.cli.output import new_page, show
+from tosa_validator.comparison import Comparison, compare
+from tosa_validator.errors import UnreadableError, UsageError
+from tosa_validator.render.terminal import Page
+from tosa_validator.render.text import write_findings
+from tosa_validator.render.wording import counted, headline, named_target
+from tosa_validator.report import Report
+from tosa_validator.saved_reports import load_reports, looks_like_json
+
+_SNIFFED_BYTES = 64
+
+
+def run(arguments: SimpleNamespace) -> int:
+    old, new = _reports(arguments)
+    page = new_page()
+    regressed = 0
+    pairs = _pair(old, new)
+    for before, after in pairs:
+        if before is None:
+            page.line("added: ", (headline(after), after.verdict))
+            regressed += not after.conforms
+            continue
+        comparison = compare(before, after)
+        regressed += bool(comparison.regressions)
+        if len(pairs) == 1 or comparison.came or comparison.went or before.requires != after.requires:
+            _write_comparison(page, comparison)
+    paired = {id(before) for before, _ in pairs}
+    for report in old:
+        if id(report) not in paired:
+            page.line("removed: ", headline(report))
+    page.gap()
+    if regressed:
+        page.line(("regression" if len(pairs) == 1 else f"regressions in {regressed} of {len(pairs)} results", "error"))
+    else:
+        page.line(("no regression", "conforms"))
+    show(page)
+    return int(regressed > 0)
+
+
+def _reports(arguments: SimpleNamespace) -> list[list[Report]]:
+    """Those of the old side and of the new. A model beside a saved report is checked against that report's target."""
+    paths = arguments.old, arguments.new
+    try:
+        contents, sides = [], []
+        for path in paths:
+            contents.append(data := read(path))
+            sides.append(load_reports(data[:]) if looks_like_json(data[:_SNIFFED_BYTES]) else None)
+        targets = [arguments.target] if arguments.target else []
+        if None not in sides and targets:
+            raise UsageError("--target cannot change a saved report: check the models again")
+        saved_targets = [report.target for side in sides for report in side or () if report.target]
+        for position, path in enumerate(paths):
+            if sides[position] is None:
+                batch = Batch(arguments, targets or saved_targets, with_operators=True)
+                sides[position] = batch.check_data(path, contents[position], alone=False)
+    except UnreadableError as error:
+        raise UnreadableError(f"{file_name(path)}: {error}") from None
+    return [side or [] for side in sides]
+
+
+def _pair(old: Sequence[Report], new: Sequence[Report]) -> list[tuple[Report | None, Report]]:
+    """Each new report with its forerunner: the one of its file and target, as far as there is a choice."""
+    several_files = any(len({report.file for report in side}) > 1 for side in (old, new))
+    several_targets = any(len({report.file for report in side}) < len(side) for side in (old, new))
+
+    def key(report: Report) -> tuple[str | None, str | None]:
+        return report.file if several_files else None, report.target if several_targets else None
+
+    forerunners = {key(report): report for report in old}
+    pairs = [(forerunners.get(key(report)), report) for report in new]
+    if not any(before for before, _ in pairs):
+        raise UsageError("the two sides have no file and target in common")
+    return pairs
+
+
+def _write_comparison(page: Page, comparison: Comparison) -> None:
+    old, new = comparison.old, comparison.new
+    page.gap()
+    page.line("old: ", (headline(old), old.verdict))
+    page.line("new: ", (headline(new), new.verdict))
+    for verb, findings in ("went", comparison.went), ("came", comparison.came):
+        if findings:
+            page.gap()
+            page.line((f"{counted(len(findings), 'finding')} {verb}:", "bold"))
+            write_findings(page, findings)
+    page.gap()
+    if changes := _operator_changes(old, new):
+        page.line("operators: ", changes)
+    if old.requires == new.requires:
+        page.line("requires:  ", named_target(new, new.requires), ", as before")
+    else:
+        page.line("requires:  ", named_target(old, old.requires), " -> ", (named_target(new, new.requires), "bold"))
+    if comparison.shed:
+        page.line("better:    it no longer needs ", ", ".join(comparison.shed))
+    for regression in comparison.regressions:
+        page.line(("worse:     ", "error"), regression)
+    page.gap()
+
+
+def _operator_changes(old: Report, new: Report) -> str:
+    counts = Counter(operator.location.operator or "" for operator in new.operators)
+    counts.subtract(operator.location.operator or "" for operator in old.operators)
+    return ", ".join(f"{name} {change:+}" for name, change in sorted(counts.items()) if change)

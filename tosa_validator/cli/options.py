@@ -1,0 +1,144 @@
+"""The commands and their options, as data.
+
+`parser` builds argparse's parser from this. Importing argparse takes as long as checking a small model, so
+`parse_plain` reads the plainest command lines from the same data, and leaves all else to it.
+"""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+class Option:
+    """An option with no `metavar` and no `choices` is a switch. One that `repeats` collects a list."""
+
+    __slots__ = ("flags", "help", "metavar", "choices", "repeats", "required", "name")
+
+    def __init__(
+        self,
+        flags: str,
+        metavar: str | None,
+        help: str,
+        choices: Sequence[str] | None = None,
+        repeats: bool = False,
+        required: bool = False,
+    ) -> None:
+        self.flags = flags.split()
+        self.metavar = metavar
+        self.help = help
+        self.choices = choices
+        self.repeats = repeats
+        self.required = required
+        self.name = self.flags[-1].removeprefix("--").replace("-", "_")
+
+    @property
+    def is_switch(self) -> bool:
+        return self.metavar is None and self.choices is None
+
+    def default(self) -> object:
+        return [] if self.repeats else False if self.is_switch else None
+
+
+class Command:
+    """`operands` gives the help for each positional argument. The one named `paths` takes several values."""
+
+    __slots__ = ("help", "operands", "options")
+
+    def __init__(self, help: str, operands: dict[str, str], *options: Option) -> None:
+        self.help = help
+        self.operands = operands
+        self.options = options
+
+
+_TARGET_HELP = "a target such as TOSA-1.0+INT+8k or ethos-u85 (see `tosa-validate targets`)"
+_TARGET = Option("-t --target", "TARGET", _TARGET_HELP)
+_MAPPING = (
+    Option("--input-shape", "NAME=1x96x96x3", "the shape of an input with unknown dimensions", repeats=True),
+    Option("--rounding", None, "insist on this rounding (default: double if the target has it)", ("double", "single")),
+    Option("--signature", "KEY", "take only this signature of a model"),
+)
+_JUDGING = (
+    Option("--accept", "RULE", "report this rule's findings but do not count them", repeats=True),
+    Option("--accept-custom", "CODE", "likewise for this custom operator", repeats=True),
+    Option("--constraints", "FILE.py", "run this Python file, and apply the functions in its list CONSTRAINTS"),
+)
+_CONFIG = (
+    Option("--config", "FILE", "take [tool.tosa-validator] from this file, not the nearest pyproject.toml"),
+    Option("--no-config", None, "ignore pyproject.toml"),
+)
+
+COMMANDS = {
+    "check": Command(
+        "say whether models or graphs conform to a target, and what they require",
+        {"paths": "a .tflite, .tosa or .mlir file, a folder to search, or - for standard input"},
+        Option("-t --target", "TARGET", f"{_TARGET_HELP}; several give a matrix; none allows everything", repeats=True),
+        Option(
+            "-f --format", None, "default: by the suffix of -o, else text", ("text", "json", "sarif", "junit", "html")
+        ),
+        Option("-o --output", "FILE", "write the report to this file"),
+        Option("--operators", None, "list every finding, every operator, and the runs of operators that fit"),
+        Option("-j --jobs", "N", "check N files at a time (default: 1; 0 for as many as there are cores)"),
+        *_MAPPING,
+        *_JUDGING,
+        *_CONFIG,
+    ),
+    "export": Command(
+        "write the TOSA graph of a model that conforms",
+        {"model": "a .tflite, .tosa or .mlir file, or - for standard input"},
+        Option("-o --output", "GRAPH", "the .tosa or .mlir file to write", required=True),
+        _TARGET,
+        *_MAPPING,
+        *_CONFIG,
+    ),
+    "explain": Command(
+        "describe a rule, a TOSA operator or a TFLite operator",
+        {"name": "such as CONV2D.types, RESIZE or CONV_2D"},
+        _TARGET,
+        *_CONFIG,
+    ),
+    "diff": Command(
+        "compare two models or two saved JSON reports; fail on a regression",
+        {"old": "a model, a graph or a JSON report", "new": "the same, after the change"},
+        _TARGET,
+        *_MAPPING,
+        *_JUDGING,
+        *_CONFIG,
+    ),
+    "targets": Command("list the versions, profiles, extensions, levels and named targets", {}, *_CONFIG),
+    "suite": Command(
+        "write legal and illegal graphs for testing a TOSA implementation",
+        {},
+        _TARGET,
+        Option("-o --output", "FOLDER", "where to write the graphs and cases.jsonl", required=True),
+        Option("--seed", "N", "the same seed gives the same files (default: 0)"),
+        *_CONFIG,
+    ),
+}
+
+
+def parse_plain(argv: Sequence[str]) -> SimpleNamespace | None:
+    """A correct `check` with its options spelt in full and apart from their values. None for anything else."""
+    if not argv or argv[0] != "check":
+        return None
+    options = COMMANDS["check"].options
+    by_flag = {flag: option for option in options for flag in option.flags}
+    arguments = SimpleNamespace(command="check", paths=[], **{option.name: option.default() for option in options})
+    words = iter(argv[1:])
+    for word in words:
+        if not word.startswith("-"):
+            arguments.paths.append(word)
+        elif (option := by_flag.get(word)) is None:
+            return None
+        elif option.is_switch:
+            setattr(arguments, option.name, True)
+        elif (value := next(words, "-")).startswith("-") or (option.choices and value not in option.choices):
+            return None
+        elif option.repeats:
+            getattr(arguments, option.name).append(value)
+        else:
+            setattr(arguments, option.name, value)
+    return arguments if arguments.paths else None

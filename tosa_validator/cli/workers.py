@@ -1,0 +1,58 @@
+"""Checking files in several processes."""
+
+import gc
+import multiprocessing
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from types import SimpleNamespace
+
+from tosa_validator.cli.batch import UNREADABLE, Batch
+from tosa_validator.report import Report
+
+# The batch of a worker process. Each makes its own, since a user's constraints cannot be pickled.
+_batch: Batch
+
+
+def check_in_parallel(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator[list[Report]]:
+    """The reports of each file, in order."""
+    done = 0
+    while done < len(paths):
+        try:
+            for reports in _in_pool(batch, paths[done:], jobs):
+                done += 1
+                yield reports
+        except BrokenProcessPool:
+            # A worker was killed, most likely for want of memory. Alone, the next file shows whether it is the cause.
+            try:
+                yield from _in_pool(batch, paths[done : done + 1], 1)
+            except BrokenProcessPool:
+                yield batch.failure(paths[done], UNREADABLE, "the process that was checking it was killed")
+            done += 1
+
+
+def _in_pool(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator[list[Report]]:
+    others = multiprocessing.active_children()
+    with ProcessPoolExecutor(jobs, initializer=_start, initargs=(batch.arguments, batch.with_operators)) as pool:
+        try:
+            for future in [pool.submit(_check, path) for path in paths]:
+                yield future.result()
+        except BaseException:
+            # Ctrl-C must not wait for the files that are under way.
+            for worker in multiprocessing.active_children():
+                if worker not in others:
+                    worker.kill()
+            raise
+
+
+def _start(arguments: SimpleNamespace, with_operators: bool) -> None:
+    global _batch
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.disable()
+    _batch = Batch(arguments, arguments.target, with_operators)
+
+
+def _check(path: str) -> list[Report]:
+    return _batch.check(path)

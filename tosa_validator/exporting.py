@@ -1,0 +1,33 @@
+"""Writing a graph that has been checked."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import BinaryIO
+
+from tosa_validator.checker import file_name
+from tosa_validator.errors import UsageError
+from tosa_validator.formats.atomic import replacing
+from tosa_validator.graph import Graph
+from tosa_validator.pipeline import Examination
+
+Writer = Callable[[Graph, BinaryIO], None]
+Path = str | os.PathLike[str]
+
+
+def writer_for(output: Path) -> Writer:
+    suffix = os.path.splitext(output)[1].lower()
+    if suffix == ".tosa":
+        from tosa_validator.formats.tosa.writer import write_graph
+    elif suffix == ".mlir":
+        from tosa_validator.formats.mlir.writer import write_graph
+    else:
+        raise UsageError(f"{file_name(output)}: the output's name must end in .tosa or .mlir")
+    return write_graph
+
+
+def write(examination: Examination, target_given: bool, writer: Writer, output: Path, inputs: Sequence[Path]) -> None:
+    """The new file states the target that was given, or else the one that it requires."""
+    stated = examination.target if target_given else examination.requires or examination.target
+    graph = Graph(examination.graph.entries, examination.graph.variables, stated.version, str(stated))
+    with replacing(output, inputs) as file:
+        writer(graph, file)

@@ -1,0 +1,79 @@
+"""One report as text: the verdict, what blocks it, and what the file requires."""
+
+from __future__ import annotations
+
+from tosa_validator.findings import VERDICT_OF_KIND
+from tosa_validator.render.terminal import Page
+from tosa_validator.render.wording import counted, headline, label, named_target, place, some_operators
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from tosa_validator.findings import Finding
+    from tosa_validator.report import Report
+
+_RULE_COLUMN = 70
+_GROUPS_SHOWN = 12
+
+
+def describe(report: Report) -> str:
+    page = Page()
+    write_report(page, report)
+    return page.text()
+
+
+def write_report(page: Page, report: Report, in_full: bool = False) -> None:
+    """`in_full` lists every finding on its own, where otherwise those that repeat are folded into one."""
+    page.line((headline(report), report.verdict))
+    if report.verdict == "error":
+        return
+    write_findings(page, report.findings, in_full)
+    page.gap()
+    for assumption in report.assumptions:
+        page.line("  assuming ", assumption)
+    if report.requires:
+        page.line("  requires ", (named_target(report, report.requires), "bold"))
+    elif report.verdict != "undecided":
+        page.line("  no TOSA target takes this file as it stands")
+    if report.needs:
+        page.table([(feature, some_operators(users)) for feature, users in report.needs.items()], indent="      ")
+
+
+def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = False) -> None:
+    groups = [[finding] for finding in _gravest_first(findings)] if in_full else grouped(findings)
+    shown = len(groups) if in_full else _GROUPS_SHOWN
+    for group in groups[:shown]:
+        page.gap()
+        _write_group(page, group)
+    if hidden := groups[shown:]:
+        page.gap()
+        rules = ", ".join(dict.fromkeys(group[0].rule for group in hidden))
+        page.line(f"  and {counted(sum(map(len, hidden)), 'more finding')}, which --operators lists: {rules}")
+
+
+def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    kinds = list(VERDICT_OF_KIND)
+    return sorted(findings, key=lambda finding: (finding.accepted, kinds.index(finding.kind)))
+
+
+def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings together that break one rule and have one cure."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in _gravest_first(findings):
+        groups.setdefault((finding.rule, finding.kind, finding.accepted, finding.hint), []).append(finding)
+    return list(groups.values())
+
+
+def _write_group(page: Page, group: Sequence[Finding]) -> None:
+    first = group[0]
+    title = place(first.location)
+    padding = " " * max(2, _RULE_COLUMN - len(title))
+    page.line("  ", (title, "bold"), padding, (first.rule, first.severity))
+    page.line("      ", (f"{label(first)}: " if label(first) else "", first.severity), first.detail)
+    if others := [finding.location for finding in group[1:] if finding.location]:
+        page.line(f"      and {len(group) - 1:,} more like it: ", some_operators(others))
+    elif len(group) > 1:
+        page.line(f"      and {len(group) - 1:,} more like it")
+    if first.hint:
+        page.line("      ", ("hint: ", "dim"), first.hint)

@@ -1,0 +1,107 @@
+"""The phrases that every format shares, and the one place where a name from a file is made safe to show."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from tosa_validator.findings import Finding, Location
+    from tosa_validator.report import Report
+
+_RELATIONS = {
+    "conforms": "conforms to",
+    "violates": "violates",
+    "unmappable": "is unmappable to",
+    "undecided": "is undecided for",
+}
+_LONGEST_NAME = 60
+
+
+def printable(text: str) -> str:
+    """The text with control characters, direction marks and stray surrogates spelt out as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def shortened(name: str) -> str:
+    """Converters join the names of all the layers that they fuse. Both ends are enough to find one."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 3]}...{name[-half:]}"
+
+
+def number(location: Location) -> str:
+    """`#7`, or `#2.7` for the same place in subgraph or region 2."""
+    return f"#{location.scope}.{location.index}" if location.scope else f"#{location.index}"
+
+
+def place(location: Location | None, whole_name: bool = False) -> str:
+    """`#71 ARG_MAX "SemanticPredictions"`, or as much of that as is known."""
+    if location is None:
+        return "the whole file"
+    words = [] if location.index is None else [number(location)]
+    if location.operator or location.tensor:
+        words.append(location.operator or "tensor")
+    if location.tensor:
+        words.append(f'"{location.tensor if whole_name else shortened(location.tensor)}"')
+    if location.line is not None:
+        words.append(f"at line {location.line}" + (f":{location.column}" if location.column else ""))
+    return " ".join(words) or f"subgraph {location.scope}"
+
+
+def some_operators(locations: Sequence[Location], shown: int = 3) -> str:
+    """`#3 ADD (+11), #5 MUL and 4 more`: the first of each of a few kinds, with how many follow it."""
+    by_kind: dict[str | None, list[Location]] = {}
+    for location in locations:
+        by_kind.setdefault(location.operator, []).append(location)
+    phrases = [_of_one_kind(alike) for alike in list(by_kind.values())[:shown]]
+    others = sum(map(len, list(by_kind.values())[shown:]))
+    return ", ".join(phrases) + (f" and {others:,} more" if others else "")
+
+
+def _of_one_kind(alike: Sequence[Location]) -> str:
+    first = alike[0]
+    name = place(first) if first.index is None else f"{number(first)} {first.operator}"
+    return name if len(alike) == 1 else f"{name} (+{len(alike) - 1:,})"
+
+
+def named_target(report: Report, target: str | None) -> str:
+    """A target of the report, marked if its version is a draft."""
+    if target is None:
+        return "none"
+    return f"{target} (draft)" if target.partition("+")[0].removeprefix("TOSA-") in report.drafts else target
+
+
+def headline(report: Report) -> str:
+    """`model.tflite violates TOSA-1.0+INT: 1 of 72 operators`."""
+    if report.verdict == "error":
+        return f"{report.file}: {report.findings[0].detail}"
+    failing = {
+        (finding.location.scope, finding.location.index)
+        for finding in report.findings
+        if finding.severity == "error" and finding.location and finding.location.index is not None
+    }
+    extent = (f"{len(failing):,} of " if failing else "") + counted(report.operator_count, "operator")
+    if accepted := sum(finding.accepted for finding in report.findings):
+        extent += f", with {counted(accepted, 'finding')} accepted"
+    return f"{report.file} {_RELATIONS[report.verdict]} {named_target(report, report.target)}: {extent}"
+
+
+def label(finding: Finding) -> str:
+    """What sets a finding apart from a plain broken rule, or nothing."""
+    if finding.accepted:
+        return "accepted"
+    return "" if finding.kind == "illegal" else finding.kind
+
+
+def tally(reports: Iterable[Report]) -> str:
+    """`conforms: 3, violates: 1`: how often each verdict was given."""
+    counts = dict.fromkeys((*_RELATIONS, "error"), 0)
+    for report in reports:
+        counts[report.verdict] += 1
+    return ", ".join(f"{verdict}: {count:,}" for verdict, count in counts.items() if count)
