@@ -12,3 +12,7 @@ MAX_MLIR_BYTES = 1 << 30
 MAX_READ_FACTOR = 8
 # A pipe cannot be mapped, so it is held in memory.
 MAX_PIPED_BYTES = 1 << 31
+MAX_CALL_DEPTH = 64
+# A model may expand to this many TOSA operators for each of its own, and this many besides.
+MAX_NODES_PER_OPERATOR = 128
+MAX_EXTRA_NODES = 400_000

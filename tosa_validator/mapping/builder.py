@@ -1,0 +1,128 @@
+"""What mappings build a graph with: nodes and constants, data movement, and here, arithmetic with broadcasting."""
+
+from __future__ import annotations
+
+from math import inf, prod
+
+from tosa_validator.graph import Tensor
+from tosa_validator.mapping.layout import Layout, replaced
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.packing import integer_range
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+_COMPARISONS = ("EQUAL", "GREATER", "GREATER_EQUAL")
+_WITH_NAN_MODE = ("MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
+
+
+def broadcast_shape(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
+    rank = max(map(len, shapes))
+    result = [1] * rank
+    for shape in shapes:
+        for axis, size in enumerate(shape, rank - len(shape)):
+            if result[axis] == 1:
+                result[axis] = size
+            elif size not in (1, result[axis]):
+                raise Invalid(f"the shapes {' and '.join(str(list(each)) for each in shapes)} do not broadcast")
+    return tuple(result)
+
+
+class Builder(Layout):
+    """Where a method takes `Tensor | float`, a number stands for a constant of the other operand's type."""
+
+    def elementwise(
+        self, op: str, operands: Sequence[Tensor], dtype: str, fixed: Sequence[Tensor] = (), **attributes: Any
+    ) -> Tensor:
+        """An operator whose `operands` broadcast, followed by `fixed` ones such as a table or a zero point."""
+        shape = operands[0].shape
+        if len(operands) > 1 and any(operand.shape != shape for operand in operands):
+            shape = broadcast_shape([operand.shape for operand in operands])
+            operands = [self.reshape(x, (1,) * (len(shape) - len(x.shape)) + x.shape) for x in operands]
+        if len(shape) <= self.max_rank:
+            return self.op(op, (*operands, *fixed), dtype, shape, **attributes)
+        merged = self._merge_axes(operands, shape)
+        return self.reshape(self.elementwise(op, merged, dtype, fixed, **attributes), shape)
+
+    def _merge_axes(self, operands: Sequence[Tensor], shape: tuple[int, ...]) -> list[Tensor]:
+        """Join neighbouring axes that broadcast alike. If too many remain, broadcast by copying."""
+        runs: list[list[int]] = []
+        previous = None
+        for axis, size in enumerate(shape):
+            if size != 1:
+                stretched = [operand.shape[axis] == 1 for operand in operands]
+                if stretched != previous:
+                    runs.append([])
+                runs[-1].append(axis)
+                previous = stretched
+        if len(runs) > self.max_rank:
+            return [self.reshape(self.broadcast_to(operand, shape), (prod(shape),)) for operand in operands]
+        return [self.reshape(x, [prod(x.shape[axis] for axis in run) for run in runs]) for x in operands]
+
+    def like(self, x: Tensor, value: Tensor | float) -> Tensor:
+        return value if isinstance(value, Tensor) else self.scalar(x.dtype, value, len(x.shape))
+
+    def unary(self, op: str, x: Tensor) -> Tensor:
+        zero_points = (self.scalar(x.dtype, 0),) * 2 if op == "NEGATE" else ()
+        return self.elementwise(op, (x,), x.dtype, zero_points)
+
+    def binary(self, op: str, a: Tensor, b: Tensor | float, **attributes: Any) -> Tensor:
+        if op in _WITH_NAN_MODE:
+            attributes.setdefault("nan_mode", "PROPAGATE")
+        return self.elementwise(op, (a, self.like(a, b)), "bool" if op in _COMPARISONS else a.dtype, **attributes)
+
+    def add(self, a: Tensor, b: Tensor | float) -> Tensor:
+        return self.elementwise("ADD", (a, self.like(a, b)), a.dtype)
+
+    def sub(self, a: Tensor, b: Tensor | float) -> Tensor:
+        return self.elementwise("SUB", (a, self.like(a, b)), a.dtype)
+
+    def mul(self, a: Tensor, b: Tensor | float, shift: int = 0) -> Tensor:
+        """A product of i8 or i16 is an i32. One of i32 can be shifted right, rounding halves up."""
+        dtype = "i32" if a.dtype in ("i8", "i16") else a.dtype
+        return self.elementwise("MUL", (a, self.like(a, b)), dtype, (self.scalar("i8", shift),))
+
+    def sqrt(self, x: Tensor) -> Tensor:
+        return self.unary("RECIPROCAL", self.unary("RSQRT", x))
+
+    def select(self, condition: Tensor, chosen: Tensor, otherwise: Tensor | float) -> Tensor:
+        return self.elementwise("SELECT", (condition, chosen, self.like(chosen, otherwise)), chosen.dtype)
+
+    def cast(self, x: Tensor, dtype: str) -> Tensor:
+        """TOSA's CAST: from float it rounds to even and saturates, and between integers it wraps."""
+        return x if x.dtype == dtype else self.elementwise("CAST", (x,), dtype)
+
+    def table(self, x: Tensor, entries: Tensor) -> Tensor:
+        return self.elementwise("TABLE", (x,), "i8" if x.dtype == "i8" else "i32", (entries,))
+
+    def clamp(self, x: Tensor, low: float, high: float) -> Tensor:
+        """Either bound may be infinite, or beyond the type."""
+        if x.dtype[0] != "i":
+            if (low, high) == (-inf, inf):
+                return x
+            return self.elementwise("CLAMP", (x,), x.dtype, min_val=low, max_val=high, nan_mode="PROPAGATE")
+        least, most = integer_range(x.dtype)
+        low, high = int(min(max(low, least), most)), int(max(min(high, most), least))
+        if (low, high) == (least, most):
+            return x
+        if x.dtype == "i8" or self.target.offers("CLAMP", x.dtype):
+            return self.elementwise("CLAMP", (x,), x.dtype, min_val=low, max_val=high, nan_mode="PROPAGATE")
+        result = self.cast(x, "i32") if x.dtype == "i16" else x
+        if low > least:
+            result = self.binary("MAXIMUM", result, low)
+        if high < most:
+            result = self.binary("MINIMUM", result, high)
+        return self.cast(result, x.dtype)
+
+    def reduce(self, op: str, x: Tensor, axes: Sequence[int]) -> Tensor:
+        """Each of `axes` stays, with size 1."""
+        attributes = {"nan_mode": "PROPAGATE"} if op in _WITH_NAN_MODE else {}
+        for axis in axes:
+            shape = replaced(x.shape, axis, 1)
+            if len(shape) > self.max_rank:
+                x = self.reshape(self.reduce(op, self.around(x, axis), (1,)), shape)
+            elif shape != x.shape:
+                x = self.op(op, (x,), x.dtype, shape, axis=axis, **attributes)
+        return x

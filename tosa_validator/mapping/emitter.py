@@ -1,0 +1,128 @@
+"""The base of the builder: it adds nodes, makes constants, and folds nodes whose operands are all constant."""
+
+from __future__ import annotations
+
+import struct
+from math import copysign, inf, prod
+
+from tosa_validator import limits
+from tosa_validator.constants import Computed, Listed, Splat
+from tosa_validator.errors import UnreadableError
+from tosa_validator.findings import Finding
+from tosa_validator.graph import Node, Tensor
+from tosa_validator.mapping.folded import fold
+from tosa_validator.mapping.refusals import Invalid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from tosa_rules import Target
+    from tosa_validator.findings import Location
+
+# The least magnitude that rounds to infinity.
+_FLOAT_OVERFLOW = {"fp32": 2.0**128 - 2.0**103, "fp16": 65520.0}
+
+
+def as_float32(value: float) -> float:
+    """Round as a kernel that computes in `float` does."""
+    rounded: float = struct.unpack("<f", struct.pack("<f", _saturated("fp32", value)))[0]
+    return rounded
+
+
+def _saturated(dtype: str, value: float) -> float:
+    return copysign(inf, value) if abs(value) >= _FLOAT_OVERFLOW.get(dtype, inf) else value
+
+
+class Emitter:
+    """`nodes` is the region being built and `origin` the TFLite operator being mapped.
+
+    `limits` are those of the strictest level whatever the target, so that a graph fits it if it can.
+    """
+
+    def __init__(self, target: Target, rounding: str | None, node_budget: int) -> None:
+        self.target = target
+        self.limits = target.tightest_limits
+        self.max_rank = self.limits["MAX_RANK"]
+        self.rounding = rounding
+        self.nodes: list[Node] = []
+        self.origin: Location | None = None
+        self.findings: list[Finding] = []
+        self._node_budget = self._nodes_left = node_budget
+        self._warned: set[tuple[str, str]] = set()
+        self._scalars: dict[tuple[str, float, int, float], Tensor] = {}
+        self._shape_values: dict[tuple[int, ...], Tensor] = {}
+        # Tensors above the rank limit that exist only as a way of seeing another tensor.
+        self._views: dict[Tensor, Tensor] = {}
+
+    def op(self, name: str, inputs: Sequence[Tensor], dtype: str, shape: tuple[int, ...], **attributes: Any) -> Tensor:
+        """Add a node with one result, or fold it."""
+        if inputs and inputs[0].data is not None:
+            folded = fold(name, inputs, dtype, shape, attributes)
+            if folded is not None:
+                return Tensor(dtype, shape, folded)
+        result = Tensor(dtype, shape)
+        self.emit(name, inputs, (result,), attributes)
+        return result
+
+    def emit(self, name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor], attributes: dict[str, Any]) -> None:
+        """Add a node as it is."""
+        self.spend(1)
+        if self._views:
+            inputs = [self._materialized(tensor) for tensor in inputs]
+        self.nodes.append(Node(name, inputs, outputs, attributes, self.origin))
+
+    def spend(self, nodes: int) -> None:
+        """Count work against the budget, so that a small model cannot ask for a vast graph."""
+        self._nodes_left -= nodes
+        if self._nodes_left < 0:
+            raise UnreadableError(f"the model expands to more than {self._node_budget:,} TOSA operators, its limit")
+
+    def _materialized(self, tensor: Tensor) -> Tensor:
+        base = self._views.get(tensor)
+        if base is None:
+            return tensor
+        result = Tensor(tensor.dtype, tensor.shape)
+        self.nodes.append(Node("RESHAPE", (base, self.shape_value(tensor.shape)), (result,), {}, self.origin))
+        return result
+
+    def warn(self, rule: str, detail: str, hint: str) -> None:
+        """Give a warning once for the whole model, at the first operator that earns it."""
+        if (rule, detail) not in self._warned:
+            self._warned.add((rule, detail))
+            self.findings.append(Finding(rule, "warning", detail, hint, self.origin))
+
+    def const(self, dtype: str, shape: tuple[int, ...], values: Sequence[Any]) -> Tensor:
+        return Tensor(dtype, shape, Listed(dtype, values))
+
+    def computed(self, dtype: str, shape: tuple[int, ...], compute: Callable[[], bytes | list[Any]]) -> Tensor:
+        """A constant, such as a table, that is worked out only if it is exported or a rule needs it."""
+        return Tensor(dtype, shape, Computed(dtype, prod(shape), compute))
+
+    def full(self, dtype: str, shape: tuple[int, ...], value: float) -> Tensor:
+        check_shape(shape)
+        return Tensor(dtype, shape, Splat(dtype, prod(shape), _saturated(dtype, value)))
+
+    def scalar(self, dtype: str, value: float, rank: int = 1) -> Tensor:
+        """One value, in the shape `[1] * rank`."""
+        key = dtype, value, rank, copysign(1, value)
+        tensor = self._scalars.get(key)
+        if tensor is None:
+            tensor = self._scalars[key] = Tensor(dtype, (1,) * rank, Listed(dtype, (_saturated(dtype, value),)))
+        return tensor
+
+    def shape_value(self, values: Sequence[int]) -> Tensor:
+        key = tuple(values)
+        tensor = self._shape_values.get(key)
+        if tensor is None:
+            tensor = self._shape_values[key] = Tensor("shape", (len(key),), Listed("shape", key))
+        return tensor
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    """Refuse a shape that no TFLite tensor can have."""
+    if len(shape) > limits.MAX_RANK:
+        raise Invalid(f"a result would have rank {len(shape)}, and the limit is {limits.MAX_RANK}")
+    if shape and not 0 <= min(shape) <= max(shape) < 1 << 31:
+        raise Invalid(f"a result would have the shape {list(shape)}")

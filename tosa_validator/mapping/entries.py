@@ -1,0 +1,159 @@
+"""Maps a model's entry points, and converts values as they enter and leave the graph."""
+
+from __future__ import annotations
+
+from tosa_validator import limits
+from tosa_validator.errors import UsageError
+from tosa_validator.findings import Location
+from tosa_validator.graph import Graph, Region, Tensor
+from tosa_validator.mapping.builder import Builder
+from tosa_validator.mapping.carriers import CARRIERS, SUB_BYTE_BITS, carried_shape, refusal_of_type
+from tosa_validator.mapping.refusals import Refusal
+from tosa_validator.mapping.rescaling import flip_uint8
+from tosa_validator.mapping.walk import ModelContext, Walk, finding_of, own_outputs
+from tosa_validator.tflite.rules import check_model
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from tosa_rules import Target
+    from tosa_validator.tflite import model as tflite
+
+
+class MappedModel:
+    """The graph's findings are TFLite's own faults and what could not be mapped. `operators` are those that were."""
+
+    def __init__(self, graph: Graph, assumptions: list[str], operators: list[tflite.Operator]) -> None:
+        self.graph = graph
+        self.assumptions = assumptions
+        self.operators = operators
+
+
+def map_model(
+    model: tflite.Model,
+    target: Target,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    rounding: str | None = None,
+    signature: str | None = None,
+) -> MappedModel:
+    if rounding not in (None, "double", "single"):
+        raise UsageError(f"rounding is 'double' or 'single', not {rounding!r}")
+    subgraphs = _entry_subgraphs(model, signature)
+    findings, broken = check_model(model)
+    operator_count = sum(len(subgraph.operators) for subgraph in model.subgraphs)
+    g = Builder(target, rounding, limits.MAX_EXTRA_NODES + limits.MAX_NODES_PER_OPERATOR * operator_count)
+    context = ModelContext(model, g, broken)
+    given = {}
+    if input_shapes:
+        from tosa_validator.mapping.input_shapes import given_shapes
+
+        given = given_shapes(model, subgraphs, input_shapes)
+        context.shapes_are_stored = all(tensor.shape == shape for tensor, shape in given.items())
+    assumptions: list[str] = []
+    entries = [_Entry(context, subgraph, given, assumptions).map() for subgraph in subgraphs]
+    entries[0].name = "main"
+    variables = context.variables.declarations() if context.has_variables else []
+    # A subgraph that is called twice would say everything twice.
+    findings = list(dict.fromkeys(findings + g.findings))
+    return MappedModel(Graph(entries, variables, target.version, findings=findings), assumptions, context.mapped)
+
+
+def _entry_subgraphs(model: tflite.Model, key: str | None) -> list[tflite.Subgraph]:
+    if key is None:
+        return list(dict.fromkeys([model.subgraphs[0], *(signature.subgraph for signature in model.signatures)]))
+    for signature in model.signatures:
+        if signature.key == key:
+            return [signature.subgraph]
+    known = ", ".join(repr(signature.key) for signature in model.signatures) or "none"
+    raise UsageError(f"the model has no signature {key!r}; it has {known}")
+
+
+class _Entry:
+    """A conversion at the edge of the graph is put down to the operator that reads or writes the tensor."""
+
+    def __init__(
+        self,
+        context: ModelContext,
+        subgraph: tflite.Subgraph,
+        given: Mapping[tflite.Tensor, tuple[int, ...]],
+        assumptions: list[str],
+    ) -> None:
+        self.g = context.g
+        self.subgraph = subgraph
+        self.given = given
+        self.assumptions = assumptions
+        self.region = Region(f"subgraph_{subgraph.index}", [], [], [])
+        self.walk = Walk(context, subgraph, self.region.inputs)
+
+    def map(self) -> Region:
+        g, subgraph = self.g, self.subgraph
+        g.nodes = self.region.nodes
+        readers = self._users(subgraph.inputs, writing=False)
+        for tensor in subgraph.inputs:
+            g.origin = readers.get(tensor) or Location(tensor=tensor.name, scope=subgraph.index)
+            try:
+                self._enter(tensor)
+            except Refusal as refusal:
+                self.walk.unmapped.add(tensor)
+                self.walk.unsure.add(tensor)
+                g.findings.append(finding_of(refusal, g.origin, unsure=False))
+        self.walk.run()
+        writers = self._users(subgraph.outputs, writing=True)
+        leaving = {}
+        for position, tensor in enumerate(subgraph.outputs):
+            g.origin = writers.get(tensor) or Location(tensor=tensor.name, scope=subgraph.index)
+            try:
+                if tensor not in self.walk.unmapped:
+                    leaving[position] = self._leave(tensor)
+            except Refusal as refusal:
+                g.findings.append(finding_of(refusal, g.origin, tensor in self.walk.unsure))
+        self.region.outputs = own_outputs(g, list(leaving.values()))
+        for position, output in zip(leaving, self.region.outputs, strict=True):
+            output.name = subgraph.outputs[position].name
+        return self.region
+
+    def _users(self, tensors: Sequence[tflite.Tensor], writing: bool) -> dict[tflite.Tensor | None, Location]:
+        """The last operator that writes each tensor, or the first that reads it."""
+        waiting: set[tflite.Tensor | None] = set(tensors)
+        users = {}
+        for operator in reversed(self.subgraph.operators) if writing else self.subgraph.operators:
+            if not waiting:
+                break
+            for tensor in waiting.intersection(operator.outputs if writing else operator.inputs):
+                users[tensor] = operator.location
+                waiting.remove(tensor)
+        return users
+
+    def _enter(self, tensor: tflite.Tensor) -> None:
+        _check_crosses(tensor)
+        shape = carried_shape(tensor, self._shape_of_input(tensor))
+        value = Tensor(CARRIERS[tensor.type], shape, name=tensor.name)
+        self.region.inputs.append(value)
+        self.walk.bind(tensor, flip_uint8(self.g, value, entering=True) if tensor.type == "UINT8" else value)
+
+    def _shape_of_input(self, tensor: tflite.Tensor) -> tuple[int, ...]:
+        if tensor in self.given or tensor.signature is None:
+            return self.given.get(tensor, tensor.shape)
+        from tosa_validator.mapping.input_shapes import batch_assumption, unknown_dimensions
+
+        if assumption := batch_assumption(tensor):
+            self.assumptions.append(assumption)
+        if unknown := unknown_dimensions(tensor, Location(tensor=tensor.name, scope=self.subgraph.index)):
+            self.g.findings.append(unknown)
+            self.walk.unsure.add(tensor)
+            return tuple(max(size, 1) for size in tensor.shape)
+        return tensor.shape
+
+    def _leave(self, tensor: tflite.Tensor) -> Tensor:
+        _check_crosses(tensor)
+        value = self.walk.operand(tensor).value
+        if tensor.type == "UINT8":
+            return flip_uint8(self.g, value, entering=False)
+        return self.g.cast(value, CARRIERS[tensor.type])
+
+
+def _check_crosses(tensor: tflite.Tensor) -> None:
+    """Refuse a type that cannot be an input or an output of the graph."""
+    if tensor.type not in CARRIERS or tensor.type == "RESOURCE" or tensor.type in SUB_BYTE_BITS:
+        raise refusal_of_type(tensor)

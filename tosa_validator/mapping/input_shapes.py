@@ -1,0 +1,62 @@
+"""Settles the shape of each of a model's inputs, since TOSA has no unknown dimension."""
+
+from __future__ import annotations
+
+from tosa_validator.errors import UsageError
+from tosa_validator.findings import Finding, Location
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from tosa_validator.tflite import model as tflite
+
+
+def spelled(shape: Sequence[int]) -> str:
+    return "x".join("?" if size < 0 else str(size) for size in shape) or "a scalar"
+
+
+def given_shapes(
+    model: tflite.Model, entries: Sequence[tflite.Subgraph], shapes: Mapping[str, Sequence[int]]
+) -> dict[tflite.Tensor, tuple[int, ...]]:
+    """Match the user's shapes to inputs, by the tensor's name or by its name in a signature."""
+    named = [(tensor.name, tensor) for subgraph in entries for tensor in subgraph.inputs]
+    named += [pair for each in model.signatures if each.subgraph in entries for pair in each.inputs.items()]
+    given = {}
+    for name, shape in shapes.items():
+        tensors = [tensor for known, tensor in named if known == name]
+        if not tensors:
+            known_names = ", ".join(dict.fromkeys(repr(known) for known, _ in named)) or "none"
+            raise UsageError(f"the model has no input named {name!r}; its inputs are {known_names}")
+        for tensor in tensors:
+            _check_fit(name, tuple(shape), tensor.signature or tensor.shape)
+            given[tensor] = tuple(shape)
+    return given
+
+
+def _check_fit(name: str, shape: tuple[int, ...], pattern: tuple[int, ...]) -> None:
+    if not all(isinstance(size, int) and 0 < size < 1 << 31 for size in shape):
+        raise UsageError(f"the shape given for {name!r} must have whole sizes from 1 to {(1 << 31) - 1}")
+    if len(shape) != len(pattern) or any(fixed not in (-1, size) for size, fixed in zip(shape, pattern, strict=True)):
+        raise UsageError(f"the input {name!r} is {spelled(pattern)}, so it cannot be {spelled(shape)}")
+
+
+def batch_assumption(tensor: tflite.Tensor) -> str | None:
+    """What is assumed of an input whose first dimension alone is unknown."""
+    signature = tensor.signature
+    if signature and signature[0] < 0 and min(signature[1:], default=0) >= 0:
+        return f'input "{tensor.name}" is {spelled(signature)}, and was checked as {spelled(tensor.shape)}'
+    return None
+
+
+def unknown_dimensions(tensor: tflite.Tensor, location: Location) -> Finding | None:
+    signature = tensor.signature
+    if not signature or min(signature[1:], default=0) >= 0:
+        return None
+    return Finding(
+        "mapping.unknown-dimension",
+        "undecided",
+        f'input "{tensor.name}" is {spelled(signature)}, and TOSA has no unknown dimension',
+        f"Pass --input-shape {tensor.name}={spelled(signature)}, with a size for each '?'.",
+        location,
+    )

@@ -1,0 +1,173 @@
+"""The builder's data movement. Each method takes any rank and any number of parts, and keeps within the limits."""
+
+from __future__ import annotations
+
+from math import prod
+
+from tosa_validator.graph import Tensor
+from tosa_validator.mapping.emitter import Emitter, check_shape
+from tosa_validator.mapping.refusals import Invalid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def replaced(shape: Sequence[int], axis: int, size: int) -> tuple[int, ...]:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+class Layout(Emitter):
+    def reshape(self, x: Tensor, shape: Sequence[int]) -> Tensor:
+        shape = tuple(shape)
+        if shape == x.shape:
+            return x
+        check_shape(shape)
+        if prod(shape) != prod(x.shape):
+            raise Invalid(f"the shape {list(x.shape)} cannot become {list(shape)}")
+        if x.data is not None:
+            return Tensor(x.dtype, shape, x.data, x.name)
+        base = self._views.get(x, x)
+        if shape == base.shape:
+            return base
+        if len(shape) > self.max_rank:
+            view = Tensor(x.dtype, shape)
+            self._views[view] = base
+            return view
+        return self.op("RESHAPE", (base, self.shape_value(shape)), x.dtype, shape)
+
+    def around(self, x: Tensor, axis: int) -> Tensor:
+        """`x` at rank 3: all that is before `axis`, the axis, and all that is after it."""
+        return self.reshape(x, (prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis + 1 :])))
+
+    def _restored(self, result: Tensor, x: Tensor, axis: int) -> Tensor:
+        """Undo `around(x, axis)` for a result whose middle axis may have changed."""
+        return self.reshape(result, replaced(x.shape, axis, result.shape[1]))
+
+    def transpose(self, x: Tensor, order: Sequence[int]) -> Tensor:
+        if sorted(order) != list(range(len(x.shape))):
+            raise Invalid(f"{list(order)} is not an order of the axes of {list(x.shape)}")
+        shape = tuple(x.shape[axis] for axis in order)
+        moved = [axis for axis in order if x.shape[axis] != 1]
+        if moved == sorted(moved):
+            return self.reshape(x, shape)
+        if len(shape) <= self.max_rank:
+            return self.op("TRANSPOSE", (x,), x.dtype, shape, perms=tuple(order))
+        sizes, waiting = x.shape, sorted(moved)
+        for axis in moved:
+            # Bring one axis at a time to the front of those that are not yet in place.
+            at = waiting.index(axis)
+            if at:
+                passed, after = prod(sizes[a] for a in waiting[:at]), prod(sizes[a] for a in waiting[at + 1 :])
+                placed = prod(sizes[a] for a in moved if a not in waiting)
+                x = self.transpose(self.reshape(x, (placed, passed, sizes[axis], after)), (0, 2, 1, 3))
+            waiting.remove(axis)
+        return self.reshape(x, shape)
+
+    def slice(self, x: Tensor, start: Sequence[int], size: Sequence[int]) -> Tensor:
+        size = tuple(size)
+        if not len(start) == len(size) == len(x.shape) or any(
+            first < 0 or count < 0 or first + count > whole
+            for first, count, whole in zip(start, size, x.shape, strict=True)
+        ):
+            raise Invalid(f"a slice of {list(size)} from {list(start)} does not fit the shape {list(x.shape)}")
+        if size == x.shape:
+            return x
+        if 0 in size:
+            return self.const(x.dtype, size, ())
+        if len(size) <= self.max_rank:
+            return self.op("SLICE", (x, self.shape_value(start), self.shape_value(size)), x.dtype, size)
+        for axis, count in enumerate(size):
+            if count != x.shape[axis]:
+                x = self._restored(self.slice_axis(self.around(x, axis), 1, start[axis], count), x, axis)
+        return x
+
+    def slice_axis(self, x: Tensor, axis: int, start: int, size: int) -> Tensor:
+        return self.slice(x, replaced((0,) * len(x.shape), axis, start), replaced(x.shape, axis, size))
+
+    def pad(self, x: Tensor, padding: Sequence[tuple[int, int]], value: float = 0) -> Tensor:
+        """`padding` has a (before, after) for each axis."""
+        amounts = [amount for pair in padding for amount in pair]
+        if len(padding) != len(x.shape) or min(amounts, default=0) < 0:
+            raise Invalid(f"the shape {list(x.shape)} cannot be padded by {amounts}")
+        shape = tuple(size + sum(pair) for size, pair in zip(x.shape, padding, strict=True))
+        if shape == x.shape:
+            return x
+        if 0 in x.shape:
+            return self.full(x.dtype, shape, value)
+        check_shape(shape)
+        if len(shape) <= self.max_rank:
+            return self.op("PAD", (x, self.shape_value(amounts), self.scalar(x.dtype, value)), x.dtype, shape)
+        for axis, pair in enumerate(padding):
+            if any(pair):
+                x = self._restored(self.pad_axis(self.around(x, axis), 1, *pair, value), x, axis)
+        return x
+
+    def pad_axis(self, x: Tensor, axis: int, before: int, after: int, value: float = 0) -> Tensor:
+        return self.pad(x, [(before, after) if at == axis else (0, 0) for at in range(len(x.shape))], value)
+
+    def concat(self, parts: Sequence[Tensor], axis: int) -> Tensor:
+        first = parts[0]
+        for part in parts:
+            if len(part.shape) != len(first.shape) or replaced(part.shape, axis, 0) != replaced(first.shape, axis, 0):
+                raise Invalid(f"{list(first.shape)} and {list(part.shape)} cannot be joined along axis {axis}")
+        parts = [part for part in parts if part.shape[axis]] or [first]
+        if len(parts) == 1:
+            return parts[0]
+        shape = replaced(first.shape, axis, sum(part.shape[axis] for part in parts))
+        check_shape(shape)
+        if len(shape) > self.max_rank:
+            return self.reshape(self.concat([self.around(part, axis) for part in parts], 1), shape)
+        longest = self.limits["MAX_TENSOR_LIST_SIZE"]
+        if len(parts) > longest:
+            groups = [self.concat(parts[at : at + longest], axis) for at in range(0, len(parts), longest)]
+            return self.concat(groups, axis)
+        if self.needs_widening("CONCAT", first.dtype):
+            wide = [self.op("CAST", (part,), "i32", part.shape) for part in parts]
+            return self.op("CAST", (self.concat(wide, axis),), first.dtype, shape)
+        return self.op("CONCAT", parts, first.dtype, shape, axis=axis)
+
+    def tile(self, x: Tensor, multiples: Sequence[int]) -> Tensor:
+        if len(multiples) != len(x.shape) or min(multiples, default=0) < 0:
+            raise Invalid(f"the shape {list(x.shape)} cannot be tiled by {list(multiples)}")
+        shape = tuple(size * multiple for size, multiple in zip(x.shape, multiples, strict=True))
+        if shape == x.shape:
+            return x
+        check_shape(shape)
+        if 0 in shape:
+            return self.const(x.dtype, shape, ())
+        if x.data is not None and x.data.known and x.data.count == 1:
+            return self.full(x.dtype, shape, x.data.values()[0])
+        if len(shape) <= self.max_rank:
+            return self.op("TILE", (x, self.shape_value(multiples)), x.dtype, shape)
+        for axis, multiple in enumerate(multiples):
+            if multiple != 1:
+                x = self._restored(self.tile(self.around(x, axis), (1, multiple, 1)), x, axis)
+        return x
+
+    def broadcast_to(self, x: Tensor, shape: Sequence[int]) -> Tensor:
+        sizes = (1,) * (len(shape) - len(x.shape)) + x.shape
+        if len(sizes) != len(shape) or any(size not in (1, want) for size, want in zip(sizes, shape, strict=True)):
+            raise Invalid(f"the shape {list(x.shape)} does not broadcast to {list(shape)}")
+        multiples = [want if size == 1 else 1 for size, want in zip(sizes, shape, strict=True)]
+        return self.tile(self.reshape(x, sizes), multiples)
+
+    def reverse(self, x: Tensor, axis: int) -> Tensor:
+        if x.shape[axis] == 1:
+            return x
+        if len(x.shape) > self.max_rank:
+            return self._restored(self.reverse(self.around(x, axis), 1), x, axis)
+        return self.op("REVERSE", (x,), x.dtype, x.shape, axis=axis)
+
+    def spread(self, x: Tensor, axis: int, step: int, value: float = 0) -> Tensor:
+        """Put `step - 1` copies of `value` between the neighbours along an axis."""
+        count = x.shape[axis]
+        if step == 1 or count == 1:
+            return x
+        columns = self.reshape(x, (prod(x.shape[: axis + 1]), 1, prod(x.shape[axis + 1 :])))
+        padded = self.reshape(self.pad_axis(columns, 1, 0, step - 1, value), replaced(x.shape, axis, count * step))
+        return self.slice_axis(padded, axis, 0, (count - 1) * step + 1)
+
+    def needs_widening(self, op: str, dtype: str) -> bool:
+        """Whether the target lacks `op` for this integer type, but could do it in i32."""
+        return dtype in ("i8", "i16") and not self.target.offers(op, dtype) and self.target.offers(op, "i32")

@@ -1,0 +1,114 @@
+"""What a mapping is given: a TFLite operator whose operands are already TOSA tensors."""
+
+from __future__ import annotations
+
+from tosa_validator import limits
+from tosa_validator.mapping.carriers import CARRIERS, UINT8_OFFSET
+from tosa_validator.mapping.refusals import Invalid, NotConstant, NotMapped
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.walk import Walk
+    from tosa_validator.tflite import model
+
+
+class Result:
+    """A TFLite tensor's type and quantization as its carrier sees them.
+
+    It has no shape on purpose: a mapping works that out from its operands, and so shapes propagate.
+    `scale` is 0.0 unless it is `quantized`. With several scales (`tensor.scales`), it is the first.
+    """
+
+    __slots__ = ("tensor", "type", "dtype", "quantized", "scale", "zero_point")
+
+    def __init__(self, tensor: model.Tensor) -> None:
+        self.tensor = tensor
+        self.type = tensor.type
+        self.dtype = dtype = CARRIERS[tensor.type]
+        self.quantized = quantized = dtype[0] == "i" and bool(tensor.scales)
+        self.scale = tensor.scales[0] if quantized else 0.0
+        zero_point = tensor.zero_points[0] if quantized and tensor.zero_points else 0
+        self.zero_point = zero_point - UINT8_OFFSET if tensor.type == "UINT8" else zero_point
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype.startswith(("fp", "bf"))
+
+
+class Operand(Result):
+    """A TFLite tensor and the TOSA tensor, `value`, that carries it. `shape` lacks a complex number's pair."""
+
+    __slots__ = ("value", "shape")
+
+    def __init__(self, tensor: model.Tensor, value: Tensor) -> None:
+        Result.__init__(self, tensor)
+        self.value = value
+        self.dtype = value.dtype
+        self.shape = value.shape[:-1] if tensor.type == "COMPLEX64" else value.shape
+
+    @property
+    def is_constant(self) -> bool:
+        return self.value.data is not None
+
+    def values(self, what: str) -> Sequence[Any]:
+        """The carried values, of an operand that must be constant. `what` names it in a refusal: "the axis"."""
+        data = self.value.data
+        if data is None:
+            raise NotConstant(what)
+        if data.count > limits.MAX_FOLDED_ELEMENTS:
+            raise NotMapped(f"{data.count} values as {what}")
+        return data.values()
+
+    def scalar(self, what: str) -> Any:
+        values = self.values(what)
+        if len(values) != 1:
+            raise Invalid(f"{what} has {len(values)} values, not one")
+        return values[0]
+
+    def shape_of_rank(self, rank: int, what: str) -> tuple[int, ...]:
+        if len(self.shape) != rank:
+            raise Invalid(f"{what} has the shape {list(self.shape)}, but must have rank {rank}")
+        return self.shape
+
+    def axis(self, axis: int) -> int:
+        """One of this operand's axes, which may count from the end, as an index."""
+        if not -len(self.shape) <= axis < len(self.shape):
+            raise Invalid(f"axis {axis} is outside the shape {list(self.shape)}")
+        return axis % len(self.shape)
+
+
+class Call:
+    """One use of a TFLite operator. `walk` maps the subgraphs that it calls."""
+
+    __slots__ = ("type", "options", "inputs", "outputs", "source", "walk")
+
+    def __init__(self, source: model.Operator, inputs: list[Operand | None], walk: Walk) -> None:
+        self.type = source.type
+        self.options = source.options
+        self.inputs = inputs
+        self.outputs = [Result(tensor) for tensor in source.outputs]
+        self.source = source
+        self.walk = walk
+
+    @property
+    def output(self) -> Result:
+        if not self.outputs:
+            raise Invalid("it has no result")
+        return self.outputs[0]
+
+    def operand(self, position: int) -> Operand:
+        operand = self.optional(position)
+        if operand is None:
+            raise Invalid(f"operand {position} is missing")
+        return operand
+
+    def operands(self, count: int | None = None) -> list[Operand]:
+        """The first `count` operands, or all of them. None may be missing."""
+        return [self.operand(position) for position in range(len(self.inputs) if count is None else count)]
+
+    def optional(self, position: int) -> Operand | None:
+        return self.inputs[position] if position < len(self.inputs) else None

@@ -1,0 +1,1 @@
+"""The mappings, a module for each family of TFLite operators."""

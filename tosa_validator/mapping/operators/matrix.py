@@ -1,0 +1,102 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from math import prod
+
+from tosa_validator.mapping.builder import broadcast_shape
+from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.products import Product, convolve, float_weight, sum_type
+from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.rescaling import activate, rescale
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.operands import Call
+
+
+def _as_convolution(g: Builder, x: Tensor, weight: Tensor, bias: Tensor | None, zero_points: tuple[int, int]) -> Tensor:
+    """The sums of `x @ weight.T + bias` as [rows, 1, 1, units]. Unlike MATMUL, this leaves the weights as they lie."""
+    units, depth = weight.shape
+    rows = prod(x.shape) // depth
+    x, weight = g.reshape(x, (rows, 1, 1, depth)), g.reshape(weight, (units, 1, 1, depth))
+    shape = rows, 1, 1, units
+    return convolve(g, "CONV2D", x, weight, bias, zero_points, shape, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1))
+
+
+def dense(g: Builder, x: Tensor, weight: Tensor, bias: Tensor | None, in_zero: int = 0, weight_zero: int = 0) -> Tensor:
+    """The sums of `x @ weight.T + bias`, for `x` of [rows, depth] and `weight` of [units, depth].
+
+    TOSA cannot reshape an i48, so the sums for an i16 `x` are [rows, 1, 1, units].
+    """
+    if not len(x.shape) == len(weight.shape) == 2 or not 0 < x.shape[1] == weight.shape[1]:
+        raise Invalid(f"weights of the shape {list(weight.shape)} do not fit an input of {list(x.shape)}")
+    sums = _as_convolution(g, x, weight, bias, (in_zero, weight_zero))
+    return sums if sums.dtype == "i48" else g.reshape(sums, (x.shape[0], weight.shape[0]))
+
+
+@maps("FULLY_CONNECTED")
+def fully_connected(op: Call, g: Builder) -> Tensor:
+    """A 1x1 CONV2D, then RESCALE and CLAMP."""
+    x, weight = op.operand(0), op.operand(1)
+    units, depth = weight.shape_of_rank(2, "the weights")
+    if op.options["weights_format"] != "DEFAULT":
+        raise NotMapped("shuffled weights", "Convert the model again, with the default format of weights.")
+    keeps_rank = op.options["keep_num_dims"]
+    if not depth or prod(x.shape) % depth or (keeps_rank and x.shape[-1:] != (depth,)):
+        raise Invalid(f"weights of the shape {list(weight.shape)} do not fit an input of {list(x.shape)}")
+    product = Product(g, x, weight, op.optional(2), units, op.output)
+    sums = _as_convolution(g, product.x, product.weight, product.bias, product.zero_points)
+    # LiteRT's reference kernel rounds once here. TFLite Micro's rounds twice.
+    result = product.requantize(g, sums, once=g.rounding != "double")
+    result = activate(g, result, op.options["fused_activation_function"], op.output)
+    return g.reshape(result, (*x.shape[:-1], units) if keeps_rank else (sums.shape[0], units))
+
+
+@maps("BATCH_MATMUL")
+def batch_matmul(op: Call, g: Builder) -> Tensor:
+    """MATMUL, with the batch axes broadcast and joined, then RESCALE."""
+    left, right = op.operands(2)
+    output = op.output
+    a, b = left.value, float_weight(g, right, left.dtype) if left.is_float else g.cast(right.value, left.dtype)
+    if min(len(a.shape), len(b.shape)) < 2:
+        raise Invalid(f"the shapes {list(a.shape)} and {list(b.shape)} are not matrices")
+    a, b = _adjoint(g, a) if op.options["adj_x"] else a, _adjoint(g, b) if op.options["adj_y"] else b
+    if left.is_float:
+        return g.reshape(*matmul(g, a, b))
+    sums, shape = matmul(g, a, b, left.zero_point, right.zero_point)
+    if output.dtype != "i32":
+        if not output.scale or len(right.tensor.scales) != 1:
+            raise Invalid("its operands and its result must have one scale each", "Quantize the model again.")
+        scale = as_float32(left.scale * right.scale) / output.scale
+        sums = rescale(g, sums, scale, output.dtype, 0, output.zero_point)
+    return g.reshape(sums, shape)
+
+
+def _adjoint(g: Builder, x: Tensor) -> Tensor:
+    rank = len(x.shape)
+    return g.transpose(x, (*range(rank - 2), rank - 1, rank - 2))
+
+
+def matmul(g: Builder, a: Tensor, b: Tensor, a_zero: int = 0, b_zero: int = 0) -> tuple[Tensor, tuple[int, ...]]:
+    """The sums of `a @ b` at rank 3, and the shape to give them once they are of a type that TOSA can reshape."""
+    (rows, depth), (b_depth, columns) = a.shape[-2:], b.shape[-2:]
+    if depth != b_depth:
+        raise Invalid(f"matrices of {rows}x{depth} and {b_depth}x{columns} cannot be multiplied")
+    batches = broadcast_shape((a.shape[:-2], b.shape[:-2]))
+    count, height = prod(batches), rows
+    if prod(b.shape[:-2]) == 1:
+        # One right-hand matrix serves all: stack the left-hand ones rather than copy it.
+        count, height = 1, count * rows
+    else:
+        a, b = g.broadcast_to(a, (*batches, rows, depth)), g.broadcast_to(b, (*batches, depth, columns))
+    inputs = (
+        g.reshape(a, (count, height, depth)),
+        g.reshape(b, (count, depth, columns)),
+        g.scalar(a.dtype, a_zero),
+        g.scalar(b.dtype, b_zero),
+    )
+    return g.op("MATMUL", inputs, sum_type(a.dtype), (count, height, columns)), (*batches, rows, columns)

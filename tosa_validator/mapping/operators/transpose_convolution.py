@@ -1,0 +1,52 @@
+"""The transposed convolution over two axes."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.emitter import check_shape
+from tosa_validator.mapping.products import Product, convolve
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.rescaling import activate
+from tosa_validator.mapping.windows import slide
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.operands import Call
+
+
+@maps("TRANSPOSE_CONV")
+def transpose_conv(op: Call, g: Builder) -> Tensor:
+    """TRANSPOSE_CONV2D, then RESCALE and CLAMP."""
+    wanted, weight, x = op.operands(3)
+    shape = tuple(wanted.values("the shape of the result"))
+    check_shape(shape)
+    batch, *sizes, depth = x.shape_of_rank(4, "the input")
+    channels, *kernel, weight_depth = weight.shape_of_rank(4, "the filter")
+    if len(shape) != 4 or (shape[0], shape[3], weight_depth) != (batch, channels, depth):
+        raise Invalid(f"an input of {list(x.shape)} and a filter of {list(weight.shape)} cannot give {list(shape)}")
+    stride = op.options["stride_h"], op.options["stride_w"]
+    out_pad: list[int] = []
+    computed = []
+    for axis in range(2):
+        _, before, _ = slide(shape[axis + 1], kernel[axis], stride[axis], 1, op.options["padding"])
+        reached = (sizes[axis] - 1) * stride[axis] + kernel[axis] - before
+        # TOSA trims less than a kernel from an edge. Any more is sliced off afterwards.
+        after = max(shape[axis + 1] - reached, 1 - kernel[axis])
+        out_pad += -before, after
+        computed.append(reached + after)
+    product = Product(g, x, weight, op.optional(3), channels, op.output)
+    sums = convolve(
+        g,
+        "TRANSPOSE_CONV2D",
+        product.x,
+        product.weight,
+        product.bias,
+        product.zero_points,
+        (batch, *computed, channels),
+        out_pad=tuple(out_pad),
+        stride=stride,
+    )
+    result = g.slice(product.requantize(g, sums), (0, 0, 0, 0), shape)
+    return activate(g, result, op.options["fused_activation_function"], op.output)

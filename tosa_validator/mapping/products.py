@@ -1,0 +1,120 @@
+"""What convolutions and matrix products share: operand types, the bias, and requantizing the sums."""
+
+from __future__ import annotations
+
+from math import prod
+
+from tosa_validator.graph import Tensor
+from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.refusals import BeyondTosa, Invalid
+from tosa_validator.mapping.rescaling import rescale, rescale_channels
+from tosa_validator.packing import integer_range
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.operands import Operand, Result
+
+_ACC_TYPE = {"i32": "INT32", "i48": "INT48"}
+
+
+def sum_type(dtype: str) -> str:
+    """The type that holds a sum of products of `dtype`."""
+    return "i32" if dtype == "i8" else "i48" if dtype == "i16" else dtype
+
+
+def convolve(
+    g: Builder,
+    op: str,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    zero_points: tuple[int, int],
+    shape: tuple[int, ...],
+    **attributes: Any,
+) -> Tensor:
+    """One of TOSA's convolutions, which gives the sums in `shape`."""
+    dtype = sum_type(x.dtype)
+    bias = g.scalar(dtype, 0) if bias is None else bias if bias.dtype == dtype else _retyped_bias(g, bias, dtype)
+    sums = Tensor(dtype, shape)
+    attributes["acc_type"] = _ACC_TYPE.get(dtype, "FP32")
+    attributes["local_bound"] = False
+    inputs = x, weight, bias, g.scalar(x.dtype, zero_points[0]), g.scalar(weight.dtype, zero_points[1])
+    g.emit(op, inputs, (sums,), attributes)
+    return sums
+
+
+def _retyped_bias(g: Builder, bias: Tensor, dtype: str) -> Tensor:
+    data = bias.data
+    if dtype != "i48":
+        return g.cast(bias, dtype)
+    if data is None:
+        raise BeyondTosa("its bias is computed at run time, and no TOSA operator gives an int48", "Make it a constant.")
+    least, most = integer_range("i48")
+    low, high = data.bounds() if data.count else (0, 0)
+    if low < least or high > most:
+        raise BeyondTosa(f"its bias runs from {low} to {high}, beyond TOSA's 48 bits", "Quantize the model again.")
+    return g.computed("i48", bias.shape, lambda: list(data.values()))
+
+
+def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
+    """The weights of an operator that computes in floating point."""
+    if weight.dtype == dtype:
+        return weight.value
+    from tosa_validator.mapping.dequantizing import dequantize
+
+    if not weight.is_float:
+        g.warn(
+            "mapping.approximate",
+            "its weights are dequantized and it computes in floating point, where LiteRT also quantizes its input",
+            "Expect small differences. For an integer target, quantize the activations too.",
+        )
+    return dequantize(g, weight, dtype)
+
+
+class Product:
+    """The operands of `x * weight + bias` as TOSA takes them, for `channels` output channels."""
+
+    __slots__ = ("x", "weight", "bias", "zero_points", "_source", "_scales", "_output")
+
+    def __init__(
+        self, g: Builder, x: Operand, weight: Operand, bias: Operand | None, channels: int, output: Result
+    ) -> None:
+        self.x = x.value
+        self.bias = bias and bias.value
+        if self.bias is not None and self.bias.shape != (channels,):
+            if prod(self.bias.shape) != channels:
+                raise Invalid(f"its bias has the shape {list(self.bias.shape)}, for {channels} channels")
+            self.bias = g.reshape(self.bias, (channels,))
+        self._source = x
+        self._output = output
+        self._scales: Sequence[float] = ()
+        if x.is_float:
+            self.weight = float_weight(g, weight, x.dtype)
+            self.zero_points = 0, 0
+            return
+        self._scales = weight.tensor.scales
+        if not (x.quantized and weight.quantized and output.scale):
+            raise Invalid("its input, weights and result must all have scales", "Quantize the model again.")
+        if len(self._scales) not in (1, channels):
+            raise Invalid(f"its weights have {len(self._scales)} scales, for {channels} channels")
+        self.weight = weight.value
+        # The kernels for a scale in each channel take the weights for symmetric.
+        symmetric = len(self._scales) > 1 and weight.type != "UINT8"
+        self.zero_points = x.zero_point, 0 if symmetric else weight.zero_point
+
+    def requantize(self, g: Builder, sums: Tensor, first_channel: int = 0, once: bool = False) -> Tensor:
+        """Bring sums to the output's type. They may be only some of the channels, from `first_channel` on."""
+        x, output, scales = self._source, self._output, self._scales
+        if not scales:
+            return g.cast(sums, output.dtype)
+        if len(scales) > 1:
+            own = scales[first_channel : first_channel + sums.shape[-1]]
+            return rescale_channels(g, sums, x.scale, own, output, once=once)
+        product = x.scale * scales[0]
+        if x.type == "UINT8" and not once:
+            product = as_float32(product)
+        return rescale(g, sums, product / output.scale, output.dtype, 0, output.zero_point, once=once)

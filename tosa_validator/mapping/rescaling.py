@@ -1,0 +1,189 @@
+"""TFLite's fixed-point scaling as RESCALE nodes, and its fused activations."""
+
+from __future__ import annotations
+
+from math import copysign, floor, frexp, inf
+
+from tosa_validator.constants import Computed
+from tosa_validator.graph import Tensor
+from tosa_validator.mapping.carriers import UINT8_OFFSET, flip_sign_bits
+from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.packing import integer_range
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.operands import Result
+
+ACTIVATION_RANGES = {"NONE": (-inf, inf), "RELU": (0.0, inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0)}
+_ONE = 1 << 31
+# TFLite takes a scale that would need a longer shift than this for zero.
+_FLUSH_SHIFT = 62
+
+
+def round_away(value: float) -> int:
+    """C's `round`: halves go away from zero."""
+    return int(copysign(floor(abs(value) + 0.5), value))
+
+
+def fixed_point(scale: float) -> tuple[int, int]:
+    """TFLite's multiplier for a scale, and the right shift such that `scale = multiplier / 2**shift`."""
+    if not 0 <= scale < inf:
+        raise Invalid(f"its scales give a factor of {scale:g}", "Quantize the model again.")
+    fraction, exponent = frexp(scale)
+    multiplier, shift = int(fraction * _ONE + 0.5), 31 - exponent
+    if multiplier == _ONE:
+        multiplier, shift = _ONE >> 1, shift - 1
+    if shift > _FLUSH_SHIFT or not multiplier:
+        return 0, _FLUSH_SHIFT
+    return multiplier, max(shift, -128)
+
+
+def _fixed_point_16(scale: float) -> tuple[int, int]:
+    """The shorter multiplier that TFLite uses on a 64-bit accumulator."""
+    multiplier, shift = fixed_point(scale)
+    return min((multiplier + (1 << 15)) >> 16, 0x7FFF), max(shift - 16, -128)
+
+
+class _Bounded(Computed):
+    """Values for each channel, with bounds that are known without computing them."""
+
+    __slots__ = ("_bounds",)
+
+    def __init__(self, dtype: str, count: int, compute: Callable[[], list[int]], bounds: tuple[int, int]) -> None:
+        Computed.__init__(self, dtype, count, compute)
+        self._bounds = bounds
+
+    def bounds(self) -> tuple[int, int]:
+        return self._bounds
+
+
+def rescale(
+    g: Builder, x: Tensor, scale: float, dtype: str, in_zero: int = 0, out_zero: int = 0, *, once: bool = False
+) -> Tensor:
+    """`(x - in_zero) * scale + out_zero`, saturated. It rounds twice as TFLite does, unless the kernel rounds `once`."""
+    multiplier, shift = _fixed_point_16(scale) if x.dtype == "i48" else fixed_point(scale)
+    return rescale_by(g, x, multiplier, shift, dtype, in_zero, out_zero, once=once)
+
+
+def rescale_by(
+    g: Builder,
+    x: Tensor,
+    multiplier: int,
+    shift: int,
+    dtype: str,
+    in_zero: int = 0,
+    out_zero: int = 0,
+    *,
+    once: bool = False,
+) -> Tensor:
+    """`rescale`, for a scale of `multiplier / 2**shift`."""
+    # Rounding twice differs only where the first rounding has bits to drop.
+    twice = not once and shift > 31 and multiplier & (_ONE - 1) != 0
+    multipliers = g.scalar("i16" if x.dtype == "i48" else "i32", multiplier)
+    return _rescale(g, x, multipliers, g.scalar("i8", shift), dtype, in_zero, out_zero, twice)
+
+
+def rescale_channels(
+    g: Builder, x: Tensor, in_scale: float, scales: Sequence[float], output: Result, *, once: bool = False
+) -> Tensor:
+    """Requantize an accumulator whose channels, along its last axis, have the scales `in_scale * scales[c]`."""
+    split = _fixed_point_16 if x.dtype == "i48" else fixed_point
+    dtype = "i16" if x.dtype == "i48" else "i32"
+    count, out_scale = len(scales), output.scale
+
+    def column(which: int) -> list[int]:
+        return [split(in_scale * scale / out_scale)[which] for scale in scales]
+
+    least, most = split(in_scale * max(scales) / out_scale)[1], split(in_scale * min(scales) / out_scale)[1]
+    multipliers = Tensor(dtype, (count,), _Bounded(dtype, count, lambda: column(0), (0, integer_range(dtype)[1])))
+    shifts = Tensor("i8", (count,), _Bounded("i8", count, lambda: column(1), (least, most)))
+    return _rescale(g, x, multipliers, shifts, output.dtype, 0, output.zero_point, not once and most > 31)
+
+
+def _rescale(
+    g: Builder, x: Tensor, multipliers: Tensor, shifts: Tensor, dtype: str, in_zero: int, out_zero: int, twice: bool
+) -> Tensor:
+    # RESCALE has zero points for i8 alone.
+    if in_zero and x.dtype != "i8":
+        x, in_zero = g.sub(g.cast(x, "i32"), in_zero), 0
+    if out_zero and dtype != "i8":
+        centred = _rescale(g, x, multipliers, shifts, "i32", in_zero, 0, twice)
+        return saturate(g, g.add(centred, out_zero), dtype)
+    scale32 = x.dtype != "i48"
+    return g.elementwise(
+        "RESCALE",
+        (x,),
+        dtype,
+        (multipliers, shifts, g.scalar(x.dtype, in_zero), g.scalar(dtype, out_zero)),
+        scale32=scale32,
+        rounding_mode=_double_rounding(g) if twice and scale32 else "SINGLE_ROUND",
+        per_channel=shifts.shape[0] > 1,
+        input_unsigned=False,
+        output_unsigned=False,
+    )
+
+
+def _double_rounding(g: Builder) -> str:
+    if g.rounding == "double" or (g.rounding is None and g.target.has("EXT-DOUBLEROUND")):
+        return "DOUBLE_ROUND"
+    if g.rounding is None:
+        g.warn(
+            "mapping.single-rounding",
+            "without EXT-DOUBLEROUND, this and later operators round once, and may differ from TFLite by a step",
+            "Add doubleround to the target, or pass --rounding single to accept this or --rounding double to forbid it.",
+        )
+    return "SINGLE_ROUND"
+
+
+def centre(g: Builder, x: Tensor, zero_point: int) -> Tensor:
+    """`x - zero_point`, as i32."""
+    wide = g.cast(x, "i32")
+    return g.sub(wide, zero_point) if zero_point else wide
+
+
+def saturate(g: Builder, x: Tensor, dtype: str, zero_point: int = 0) -> Tensor:
+    """`x + zero_point` for an i32, clamped into `dtype`."""
+    if zero_point:
+        x = g.add(x, zero_point)
+    return x if dtype == x.dtype else g.cast(g.clamp(x, *integer_range(dtype)), dtype)
+
+
+def flip_uint8(g: Builder, x: Tensor, *, entering: bool) -> Tensor:
+    """Between the bits of a uint8 and its carrier."""
+    data = x.data
+    if data is not None and data.known:
+        return g.computed("i8", x.shape, lambda: flip_sign_bits(data.raw()))
+    unsigned_zero, zero = g.scalar("i8", -UINT8_OFFSET), g.scalar("i8", 0)
+    return g.elementwise(
+        "RESCALE",
+        (x,),
+        "i8",
+        (g.scalar("i32", 1 << 30), g.scalar("i8", 30), *((unsigned_zero, zero) if entering else (zero, unsigned_zero))),
+        scale32=True,
+        rounding_mode="SINGLE_ROUND",
+        per_channel=False,
+        input_unsigned=entering,
+        output_unsigned=not entering,
+    )
+
+
+def activate(g: Builder, x: Tensor, activation: str, output: Result) -> Tensor:
+    """Apply a fused activation to `x`, which already has the output's type and quantization."""
+    if activation == "NONE":
+        return x
+    if activation not in ACTIVATION_RANGES:
+        raise NotMapped(f"the fused activation {activation}", "Make the activation an operator of its own.")
+    low, high = ACTIVATION_RANGES[activation]
+    return g.clamp(x, quantized_bound(low, output), quantized_bound(high, output))
+
+
+def quantized_bound(bound: float, output: Result) -> float:
+    """A real number in the output's steps. One that is beyond any integer type is infinite."""
+    steps = as_float32(bound / output.scale) if output.quantized else bound
+    if output.is_float or abs(steps) == inf:
+        return steps
+    return output.zero_point + round_away(steps)

@@ -1,0 +1,244 @@
+"""Maps a subgraph, operator by operator, and turns each refusal into a finding."""
+
+from __future__ import annotations
+
+from tosa_validator import limits
+from tosa_validator.errors import UnreadableError
+from tosa_validator.findings import Finding, Location
+from tosa_validator.graph import Region, Tensor
+from tosa_validator.mapping import registry
+from tosa_validator.mapping.carriers import (
+    CARRIERS,
+    PLAIN_TYPES,
+    SUB_BYTE_BITS,
+    carried_shape,
+    constant_of,
+    refusal_of_type,
+)
+from tosa_validator.mapping.operands import Call, Operand
+from tosa_validator.mapping.refusals import Invalid, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container, Sequence
+
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.variables import Variables
+    from tosa_validator.tflite import model as tflite
+
+
+class ModelContext:
+    """What the walks over one model's subgraphs share. `broken` operators break TFLite's rules and are passed over."""
+
+    def __init__(self, model: tflite.Model, g: Builder, broken: Container[tflite.Operator]) -> None:
+        self.model = model
+        self.g = g
+        self.broken = broken
+        self.shapes_are_stored = True
+        self.stack: list[int] = []
+        self.mapped: list[tflite.Operator] = []
+        # The results of operators that were not mapped. Nothing in the graph computes them.
+        self.stand_ins: set[Tensor] = set()
+        self._variables: Variables | None = None
+
+    @property
+    def variables(self) -> Variables:
+        if self._variables is None:
+            from tosa_validator.mapping.variables import Variables
+
+            self._variables = Variables(self)
+        return self._variables
+
+    @property
+    def has_variables(self) -> bool:
+        return self._variables is not None
+
+
+class Walk:
+    """One pass over a subgraph, whose nodes go into the region that has the inputs `region_inputs`.
+
+    A tensor is `unsure` if its shape rests on a stand-in or on an unknown dimension.
+    """
+
+    def __init__(self, context: ModelContext, subgraph: tflite.Subgraph, region_inputs: list[Tensor]) -> None:
+        self.context = context
+        self.g = context.g
+        self.subgraph = subgraph
+        self.region_inputs = region_inputs
+        self.operands: dict[tflite.Tensor, Operand] = {}
+        self.unmapped: set[tflite.Tensor] = set()
+        self.unsure: set[tflite.Tensor] = set()
+        self._mapping_unsure = False
+
+    def bind(self, tensor: tflite.Tensor, value: Tensor) -> None:
+        self.operands[tensor] = Operand(tensor, value)
+
+    def run(self) -> None:
+        stack = self.context.stack
+        if self.subgraph.index in stack:
+            raise Invalid(f"subgraph {self.subgraph.index} calls itself", "Convert the model again.")
+        if len(stack) >= limits.MAX_CALL_DEPTH:
+            raise UnreadableError(f"subgraphs call each other more than {limits.MAX_CALL_DEPTH} deep, the limit")
+        stack.append(self.subgraph.index)
+        caller = self.g.origin
+        self.g.spend(1 + len(self.subgraph.operators))
+        for operator in self.subgraph.operators:
+            self._visit(operator)
+        self.g.origin = caller
+        stack.pop()
+
+    def _visit(self, operator: tflite.Operator) -> None:
+        g = self.g
+        g.origin = operator.location
+        if self.unsure:
+            self._mapping_unsure = not self.unsure.isdisjoint(operator.inputs)
+            if self._mapping_unsure:
+                self.unsure.update(operator.outputs)
+        nodes, before = g.nodes, len(g.nodes)
+        try:
+            if operator not in self.context.broken:
+                self._map(operator)
+                self.context.mapped.append(operator)
+                return
+        except Refusal as refusal:
+            g.nodes = nodes
+            del nodes[before:]
+            g.findings.append(finding_of(refusal, operator.location, self._mapping_unsure))
+        self.unmapped.update(operator.outputs)
+        self.unsure.update(operator.outputs)
+
+    def _map(self, operator: tflite.Operator) -> None:
+        mapping = registry.find(operator.type)
+        if mapping is None:
+            from tosa_validator.mapping.unmappable import refusal_for
+
+            raise refusal_for(operator)
+        has_int64 = False
+        for tensor in (*operator.inputs, *operator.outputs):
+            if tensor is None:
+                continue
+            if tensor.type == "INT64":
+                has_int64 = True
+            elif not (tensor.type in PLAIN_TYPES or tensor.type in mapping.also or self._is_widened(tensor)):
+                raise refusal_of_type(tensor)
+        known = self.operands
+        inputs = [tensor and (known.get(tensor) or self.operand(tensor)) for tensor in operator.inputs]
+        if has_int64:
+            from tosa_validator.mapping.int64 import same_width
+
+            inputs = same_width(self.g, inputs, mapping.narrow)
+        results = mapping.function(Call(operator, inputs, self), self.g)
+        values = (results,) if isinstance(results, Tensor) else results
+        if len(values) != len(operator.outputs):
+            raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
+        for tensor, value in zip(operator.outputs, values, strict=True):
+            self._bind_result(tensor, value)
+
+    def _is_widened(self, tensor: tflite.Tensor) -> bool:
+        return tensor.type in SUB_BYTE_BITS and (tensor.data is not None or tensor in self.operands)
+
+    def _bind_result(self, tensor: tflite.Tensor, value: Tensor) -> None:
+        if value.dtype != CARRIERS[tensor.type] and (tensor.type, value.dtype) != ("INT64", "i32"):
+            raise Invalid(f"its result is {tensor.type.lower()}, but its operands give {value.dtype}")
+        operand = self.operands[tensor] = Operand(tensor, value)
+        if not value.name:
+            value.name = tensor.name
+        if operand.shape != tensor.shape and self._states_shape(tensor):
+            self.g.findings.append(
+                Finding(
+                    "mapping.stored-shape",
+                    "warning",
+                    f"the file gives its result the shape {list(tensor.shape)}, "
+                    f"but its operands give {list(operand.shape)}, which is what was checked",
+                    "LiteRT works shapes out in the same way. TFLite Micro trusts the file, so convert the model again.",
+                    self.g.origin,
+                )
+            )
+
+    def _states_shape(self, tensor: tflite.Tensor) -> bool:
+        # An empty shape may also mean that the converter did not know the rank.
+        stated = bool(tensor.shape) and tensor.signature is None
+        return stated and self.context.shapes_are_stored and tensor not in self.unsure
+
+    def operand(self, tensor: tflite.Tensor) -> Operand:
+        """What a tensor holds at this point of the walk."""
+        if tensor in self.operands:
+            return self.operands[tensor]
+        if tensor.type not in CARRIERS:
+            raise refusal_of_type(tensor)
+        if tensor in self.unmapped:
+            return self._stand_in(tensor)
+        if tensor.is_variable:
+            return Operand(tensor, self.context.variables.read_state(self.subgraph, tensor))
+        if tensor.data is None and 0 not in tensor.shape:
+            raise Invalid(f"tensor {tensor.index} is read, but nothing has written it", "Convert the model again.")
+        return Operand(tensor, constant_of(tensor))
+
+    def _stand_in(self, tensor: tflite.Tensor) -> Operand:
+        """An input of the region, in the stored shape, so that the operators that follow can still be checked."""
+        dtype = "i32" if tensor.type == "INT64" else CARRIERS[tensor.type]
+        value = Tensor(dtype, carried_shape(tensor, tuple(max(size, 1) for size in tensor.shape)), name=tensor.name)
+        if tensor.type != "RESOURCE":
+            self.region_inputs.append(value)
+        self.context.stand_ins.add(value)
+        self.bind(tensor, value)
+        return self.operands[tensor]
+
+    def inline(self, index: int, arguments: Sequence[Tensor]) -> list[Tensor]:
+        """Map another subgraph into the current region, and give its results."""
+        return self._call(index, arguments, self.region_inputs)
+
+    def region(self, index: int, name: str, arguments: Sequence[Tensor]) -> Region:
+        """Map another subgraph to a region of its own, with inputs of the types and shapes of `arguments`.
+
+        A resource is known by its name alone, so it is neither an input nor an output of the region.
+        """
+        g = self.g
+        parameters = [x if x.dtype == "resource" else Tensor(x.dtype, x.shape) for x in arguments]
+        region = Region(name, [x for x in parameters if x.dtype != "resource"], [], [])
+        outer, g.nodes = g.nodes, region.nodes
+        results = self._call(index, parameters, region.inputs)
+        region.outputs = own_outputs(g, [x for x in results if x.dtype != "resource"])
+        g.nodes = outer
+        return region
+
+    def _call(self, index: int, arguments: Sequence[Tensor], region_inputs: list[Tensor]) -> list[Tensor]:
+        subgraphs = self.context.model.subgraphs
+        if not 0 <= index < len(subgraphs):
+            raise Invalid(f"it calls subgraph {index}, and the model has {len(subgraphs)}")
+        callee = Walk(self.context, subgraphs[index], region_inputs)
+        parameters = callee.subgraph.inputs
+        if len(parameters) != len(arguments):
+            raise Invalid(f"it gives {len(arguments)} operands to subgraph {index}, which takes {len(parameters)}")
+        for tensor, argument in zip(parameters, arguments, strict=True):
+            if argument.dtype != CARRIERS.get(tensor.type) and (tensor.type, argument.dtype) != ("INT64", "i32"):
+                raise Invalid(f"it gives {argument.dtype} to subgraph {index}, which takes {tensor.type.lower()}")
+            callee.bind(tensor, argument)
+        if self._mapping_unsure:
+            callee.unsure.update(parameters)
+        callee.run()
+        self._mapping_unsure |= not callee.unsure.isdisjoint(callee.subgraph.outputs)
+        return [callee.operand(tensor).value for tensor in callee.subgraph.outputs]
+
+
+def own_outputs(g: Builder, values: Sequence[Tensor]) -> list[Tensor]:
+    """Make each output of the current region a tensor of its own, which one of its nodes produces."""
+    wanted = set(values)
+    produced = {tensor for node in g.nodes for tensor in node.outputs if tensor in wanted}
+    outputs = []
+    for value in values:
+        outputs.append(value if value in produced else g.op("IDENTITY", (value,), value.dtype, value.shape))
+        produced.discard(value)
+    return outputs
+
+
+def finding_of(refusal: Refusal, location: Location, unsure: bool) -> Finding:
+    if unsure and refusal.depends_on_shapes:
+        return Finding(
+            "mapping.not-checked",
+            "undecided",
+            "it cannot be checked until the shapes of its operands are known",
+            "Settle the findings before this one.",
+            location,
+        )
+    return Finding(refusal.rule, refusal.kind, refusal.detail, refusal.hint, location)
