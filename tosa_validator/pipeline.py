@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from mmap import mmap
+
 from tosa_rules import VERSIONS, TargetError, parse_target, widest_target
 from tosa_validator.engine import assess
 from tosa_validator.errors import UnreadableError, UsageError
@@ -13,7 +15,6 @@ from tosa_validator.graph import Graph
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
-    from mmap import mmap
     from os import PathLike
 
     from tosa_rules import Target
@@ -48,14 +49,14 @@ class Examination:
 
 
 def examine(
-    source: str | PathLike[str] | bytes | Graph,
+    source: str | PathLike[str] | bytes | mmap | Graph,
     target: Target | None = None,
     *,
     input_shapes: Mapping[str, Sequence[int]] | None = None,
     rounding: str | None = None,
     signature: str | None = None,
 ) -> Examination:
-    content = source if isinstance(source, Graph) else _read(source if isinstance(source, bytes) else load(source))
+    content = _read(source)
     if isinstance(content, Graph):
         if input_shapes or signature is not None:
             raise UsageError("input shapes and signatures are for TFLite models, and this is a TOSA graph")
@@ -70,7 +71,10 @@ def examine(
     return _with_later_versions(examine_model, target or widest_target(MODEL_VERSION))
 
 
-def _read(data: bytes | mmap) -> Model | Graph:
+def _read(source: str | PathLike[str] | bytes | mmap | Graph) -> Model | Graph:
+    if isinstance(source, Graph):
+        return source
+    data = source if isinstance(source, bytes | mmap) else load(source)
     kind = identify(data)
     if kind == "tflite":
         from tosa_validator.tflite.reader import read_model

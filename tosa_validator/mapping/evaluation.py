@@ -93,7 +93,7 @@ def _apply(op: str, operands: list[Array], attributes: dict[str, Any], dtype: np
         case "SLICE":
             return x[tuple(slice(start, start + size) for start, size in zip(*operands[1:], strict=True))]
         case "TILE":
-            return np.tile(x, operands[1])
+            return np.tile(x, operands[1].tolist())
         case "TRANSPOSE":
             return x.transpose(attributes["perms"])
     raise ValueError(f"{op} cannot be folded")

@@ -84,7 +84,7 @@ class Product:
         self, g: Builder, x: Operand, weight: Operand, bias: Operand | None, channels: int, output: Result
     ) -> None:
         self.x = x.value
-        self.bias = bias and bias.value
+        self.bias = bias.value if bias else None
         if self.bias is not None and self.bias.shape != (channels,):
             if prod(self.bias.shape) != channels:
                 raise Invalid(f"its bias has the shape {list(self.bias.shape)}, for {channels} channels")

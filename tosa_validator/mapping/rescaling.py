@@ -64,7 +64,7 @@ class _Bounded(Computed):
 def rescale(
     g: Builder, x: Tensor, scale: float, dtype: str, in_zero: int = 0, out_zero: int = 0, *, once: bool = False
 ) -> Tensor:
-    """`(x - in_zero) * scale + out_zero`, saturated. It rounds twice as TFLite does, unless the kernel rounds `once`."""
+    """`(x - in_zero) * scale + out_zero`, saturated. It rounds twice, as most kernels do, or else `once`."""
     multiplier, shift = _fixed_point_16(scale) if x.dtype == "i48" else fixed_point(scale)
     return rescale_by(g, x, multiplier, shift, dtype, in_zero, out_zero, once=once)
 
@@ -134,7 +134,7 @@ def _double_rounding(g: Builder) -> str:
         g.warn(
             "mapping.single-rounding",
             "without EXT-DOUBLEROUND, this and later operators round once, and may differ from TFLite by a step",
-            "Add doubleround to the target, or pass --rounding single to accept this or --rounding double to forbid it.",
+            "Add doubleround to the target. --rounding single accepts this, and --rounding double forbids it.",
         )
     return "SINGLE_ROUND"
 

@@ -27,11 +27,13 @@ def expand(tensor: model.Tensor) -> bytes:
     return values[: prod(tensor.shape)].tobytes()
 
 
-def _widen(stored: bytes | memoryview, bits: int, signed: bool) -> NDArray[np.int8]:
+def _widen(stored: bytes | memoryview, bits: int, signed: bool) -> NDArray[Any]:
     fields = np.frombuffer(stored, np.uint8)[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
     values = fields.reshape(-1).astype(np.int8)
     sign = 1 << (bits - 1)
-    return ((values ^ sign) - sign).astype(np.int8) if signed else values
+    if signed:
+        values[values >= sign] -= 2 * sign
+    return values
 
 
 def _densify(values: NDArray[Any], shape: tuple[int, ...], sparsity: model.Sparsity) -> NDArray[Any]:

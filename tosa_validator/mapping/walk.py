@@ -122,7 +122,7 @@ class Walk:
             elif not (tensor.type in PLAIN_TYPES or tensor.type in mapping.also or self._is_widened(tensor)):
                 raise refusal_of_type(tensor)
         known = self.operands
-        inputs = [tensor and (known.get(tensor) or self.operand(tensor)) for tensor in operator.inputs]
+        inputs = [(known.get(tensor) or self.operand(tensor)) if tensor else None for tensor in operator.inputs]
         if has_int64:
             from tosa_validator.mapping.int64 import same_width
 
@@ -150,7 +150,7 @@ class Walk:
                     "warning",
                     f"the file gives its result the shape {list(tensor.shape)}, "
                     f"but its operands give {list(operand.shape)}, which is what was checked",
-                    "LiteRT works shapes out in the same way. TFLite Micro trusts the file, so convert the model again.",
+                    "LiteRT does the same. TFLite Micro trusts the file, so convert the model again.",
                     self.g.origin,
                 )
             )

@@ -92,7 +92,7 @@ def _by_group(op: Call, g: Builder, product: Product, x: Tensor, window: Window)
     for group in range(groups):
         first = group * channels
         weight = g.slice_axis(product.weight, 0, first, channels)
-        bias = product.bias and g.slice_axis(product.bias, 0, first, channels)
+        bias = g.slice_axis(product.bias, 0, first, channels) if product.bias else None
         sums = _slide(g, "CONV2D", g.slice_axis(x, 3, group * depth, depth), weight, bias, product, window)
         parts.append(_finish(op, g, product, sums, first))
     return g.concat(parts, 3)
