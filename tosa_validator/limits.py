@@ -16,3 +16,5 @@ MAX_CALL_DEPTH = 64
 # A model may expand to this many TOSA operators for each of its own, and this many besides.
 MAX_NODES_PER_OPERATOR = 128
 MAX_EXTRA_NODES = 400_000
+# Arrays and dictionaries within one attribute of MLIR text.
+MAX_ATTRIBUTE_NESTING = 50
