@@ -27,6 +27,7 @@ UNKNOWN_DTYPE = "unknown"
 
 # The operators whose output carries their values.
 CONSTANT_OPERATORS = ("CONST", "CONST_SHAPE")
+VARIABLE_ACCESSES = ("VARIABLE_READ", "VARIABLE_WRITE")
 # The attributes that the file stores as a region's name.
 REGION_ATTRIBUTES = ("then_graph", "else_graph", "cond_graph", "body_graph")
 # The attributes that the file stores as one element of the input's type.

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from operator import itemgetter
+from typing import NamedTuple
 
 from tosa_validator import limits, packing
 from tosa_validator.constants import Computed, Constant, Elided, Packed
@@ -17,9 +19,20 @@ from tosa_validator.graph import Tensor
 _TENSOR = Layout("TosaTensor", "@@I@??@QQI@IQQ")
 _SHAPE = Layout("TosaShape", "@I@")
 
+_values_place = itemgetter(TosaTensor.DATA, TosaTensor.OFFSET, TosaTensor.SIZE)
+_scales_place = itemgetter(TosaTensor.SCALE_DATA, TosaTensor.SCALE_OFFSET, TosaTensor.SCALE_SIZE)
+
 _HAS_MINUS_EIGHT = bytes(8 in (byte & 15, byte >> 4) for byte in range(256))
 _SCAN_BYTES = 1 << 20
-_NO_BYTES = memoryview(b"")
+
+
+class _Stored(NamedTuple):
+    data: memoryview
+    scales: memoryview
+    place: tuple[int, ...]
+
+
+_NOTHING = _Stored(memoryview(b""), memoryview(b""), ())
 
 
 class Declarations:
@@ -32,7 +45,7 @@ class Declarations:
         self._reading = reading
         self._scope = scope
         self._by_name: dict[str, Tensor] = {}
-        self._stored: dict[Tensor, tuple[memoryview, memoryview]] = {}
+        self._stored: dict[Tensor, _Stored] = {}
         self.variables: list[Tensor] = []
         self._variable_names: dict[Tensor, str] = {}
         for position in reading.counted(tensors, "tensors"):
@@ -57,29 +70,29 @@ class Declarations:
         count = math.prod(tensor.shape)
         if dtype == UNKNOWN_DTYPE or (count and tensor not in self._stored):
             return Elided(dtype, count)
-        data, scales = self._stored.get(tensor, (_NO_BYTES, _NO_BYTES))
+        stored = self._stored.get(tensor, _NOTHING)
+        key = (stored.place, dtype, count)
+        if key not in self._reading.constants:
+            self._reading.constants[key] = self._checked(tensor, count, stored, user)
+        return self._reading.constants[key]
+
+    def _checked(self, tensor: Tensor, count: int, stored: _Stored, user: Location) -> Constant:
+        dtype = tensor.dtype
         size = packing.byte_size(packing.BLOCK_SCALED.get(dtype, dtype), count)
         scale_size = packing.byte_size(dtype, count) - size
-        for what, held, needed in (("values", len(data), size), ("scales", len(scales), scale_size)):
+        for what, held, needed in (("values", len(stored.data), size), ("scales", len(stored.scales), scale_size)):
             if held < needed:
                 detail = f'the {what} of "{tensor.name}" take {needed} bytes, and the file holds {held}'
                 hint = "Write the file again, or correct the tensor's type and shape."
                 self._reading.fault("tosa-file.short-data", user, detail, hint)
                 return Elided(dtype, count)
+        self._reading.buffer.spend(size)  # a rule may read every value, and constants can overlap
         if scale_size:
-            return Computed(dtype, count, lambda: b"".join((data[:size], scales[:scale_size])))
-        if dtype == "i4" and self._holds_minus_eight(data, count):
+            return Computed(dtype, count, lambda: b"".join((stored.data[:size], stored.scales[:scale_size])))
+        if dtype == "i4" and _holds_minus_eight(stored.data, count):
             detail = f'"{tensor.name}" holds -8, and int4 runs from -7 to 7'
             self._reading.fault("tosa-file.int4-range", user, detail, "Quantize symmetrically, or use int8.")
-        return Packed(dtype, count, data)
-
-    def _holds_minus_eight(self, data: memoryview, count: int) -> bool:
-        whole = data[: count // 2]
-        self._reading.buffer.spend(len(whole) // 16)  # far quicker, byte for byte, than reading tables
-        pieces = (bytes(whole[start : start + _SCAN_BYTES]) for start in range(0, len(whole), _SCAN_BYTES))
-        if any(1 in piece.translate(_HAS_MINUS_EIGHT) for piece in pieces):
-            return True
-        return count % 2 == 1 and data[count // 2] & 15 == 8
+        return Packed(dtype, count, stored.data)
 
     def _read_tensor(self, position: int) -> None:
         reading = self._reading
@@ -90,11 +103,8 @@ class Declarations:
             raise UnreadableError(f"past a limit: a tensor has rank {len(shape):,}, and we read {limits.MAX_RANK}")
         ranked = not fields[TosaTensor.IS_UNRANKED]
         tensor = Tensor(self._dtype(name, fields), shape if ranked else (), None, name, ranked)
-        data = self._bytes(fields[TosaTensor.DATA], fields[TosaTensor.OFFSET], fields[TosaTensor.SIZE])
-        scales = self._bytes(
-            fields[TosaTensor.SCALE_DATA], fields[TosaTensor.SCALE_OFFSET], fields[TosaTensor.SCALE_SIZE]
-        )
-        if not self._declare(tensor, data, scales):
+        values, scales = _values_place(fields), _scales_place(fields)
+        if not self._declare(tensor, _Stored(self._bytes(*values), self._bytes(*scales), values + scales)):
             return
         if fields[TosaTensor.VARIABLE]:
             self.variables.append(tensor)
@@ -104,7 +114,7 @@ class Declarations:
     def _read_shape(self, position: int) -> None:
         name, length, data = self._reading.buffer.table(position, _SHAPE)
         tensor = Tensor("shape", (length,), None, self._reading.string(name))
-        self._declare(tensor, self._reading.buffer.blob(data), _NO_BYTES)
+        self._declare(tensor, _Stored(self._reading.buffer.blob(data), _NOTHING.scales, (data,)))
 
     def _bytes(self, vector: int, offset: int, size: int) -> memoryview:
         inline = self._reading.buffer.blob(vector)
@@ -124,13 +134,13 @@ class Declarations:
         self._reading.fault("tosa-file.unknown-type", self._at(name), detail, "Give the tensor one of TOSA's types.")
         return UNKNOWN_DTYPE
 
-    def _declare(self, tensor: Tensor, data: memoryview, scales: memoryview) -> bool:
+    def _declare(self, tensor: Tensor, stored: _Stored) -> bool:
         if self._by_name.setdefault(tensor.name, tensor) is not tensor:
             detail = f'"{tensor.name}" is declared twice in one block'
             self._reading.fault("tosa-file.duplicate-name", self._at(tensor.name), detail, "Rename one of the two.")
             return False
-        if data or scales:
-            self._stored[tensor] = (data, scales)
+        if stored.data or stored.scales:
+            self._stored[tensor] = stored
         return True
 
     def _undeclared(self, name: str, user: Location) -> Tensor:
@@ -142,3 +152,11 @@ class Declarations:
 
     def _at(self, name: str) -> Location:
         return Location(tensor=name, scope=self._scope)
+
+
+def _holds_minus_eight(data: memoryview, count: int) -> bool:
+    whole = data[: count // 2]
+    pieces = (bytes(whole[start : start + _SCAN_BYTES]) for start in range(0, len(whole), _SCAN_BYTES))
+    if any(1 in piece.translate(_HAS_MINUS_EIGHT) for piece in pieces):
+        return True
+    return count % 2 == 1 and data[count // 2] & 15 == 8

@@ -7,7 +7,7 @@ block. Other writers use VARIABLE_READ and VARIABLE_WRITE, or make the tensor an
 from __future__ import annotations
 
 from tosa_validator.findings import Location
-from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, VALUE_NAMES
+from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, VALUE_NAMES, VARIABLE_ACCESSES
 from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.graph import Node, Region, Tensor
@@ -31,7 +31,7 @@ class Variables:
             self._declare(name, tensor, declarations, Location(tensor=tensor.name, scope=scope), name in declared_here)
             declared_here.add(name)
         self._absorb(declaring, declarations)
-        if handles or any(node.op in ("VARIABLE_READ", "VARIABLE_WRITE") for node in region.nodes):
+        if handles or any(node.op in VARIABLE_ACCESSES for node in region.nodes):
             _Accesses(set(handles), declarations).rewrite(region, Location(scope=scope))
 
     def _declare(self, name: str, tensor: Tensor, declarations: Declarations, at: Location, twice: bool) -> None:

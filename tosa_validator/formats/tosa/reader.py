@@ -1,7 +1,8 @@
 """Reads a .tosa file into a Graph.
 
 Only a file that is damaged, or past one of our limits, is refused. An illegal one gives a graph that shows its
-faults, or lists them in `findings`.
+faults, or lists them in `findings`. Operators keep the file's order: Arm's tools run them in it, and abort on a
+value that is used before it is made.
 """
 
 from __future__ import annotations
@@ -9,8 +10,7 @@ from __future__ import annotations
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding, Location
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
-from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, VERSIONS
-from tosa_validator.formats.tosa.order import producers_first
+from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, VARIABLE_ACCESSES, VERSIONS
 from tosa_validator.formats.tosa.read_attributes import read_attributes
 from tosa_validator.formats.tosa.read_regions import link_regions
 from tosa_validator.formats.tosa.read_tensors import Declarations
@@ -112,18 +112,18 @@ def _read_block(reading: Reading, position: int, scope: int, variables: Variable
     interface = (declarations.find(reading.strings(names), Location(scope=scope)) for names in (inputs, outputs))
     region = Region(reading.string(name), next(interface), nodes, next(interface))
     variables.extract(region, declarations, scope)
-    region.nodes = producers_first(region.nodes)
     return region
 
 
 def _read_operator(reading: Reading, position: int, declarations: Declarations, location: Location) -> Node:
     number, table_number, table, input_list, output_list, _ = reading.buffer.table(position, _OPERATOR)
     op, table_op = _OPERATORS.get(number), _OPERATORS.get(table_number)
-    if op == "IDENTITY" and table_op in ("VARIABLE_READ", "VARIABLE_WRITE"):
+    if op == "IDENTITY" and table_op in VARIABLE_ACCESSES:
         op = table_op
     output_names = reading.strings(output_list)
     location.operator = op or f"OPERATOR_{number}"
     location.tensor = output_names[0] if output_names else None
+    reading.buffer.spend(len(location.tensor or ""))  # a report repeats it for each operator
     inputs = declarations.find(reading.strings(input_list), location)
     outputs = declarations.find(output_names, location)
     node = Node(location.operator, inputs, outputs, None, location)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+
 from tosa_validator import limits
+from tosa_validator.constants import Constant
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding, Location
 from tosa_validator.formats.flatbuffer import FlatBuffer
@@ -16,6 +19,8 @@ class Reading:
     def __init__(self, buffer: FlatBuffer) -> None:
         self.buffer = buffer
         self.findings: list[Finding] = []
+        # By their place in the file, type and count: blocks may share one constant's bytes.
+        self.constants: dict[tuple[tuple[int, ...], str, int], Constant] = {}
         self._strings: dict[int, str] = {}
         self._totals = dict.fromkeys(_LIMITS, 0)
 
@@ -25,10 +30,10 @@ class Reading:
         self.findings.append(Finding(rule, "illegal", detail, hint, location))
 
     def string(self, position: int) -> str:
-        """A string, read once however many fields share it."""
+        """A string, read once however many fields share it, and interned so that a long one is quick to look up."""
         text = self._strings.get(position)
         if text is None:
-            text = self._strings[position] = self.buffer.string(position)
+            text = self._strings[position] = sys.intern(self.buffer.string(position))
         return text
 
     def strings(self, position: int) -> list[str]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tosa_validator.constants import Constant
 from tosa_validator.errors import OutputError
-from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, DTYPES, VALUE_NUMBERS
+from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, DTYPES, VALUE_NUMBERS, VARIABLE_ACCESSES
 from tosa_validator.graph import Graph, Node, Region, Tensor
 
 # Arm's tools pass names around in lists with commas, and as C strings.
@@ -45,6 +45,7 @@ class Block:
     nodes: list[Node]
     tensor_names: dict[Tensor, str]
     constants: dict[Tensor, Constant]
+    variables: list[Variable] = field(default_factory=list)
 
 
 class Plan:
@@ -62,6 +63,12 @@ class Plan:
         }
         declaring = [*graph.variables, *(node for region in regions for node in region.nodes if node.op == "VARIABLE")]
         self.variables = [self._variable(node) for node in declaring]
+        self.variable_named = {variable.name: variable for variable in reversed(self.variables)}
+        entry, *inner = self.blocks.values()
+        for block in inner:
+            block.variables.extend(self._accessed(block))
+        entry.variables.extend(self.variables)
+        self._read_idle_variables(entry)
 
     def tensor_data(self) -> list[Constant]:
         """The constants that go after the structure. Those of shapes go inside it."""
@@ -80,6 +87,20 @@ class Plan:
         tensors = dict.fromkeys([*region.inputs, *region.outputs]) | made | used
         tensor_names = {t: self.names.unique(t.name or interface.get(t, "const" if t.data else "t")) for t in tensors}
         return Block(name, region, nodes, tensor_names, constants)
+
+    def _accessed(self, block: Block) -> dict[Variable, None]:
+        names = (node.attributes.get("name") for node in block.nodes if node.op in VARIABLE_ACCESSES)
+        return dict.fromkeys(self.variable_named[name] for name in names if name in self.variable_named)
+
+    def _read_idle_variables(self, entry: Block) -> None:
+        """The reference model refuses a block that declares a variable and does not use it, and the entry must
+        declare them all. A read whose result goes nowhere changes nothing, if there is an initial value to read."""
+        accessed = self._accessed(entry)
+        for variable in self.variable_named.values():
+            if variable.tensor.data and variable not in accessed:
+                value = Tensor(variable.tensor.dtype, variable.tensor.shape)
+                entry.tensor_names[value] = self.names.unique("unused")
+                entry.nodes.append(Node("VARIABLE_READ", (), (value,), {"name": variable.name}))
 
     def _variable(self, node: Node) -> Variable:
         attributes = node.attributes

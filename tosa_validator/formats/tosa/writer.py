@@ -10,7 +10,7 @@ from typing import BinaryIO
 from tosa_validator import packing
 from tosa_validator.constants import Constant
 from tosa_validator.formats.tosa import schema
-from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, UNKNOWN_DTYPE, VALUE_NUMBERS, VERSIONS
+from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, UNKNOWN_DTYPE, VALUE_NUMBERS, VARIABLE_ACCESSES, VERSIONS
 from tosa_validator.formats.tosa.schema import TosaBasicBlock, TosaOperator, TosaShape, TosaTensor
 from tosa_validator.formats.tosa.write_attributes import attribute_table
 from tosa_validator.formats.tosa.write_data import DataSection
@@ -53,8 +53,6 @@ class _Structure:
         self._inline = inline
         self._tables = Tables()
         self._no_bytes = self._tables.blob(b"")
-        self._variable_tensors = {variable.name: variable.tensor.name for variable in reversed(plan.variables)}
-        self._variable_tables = [self._variable(v.name, v.tensor, declared=True) for v in plan.variables]
 
     def build(self, version: str) -> bytearray:
         tables = self._tables
@@ -65,7 +63,8 @@ class _Structure:
 
     def _region(self, block: Block) -> int:
         tables, names = self._tables, block.tensor_names
-        tensors, shapes = list(self._variable_tables), []
+        tensors = [self._variable(variable.name, variable.tensor, declared=True) for variable in block.variables]
+        shapes = []
         for tensor, name in names.items():
             if is_shape(tensor):
                 shapes.append(self._shape(name, tensor, block.constants.get(tensor)))
@@ -92,7 +91,7 @@ class _Structure:
         tables = self._tables
         number = table_number = _OPERATOR_NUMBERS[node.op]
         inputs, outputs = [names[tensor] for tensor in node.inputs], [names[tensor] for tensor in node.outputs]
-        if node.op in ("VARIABLE_READ", "VARIABLE_WRITE"):
+        if node.op in VARIABLE_ACCESSES:
             # The reference model has no such operators, and tosa-translate knows them by the attribute table.
             number = _OPERATOR_NUMBERS["IDENTITY"]
             (inputs if node.op == "VARIABLE_READ" else outputs).insert(0, self._variable_tensor(node, tensors))
@@ -114,8 +113,8 @@ class _Structure:
         if access.attributes.keys() != {"name"}:
             raise cannot_hold(f"{access.op} with attributes other than its name")
         name = access.attributes["name"]
-        if name in self._variable_tensors:
-            return self._variable_tensors[name]
+        if name in self._plan.variable_named:
+            return self._plan.variable_named[name].tensor.name
         like = next(iter((*access.inputs, *access.outputs)), Tensor("fp32", ()))
         tensor = Tensor(like.dtype, like.shape, None, self._plan.names.unique(name or "variable"))
         tensors.append(self._variable(name, tensor, declared=False))
