@@ -67,6 +67,7 @@ class Checker:
 
             findings += map(self._weighed, breaches(self.user_rules, examination.graph, findings))
         target, requires = examination.target, examination.requires
+        narrowed = [] if self.signature is None else [f'only the signature "{self.signature}" is used']
 
         def operators() -> tuple[OperatorReport, ...]:
             from tosa_validator.operator_reports import list_operators
@@ -78,7 +79,7 @@ class Checker:
             str(target),
             findings,
             requires=str(requires) if requires else None,
-            assumptions=examination.assumptions,
+            assumptions=examination.assumptions + narrowed,
             needs=examination.needs,
             drafts=sorted({each.version for each in (target, requires) if each and each.draft}),
             operator_count=_count_operators(examination),

@@ -82,9 +82,10 @@ def _source_operators(examination: Examination) -> Iterator[tuple[Location, Sequ
         for node, location in located_nodes(examination.graph):
             yield location, node.inputs, node.outputs, True
         return
+    mapped = set(examination.mapped)
     for subgraph in examination.model.subgraphs:
         for operator in subgraph.operators:
-            yield operator.location, operator.inputs, operator.outputs, operator.location in examination.mapped
+            yield operator.location, operator.inputs, operator.outputs, operator in mapped
 
 
 def _status(findings: Sequence[Finding], checked: bool) -> str:

@@ -6,7 +6,7 @@ import gc
 import os
 
 from tosa_validator.checker import file_name
-from tosa_validator.cli.inputs import STANDARD_INPUT, read, shapes_meant_for
+from tosa_validator.cli.inputs import STANDARD_INPUT, read, require_inputs, shapes_meant_for
 from tosa_validator.cli.settings import checker_from, config_from, given_shapes
 from tosa_validator.errors import UnreadableError, UsageError
 from tosa_validator.findings import Finding
@@ -46,6 +46,7 @@ class Batch:
             return self.check(paths[0], alone=True)
         from tosa_validator.cli.progress import Progress
 
+        require_inputs(self._given, paths, self.arguments.signature)
         reports: list[Report] = []
         with Progress() as progress:
             for done, of_one_file in enumerate(self._each(paths, jobs), 1):
@@ -77,12 +78,12 @@ class Batch:
 
     def check_data(self, path: str, data: Data, alone: bool) -> list[Report]:
         """Unless the file is `alone`, a shape that the command line gives may be meant for another."""
-        shapes = list(self._checker.input_shapes)
-        insisted = self._given if alone else []
-        inputs = None if len(shapes) == len(insisted) else [*insisted, *shapes_meant_for(data, shapes)]
+        inputs = list(self._given) if alone else []
+        optional = [name for name in self._checker.input_shapes if name not in inputs]
+        inputs += shapes_meant_for(data, optional, self.arguments.signature)
         return [self._report(file_name(path), data, target, inputs) for target in self.targets]
 
-    def _report(self, name: str, data: Data, target: Target | None, inputs: list[str] | None) -> Report:
+    def _report(self, name: str, data: Data, target: Target | None, inputs: list[str]) -> Report:
         report = self._checker.report(name, self._checker.examine(data, target, inputs))
         report._release_graph(list_operators=self.with_operators)
         return report

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from tosa_validator.cli.batch import Batch
-from tosa_validator.cli.inputs import STANDARD_INPUT, find_files, protected
+from tosa_validator.cli.inputs import STANDARD_INPUT, SUFFIXES, find_files, protected
 from tosa_validator.cli.output import emit, new_page, show, warn
 from tosa_validator.cli.settings import whole_number
+from tosa_validator.errors import UsageError
 from tosa_validator.render.terminal import Page
 from tosa_validator.render.text import write_report
 from tosa_validator.render.wording import headline, tally
@@ -42,6 +43,8 @@ def run(arguments: SimpleNamespace) -> int:
 
         # Opened first, so that a wrong output is refused before a long run and not after it.
         with replacing(output, protected([*paths, batch.config.path, arguments.constraints])) as file:
+            if output.lower().endswith(SUFFIXES):  # `check -o *.tflite` would overwrite the first of them.
+                raise UsageError(f"{output} is no name for a report; `export` is what writes graphs")
             reports = batch.check_all(paths, jobs)
             if form == "text":
                 file.write(f"{_text(Page(), reports, batch, paths, with_errors=True).text()}\n".encode())

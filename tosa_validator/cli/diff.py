@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 from tosa_validator.checker import file_name
 from tosa_validator.cli.batch import Batch
-from tosa_validator.cli.inputs import read
+from tosa_validator.cli.inputs import read, require_inputs
 from tosa_validator.cli.output import new_page, show
+from tosa_validator.cli.settings import given_shapes
 from tosa_validator.comparison import Comparison, compare
 from tosa_validator.errors import UnreadableError, UsageError
 from tosa_validator.render.terminal import Page
@@ -49,6 +50,7 @@ def run(arguments: SimpleNamespace) -> int:
 def _reports(arguments: SimpleNamespace) -> list[list[Report]]:
     """Those of the old side and of the new. A model beside a saved report is checked against that report's target."""
     paths = arguments.old, arguments.new
+    require_inputs(list(given_shapes(arguments)), paths, arguments.signature)
     try:
         contents, sides = [], []
         for path in paths:

@@ -22,7 +22,8 @@ def run(arguments: SimpleNamespace) -> int:
     name = file_name(arguments.model)
     try:
         data = read(arguments.model)
-        examination = checker.examine(data, target, [*given, *shapes_meant_for(data, list(config.input_shapes))])
+        configured = shapes_meant_for(data, list(config.input_shapes), arguments.signature)
+        examination = checker.examine(data, target, [*given, *configured])
     except UnreadableError as error:
         raise UnreadableError(f"{name}: {error}") from None
     report = checker.report(name, examination)

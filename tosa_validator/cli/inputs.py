@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from tosa_validator.errors import UnreadableError
+from tosa_validator.errors import UnreadableError, UsageError
 from tosa_validator.formats.sniff import identify
 from tosa_validator.formats.source import load, read_bounded
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tosa_validator.formats.source import Data
 
 STANDARD_INPUT = "-"
-_SUFFIXES = (".tflite", ".lite", ".litert", ".tosa", ".mlir")
+SUFFIXES = (".tflite", ".lite", ".litert", ".tosa", ".mlir")
 
 
 def find_files(paths: Iterable[str]) -> list[str]:
@@ -32,13 +32,15 @@ def _search(top: str) -> list[str]:
     found: list[str] = []
     for folder, subfolders, names in os.walk(top, onerror=lambda error: found.append(error.filename)):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        wanted = (name for name in names if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
-        found += (os.path.join(folder, name) for name in sorted(wanted))
+        wanted = (name for name in names if name.lower().endswith(SUFFIXES) and not name.startswith("."))
+        found.extend(os.path.join(folder, name) for name in sorted(wanted))
     return found
 
 
 def read(path: str) -> Data:
     if path != STANDARD_INPUT:
+        if os.path.isdir(path) and not _search(path) and not os.path.exists(os.path.join(path, "saved_model.pb")):
+            raise UnreadableError("a folder with no .tflite, .tosa or .mlir file to check")
         return load(path)
     if sys.stdin is None or sys.stdin.isatty():
         raise UnreadableError("nothing is piped to standard input")
@@ -53,13 +55,29 @@ def protected(paths: Iterable[str | None]) -> list[str]:
     return ["/dev/stdin" if path == STANDARD_INPUT else path for path in paths if path]
 
 
-def shapes_meant_for(data: Data, names: Sequence[str]) -> list[str]:
+def shapes_meant_for(data: Data, names: Sequence[str], signature: str | None) -> list[str]:
     """Those of `names` that are inputs of this model. The others are for the other models of a folder or project."""
     if not names or identify(data) != "tflite":
         return []
     from tosa_validator.tflite.reader import read_model
 
     model = read_model(data)
-    inputs = {tensor.name for subgraph in model.subgraphs for tensor in subgraph.inputs}
-    inputs.update(name for signature in model.signatures for name in signature.inputs)
+    signatures = [each for each in model.signatures if signature in (None, each.key)]
+    entries = [each.subgraph for each in signatures] + ([model.subgraphs[0]] if signature is None else [])
+    inputs = {tensor.name for subgraph in entries for tensor in subgraph.inputs}
+    inputs.update(name for each in signatures for name in each.inputs)
     return [name for name in names if name in inputs]
+
+
+def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | None) -> None:
+    """A mistyped name in --input-shape must not be ignored merely because there are several files."""
+    for path in paths:
+        if not names or not os.path.isfile(path):  # A pipe can be read only once.
+            return
+        try:
+            found = shapes_meant_for(load(path), names, signature)
+        except UnreadableError:
+            continue
+        names = [name for name in names if name not in found]
+    if names:
+        raise UsageError(f"none of the models has an input named {names[0]!r}")

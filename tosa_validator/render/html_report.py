@@ -83,7 +83,7 @@ def _facts(report: Report) -> str:
         return ""
     facts = [("Requires", named_target(report, report.requires))]
     facts += [(feature, some_operators(users)) for feature, users in report.needs.items()]
-    facts += [("Assuming", assumption) for assumption in report.assumptions]
+    facts += [("Assumed", assumption) for assumption in report.assumptions]
     if not report.conforms and (runs := fitting_runs(report.operators)):
         more = f" and {len(runs) - _RUNS_SHOWN:,} more" if len(runs) > _RUNS_SHOWN else ""
         facts.append(("Runs that fit", ", ".join(map(span, runs[:_RUNS_SHOWN])) + more))

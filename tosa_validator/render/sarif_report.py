@@ -39,10 +39,8 @@ def _rule(rule_id: str) -> dict[str, Any]:
 
 
 def _artifact(file: str, reports: Sequence[Report]) -> dict[str, Any]:
-    checks = [
-        {"target": each.target, "verdict": each.verdict, "requires": each.requires, "assumptions": each.assumptions}
-        for each in reports
-    ]
+    fields = "target", "verdict", "requires", "drafts", "assumptions"
+    checks = [{field: getattr(report, field) for field in fields} for report in reports]
     return {"location": {"uri": _uri(file)}, "roles": ["analysisTarget"], "properties": {"checks": checks}}
 
 

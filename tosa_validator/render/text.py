@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tosa_validator.report import Report
 
 _RULE_COLUMN = 70
-_GROUPS_SHOWN = 12
+_GROUPS_SHOWN = 8
 
 
 def describe(report: Report) -> str:
@@ -31,7 +31,7 @@ def write_report(page: Page, report: Report, in_full: bool = False) -> None:
     write_findings(page, report.findings, in_full)
     page.gap()
     for assumption in report.assumptions:
-        page.line("  assuming ", assumption)
+        page.line("  assumed: ", assumption)
     if report.requires:
         page.line("  requires ", (named_target(report, report.requires), "bold"))
     elif report.verdict != "undecided":

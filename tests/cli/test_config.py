@@ -1,0 +1,99 @@
+import pytest
+
+from tests.cli.models import FP, INT
+
+SETTINGS = f"""
+[tool.tosa-validator]
+target = "board"
+accept-custom = ["Detect"]
+
+[tool.tosa-validator.targets]
+board = "{INT}"
+desktop = "{FP}"
+
+[tool.tosa-validator.input-shapes]
+x = "1x4"
+of_another_model = [1, 2, 3]
+"""
+
+
+def target_used(command, *argv):
+    return command("check", "int.tflite", "--format", "json", *argv).results[0]["target"]
+
+
+@pytest.mark.parametrize("text", [SETTINGS, "\ufeff" + SETTINGS.lstrip(), SETTINGS.replace("\n", "\r\n")])
+def test_settings_apply(command, folder, text):
+    (folder / "pyproject.toml").write_bytes(text.encode())
+    results = command("check", "open.tflite", "custom.tflite", "float.tflite", "--format", "json").results
+    assert [(each["target"], each["verdict"]) for each in results] == [(INT, "conforms")] * 2 + [(INT, "violates")]
+    assert results[1]["findings"][0]["accepted"]
+
+
+def test_the_command_line_wins(command, folder):
+    (folder / "pyproject.toml").write_text(SETTINGS)
+    (folder / "other.toml").write_text('[tool.tosa-validator]\ntarget = "TOSA-1.0+INT"')
+    assert target_used(command, "--target", "desktop") == FP
+    assert target_used(command, "--config", "other.toml") == "TOSA-1.0+INT"
+    assert "+FP+" in target_used(command, "--no-config")
+    assert "did you mean desktop?" in command("check", "int.tflite", "--target", "desktp").err
+    assert "board" in command("targets").out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[tool."tosa-validator"]\ntarget = "{}"',
+        "[ tool . 'tosa-validator' ]\ntarget = '{}'",
+        '[tool]\ntosa-validator = {{ target = "{}" }}',
+        'tool.tosa-validator.target = ["{}"]',
+    ],
+)
+def test_each_way_to_write_the_table_is_found(command, folder, text):
+    (folder / "pyproject.toml").write_text(text.format(INT))
+    assert target_used(command) == INT
+
+
+def test_the_nearest_file_with_our_table_is_taken(command, folder, monkeypatch):
+    (folder / "pyproject.toml").write_text(SETTINGS)
+    (folder / "part").mkdir()
+    (folder / "part/pyproject.toml").write_text('[project]\ndependencies = ["tosa-validator"]')
+    monkeypatch.chdir("part")
+    assert command("check", "../float.tflite").out.startswith(f"../float.tflite violates {INT}")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('traget = "x"', "unknown key 'traget' in [tool.tosa-validator]; did you mean target?"),
+        ("accept_custom = []", "did you mean accept-custom?"),
+        ('constraints = "mine.py"', "unknown key 'constraints'"),
+        ("target = 1", "target must be a string or a list of strings"),
+        ('target = "TOSA-1.0+IN"', "INT"),
+        ("targets = []", "targets must be a table"),
+        ("targets.board = 1", "a target is a string"),
+        ('rounding = "both"', "rounding must be"),
+        ('accept = ["ADD.typos"]', "did you mean ADD.types?"),
+        ("input-shapes.x = [1, 2.5]", "the shape of 'x'"),
+        ("input-shapes.x = [true]", "the shape of 'x'"),
+        ("input-shapes.x = 4", "the shape of 'x'"),
+        ("target = ", "line 2"),
+    ],
+)
+def test_a_wrong_setting_is_named(command, folder, line, message):
+    (folder / "pyproject.toml").write_text(f"[tool.tosa-validator]\n{line}\n")
+    outcome = command("check", "int.tflite")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "pyproject.toml: " in outcome.err
+    assert message in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [(SETTINGS.encode("utf-16"), "saved as UTF-8"), (SETTINGS.replace("a-v", "a_v").encode(), "with a hyphen")],
+    ids=["utf-16", "underscore"],
+)
+def test_settings_are_never_overlooked(command, folder, contents, message):
+    (folder / "pyproject.toml").write_bytes(contents)
+    outcome = command("check", "float.tflite")
+    assert outcome.status == 2
+    assert message in outcome.err

@@ -1,0 +1,133 @@
+"""What only a real process shows: imports, terminals, signals and failing output."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.cli.models import INT, ROOT, chain
+
+COMMAND = [sys.executable, "-m", "tosa_validator"]
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "xterm", "NO_COLOR": ""}
+SLOW_TO_IMPORT = {
+    "numpy", "flatbuffers", "argparse", "re", "typing", "json", "tomllib", "enum", "dataclasses", "pathlib",
+    "functools", "collections", "contextlib",
+}  # fmt: skip
+
+
+def start(*argv, env=(), **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.Popen([*COMMAND, *argv], env=ENVIRONMENT | dict(env), text=True, **options)
+
+
+def finish(process):
+    out, err = process.communicate(timeout=60)
+    return process.returncode, out, err
+
+
+def on_terminal(*argv, stream="stdout", env=()):
+    ours, theirs = pty.openpty()
+    finish(start(*argv, env=env, **{stream: theirs}))
+    os.write(theirs, b".")  # So that there is always something to read.
+    written = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    return written
+
+
+@pytest.fixture
+def examples(folder):
+    subprocess.run([sys.executable, ROOT / "examples/build_models.py"], env=ENVIRONMENT, check=True)
+    return folder / "models"
+
+
+def test_the_examples_and_what_a_check_imports(examples, folder):
+    assert finish(start("check", "models/does_not_fit.tflite", "--target", "ethos-u85"))[0] == 1
+    (folder / "pyproject.toml").write_bytes((ROOT / "pyproject.toml").read_bytes())
+    script = (
+        "import sys; from tosa_validator.cli import run\n"
+        "assert run(['check', 'models/fits.tflite', '--target', 'ethos-u85']) == 0\n"
+        "print(*sys.modules, file=sys.stderr)"
+    )
+    # Without `site`, which imports some of these itself if a .pth file asks.
+    done = subprocess.run([sys.executable, "-S", "-c", script], env=ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    modules = set(done.stderr.split())
+    assert not modules & SLOW_TO_IMPORT
+    assert not [name for name in modules if name.endswith("_report")]
+
+
+def test_colour_on_a_terminal_only():
+    assert "\x1b[32mint.tflite conforms" in on_terminal("check", "int.tflite")
+    assert "\x1b" not in on_terminal("check", "int.tflite", env={"NO_COLOR": "1"})
+    assert "\x1b" not in finish(start("check", "int.tflite"))[1]
+
+
+def test_a_long_run_shows_progress_on_a_terminal(folder):
+    (folder / "slow.py").write_text(
+        'import time\ndef slow(node):\n "Waits."\n return not time.sleep(0.3)\nCONSTRAINTS = [slow]'
+    )
+    written = on_terminal("check", "int.tflite", "open.tflite", "--constraints", "slow.py", stream="stderr")
+    assert "] 1/2" in written
+    assert written.rstrip(".").endswith("\r\x1b[K")
+
+
+def test_an_ascii_terminal(folder):
+    (folder / "named.tflite").write_bytes(chain("d\xe9tect\u4e2d"))
+    status, out, err = finish(start("check", "named.tflite", env={"PYTHONIOENCODING": "ascii"}))
+    assert (status, err) == (1, "")
+    assert r"d\xe9tect\u4e2d" in out
+
+
+@pytest.mark.parametrize("argv", [["check", "int.tflite"], ["check", "int.tflite", "-f", "json"], ["targets"]])
+def test_a_closed_pipe(argv):
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert finish(start(*argv, stdout=writing)) == (141, None, "")
+    os.close(writing)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_under_standard_output():
+    with open("/dev/full", "w") as full:
+        status, _, err = finish(start("check", "int.tflite", stdout=full))
+    assert (status, err) == (2, "tosa-validate: cannot write to standard output: No space left on device\n")
+
+
+@pytest.mark.parametrize(("verb", "output"), [("check", "out.html"), ("export", "out.tosa"), ("export", "out.mlir")])
+def test_a_write_that_fails_half_way_leaves_the_old_file(folder, verb, output):
+    (folder / output).write_text("earlier")
+    before = sorted(os.listdir())
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
+
+    process = start(verb, "int.tflite", "-o", output, preexec_fn=limit, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert finish(process) == (2, "", f"tosa-validate: cannot write {output}: file too large\n")
+    assert (sorted(os.listdir()), (folder / output).read_text()) == (before, "earlier")
+
+
+@pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, "1"), (signal.SIGINT, "2"), (signal.SIGTERM, "2")])
+def test_an_interrupt_leaves_nothing_behind(folder, number, jobs):
+    (folder / "stall.py").write_text(
+        'import time\ndef stall(node):\n "Waits."\n print("started", flush=True)\n time.sleep(600)\nCONSTRAINTS = [stall]'
+    )
+    before = sorted(os.listdir())
+    argv = "check", "int.tflite", "float.tflite", "--constraints", "stall.py", "-j", jobs, "-o", "out.json"
+    process = start(*argv, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert process.stdout.readline().startswith("started")
+    process.send_signal(number)
+    status, _, err = finish(process)
+    assert (status, err, sorted(os.listdir())) == (130, "tosa-validate: interrupted\n", before)
+
+
+def test_the_pre_commit_hook_runs_the_command(folder):
+    entry = next(line for line in (ROOT / ".pre-commit-hooks.yaml").read_text().splitlines() if "entry:" in line)
+    _, program, *argv = entry.split()
+    assert program == "tosa-validate"
+    assert finish(start(*argv, "--target", INT, "int.tflite"))[0] == 0
+    assert finish(start(*argv, "--target", INT, "int.tflite", "float.tflite"))[0] == 1

@@ -1,0 +1,92 @@
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft202012Validator
+from lxml import etree
+
+from tosa_validator import Finding, Location, Report
+from tosa_validator.findings import VERDICT_OF_KIND
+from tosa_validator.operator_reports import STATUSES
+from tosa_validator.render import html_report, json_report, junit_report, sarif_report
+
+HERE = Path(__file__).parent
+OUR_SCHEMA = json.loads(files("tosa_validator").joinpath("report.schema.json").read_text())
+RENDERERS = {
+    "text": lambda reports: "\n".join(map(str, reports)),
+    "json": json_report.render,
+    "sarif": sarif_report.render,
+    "junit": junit_report.render,
+    "html": html_report.render,
+}
+
+
+def closed(schema):
+    """The schema with no room for fields that it does not describe."""
+    if not isinstance(schema, dict):
+        return schema
+    inner = {key: closed(value) for key, value in schema.items()}
+    return inner | {"additionalProperties": False} if "properties" in schema else inner
+
+
+def test_json_follows_the_published_schema(reports):
+    Draft202012Validator.check_schema(OUR_SCHEMA)
+    Draft202012Validator(closed(OUR_SCHEMA)).validate(json.loads(json_report.render([*reports.values()])))
+
+
+def test_the_schema_lists_every_kind_and_status():
+    definitions = OUR_SCHEMA["$defs"]
+    assert definitions["finding"]["properties"]["kind"]["enum"] == list(VERDICT_OF_KIND)
+    assert definitions["operator"]["properties"]["status"]["enum"] == list(STATUSES)
+
+
+def test_sarif(reports):
+    log = json.loads(sarif_report.render([*reports.values()]))
+    Draft202012Validator(json.loads((HERE / "sarif.schema.json").read_text())).validate(log)
+    (run,) = log["runs"]
+    results = {result["ruleId"]: result for result in reversed(run["results"])}
+    rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
+    assert rules.keys() == results.keys()
+    assert "shortDescription" in rules["ADD.types"]
+    assert results["ADD.types"]["level"] == "error"
+    assert results["mapping.custom-operator"]["suppressions"]
+    assert results["mlir.unheard-of"]["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "some%20folder/graph.mlir"},
+        "region": {"startLine": 12, "startColumn": 5},
+    }
+    assert r"\[a\](b){{0}}" in results["file.unreadable"]["message"]["text"]
+    assert not run["invocations"][0]["executionSuccessful"]
+
+
+def test_junit(reports):
+    root = etree.fromstring(junit_report.render([*reports.values()]).encode())
+    etree.RelaxNG(file=str(HERE / "junit.rng")).assertValid(root)
+    assert [root.get(count) for count in ("tests", "failures", "errors")] == ["8", "5", "1"]
+    assert (len(root.findall(".//failure")), len(root.findall(".//error"))) == (5, 1)
+    assert "<script>" in root.find(".//failure[@type='unmappable']").text
+
+
+@pytest.mark.parametrize("form", RENDERERS)
+def test_every_format_shows_what_qualifies_a_verdict(reports, form):
+    def rendered(name):
+        return RENDERERS[form]([reports[name]])
+
+    assert "Detect" in rendered("accepted")
+    assert "accepted" in rendered("accepted")
+    assert "user.never" in rendered("user")
+    assert "?x4" in rendered("conforms")
+    assert "draft" in rendered("violates")
+
+
+@pytest.mark.parametrize("form", RENDERERS)
+def test_no_format_passes_a_control_character_on(reports, form):
+    assert RENDERERS[form]([reports["hostile"], reports["error"]]).replace("\n", "").isprintable()
+
+
+def test_many_findings_stay_on_one_screen():
+    findings = [Finding(f"rule.{n % 40}", "illegal", f"is {n}", "Mend it.", Location(n, "ADD")) for n in range(4000)]
+    lines = str(Report("model", "TOSA-1.0+INT", findings, operator_count=4000)).splitlines()
+    assert lines[0] == "model violates TOSA-1.0+INT: 4,000 of 4,000 operators"
+    assert len(lines) <= 50
+    assert "rule.39" in lines[-3]
