@@ -18,3 +18,5 @@ MAX_NODES_PER_OPERATOR = 128
 MAX_EXTRA_NODES = 400_000
 # Arrays and dictionaries within one attribute of MLIR text.
 MAX_ATTRIBUTE_NESTING = 50
+# The operators that a model gains when each call of a subgraph is given a copy of its own.
+MAX_REPEATED_OPERATORS = 100_000

@@ -37,6 +37,14 @@ CUSTOM_DETAILS, BLOCKWISE_DETAILS, MULTI_AXIS_DETAILS = 1, 2, 3
 INDEX_VECTOR_CODES = {1: "i", 2: "H", 3: "B"}
 DENSE, SPARSE_CSR = 0, 1
 
+# The size of an element, for the types that have one.
+BITS = {
+    "BOOL": 8, "INT2": 2, "INT4": 4, "INT8": 8, "INT16": 16, "INT32": 32, "INT64": 64,
+    "UINT4": 4, "UINT8": 8, "UINT16": 16, "UINT32": 32, "UINT64": 64,
+    "FLOAT8_E4M3FN": 8, "FLOAT8_E5M2": 8, "FLOAT16": 16, "BFLOAT16": 16, "FLOAT32": 32, "FLOAT64": 64,
+    "COMPLEX64": 64, "COMPLEX128": 128,
+}  # fmt: skip
+
 UNKNOWN = "UNKNOWN_"
 
 

@@ -117,9 +117,13 @@ class Signature:
 
 
 class Model:
-    """Has at least one subgraph. `operator_codes` has each type and version that it declares, used or not."""
+    """Has at least one subgraph.
 
-    __slots__ = ("subgraphs", "signatures", "operator_codes")
+    `operator_codes` has each type and version that it declares, used or not, and `metadata` the name of each entry.
+    """
+
+    __slots__ = ("subgraphs", "signatures", "operator_codes", "metadata")
     subgraphs: Sequence[Subgraph]
     signatures: Sequence[Signature]
     operator_codes: Sequence[tuple[str, int]]
+    metadata: Sequence[str]

@@ -68,12 +68,15 @@ class _ModelReader:
 
         file.string(description)
         file.length(old_metadata, 4)
-        for position in file.tables(metadata):
-            name_at, buffer = file.table(position, layouts.METADATA)
-            name = file.string(name_at)
-            if buffer >= len(tensors.buffers):
-                raise out_of_range(f"the metadata {name[:40]!r}", "buffer", buffer, len(tensors.buffers))
+        model.metadata = [self._metadata(position, len(tensors.buffers)) for position in file.tables(metadata)]
         return model
+
+    def _metadata(self, position: int, buffer_count: int) -> str:
+        name_at, buffer = self.file.table(position, layouts.METADATA)
+        name = self.file.string(name_at)
+        if buffer >= buffer_count:
+            raise out_of_range(f"the metadata {name[:40]!r}", "buffer", buffer, buffer_count)
+        return name
 
     def _operator_code(self, position: int) -> tuple[str, str | None, int]:
         old_code, custom_at, version, new_code = self.file.table(position, layouts.OPERATOR_CODE)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from tosa_validator.errors import UnreadableError
 from tosa_validator.formats.flatbuffer import damaged
 from tosa_validator.limits import MAX_RANK
 from tosa_validator.tflite import layouts
-from tosa_validator.tflite.layouts import BUFFER, QUANTIZATION, TENSOR, name_of, out_of_range
+from tosa_validator.tflite.layouts import BITS, BUFFER, QUANTIZATION, TENSOR, name_of, out_of_range
 from tosa_validator.tflite.model import Blockwise, SparseDimension, Sparsity, Tensor
 from tosa_validator.tflite.schema import TENSOR_TYPES
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 # Early converters gave a depthwise convolution's bias its filter's channel axis. TFLite Micro runs those models.
 _DEPTHWISE_AXIS = 3
+_NARROW_INTEGERS = frozenset(("INT8", "UINT8", "INT16"))
+_NEVER_QUANTIZED = frozenset(("FLOAT32", "FLOAT16", "BFLOAT16", "FLOAT64", "BOOL"))
 
 
 class TensorReader:
@@ -37,6 +41,11 @@ class TensorReader:
         tensors = [Tensor() for _ in positions]
         for index, at in enumerate(positions):
             self._fill(tensors, index, at, scope)
+        if all(len(tensor.zero_points) <= 1 for tensor in tensors):
+            # TFLite Micro's short form, one zero point for all channels. Beside the long form, it is damage.
+            for tensor in tensors:
+                if len(tensor.scales) > 1:
+                    tensor.zero_points = [*tensor.zero_points] * len(tensor.scales)
         return tensors
 
     def _buffer(self, index: int, position: int) -> memoryview | None:
@@ -74,14 +83,20 @@ class TensorReader:
         if buffer >= len(self.buffers):
             raise out_of_range(_label(index, scope), "buffer", buffer, len(self.buffers))
         data = self.buffers[buffer]
-        # Some writers give every computed tensor an empty vector, so that makes a constant only of an empty tensor.
-        tensor.data = data if data or 0 in shape else None
+        # Some writers give every computed tensor an empty vector, so that is data only where none need be stored.
+        tensor.data = data = data if data or sparsity or 0 in shape else None
+        if data and not sparsity and tensor.type in BITS:
+            size = (prod(shape) * BITS[tensor.type] + 7) >> 3
+            if 0 <= size < len(data):  # The runtime ignores a surplus.
+                tensor.data = data[:size]
         if external and external not in self.external_files:
             raise damaged(_label(index, scope), position, f"refers to external buffer {external}, which is not listed")
         tensor.external = self.external_files[external] if external else None
 
         self._quantization(tensor, quantization, tensors)
         tensor.sparsity = self._sparsity(sparsity) if sparsity else None
+        if data is None:
+            tensor.sparsity = None
         if variants:
             for at in file.tables(variants):
                 file.length(file.table(at, layouts.VARIANT_SUBTYPE)[0], 4)
@@ -103,8 +118,8 @@ class TensorReader:
                 raise damaged("the QuantizationParameters table", position, "lacks the details that it announces")
             tensor.scales = ()
             self._details(tensor, details_type, details, tensors)
-        if not tensor.scales:
-            tensor.zero_points = ()
+        if not tensor.scales or (tensor.type not in _NARROW_INTEGERS and _is_idle(tensor)):
+            tensor.scales = tensor.zero_points = ()
 
     def _details(self, tensor: Tensor, kind: int, position: int, tensors: Sequence[Tensor]) -> None:
         if kind not in (layouts.BLOCKWISE_DETAILS, layouts.MULTI_AXIS_DETAILS):
@@ -150,6 +165,13 @@ class TensorReader:
             return None
         (values,) = self.file.table(position, layouts.INDEX_VECTOR)
         return self.file.vector(values, layouts.INDEX_VECTOR_CODES[kind]) if values else None
+
+
+def _is_idle(tensor: Tensor) -> bool:
+    """Whether a wide tensor has well-formed quantization that means nothing, as early converters left behind."""
+    if len(tensor.scales) != 1 or len(tensor.zero_points) != 1 or tensor.channel_axis:
+        return False
+    return tensor.type in _NEVER_QUANTIZED or (tensor.data is None and not tensor.scales[0])
 
 
 def _unknown_dimensions(shape: tuple[int, ...], signature: tuple[int, ...]) -> tuple[int, ...] | None:

@@ -1,0 +1,27 @@
+"""What each of TFLite's own rules means, for `explain`."""
+
+RULES = {
+    "tflite.buffer-size": "A constant has at least as many bytes as its type and shape need, in one place.",
+    "tflite.external-weights": "A constant's values are in the model's own file, so that what reads it can be checked.",
+    "tflite.operand-count": "An operator has as many inputs, outputs and intermediates as its kernel and options say.",
+    "tflite.operand-missing": "Only an optional input is left out.",
+    "tflite.operand-types": "LiteRT or TFLite Micro has a kernel for the operator's input and output types.",
+    "tflite.operator-version": "An operator's version is one that LiteRT has a kernel for.",
+    "tflite.options": "An operator has the options that it needs, with known enum values and usable numbers.",
+    "tflite.quantization-blocks": "Blocks divide the last dimension, and each has one constant scale.",
+    "tflite.quantization-channels": "There is one scale and zero point, or one for each channel of a real dimension.",
+    "tflite.quantization-granularity": "Quantization is per channel or blockwise only where the kernel supports that.",
+    "tflite.quantization-missing": "An operand has a scale and a zero point where its kernel computes with them.",
+    "tflite.recursion": "No subgraph calls itself, directly or through others.",
+    "tflite.scale": "A scale is finite and positive, or for a constant, zero.",
+    "tflite.shape": "A shape has no negative dimension, and a size that can be addressed.",
+    "tflite.sparse-operand": "Only DENSIFY, and FULLY_CONNECTED or an LSTM for its weights, reads a sparse tensor.",
+    "tflite.sparsity": "A sparse constant's levels, segments and indices describe its shape.",
+    "tflite.state": "A recurrent operator's state is a variable tensor, and a variable tensor has no constant data.",
+    "tflite.subgraph": "An operator calls subgraphs that exist and have the inputs and outputs that it needs.",
+    "tflite.unknown-operator": "An operator's code is in the TFLite schema that this validator knows.",
+    "tflite.unknown-type": "A tensor's type is in the TFLite schema that this validator knows.",
+    "tflite.unsupported-storage": "A tensor's compression and kind of quantization are ones that this validator maps.",
+    "tflite.write": "An operator writes neither to a constant nor to one of its own inputs.",
+    "tflite.zero-point": "A zero point is within the range of its tensor's type.",
+}
