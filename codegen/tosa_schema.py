@@ -93,7 +93,6 @@ def render(schema: Schema) -> str:
         if name not in schema.unions["Attribute"]:
             slots = _slot_names(schema, fields)
             lines += ["", "", f"class {name}:", *(f"    {slot} = {number}" for number, slot in enumerate(slots))]
-            lines.append(f"    SLOT_COUNT = {len(slots)}")
     return "\n".join(lines) + "\n"
 
 

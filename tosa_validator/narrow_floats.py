@@ -57,7 +57,7 @@ def encode(dtype: str, value: float) -> int:
     """The bits of the nearest value, ties to even. A type with no infinity saturates."""
     if math.isnan(value):
         if dtype not in _NAN_CODE:
-            raise ValueError(f"{dtype} has no NaN")
+            raise packing.PackingError(f"{dtype} has no NaN")
         return _NAN_CODE[dtype]
     if dtype == "mxint8":
         return round(min(max(value * _MXINT8_ONE, -128), 127)) & 255

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import struct
 
+from tosa_validator.errors import OutputError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -23,6 +25,10 @@ BLOCK_SCALED = {
 }
 BITS.update({dtype: BITS[element] for dtype, element in BLOCK_SCALED.items()})
 _STRUCT_CODE = {"bool": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "shape": "q", "fp16": "e", "fp32": "f"}
+
+
+class PackingError(OutputError, ValueError):
+    """A value that its type cannot hold."""
 
 
 def integer_range(dtype: str) -> tuple[int, int]:
@@ -52,11 +58,14 @@ def unpack(dtype: str, data: bytes | memoryview, count: int) -> Sequence[Any]:
 
 
 def pack(dtype: str, values: Sequence[Any]) -> bytes:
+    """Raises PackingError for a value that the type has no bits for. Floats are rounded."""
+    if dtype in ("i4", "i48") and len(values):
+        low, high = integer_range(dtype)
+        if not low <= min(values) <= max(values) <= high:
+            raise PackingError(f"values from {min(values)} to {max(values)} do not fit {dtype}")
     if dtype == "i48":
         return b"".join(value.to_bytes(6, "little", signed=True) for value in values)
     if dtype == "i4":
-        if len(values) and not -8 <= min(values) <= max(values) <= 7:
-            raise ValueError(f"values from {min(values)} to {max(values)} do not fit i4")
         padded = [*values, 0]
         return bytes(padded[at] & 15 | (padded[at + 1] & 15) << 4 for at in range(0, len(values), 2))
     if dtype not in _STRUCT_CODE:
@@ -65,6 +74,8 @@ def pack(dtype: str, values: Sequence[Any]) -> bytes:
         return narrow_floats.pack(dtype, values)
     try:
         return struct.pack(f"<{len(values)}{_STRUCT_CODE[dtype]}", *values)
+    except struct.error as error:
+        raise PackingError(f"a value does not fit {dtype}: {error}") from None
     except OverflowError:
         return b"".join(_pack_float(_STRUCT_CODE[dtype], value) for value in values)
 

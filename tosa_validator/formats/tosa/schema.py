@@ -315,13 +315,11 @@ class SoftwareVersion:
     MINOR = 1
     MICRO = 2
     MODIFIER = 3
-    SLOT_COUNT = 4
 
 
 class SerializationCompatibility:
     MIN_READER_VERSION = 0
     FEATURES = 1
-    SLOT_COUNT = 2
 
 
 class Version:
@@ -329,7 +327,6 @@ class Version:
     MINOR = 1
     PATCH = 2
     DRAFT = 3
-    SLOT_COUNT = 4
 
 
 class TosaTensor:
@@ -347,19 +344,16 @@ class TosaTensor:
     BLOCK_SHAPE = 11
     SCALE_OFFSET = 12
     SCALE_SIZE = 13
-    SLOT_COUNT = 14
 
 
 class TosaShape:
     NAME = 0
     RANK = 1
     DATA = 2
-    SLOT_COUNT = 3
 
 
 class OpLocation:
     TEXT = 0
-    SLOT_COUNT = 1
 
 
 class TosaOperator:
@@ -369,7 +363,6 @@ class TosaOperator:
     INPUTS = 3
     OUTPUTS = 4
     LOCATION = 5
-    SLOT_COUNT = 6
 
 
 class TosaBasicBlock:
@@ -379,13 +372,11 @@ class TosaBasicBlock:
     INPUTS = 3
     OUTPUTS = 4
     SHAPES = 5
-    SLOT_COUNT = 6
 
 
 class TosaRegion:
     NAME = 0
     BLOCKS = 1
-    SLOT_COUNT = 2
 
 
 class TosaGraph:
@@ -393,4 +384,3 @@ class TosaGraph:
     REGIONS = 1
     SOFTWARE_VERSION = 2
     COMPATIBILITY = 3
-    SLOT_COUNT = 4

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Mapping
 from typing import Any
 
@@ -58,7 +57,9 @@ def _stored(tables: Tables, kind: str, value: Any, what: str) -> tuple[str, int]
 def _element(node: Node, name: str, value: float) -> bytes:
     """A bound in the type of the operator's data, padded as Arm's tools pad it."""
     dtype = next((tensor.dtype for tensor in (*node.inputs, *node.outputs)), "fp32")
+    if dtype not in packing.BITS:
+        raise cannot_hold(f"the {name} of {node.op} on a tensor of no known type")
     try:
         return packing.pack(packing.BLOCK_SCALED.get(dtype, dtype), [value]).ljust(ALIGNMENT, b"\0")
-    except (struct.error, OverflowError, ValueError, KeyError):
+    except packing.PackingError:
         raise cannot_hold(f"{value!r} as the {name} of {node.op} on {dtype}") from None

@@ -1,0 +1,53 @@
+"""A damaged file is refused or judged. It never raises anything else."""
+
+import random
+
+import pytest
+
+from tests.oracles import tosa_bytes
+from tests.tosa_file.graphs import EXAMPLES
+from tosa_rules import widest_target
+from tosa_validator.engine import assess
+from tosa_validator.errors import UnreadableError
+from tosa_validator.findings import verdict_of
+from tosa_validator.formats.tosa.reader import read_graph
+
+MUTATIONS = 500
+
+
+def verdict(data):
+    try:
+        graph = read_graph(data)
+    except UnreadableError:
+        return "error"
+    return verdict_of(assess(graph, widest_target(graph.version)).findings)
+
+
+def mutated(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice((1, 1, 2, 4))):
+        word = 4 * rng.randrange(len(data) // 4)
+        kind = rng.randrange(4)
+        if kind == 0:
+            data[rng.randrange(len(data))] ^= 1 << rng.randrange(8)
+        elif kind == 1:
+            data[word] = rng.randrange(104)
+        elif kind == 2:
+            data[word] = (data[word] + rng.choice((-4, -1, 1, 4))) % 256
+        else:
+            data[word : word + 4] = rng.choice((0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)).to_bytes(4, "little")
+    return bytes(data)
+
+
+@pytest.mark.parametrize("make", EXAMPLES)
+def test_mutations(make):
+    data, rng = tosa_bytes(make()), random.Random(make.__name__)
+    assert verdict(data) == "conforms"
+    assert {"error", "violates"} <= {verdict(mutated(data, rng)) for _ in range(MUTATIONS)}
+
+
+@pytest.mark.parametrize("options", [{}, {"max_inline_bytes": 0}], ids=["inline", "external"])
+@pytest.mark.parametrize("make", EXAMPLES)
+def test_every_truncation_is_refused(make, options):
+    data = tosa_bytes(make(), **options)
+    assert {verdict(data[:size]) for size in range(0, len(data), 3)} | {verdict(data[:-1])} == {"error"}
