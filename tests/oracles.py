@@ -129,6 +129,11 @@ def _carried(values):
     return values.view(f"i{values.itemsize}") if values.dtype.kind == "u" else values
 
 
+def without_warnings(mlir):
+    """tosa-translate prints its warnings among the text that it makes."""
+    return b"".join(line for line in mlir.splitlines(keepends=True) if not line.startswith(b"WARNING"))
+
+
 def tosa_opt_objection(graph, target):
     """What tosa-translate or tosa-opt says against a graph at a target (a Target or its text), or None."""
     target = _as_target(target)
@@ -144,9 +149,8 @@ def tosa_opt_objection(graph, target):
         f"profiles={','.join(profiles)}",
         *([f"extensions={','.join(extensions)}"] if extensions else []),
     ]
-    text = b"".join(line for line in loaded.stdout.splitlines(keepends=True) if not line.startswith(b"WARNING"))
     passes = [f"--tosa-attach-target={' '.join(settings)}", "--tosa-validate=strict-op-spec-alignment"]
-    checked = run_arm_tool("tosa-opt", "--mlir-disable-threading", *passes, stdin=text)
+    checked = run_arm_tool("tosa-opt", "--mlir-disable-threading", *passes, stdin=without_warnings(loaded.stdout))
     return f"tosa-opt exits with {checked.returncode}:\n{_said(checked)}" if checked.returncode else None
 
 

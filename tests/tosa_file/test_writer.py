@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.oracles import run_arm_tool, run_reference, tosa_bytes, tosa_opt_accepts
+from tests.oracles import run_arm_tool, run_reference, tosa_bytes, tosa_opt_accepts, without_warnings
 from tests.shared import SHARED, needs_shared
 from tests.tosa_file import graphs
 from tests.tosa_file.graphs import EXAMPLES, literal, single
@@ -114,7 +114,7 @@ def test_tosa_opt_accepts_it_at_the_right_target(make, enough, too_little):
 
 def test_we_read_what_tosa_translate_writes(tmp_path):
     text = run_arm_tool("tosa-translate", "--deserialize", stdin=tosa_bytes(graphs.accumulator())).stdout
-    module = text[text.index(b"module") :]
+    module = without_warnings(text)
     run_arm_tool("tosa-translate", "--serialize", "-o", tmp_path / "theirs.tosa", stdin=module).check_returncode()
     theirs = read_graph((tmp_path / "theirs.tosa").read_bytes())
     assert outline(theirs)[1:] == outline(graphs.accumulator())[1:]
@@ -135,6 +135,12 @@ def test_a_literal_of_several_regions_is_stored_once():
     assert data.count(b"\7" * 1000) == 1
     for branch in read_graph(data).entries[0].nodes[0].attributes.values():
         assert [node.op for node in branch.nodes] == ["CONST"]
+
+
+def test_long_lists_of_one_name_are_within_the_readers_budget():
+    x = vector()
+    nodes = [Node("CONCAT", [x] * 256, [Tensor("i32", (512,))], {"axis": 0}) for _ in range(300)]
+    assert len(round_trip(Graph([Region("", [x], nodes, [])])).entries[0].nodes) == 300
 
 
 def test_data_is_inline_up_to_the_limit():

@@ -14,8 +14,8 @@ from tosa_validator.graph import Tensor
 
 _CODES = {"bool": "?", "int32": "i"} | dict.fromkeys(ENUMS, "I")
 _LAYOUTS = {
-    op: Layout(f"{op} attribute", "".join(_CODES.get(kind, REFERENCE) for kind in ATTRIBUTES.get(op, {}).values()))
-    for op in ENUMS["Op"].values()
+    op: Layout(f"{op} attribute", "".join(_CODES.get(kind, REFERENCE) for kind in kinds.values()))
+    for op, kinds in ATTRIBUTES.items()
 }
 # The format cannot tell false from unset. This one counts as unset, because TOSA 1.0 has no such attribute.
 _UNSET_WHEN_FALSE = ("CAST", "input_unsigned")
@@ -27,7 +27,7 @@ def read_attributes(
     """The attributes that are set. Regions are still names. A flag or an axis that is left out is false or zero."""
     values = reading.buffer.table(position, _LAYOUTS[op])
     attributes = {}
-    for (name, kind), stored in zip(ATTRIBUTES.get(op, {}).items(), values, strict=True):
+    for (name, kind), stored in zip(ATTRIBUTES[op].items(), values, strict=True):
         if not stored and (kind not in ("bool", "int32") or (op, name) == _UNSET_WHEN_FALSE):
             continue
         if kind in ENUMS:

@@ -117,8 +117,9 @@ class Declarations:
         self._declare(tensor, _Stored(self._reading.buffer.blob(data), _NOTHING.scales, (data,)))
 
     def _bytes(self, vector: int, offset: int, size: int) -> memoryview:
-        inline = self._reading.buffer.blob(vector)
-        return self._reading.buffer.span(offset, size, "a constant's external data") if offset > 1 else inline
+        if offset > 1:
+            return self._reading.buffer.span(offset, size, "a constant's external data")
+        return self._reading.buffer.blob(vector) if vector else _NOTHING.data
 
     def _dtype(self, name: str, fields: list[int]) -> str:
         number, scale, block = fields[TosaTensor.TYPE], fields[TosaTensor.SCALE_TYPE], fields[TosaTensor.BLOCK_SHAPE]

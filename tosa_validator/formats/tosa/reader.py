@@ -16,7 +16,7 @@ from tosa_validator.formats.tosa.read_regions import link_regions
 from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.read_variables import Variables
 from tosa_validator.formats.tosa.reading import Reading
-from tosa_validator.formats.tosa.schema import ENUMS, Version
+from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS, Version
 from tosa_validator.graph import Graph, Node, Region
 
 TYPE_CHECKING = False
@@ -130,7 +130,7 @@ def _read_operator(reading: Reading, position: int, declarations: Declarations, 
     if op and table_number and table_op != op:
         detail = f"its attributes are stored as those of {table_op or f'operator {table_number}'}"
         reading.fault("tosa-file.attribute-table", location, detail, f"Give it the attribute table of {op}.")
-    elif op and table_number and table:
+    elif op and op in ATTRIBUTES and table_number and table:
         node.attributes = read_attributes(reading, op, table, inputs, location)
     if op in CONSTANT_OPERATORS:
         for tensor in outputs:

@@ -8,7 +8,7 @@ from tosa_validator import limits
 from tosa_validator.constants import Constant
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding, Location
-from tosa_validator.formats.flatbuffer import FlatBuffer
+from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
 
 _LIMITS = {"operators": limits.MAX_OPERATORS, "tensors": limits.MAX_TENSORS}
 
@@ -37,7 +37,11 @@ class Reading:
         return text
 
     def strings(self, position: int) -> list[str]:
-        return [self.string(element) for element in self.buffer.tables(position)]
+        """Not through `tables`, whose charge for each element would refuse long lists of shared names."""
+        offsets = self.buffer.vector(position, "I")
+        if 0 in offsets:
+            raise damaged("the list of names", position, "has an element that points at itself")
+        return [self.string(position + 4 * index + offset) for index, offset in enumerate(offsets, 1)]
 
     def counted(self, position: int, what: str) -> list[int]:
         """A vector of `operators` or `tensors`, unless it takes the file past our limit on them."""

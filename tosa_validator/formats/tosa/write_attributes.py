@@ -54,7 +54,7 @@ def _stored(tables: Tables, kind: str, value: Any, what: str) -> tuple[str, int]
     raise cannot_hold(f"{value!r} as {what}")
 
 
-def _element(node: Node, name: str, value: float) -> bytes:
+def _element(node: Node, name: str, value: Any) -> bytes:
     """A bound in the type of the operator's data, padded as Arm's tools pad it."""
     dtype = next((tensor.dtype for tensor in (*node.inputs, *node.outputs)), "fp32")
     if dtype not in packing.BITS:
