@@ -190,7 +190,7 @@ def encode(array: npt.NDArray[Any], type: str) -> bytes:
     if type == "STRING":
         strings = [item.encode() if isinstance(item, str) else item for item in array.ravel().tolist()]
         offsets = np.cumsum([4 * (len(strings) + 2), *map(len, strings)])
-        return np.array([len(strings), *offsets], "<i4").tobytes() + b"".join(strings)
+        return b"".join([np.array([len(strings), *offsets], "<i4").tobytes(), *strings])
     return array.astype(np.dtype(type.lower()).newbyteorder("<")).tobytes()
 
 

@@ -64,7 +64,7 @@ class OptionReader:
     def _decode(self, table: str, values: Sequence[Any] | None) -> dict[str, Any]:
         options: dict[str, Any] = {}
         for name, (slot, kind, _, enum) in FIELDS.get(table, {}).items():
-            value = _ZEROS.get(kind, 0) if values is None else values[slot]
+            value: Any = _ZEROS.get(kind, 0) if values is None else values[slot]
             if kind == "string":
                 options[name] = self.file.string(value)
             elif kind[0] == "[":

@@ -50,7 +50,7 @@ class _Check:
             # What a custom operator makes of a scale is its own affair.
             if unusable and self._blame(op, malformed if op.type == "CUSTOM" else unusable):
                 continue
-            inputs = tuple([tensor and traits[tensor.index] for tensor in op.inputs])
+            inputs = tuple([traits[tensor.index] if tensor else None for tensor in op.inputs])
             outputs = tuple([traits[tensor.index] for tensor in op.outputs])
             key = (op.type, op.version, id(op.options), len(op.intermediates), inputs, outputs)
             faults = self.known.get(key)

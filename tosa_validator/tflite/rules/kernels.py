@@ -18,8 +18,13 @@ _FLOATS = "f32 f16 bf16"
 _QUANTIZED = "qi8 qu8 qi16"
 _INTEGERS = "i8 i16 i32 i64 u8"
 _NUMBERS = f"{_FLOATS} f64 i8 i16 i32 i64 u8 u16 u32 u64"
-_ANY = f"{_NUMBERS} bool i2 i4 u4 f8e4m3 f8e5m2 c64 c128 string resource variant"
-_CASTABLE = "|".join(_ANY.split()[:-3])
+_FP8 = "f8e4m3 f8e5m2"
+# Kernels that only move elements take either a list of types, or all those of 1, 2, 4 or 8 bytes.
+_COMMON = f"f32 {_INTEGERS}"
+_WHOLE_BYTES = f"{_NUMBERS} {_FP8} bool c64"
+_FIXED_SIZE = f"{_WHOLE_BYTES} i2 i4 u4 c128"
+_ANY = f"{_FIXED_SIZE} string resource variant"
+_CASTABLE = _FIXED_SIZE.replace(" ", "|")
 
 
 def _convolution(operands: str) -> tuple[str, ...]:
@@ -63,7 +68,7 @@ _ROWS: dict[str, str | tuple[str, ...]] = {
         "qu8 qu8 i32? -> qi16 u8",
     ),
     "BATCH_MATMUL": (
-        "T T|ci8 -> T : f32 f16",
+        "T T|ci8|ci4 -> T : f32 f16",
         "qi8 ci8 -> qi8",
         "i8 i8 -> i32",
         "qi16 qi16|ci8 -> qi16",
@@ -71,8 +76,9 @@ _ROWS: dict[str, str | tuple[str, ...]] = {
     "AVERAGE_POOL_2D MAX_POOL_2D": "T -> T : f32 i8 u8 i16",
     "L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION FAKE_QUANT": "f32 -> f32",
     # Arithmetic
-    "ADD SUB": f"T T -> T : f32 f16 i16 i32 i64 {_QUANTIZED}",
-    "MUL": (f"T T -> T : f32 f16 i16 i32 i64 u32 c64 {_QUANTIZED}", "qi16 qi16 -> qi8|qu8"),
+    "ADD": "T T -> T : f32 f16 i16 i32 i64 qi8 qu8",
+    "SUB": f"T T -> T : f32 f16 i32 i64 {_QUANTIZED}",
+    "MUL": ("T T -> T : f32 f16 i16 i32 i64 u32 c64 qi8 qu8", "qi16 qi16 -> qi8|qu8"),
     "DIV": f"T T -> T : f32 f16 i32 {_QUANTIZED}",
     "ADD_N": "T* -> T : f32 i32 qi8",
     "FLOOR_DIV": "T T -> T : f32 i8 i16 i32",
@@ -101,14 +107,14 @@ _ROWS: dict[str, str | tuple[str, ...]] = {
     "LESS LESS_EQUAL GREATER GREATER_EQUAL": f"T T -> bool : {_FLOATS} {_INTEGERS}",
     "LOGICAL_AND LOGICAL_OR": "bool bool -> bool",
     "LOGICAL_NOT": "bool -> bool",
-    "SELECT SELECT_V2": f"bool T T -> T : {_ANY}",
+    "SELECT SELECT_V2": f"bool T T -> T : {_WHOLE_BYTES}",
     # Reductions and searches
     "MEAN": f"T i32 -> T : f32 f16 i32 i64 {_QUANTIZED}",
-    "SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD": f"T i32 -> T : f32 f16 {_INTEGERS} bool",
+    "SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD": f"T i32 -> T : f16 {_COMMON}",
     "REDUCE_ALL REDUCE_ANY": "bool i32 -> bool",
     "ARG_MAX ARG_MIN": f"f32|i8|u8|i32|bool {_INDEX} -> {_INDEX}",
     "CUMSUM": "T i32 -> T : f32 i32 i64 qi8",
-    "TOPK_V2": f"T i32|i16 -> T i32|i16 : f32 {_INTEGERS}",
+    "TOPK_V2": f"T i32|i16 -> T i32|i16 : {_COMMON}",
     "BUCKETIZE": "f32|f64|i32|i64 -> i32",
     "SEGMENT_SUM": "T i32 -> T : f32 i32",
     "UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM": "T i32 i32 -> T : f32 i32",
@@ -118,7 +124,7 @@ _ROWS: dict[str, str | tuple[str, ...]] = {
         "f32|f16 -> ci8|cu8|ci16|ci4|cu4",
         "qi8|qu8|qi16|qi32 -> qi8|qu8|qi16|qi32",
     ),
-    "DEQUANTIZE": "f16|bf16|f8e4m3|f8e5m2|bi8|bu8|bi16|bi4|bu4|bi2 -> f32|f16",
+    "DEQUANTIZE": "f16|f8e4m3|f8e5m2|bi8|bu8|bi16|bi4|bu4|bi2 -> f32|f16",
     "DENSIFY": "T~ -> T : f32 f16 i8",
     "REAL IMAG COMPLEX_ABS": ("c64 -> f32", "c128 -> f64"),
     "RFFT2D": "f32 i32 -> c64",
@@ -127,29 +133,39 @@ _ROWS: dict[str, str | tuple[str, ...]] = {
     "RANK": f"T -> i32 : {_ANY}",
     "RANGE": "T T T -> T : f32 i32 i64",
     "BROADCAST_ARGS": "T T -> T : i32 i64",
-    "FILL": f"{_INDEX} T -> T : {_ANY}",
+    "FILL": f"{_INDEX} T -> T : {_WHOLE_BYTES} string",
+    "ZEROS_LIKE": "T -> T : f32 i8 i32 i64",
     "RESHAPE": f"T {_CASTABLE}? -> T : {_ANY}",
-    "SQUEEZE ZEROS_LIKE MATRIX_DIAG SPACE_TO_DEPTH DEPTH_TO_SPACE": f"T -> T : {_ANY}",
-    "MATRIX_SET_DIAG": f"T T -> T : {_ANY}",
-    "EXPAND_DIMS BROADCAST_TO TILE MIRROR_PAD REVERSE_SEQUENCE": f"T {_INDEX} -> T : {_ANY}",
-    "TRANSPOSE REVERSE_V2": f"T i32 -> T : {_ANY}",
-    "PAD PADV2": f"T {_INDEX}|i8|i16 T? -> T : {_ANY}",
-    "CONCATENATION PACK": f"T* -> T : {_ANY}",
-    "UNPACK": f"T -> T* : {_ANY}",
-    "SPLIT": f"i32 T -> T* : {_ANY}",
-    "SPLIT_V": f"T {_INDEX} i32 -> T* : {_ANY}",
-    "SLICE": f"T {_INDEX} {_INDEX} -> T : {_ANY}",
-    "STRIDED_SLICE": f"T i32 i32 i32 -> T : {_ANY}",
-    "SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND": f"T i32 i32 -> T : {_ANY}",
-    "DYNAMIC_UPDATE_SLICE": f"T T {_INDEX} -> T : {_ANY}",
-    "DILATE": f"T i32 T -> T : {_ANY}",
+    "SQUEEZE": f"T -> T : {_ANY}",
+    "EXPAND_DIMS": f"T {_INDEX} -> T : {_ANY}",
+    "BROADCAST_TO": f"T {_INDEX} -> T : {_FIXED_SIZE}",
+    "TILE": f"T {_INDEX} -> T : {_WHOLE_BYTES} string",
+    "TRANSPOSE": f"T i32 -> T : {_WHOLE_BYTES} i4 u4",
+    "REVERSE_V2": f"T i32 -> T : {_FLOATS} {_FP8} {_INTEGERS} bool",
+    "REVERSE_SEQUENCE": f"T {_INDEX} -> T : f32 i16 i32 i64 u8",
+    "MATRIX_DIAG": f"T -> T : {_FIXED_SIZE}",
+    "MATRIX_SET_DIAG": f"T T -> T : {_FIXED_SIZE}",
+    "PAD PADV2": f"T {_INDEX}|i8|i16 T? -> T : {_FLOATS} {_FP8} {_INTEGERS} bool",
+    "MIRROR_PAD": f"T {_INDEX} -> T : {_WHOLE_BYTES}",
+    "CONCATENATION": f"T* -> T : {_FLOATS} {_FP8} {_INTEGERS} u32 i4 bool",
+    "PACK": f"T* -> T : {_COMMON} {_FP8} u32",
+    "UNPACK": f"T -> T* : {_FLOATS} {_FP8} i8 i16 i32 u8 bool",
+    "SPLIT": f"i32 T -> T* : {_COMMON} {_FP8}",
+    "SPLIT_V": f"T {_INDEX} i32 -> T* : {_COMMON} {_FP8}",
+    "SLICE": f"T {_INDEX} {_INDEX} -> T : {_WHOLE_BYTES} i4 string",
+    "STRIDED_SLICE": f"T i32 i32 i32 -> T : {_WHOLE_BYTES} string",
+    "SPACE_TO_DEPTH DEPTH_TO_SPACE": "T -> T : f32 i8 i32 i64 u8",
+    "SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND": f"T i32 i32 -> T : {_WHOLE_BYTES}",
+    "DYNAMIC_UPDATE_SLICE": f"T T {_INDEX} -> T : {_WHOLE_BYTES} i4 c128",
+    "DILATE": f"T i32 T -> T : {_FIXED_SIZE}",
     "RESIZE_BILINEAR": "T i32 -> T : f32 i8 u8 i16",
-    "RESIZE_NEAREST_NEIGHBOR": f"T i32 -> T : {_ANY}",
-    "GATHER GATHER_ND": f"T i16|{_INDEX} -> T : {_ANY}",
-    "SCATTER_ND": f"i32 T i32 -> T : f32 {_INTEGERS} bool",
-    "SPARSE_TO_DENSE": f"{_INDEX} {_INDEX} T T -> T : f32 {_INTEGERS}",
-    "ONE_HOT": f"{_INDEX} i32 T T -> T : f32 {_INTEGERS} bool",
-    "EMBEDDING_LOOKUP": (f"i32 T -> T : {_ANY}", "i32 bi8|bu8|bi4|bi2 -> f32|f16"),
+    "RESIZE_NEAREST_NEIGHBOR": f"T i32 -> T : {_FLOATS} {_FP8} i8 i16 i32 u8 u16 u32 bool",
+    "GATHER": f"T i16|{_INDEX} -> T : {_FLOATS} {_FP8} {_INTEGERS} i4 bool string",
+    "GATHER_ND": f"T i16|{_INDEX} -> T : {_FLOATS} {_FP8} {_INTEGERS} bool string",
+    "SCATTER_ND": "i32 T i32 -> T : f32 i8 i32 i64 u8 bool",
+    "SPARSE_TO_DENSE": f"{_INDEX} {_INDEX} T T -> T : f32 i8 i32 i64 u8",
+    "ONE_HOT": f"{_INDEX} i32 T T -> T : {_COMMON} bool",
+    "EMBEDDING_LOOKUP": (f"i32 T -> T : {_FIXED_SIZE}", "i32 f16|bi8|bu8|bi4|bi2 -> f32|f16"),
     # State
     "VAR_HANDLE": "-> resource|i32",
     "READ_VARIABLE": f"resource|i32 -> T : {_ANY}",

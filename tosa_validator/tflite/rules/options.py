@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from tosa_validator.tflite.model import Operator
 
 # The runtime refuses these without their options table. So it does those with strides, which then read as 0.
-_NEED_OPTIONS = frozenset(
-    ("ARG_MAX", "ARG_MIN", "LSTM", "MIRROR_PAD", "SHAPE", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE", "STABLEHLO_PAD")
-)
+_NEED_OPTIONS = ("LSTM", "MIRROR_PAD", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE", "STABLEHLO_PAD")
 _POSITIVE = frozenset((
     "stride_d", "stride_h", "stride_w", "dilation_d_factor", "dilation_h_factor", "dilation_w_factor",
     "filter_height", "filter_width", "block_size", "rank",
@@ -82,6 +80,9 @@ def _agreement_fault(op: Operator) -> Fault | None:
     if "kernel_type" in options and (options["kernel_type"] == "BASIC") != (inputs == _BASIC_LSTM_INPUTS):
         return _wrong_count(counted(inputs, "input"), "kernel_type", options["kernel_type"])
     result = op.outputs[0].type if op.outputs else None
+    for name in "output_type", "out_type":
+        if options.get(name) in ("INT32", "INT64") and options[name] != result:
+            return Fault("tflite.options", f"its option {name} is {options[name]}, but its output is {result}")
     if op.type in _INTEGER_LSTM_INTERMEDIATES and result == "INT8":
         allowed = _INTEGER_LSTM_INTERMEDIATES[op.type]
         if len(op.intermediates) not in allowed:
