@@ -53,13 +53,14 @@ class Layout:
 class FlatBuffer:
     """One reading of one file. Every method raises UnreadableError for what does not lie soundly inside it."""
 
-    __slots__ = ("size", "_data", "_view", "_plans", "_work_left")
+    __slots__ = ("size", "_data", "_view", "_plans", "_vector_readers", "_work_left")
 
     def __init__(self, data: Data) -> None:
         self.size = len(data)
         self._data = data
         self._view = memoryview(data)
         self._plans: dict[tuple[Layout, int, int], Plan] = {}
+        self._vector_readers: dict[str, dict[int, Struct]] = {code: {} for code in _WIDTH}
         self._work_left = MAX_READ_FACTOR * self.size + _SPARE_WORK
 
     def root(self, layout: Layout) -> list[Any]:
@@ -80,10 +81,10 @@ class FlatBuffer:
         except struct_error:
             raise self._past_end(f"the {layout.name} table", position, position + 4) from None
         for slot, offset in references:
-            if not values[slot]:
+            distance = values[slot]
+            if not distance:
                 raise damaged(f"the {layout.name} table", position, "has a field that points at itself")
-            values[slot] += position + offset
-        values.pop()  # The spare that keeps `arrange` returning a tuple.
+            values[slot] = position + offset + distance
         return values
 
     def vector(self, position: int, code: str) -> tuple[Any, ...]:
@@ -92,9 +93,10 @@ class FlatBuffer:
             return ()
         try:
             (count,) = _read_unsigned(self._data, position)
-            self._work_left -= count * _WIDTH[code]
+            reader = self._vector_readers[code].get(count) or self._vector_reader(code, count)
+            self._work_left -= reader.size
             if not position & 3 and self._work_left >= 0:
-                return unpack_from(f"<{count}{code}", self._data, position + 4)
+                return reader.unpack_from(self._data, position)
         except struct_error:
             pass
         self.length(position, _WIDTH[code])
@@ -118,7 +120,7 @@ class FlatBuffer:
             end = position + 4 + count
             self._work_left -= count
             if not (position & 3 or data[end]) and self._work_left >= 0:
-                return str(data[position + 4 : end], "utf-8", "backslashreplace")
+                return data[position + 4 : end].decode("utf-8", "backslashreplace")
         except (struct_error, IndexError):
             pass
         end = position + 4 + self.length(position, 1, "the string")
@@ -153,6 +155,10 @@ class FlatBuffer:
         if self._work_left < 0:
             raise self._too_much_work()
 
+    def _vector_reader(self, code: str, count: int) -> Struct:
+        reader = self._vector_readers[code][count] = Struct(f"<4x{count}{code}")
+        return reader
+
     def _word(self, position: int, what: str) -> int:
         if position + 4 > self.size:
             raise self._past_end(what, position, position + 4)
@@ -183,7 +189,8 @@ class FlatBuffer:
         if position + end > self.size:
             raise self._past_end(what, position, position + end)
         references = [(slot, offset) for offset, slot in present if layout.codes[slot] == REFERENCE]
-        arrange = itemgetter(*order, 0) if order else lambda _: (0,)
+        # With fewer than two slots, the one that is wanted comes first, and itemgetter would not give a tuple.
+        arrange = itemgetter(*order) if len(order) > 1 else itemgetter(slice(len(order)))
         plan = self._plans[key] = (Struct(form).unpack_from, arrange, references)
         return plan
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Early converters gave a depthwise convolution's bias its filter's channel axis. TFLite Micro runs those models.
 _DEPTHWISE_AXIS = 3
+_TYPE_NAMES = dict(enumerate(TENSOR_TYPES))
 _NARROW_INTEGERS = frozenset(("INT8", "UINT8", "INT16"))
 _NEVER_QUANTIZED = frozenset(("FLOAT32", "FLOAT16", "BFLOAT16", "FLOAT64", "BOOL"))
 
@@ -41,11 +42,7 @@ class TensorReader:
         tensors = [Tensor() for _ in positions]
         for index, at in enumerate(positions):
             self._fill(tensors, index, at, scope)
-        if all(len(tensor.zero_points) <= 1 for tensor in tensors):
-            # TFLite Micro's short form, one zero point for all channels. Beside the long form, it is damage.
-            for tensor in tensors:
-                if len(tensor.scales) > 1:
-                    tensor.zero_points = [*tensor.zero_points] * len(tensor.scales)
+        _spread_zero_points(tensors)
         return tensors
 
     def _buffer(self, index: int, position: int) -> memoryview | None:
@@ -74,7 +71,7 @@ class TensorReader:
         ) = file.table(position, TENSOR)  # fmt: skip
         tensor.index = index
         tensor.name = file.string(name)
-        tensor.type = name_of(element, TENSOR_TYPES)
+        tensor.type = _TYPE_NAMES.get(element) or name_of(element, TENSOR_TYPES)
         tensor.shape = shape = file.vector(shape_at, "i")
         if len(shape) > MAX_RANK:
             raise UnreadableError(f"past a limit: {_label(index, scope)} has rank {len(shape):,}, above {MAX_RANK}")
@@ -107,8 +104,8 @@ class TensorReader:
         if minimum or maximum:
             file.length(minimum, 4)
             file.length(maximum, 4)
-        tensor.scales = file.vector(scales, "f")
-        tensor.zero_points = file.vector(zero_points, "q")
+        tensor.scales = file.vector(scales, "f") if scales else ()
+        tensor.zero_points = file.vector(zero_points, "q") if zero_points else ()
         tensor.channel_axis = 0 if axis == _DEPTHWISE_AXIS and len(tensor.shape) == 1 else axis
         tensor.blockwise = tensor.other_quantization = None
         if details_type == layouts.CUSTOM_DETAILS:  # The runtime ignores these.
@@ -165,6 +162,14 @@ class TensorReader:
             return None
         (values,) = self.file.table(position, layouts.INDEX_VECTOR)
         return self.file.vector(values, layouts.INDEX_VECTOR_CODES[kind]) if values else None
+
+
+def _spread_zero_points(tensors: Sequence[Tensor]) -> None:
+    """TFLite Micro has a short form, one zero point for all channels. Beside the long form, that is damage."""
+    if all(len(tensor.zero_points) <= 1 for tensor in tensors):
+        for tensor in tensors:
+            if len(tensor.scales) > 1:
+                tensor.zero_points = [*tensor.zero_points] * len(tensor.scales)
 
 
 def _is_idle(tensor: Tensor) -> bool:

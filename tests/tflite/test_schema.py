@@ -1,0 +1,51 @@
+import pytest
+
+from tosa_validator.tflite import layouts
+from tosa_validator.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
+from tosa_validator.tflite.schema.options import FIELDS, TABLE_OF
+
+
+@pytest.fixture(scope="module")
+def generator():
+    pytest.importorskip("ai_edge_litert", reason="needs the project's `oracles` extra")
+    return pytest.importorskip("codegen.tflite_schema")
+
+
+def test_the_generated_schema_is_fresh(generator):
+    committed = {path.name: path.read_text(encoding="utf-8") for path in generator.FOLDER.glob("*.py")}
+    assert committed == generator.generate(), "run `python -m codegen.tflite_schema`"
+
+
+def test_sources_that_disagree_are_refused(generator):
+    with pytest.raises(generator.SchemaError, match="disagree on Padding"):
+        generator.topped_up({0: "SAME"}, {0: "VALID"}, "Padding")
+
+
+def test_the_written_layouts_match_the_bindings(generator):
+    """A binding's Add function names its slot's number and type."""
+
+    class Recorder:
+        def __init__(self):
+            self.codes = {}
+
+        def __getattr__(self, method):
+            kind = method.removeprefix("Prepend").removesuffix("Slot")
+            return lambda slot, *_: self.codes.update({slot: generator.STRUCT_CODES.get(kind, "@")})
+
+    for layout in vars(layouts).values():
+        if isinstance(layout, layouts.Layout):
+            table = layout.name.replace("SparseIndexVector", "Int32Vector")
+            recorder = Recorder()
+            for name, add in vars(generator.litert).items():
+                if name.startswith(f"{table}Add"):
+                    add(recorder, 0)
+            assert recorder.codes == {slot: code for slot, code in enumerate(layout.codes) if code != "x"}, table
+
+
+def test_every_type_has_a_size_or_cannot():
+    assert set(TENSOR_TYPES) - set(layouts.BITS) == {"STRING", "RESOURCE", "VARIANT"}
+
+
+def test_every_table_with_fields_is_taken_by_a_builtin():
+    assert set(TABLE_OF.values()) == set(FIELDS)
+    assert set(TABLE_OF) <= set(BUILTIN_OPERATORS)
