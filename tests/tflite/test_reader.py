@@ -90,12 +90,12 @@ def test_weights_after_the_flatbuffer():
         read_model(data[:-1])
 
 
-def test_surplus_data_is_left_out_and_an_empty_buffer_is_no_constant():
+def test_surplus_data_is_left_out_and_an_empty_buffer_is_no_constant_where_something_fills_it():
     m = ModelBuilder()
     m.tensor("INT8", (2,), data=b"abc")
-    m.tensor("INT8", (2,), data=b"")
+    m.op("ABS", [m.input("INT8", (2,), data=b"")], [m.tensor("INT8", (2,), data=b"")])
     m.tensor("INT32", (0,), data=b"")
-    assert [tensor.data for tensor in read_model(m.build()).subgraphs[0].tensors] == [b"ab", None, b""]
+    assert [tensor.data for tensor in read_model(m.build()).subgraphs[0].tensors] == [b"ab", None, None, b""]
 
 
 def test_weights_in_another_file():
@@ -141,6 +141,7 @@ def metadata(w):
         (layouts.TENSOR, {0: ints(*[1] * 65)}, "past a limit: tensor 0 of subgraph 0 has rank 65"),
         (layouts.QUANTIZATION, {4: layouts.BLOCKWISE_DETAILS}, "lacks the details"),
         (layouts.SIGNATURE, {2: None}, "has no key"),
+        (layouts.TENSOR_MAP, {0: lambda w: w.string("\udcff")}, "is not UTF-8"),
         (layouts.SIGNATURE, {4: 1}, "'serve' refers to subgraph 1"),
         (layouts.TENSOR_MAP, {1: 4}, "'serve' refers to tensor 4"),
     ],

@@ -63,6 +63,8 @@ def test_one_zero_point_serves_all_channels_only_if_the_whole_model_does_so():
         (INPUT, {"shape": (-1, 4, 4, 3)}, "shape", "negative dimension"),
         (INPUT, {"shape": (2**30,) * 4}, "shape", "no memory can hold"),
         (WEIGHTS, {"data": bytes(5)}, "buffer-size", "5 bytes of data, but int8 [2, 1, 1, 3] needs 6"),
+        (INPUT, {"shape": (2**30,) * 3 + (0,)}, "shape", "no memory can hold"),
+        (WEIGHTS, {"data": b""}, "buffer-size", "0 bytes of data"),
         (WEIGHTS, {"variable": True}, "state", "has a constant's data"),
         (INPUT, {"scale": 0.0}, "scale", 'tensor "image" has the scale 0'),
         (OUTPUT, {"scale": math.inf}, "scale", "scale inf"),
@@ -136,6 +138,7 @@ def test_operands(operands, rule, words):
         ("L2_NORMALIZATION", 1, {"fused_activation_function": 9}, "options", "unknown value 9"),
         ("ABS", 1, {"version": 0}, "operator-version", "version 0"),
         ("ABS", 1, {"version": 99}, "operator-version", "version 99"),
+        (127, 1, {}, "unknown-operator", "reserved"),
         (9999, 1, {}, "unknown-operator", "the code 9999"),
     ],
 )

@@ -106,6 +106,7 @@ class _ModelReader:
         subgraph.operators = [
             self._operator(number, at, index, by_index) for number, at in enumerate(file.tables(operators))
         ]
+        _forget_empty_buffers(subgraph)
         return subgraph
 
     def _count(self, operators: int, tensors: int) -> None:
@@ -146,7 +147,7 @@ class _ModelReader:
         if not key:
             raise damaged("the SignatureDef table", position, "has no key")
         signature = Signature()
-        signature.key = self.file.string(key)
+        signature.key = self._public_name(key)
         owner = f"the signature {signature.key[:40]!r}"
         if subgraph >= len(subgraphs):
             raise out_of_range(owner, "subgraph", subgraph, len(subgraphs))
@@ -157,8 +158,28 @@ class _ModelReader:
 
     def _named_tensors(self, position: int, subgraph: Subgraph, owner: str) -> dict[str, Tensor]:
         entries = [self.file.table(at, layouts.TENSOR_MAP) for at in self.file.tables(position)]
-        names = [self.file.string(name) for name, _ in entries]
+        names = [self._public_name(name) for name, _ in entries]
         return dict(zip(names, _pick(subgraph.tensors, [index for _, index in entries], owner), strict=True))
+
+    def _public_name(self, position: int) -> str:
+        """Callers look up a signature's names, and LiteRT refuses a model where they are not text."""
+        name = self.file.string(position)
+        if name.encode() != self.file.blob(position):
+            raise damaged("a name in a signature", position, "is not UTF-8")
+        return name
+
+
+def _forget_empty_buffers(subgraph: Subgraph) -> None:
+    """Some writers give every tensor an empty buffer. That makes a constant only of one that nothing else fills."""
+    hollow = [tensor for tensor in subgraph.tensors if tensor.data is not None and not tensor.data]
+    if hollow:
+        filled = set(subgraph.inputs)
+        for op in subgraph.operators:
+            # A custom operator's inputs may be its scratch space.
+            filled.update(op.outputs, op.intermediates, filter(None, op.inputs if op.type == "CUSTOM" else ()))
+        for tensor in hollow:
+            if tensor.is_variable or tensor.external is not None or tensor in filled:
+                tensor.data = tensor.sparsity = None
 
 
 def _pick(tensors: Sequence[Tensor], indices: Sequence[int], owner: str) -> list[Tensor]:

@@ -79,9 +79,7 @@ class TensorReader:
 
         if buffer >= len(self.buffers):
             raise out_of_range(_label(index, scope), "buffer", buffer, len(self.buffers))
-        data = self.buffers[buffer]
-        # Some writers give every computed tensor an empty vector, so that is data only where none need be stored.
-        tensor.data = data = data if data or sparsity or 0 in shape else None
+        tensor.data = data = self.buffers[buffer]
         if data and not sparsity and tensor.type in BITS:
             size = (prod(shape) * BITS[tensor.type] + 7) >> 3
             if 0 <= size < len(data):  # The runtime ignores a surplus.
@@ -92,7 +90,7 @@ class TensorReader:
 
         self._quantization(tensor, quantization, tensors)
         tensor.sparsity = self._sparsity(sparsity) if sparsity else None
-        if data is None:
+        if data is None:  # The runtime ignores sparsity on a tensor that is computed.
             tensor.sparsity = None
         if variants:
             for at in file.tables(variants):
@@ -176,7 +174,7 @@ def _is_idle(tensor: Tensor) -> bool:
     """Whether a wide tensor has well-formed quantization that means nothing, as early converters left behind."""
     if len(tensor.scales) != 1 or len(tensor.zero_points) != 1 or tensor.channel_axis:
         return False
-    return tensor.type in _NEVER_QUANTIZED or (tensor.data is None and not tensor.scales[0])
+    return tensor.type in _NEVER_QUANTIZED or not (tensor.data or tensor.scales[0])
 
 
 def _unknown_dimensions(shape: tuple[int, ...], signature: tuple[int, ...]) -> tuple[int, ...] | None:

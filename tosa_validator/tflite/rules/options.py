@@ -21,6 +21,7 @@ _POSITIVE = frozenset((
     "stride_d", "stride_h", "stride_w", "dilation_d_factor", "dilation_h_factor", "dilation_w_factor",
     "filter_height", "filter_width", "block_size", "rank",
 ))  # fmt: skip
+_RESERVED_CODES = ("DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES")
 _MAY_BE_INFINITE = ("cell_clip", "proj_clip")
 _BASIC_LSTM_INPUTS = 5
 _INTEGER_LSTM_INTERMEDIATES = {"UNIDIRECTIONAL_SEQUENCE_LSTM": (5,), "LSTM": (5, 12)}
@@ -30,6 +31,8 @@ def code_fault(builtin: str, version: int) -> Fault | None:
     if builtin.startswith(UNKNOWN):
         detail = f"no builtin operator that this validator knows has the code {builtin.removeprefix(UNKNOWN)}"
         return Fault("tflite.unknown-operator", detail, NEWER_OR_DAMAGED, "unmappable")
+    if builtin in _RESERVED_CODES:
+        return Fault("tflite.unknown-operator", "its code is reserved, and stands for no operator", kind="unmappable")
     first, last = KERNEL_VERSIONS.get(builtin, (1, 1))
     if first <= version <= last or builtin == "CUSTOM":
         return None

@@ -32,7 +32,7 @@ def form_fault(tensor: Tensor, model: Model) -> Fault | None:
         hint = "An unknown dimension is 1 in the shape and -1 in shape_signature: convert the model again."
         return Fault("tflite.shape", f"has a negative dimension in its shape {list(shape)}", hint)
     size = prod(shape) * bits
-    if size >= _ADDRESSABLE_BITS:
+    if (size or 8 * prod(filter(None, shape))) >= _ADDRESSABLE_BITS:
         return Fault("tflite.shape", f"has the shape {list(shape)}, which no memory can hold")
     if tensor.data is not None and (fault := _storage_fault(tensor, len(tensor.data), size, model)):
         return fault
@@ -40,7 +40,7 @@ def form_fault(tensor: Tensor, model: Model) -> Fault | None:
 
 
 def _storage_fault(tensor: Tensor, stored: int, bits: int, model: Model) -> Fault | None:
-    if tensor.is_variable and stored:
+    if tensor.is_variable:
         return Fault("tflite.state", "is a variable, but has a constant's data")
     if tensor.external is not None:
         return Fault("tflite.buffer-size", "has data both in this file and in another")
