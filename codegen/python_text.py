@@ -1,0 +1,47 @@
+"""Values as Python source, and the formatter that lays generated modules out."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+
+from codegen.errors import SpecError
+
+PIECE_WIDTH = 90
+
+
+def literal(value: object) -> str:
+    """Lists become tuples."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(key)}: {literal(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "(" + ", ".join(map(literal, value)) + ("," if len(value) == 1 else "") + ")"
+    return json.dumps(value) if isinstance(value, str) else repr(value)
+
+
+def keywords(**values: object) -> str:
+    """Keyword arguments, without those that are empty."""
+    return ", ".join(f"{name}={literal(value)}" for name, value in values.items() if value)
+
+
+def prose(text: str) -> str:
+    """A string in adjacent pieces, since the formatter never splits one that is too long."""
+    pieces = textwrap.wrap(text, PIECE_WIDTH, drop_whitespace=False, break_on_hyphens=False)
+    return " ".join(map(literal, pieces or [""]))
+
+
+def formatted(modules: dict[str, str]) -> dict[str, str]:
+    """The modules, by path, as `ruff format` leaves them."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = {path: Path(folder, path.replace("/", "-")) for path in modules}
+        for path, file in files.items():
+            file.write_text(modules[path], encoding="utf-8")
+        command = [sys.executable, "-m", "ruff", "format", "--isolated", "--no-cache", "--line-length=120", folder]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SpecError(f"ruff, from the `dev` extra, could not format the generated code: {done.stderr.strip()}")
+        return {path: file.read_text(encoding="utf-8") for path, file in files.items()}

@@ -1,0 +1,194 @@
+"""The form of the generated tables. Data types have no `_t` (`i8`); a name with it (`in_t`) is a type variable."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from tosa_rules.language import Call
+    from tosa_rules.reference import Rule
+
+    # Alternatives, each the set of profiles and extensions that it needs together.
+    Needs = tuple[frozenset[str], ...]
+
+NO_TYPE = "-"
+
+
+def parse_needs(text: str) -> Needs:
+    return tuple(frozenset(together.split(" and ")) for together in text.split(" or "))
+
+
+class EnumValue:
+    """`needs` is empty if every target has the value. `dtype` is the type that it names, if it names one."""
+
+    __slots__ = ("number", "needs", "dtype")
+
+    def __init__(self, number: int, needs: str = "", dtype: str = "") -> None:
+        self.number = number
+        self.needs = parse_needs(needs) if needs else ()
+        self.dtype = dtype
+
+
+class Version:
+    """One version's profiles, extensions (with the profiles that each extends), levels, enums and operators."""
+
+    __slots__ = ("name", "release", "draft", "profiles", "extensions", "levels", "enums", "operators", "tightest")
+
+    def __init__(
+        self,
+        release: str,
+        draft: bool,
+        profiles: tuple[str, ...],
+        extensions: dict[str, tuple[str, ...]],
+        levels: dict[str, dict[str, int]],
+        enums: dict[str, dict[str, EnumValue]],
+        operators: tuple[str, ...],
+    ) -> None:
+        self.name = release.rpartition(".")[0]
+        self.release = release
+        self.draft = draft
+        self.profiles = profiles
+        self.extensions = extensions
+        self.levels = levels
+        self.enums = enums
+        self.operators = operators
+        self.tightest = {limit: min(level[limit] for level in levels.values()) for limit in levels["none"]}
+
+
+class Argument:
+    """An input, attribute or output (its `category`).
+
+    `kind` is tensor, tensor_list, shape, shape_list, scalar, enum, string or graph. `type` is a data type, a type
+    variable, an enum's name, or empty. A list with a `scale_type` holds values and then, optionally, their scales.
+    An enum that names a type fills the type table's `column`. `elements` names the members of a short array.
+    The argument must be a constant under any feature of `constant_under`, unless one of `freed_by` is present too.
+    """
+
+    __slots__ = (
+        "name", "category", "kind", "type", "shape", "ranks", "scale_type", "column", "elements", "optional", "default",
+        "constant_under", "freed_by",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        name: str,
+        category: str,
+        kind: str,
+        type: str = "",
+        shape: str = "",
+        ranks: tuple[int, int | str] | None = None,
+        *,
+        scale_type: str = "",
+        column: str = "",
+        elements: tuple[str, ...] = (),
+        optional: bool = False,
+        default: object = None,
+        constant_under: tuple[str, ...] = (),
+        freed_by: tuple[str, ...] = (),
+    ) -> None:
+        self.name = name
+        self.category = category
+        self.kind = kind
+        self.type = type
+        self.shape = shape
+        self.ranks = ranks
+        self.scale_type = scale_type
+        self.column = column
+        self.elements = elements
+        self.optional = optional
+        self.default = default
+        self.constant_under = constant_under
+        self.freed_by = freed_by
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind.endswith("_list")
+
+    def rule(self, aspect: str) -> str:
+        """The name of this argument's rule about its `rank`, `shape`, `constant`, `value` or `extension`."""
+        return f"{self.name.lower().replace('_', '-')}-{aspect}"
+
+    def rank_range(self, limits: Mapping[str, int]) -> tuple[int, int]:
+        least, most = self.ranks or (0, "MAX_RANK")
+        if isinstance(most, str):
+            most = limits["MAX_RANK"] - int(most.partition("-")[2] or 0)
+        return least, most
+
+
+class Row:
+    """A legal combination of types, one for each of the operator's columns, and the version that added it."""
+
+    __slots__ = ("types", "since", "needs")
+
+    def __init__(self, types: tuple[str, ...], since: str, needs: Needs) -> None:
+        self.types = types
+        self.since = since
+        self.needs = needs
+
+
+class Limit:
+    """A rule that keeps `value`, an expression in the specification's names, within the level's `limit`."""
+
+    __slots__ = ("rule", "argument", "value", "limit")
+
+    def __init__(self, rule: str, argument: str, value: str, limit: str) -> None:
+        self.rule = rule
+        self.argument = argument
+        self.value = value
+        self.limit = limit
+
+
+class Operator:
+    """One operator of one version.
+
+    `check` holds its shape equalities, level limits and constraints. `shaped` names the arguments that have a
+    shape equality there. `unsettled` says why the rules are known to be incomplete, and is normally empty.
+    """
+
+    __slots__ = (
+        "name", "version", "group", "arguments", "inputs", "attributes", "outputs", "columns", "rows", "limits",
+        "shaped", "check", "unsettled",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        name: str,
+        version: str,
+        group: str,
+        arguments: tuple[Argument, ...],
+        columns: tuple[str, ...],
+        rows: str,
+        limits: tuple[Limit, ...] = (),
+        shaped: tuple[str, ...] = (),
+        check: Callable[[Call], None] | None = None,
+        unsettled: str = "",
+    ) -> None:
+        self.name = name
+        self.version = version
+        self.group = group
+        self.arguments = arguments
+        self.inputs = tuple(each for each in arguments if each.category == "input")
+        self.attributes = tuple(each for each in arguments if each.category == "attribute")
+        self.outputs = tuple(each for each in arguments if each.category == "output")
+        self.columns = columns
+        self.rows = tuple(_parse_row(line) for line in rows.strip().splitlines())
+        self.limits = limits
+        self.shaped = shaped
+        self.check = check
+        self.unsettled = unsettled
+
+    @property
+    def rules(self) -> dict[str, Rule]:
+        """Every rule of this operator, by id."""
+        from tosa_rules.reference import rules_of
+
+        return rules_of(self)
+
+    def __repr__(self) -> str:
+        return f"<Operator {self.name} of TOSA {self.version}>"
+
+
+def _parse_row(line: str) -> Row:
+    types, since, needs = line.split("|")
+    return Row(tuple(types.split()), since.strip(), parse_needs(needs.strip()))
