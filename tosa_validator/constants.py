@@ -125,6 +125,19 @@ class Computed(Constant):
         return packing.pack(self.dtype, result) if isinstance(result, list) else result
 
 
+class Bounded(Computed):
+    """Values that are known to lie within `bounds` without computing them."""
+
+    __slots__ = ("_bounds",)
+
+    def __init__(self, dtype: str, count: int, compute: Callable[[], list[Any]], bounds: tuple[Any, Any]) -> None:
+        Computed.__init__(self, dtype, count, compute)
+        self._bounds = bounds
+
+    def bounds(self) -> tuple[Any, Any]:
+        return self._bounds
+
+
 class Elided(Constant):
     """A constant whose values the file does not hold."""
 

@@ -20,3 +20,5 @@ MAX_EXTRA_NODES = 400_000
 MAX_ATTRIBUTE_NESTING = 50
 # The operators that a model gains when each call of a subgraph is given a copy of its own.
 MAX_REPEATED_OPERATORS = 100_000
+# The positions that a mapping may list in one constant.
+MAX_INDEX_TABLE = 1 << 24

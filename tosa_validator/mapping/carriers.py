@@ -28,6 +28,8 @@ OPT_IN_TYPES = {
     "UINT16": "i16", "UINT32": "i32", "UINT64": "i64", "COMPLEX64": "fp32", "RESOURCE": "resource",
     "FLOAT8_E4M3FN": "fp8e4m3", "FLOAT8_E5M2": "fp8e5m2",
 }  # fmt: skip
+# Those that a mapping can take if it only moves elements about.
+MOVABLE_TYPES = tuple(name for name in OPT_IN_TYPES if name != "RESOURCE")
 SUB_BYTE_BITS = {"INT4": 4, "UINT4": 4, "INT2": 2}
 CARRIERS = PLAIN_TYPES | OPT_IN_TYPES | dict.fromkeys(SUB_BYTE_BITS, "i8")
 

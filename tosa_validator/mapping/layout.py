@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from math import prod
 
+from tosa_validator import limits
+from tosa_validator.constants import Listed, Packed
 from tosa_validator.graph import Tensor
 from tosa_validator.mapping.emitter import Emitter, check_shape
 from tosa_validator.mapping.refusals import Invalid
@@ -12,12 +14,37 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from tosa_rules import Target
+
 
 def replaced(shape: Sequence[int], axis: int, size: int) -> tuple[int, ...]:
     return (*shape[:axis], size, *shape[axis + 1 :])
 
 
+def _is_index_vector(dtype: str, shape: tuple[int, ...]) -> bool:
+    """Whether a tensor could hold a shape or a position."""
+    return dtype in ("i32", "i64") and len(shape) == 1 and shape[0] <= limits.MAX_RANK
+
+
+def _values_at_hand(x: Tensor) -> Sequence[int] | None:
+    """Shape arithmetic on these needs no folding, and so no numpy."""
+    return x.data.values() if isinstance(x.data, Listed | Packed) and _is_index_vector(x.dtype, x.shape) else None
+
+
 class Layout(Emitter):
+    def __init__(self, target: Target, rounding: str | None, node_budget: int) -> None:
+        super().__init__(target, rounding, node_budget)
+        # What each index vector was joined from, since some of its parts may be constant.
+        self._parts: dict[Tensor, Sequence[Tensor]] = {}
+
+    def known_values(self, vector: Tensor) -> list[int | None]:
+        """The elements of a short vector, with None for each that is computed at run time."""
+        return [
+            value
+            for part in self._parts.get(vector, (vector,))
+            for value in ([None] * prod(part.shape) if part.data is None else part.data.values())
+        ]
+
     def reshape(self, x: Tensor, shape: Sequence[int]) -> Tensor:
         shape = tuple(shape)
         if shape == x.shape:
@@ -49,7 +76,7 @@ class Layout(Emitter):
             raise Invalid(f"{list(order)} is not an order of the axes of {list(x.shape)}")
         shape = tuple(x.shape[axis] for axis in order)
         moved = [axis for axis in order if x.shape[axis] != 1]
-        if moved == sorted(moved):
+        if moved == sorted(moved) or 0 in shape:
             return self.reshape(x, shape)
         if len(shape) <= self.max_rank:
             return self.op("TRANSPOSE", (x,), x.dtype, shape, perms=tuple(order))
@@ -75,6 +102,8 @@ class Layout(Emitter):
             return x
         if 0 in size:
             return self.const(x.dtype, size, ())
+        if values := _values_at_hand(x):
+            return self.const(x.dtype, size, values[start[0] : start[0] + size[0]])
         if len(size) <= self.max_rank:
             return self.op("SLICE", (x, self.shape_value(start), self.shape_value(size)), x.dtype, size)
         for axis, count in enumerate(size):
@@ -85,25 +114,53 @@ class Layout(Emitter):
     def slice_axis(self, x: Tensor, axis: int, start: int, size: int) -> Tensor:
         return self.slice(x, replaced((0,) * len(x.shape), axis, start), replaced(x.shape, axis, size))
 
-    def pad(self, x: Tensor, padding: Sequence[tuple[int, int]], value: float = 0) -> Tensor:
-        """`padding` has a (before, after) for each axis."""
+    def take(self, x: Tensor, positions: Sequence[range]) -> Tensor:
+        """A strided slice: the `positions` along each axis, which may run backwards."""
+        if not all(positions):
+            return self.const(x.dtype, tuple(map(len, positions)), ())
+        starts = [min(along[0], along[-1]) for along in positions]
+        x = self.slice(x, starts, [abs(along[-1] - along[0]) + 1 for along in positions])
+        for axis, along in enumerate(positions):
+            if len(along) > 1:
+                x = self._thinned(x, axis, abs(along.step))
+                x = self.reverse(x, axis) if along.step < 0 else x
+        return x
+
+    def _thinned(self, x: Tensor, axis: int, step: int) -> Tensor:
+        """Undo `spread`."""
+        if step == 1:
+            return x
+        count, inner = x.shape[axis] // step + 1, prod(x.shape[axis + 1 :])
+        groups = self.reshape(self.pad_axis(x, axis, 0, step - 1), (prod(x.shape[:axis]) * count, step, inner))
+        return self.reshape(self.slice_axis(groups, 1, 0, 1), replaced(x.shape, axis, count))
+
+    def pad(self, x: Tensor, padding: Sequence[tuple[int, int]], value: Tensor | float = 0) -> Tensor:
+        """`padding` has a (before, after) for each axis. A `value` that is a tensor has one element."""
         amounts = [amount for pair in padding for amount in pair]
         if len(padding) != len(x.shape) or min(amounts, default=0) < 0:
             raise Invalid(f"the shape {list(x.shape)} cannot be padded by {amounts}")
         shape = tuple(size + sum(pair) for size, pair in zip(x.shape, padding, strict=True))
         if shape == x.shape:
             return x
-        if 0 in x.shape:
-            return self.full(x.dtype, shape, value)
         check_shape(shape)
-        if len(shape) <= self.max_rank:
-            return self.op("PAD", (x, self.shape_value(amounts), self.scalar(x.dtype, value)), x.dtype, shape)
+        filler = self.reshape(value, (1,)) if isinstance(value, Tensor) else self.scalar(x.dtype, value)
+        if 0 in x.shape:
+            return self.broadcast_to(filler, shape)
+        if len(shape) <= self.max_rank and filler.data is not None:
+            return self.op("PAD", (x, self.shape_value(amounts), filler), x.dtype, shape)
         for axis, pair in enumerate(padding):
             if any(pair):
-                x = self._restored(self.pad_axis(self.around(x, axis), 1, *pair, value), x, axis)
+                x = self._restored(self._padded_rows(self.around(x, axis), *pair, filler), x, axis)
         return x
 
-    def pad_axis(self, x: Tensor, axis: int, before: int, after: int, value: float = 0) -> Tensor:
+    def _padded_rows(self, x: Tensor, before: int, after: int, filler: Tensor) -> Tensor:
+        if filler.data is not None:
+            return self.pad_axis(x, 1, before, after, filler)
+        # PAD takes only a constant.
+        head, tail = (self.broadcast_to(filler, replaced(x.shape, 1, count)) for count in (before, after))
+        return self.concat((head, x, tail), 1)
+
+    def pad_axis(self, x: Tensor, axis: int, before: int, after: int, value: Tensor | float = 0) -> Tensor:
         return self.pad(x, [(before, after) if at == axis else (0, 0) for at in range(len(x.shape))], value)
 
     def concat(self, parts: Sequence[Tensor], axis: int) -> Tensor:
@@ -116,16 +173,32 @@ class Layout(Emitter):
             return parts[0]
         shape = replaced(first.shape, axis, sum(part.shape[axis] for part in parts))
         check_shape(shape)
+        if 0 in shape:
+            return self.const(first.dtype, shape, ())
         if len(shape) > self.max_rank:
             return self.reshape(self.concat([self.around(part, axis) for part in parts], 1), shape)
         longest = self.limits["MAX_TENSOR_LIST_SIZE"]
         if len(parts) > longest:
             groups = [self.concat(parts[at : at + longest], axis) for at in range(0, len(parts), longest)]
             return self.concat(groups, axis)
+        if _is_index_vector(first.dtype, shape):
+            return self._joined_vectors(parts, shape)
         if self.needs_widening("CONCAT", first.dtype):
             wide = [self.op("CAST", (part,), "i32", part.shape) for part in parts]
             return self.op("CAST", (self.concat(wide, axis),), first.dtype, shape)
         return self.op("CONCAT", parts, first.dtype, shape, axis=axis)
+
+    def _joined_vectors(self, parts: Sequence[Tensor], shape: tuple[int, ...]) -> Tensor:
+        values = [value for part in parts for value in _values_at_hand(part) or ()]
+        if len(values) == shape[0]:
+            return self.const(parts[0].dtype, shape, values)
+        vector = self.op("CONCAT", parts, parts[0].dtype, shape, axis=0)
+        self._parts[vector] = parts
+        return vector
+
+    def stack(self, parts: Sequence[Tensor], axis: int) -> Tensor:
+        """Join along a new axis."""
+        return self.concat([self.reshape(part, (*part.shape[:axis], 1, *part.shape[axis:])) for part in parts], axis)
 
     def tile(self, x: Tensor, multiples: Sequence[int]) -> Tensor:
         if len(multiples) != len(x.shape) or min(multiples, default=0) < 0:
@@ -153,16 +226,16 @@ class Layout(Emitter):
         return self.tile(self.reshape(x, sizes), multiples)
 
     def reverse(self, x: Tensor, axis: int) -> Tensor:
-        if x.shape[axis] == 1:
+        if x.shape[axis] == 1 or 0 in x.shape:
             return x
         if len(x.shape) > self.max_rank:
             return self._restored(self.reverse(self.around(x, axis), 1), x, axis)
         return self.op("REVERSE", (x,), x.dtype, x.shape, axis=axis)
 
-    def spread(self, x: Tensor, axis: int, step: int, value: float = 0) -> Tensor:
+    def spread(self, x: Tensor, axis: int, step: int, value: Tensor | float = 0) -> Tensor:
         """Put `step - 1` copies of `value` between the neighbours along an axis."""
         count = x.shape[axis]
-        if step == 1 or count == 1:
+        if step == 1 or count <= 1:
             return x
         columns = self.reshape(x, (prod(x.shape[: axis + 1]), 1, prod(x.shape[axis + 1 :])))
         padded = self.reshape(self.pad_axis(columns, 1, 0, step - 1, value), replaced(x.shape, axis, count * step))

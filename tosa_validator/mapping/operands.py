@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from tosa_validator import limits
 from tosa_validator.mapping.carriers import CARRIERS, UINT8_OFFSET
 from tosa_validator.mapping.refusals import Invalid, NotConstant, NotMapped
@@ -38,6 +40,11 @@ class Result:
     def is_float(self) -> bool:
         return self.dtype.startswith(("fp", "bf"))
 
+    @property
+    def padding_value(self) -> int:
+        """What kernels pad with: the zero point, which they ignore for wider types."""
+        return self.zero_point if self.dtype in ("i8", "i16") else 0
+
 
 class Operand(Result):
     """A TFLite tensor and the TOSA tensor, `value`, that carries it. `shape` lacks a complex number's pair."""
@@ -69,6 +76,28 @@ class Operand(Result):
             raise Invalid(f"{what} has {len(values)} values, not one")
         return values[0]
 
+    def per_axis(self, what: str, count: int | None = None) -> Sequence[int]:
+        """The values of a constant that has one for each axis of something: `count`, if that is known."""
+        self.check_count(what, count)
+        return self.values(what)
+
+    def check_count(self, what: str, count: int | None = None) -> None:
+        """Refuse an operand that has not `count` values, or by default, more than a tensor may have axes."""
+        held = prod(self.shape)
+        if held > limits.MAX_RANK if count is None else held != count:
+            needed = f"at most {limits.MAX_RANK}" if count is None else count
+            raise Invalid(f"{what} has {held} values, but must have {needed}")
+
+    def pairs(self, what: str, count: int) -> list[tuple[int, int]]:
+        """The values of a constant that has a (before, after) for each of `count` axes."""
+        values = self.per_axis(what, 2 * count)
+        return list(zip(values[::2], values[1::2], strict=True))
+
+    @property
+    def complex_pair(self) -> tuple[int, ...]:
+        """What `value.shape` has after `shape`."""
+        return self.value.shape[len(self.shape) :]
+
     def shape_of_rank(self, rank: int, what: str) -> tuple[int, ...]:
         if len(self.shape) != rank:
             raise Invalid(f"{what} has the shape {list(self.shape)}, but must have rank {rank}")
@@ -79,6 +108,12 @@ class Operand(Result):
         if not -len(self.shape) <= axis < len(self.shape):
             raise Invalid(f"axis {axis} is outside the shape {list(self.shape)}")
         return axis % len(self.shape)
+
+    def new_axis(self, axis: int) -> int:
+        """Where an added axis goes, which may count from the end, as an index."""
+        if not -len(self.shape) - 1 <= axis <= len(self.shape):
+            raise Invalid(f"axis {axis} cannot be added to the shape {list(self.shape)}")
+        return axis % (len(self.shape) + 1)
 
 
 class Call:

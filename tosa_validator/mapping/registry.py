@@ -19,6 +19,9 @@ FAMILIES = (
     "convolution",
     "matrix",
     "pooling",
+    "reshaping",
+    "joining",
+    "slicing",
     "transpose_convolution",
     "convolution_3d",
 )

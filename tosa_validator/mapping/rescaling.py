@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import copysign, floor, frexp, inf
 
-from tosa_validator.constants import Computed
+from tosa_validator.constants import Bounded
 from tosa_validator.graph import Tensor
 from tosa_validator.mapping.carriers import UINT8_OFFSET, flip_sign_bits
 from tosa_validator.mapping.emitter import as_float32
@@ -13,7 +13,7 @@ from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
 
     from tosa_validator.mapping.builder import Builder
     from tosa_validator.mapping.operands import Result
@@ -46,19 +46,6 @@ def _fixed_point_16(scale: float) -> tuple[int, int]:
     """The shorter multiplier that TFLite uses on a 64-bit accumulator."""
     multiplier, shift = fixed_point(scale)
     return min((multiplier + (1 << 15)) >> 16, 0x7FFF), max(shift - 16, -128)
-
-
-class _Bounded(Computed):
-    """Values for each channel, with bounds that are known without computing them."""
-
-    __slots__ = ("_bounds",)
-
-    def __init__(self, dtype: str, count: int, compute: Callable[[], list[int]], bounds: tuple[int, int]) -> None:
-        Computed.__init__(self, dtype, count, compute)
-        self._bounds = bounds
-
-    def bounds(self) -> tuple[int, int]:
-        return self._bounds
 
 
 def rescale(
@@ -99,8 +86,8 @@ def rescale_channels(
         return [split(in_scale * scale / out_scale)[which] for scale in scales]
 
     least, most = split(in_scale * max(scales) / out_scale)[1], split(in_scale * min(scales) / out_scale)[1]
-    multipliers = Tensor(dtype, (count,), _Bounded(dtype, count, lambda: column(0), (0, integer_range(dtype)[1])))
-    shifts = Tensor("i8", (count,), _Bounded("i8", count, lambda: column(1), (least, most)))
+    multipliers = Tensor(dtype, (count,), Bounded(dtype, count, lambda: column(0), (0, integer_range(dtype)[1])))
+    shifts = Tensor("i8", (count,), Bounded("i8", count, lambda: column(1), (least, most)))
     return _rescale(g, x, multipliers, shifts, output.dtype, 0, output.zero_point, not once and most > 31)
 
 
