@@ -46,6 +46,20 @@ def branching():
     return m
 
 
+def calling(depth, calls=1, last=None):
+    """Subgraphs that each call the next. The last calls subgraph `last`, if that is given."""
+    m = ModelBuilder()
+    for graph in [m, *(m.subgraph() for _ in range(depth))]:
+        callee = graph.index + 1 if graph.index < depth else last
+        x = graph.input("FLOAT32", (1,))
+        for _ in range(0 if callee is None else calls):
+            y = graph.tensor("FLOAT32", (1,))
+            graph.op("STABLEHLO_COMPOSITE", [x], [y], name="step", decomposition_subgraph_index=callee)
+            x = y
+        graph.outputs.append(x)
+    return m
+
+
 class Patched(Writer):
     """Writes a model with other values in some slots of every table of one layout.
 

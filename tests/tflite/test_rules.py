@@ -8,7 +8,7 @@ import pytest
 from examples.model_builder import ModelBuilder
 from tests.shared import SHARED, needs_shared
 from tests.tflite.litert import outcomes
-from tests.tflite.models import Patched, branching, convolution, findings_of, patched, rules_of
+from tests.tflite.models import Patched, branching, calling, convolution, findings_of, patched, rules_of
 from tests.tflite.samples import sample_model
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Location, verdict_of
@@ -65,6 +65,7 @@ def test_one_zero_point_serves_all_channels_only_if_the_whole_model_does_so():
         (WEIGHTS, {"data": bytes(5)}, "buffer-size", "5 bytes of data, but int8 [2, 1, 1, 3] needs 6"),
         (INPUT, {"shape": (2**30,) * 3 + (0,)}, "shape", "no memory can hold"),
         (WEIGHTS, {"data": b""}, "buffer-size", "0 bytes of data"),
+        (INPUT, {"variable": True, "type": "STRING"}, "state", "a string tensor cannot be"),
         (WEIGHTS, {"variable": True}, "state", "has a constant's data"),
         (INPUT, {"scale": 0.0}, "scale", 'tensor "image" has the scale 0'),
         (OUTPUT, {"scale": math.inf}, "scale", "scale inf"),
@@ -87,6 +88,14 @@ def test_a_faulty_tensor(index, fields, rule, words):
 def test_a_type_fault_names_the_nearest_kernel():
     (finding,) = findings_of(changed(BIAS, type="FLOAT32", scale=None))
     assert finding.hint == "The nearest kernel has input 2 as int32."
+
+
+def test_a_wrong_type_far_along_a_list():
+    m = ModelBuilder()
+    parts = [m.input("FLOAT32", (1,))] * 99
+    m.op("CONCATENATION", [*parts, m.input("INT32", (1,)), *parts], [m.output("FLOAT32", (199,))])
+    (finding,) = findings_of(m)
+    assert finding.hint == "The nearest kernel has input 99 as float32."
 
 
 def test_a_faulty_tensor_is_reported_once_and_spares_the_mappings_all_its_operators():
@@ -258,20 +267,6 @@ def test_conditions_are_bool():
     m = branching()
     m.op("WHILE", m.outputs[:1], [m.tensor("FLOAT32", (8,))], cond_subgraph_index=1, body_subgraph_index=2)
     assert_only(m, "tflite.subgraph", "gives float32, not bool")
-
-
-def calling(depth, calls=1, last=None):
-    """Subgraphs that each call the next. The last calls subgraph `last`, if that is given."""
-    m = ModelBuilder()
-    for graph in [m, *(m.subgraph() for _ in range(depth))]:
-        callee = graph.index + 1 if graph.index < depth else last
-        x = graph.input("FLOAT32", (1,))
-        for _ in range(0 if callee is None else calls):
-            y = graph.tensor("FLOAT32", (1,))
-            graph.op("STABLEHLO_COMPOSITE", [x], [y], name="step", decomposition_subgraph_index=callee)
-            x = y
-        graph.outputs.append(x)
-    return m
 
 
 @pytest.mark.parametrize("last", [0, 2])

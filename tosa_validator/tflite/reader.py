@@ -134,7 +134,10 @@ class _ModelReader:
         except KeyError as error:
             raise out_of_range(f"operator {index} of subgraph {scope}", "tensor", error.args[0], len(tensors)) from None
         op.options, op.has_options = self.options.read(op.type, options_type, options, options_2_type, options_2)
-        op.location = Location(index, op.custom_code or op.type, results[0].name if results else None, scope)
+        title, result = op.custom_code or op.type, results[0].name if results else None
+        op.location = Location(index, title, result, scope)
+        # Reports repeat these names for each operator, however many share them.
+        file.spend(len(title) + len(result or ""))
         if custom_options or mutating:
             file.length(custom_options, 1)
             file.length(mutating, 1)

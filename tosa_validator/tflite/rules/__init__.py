@@ -12,8 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.findings import Finding
     from tosa_validator.tflite.model import Model, Operator, Subgraph, Tensor
+    from tosa_validator.tflite.rules.operands import Traits
 
-CALLERS = frozenset((
+_CALLERS = frozenset((
     "CALL", "CALL_ONCE", "IF", "WHILE", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE", "STABLEHLO_CUSTOM_CALL",
     "STABLEHLO_REDUCE", "STABLEHLO_REDUCE_WINDOW", "STABLEHLO_SCATTER", "STABLEHLO_SORT", "STABLEHLO_WHILE",
 ))  # fmt: skip
@@ -30,7 +31,7 @@ def check_model(model: Model) -> tuple[list[Finding], set[Operator]]:
 
 
 class _Check:
-    __slots__ = ("model", "findings", "broken", "callers", "known", "reported")
+    __slots__ = ("model", "findings", "broken", "callers", "known", "known_operands", "reported")
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -39,6 +40,7 @@ class _Check:
         self.callers: list[Operator] = []
         # Most operators are like an earlier one in all that the rules look at.
         self.known: dict[tuple[object, ...], list[Fault]] = {}
+        self.known_operands: dict[tuple[object, ...], Fault | None] = {}
         self.reported: set[Tensor] = set()
 
     def subgraph(self, subgraph: Subgraph) -> None:
@@ -55,11 +57,10 @@ class _Check:
             key = (op.type, op.version, id(op.options), len(op.intermediates), inputs, outputs)
             faults = self.known.get(key)
             if faults is None:
-                found = code_fault(op.type, op.version), operand_fault(op.type, inputs, outputs) or option_fault(op)
-                faults = self.known[key] = [fault for fault in found if fault]
+                faults = self.known[key] = self._judge(op, inputs, outputs)
             for fault in faults or _write_faults(op):
                 self._fail(op, fault)
-            if op.type in CALLERS and op not in self.broken:
+            if op.type in _CALLERS and op not in self.broken:
                 self.callers.append(op)
         results = {tensor: unusable[tensor] for tensor in subgraph.outputs if tensor.external is not None}
         for tensor, fault in (malformed | results).items():
@@ -80,6 +81,13 @@ class _Check:
             for code, fault in faults.items():
                 if code not in judged:
                     self.findings.append(fault.at(None, f"the model lists the operator {code[0]}:"))
+
+    def _judge(self, op: Operator, inputs: tuple[Traits | None, ...], outputs: tuple[Traits, ...]) -> list[Fault]:
+        operands = (op.type, inputs, outputs)
+        if operands not in self.known_operands:
+            self.known_operands[operands] = operand_fault(*operands)
+        found = code_fault(op.type, op.version), self.known_operands[operands] or option_fault(op)
+        return [fault for fault in found if fault]
 
     def _blame(self, op: Operator, faults: dict[Tensor, Fault]) -> bool:
         """Whether the operator has a faulty tensor. Each is reported once, at the first operator that has it."""

@@ -20,6 +20,7 @@ NOT_QUANTIZED, PER_TENSOR, PER_CHANNEL, BLOCKWISE = range(4)
 _FINEST_OF_PREFIX = {"q": PER_TENSOR, "c": PER_CHANNEL, "b": BLOCKWISE}
 _GRANULARITY = {PER_TENSOR: "per tensor", PER_CHANNEL: "per channel", BLOCKWISE: "blockwise"}
 _MOST_LISTED = 8
+_LONGEST_ROW = 48
 
 
 def traits_of(tensor: Tensor) -> Traits:
@@ -59,11 +60,11 @@ def operand_fault(builtin: str, inputs: Sequence[Traits | None], outputs: Sequen
         return None
     nearest: list[Pair] | None = None
     use_fault = None
+    ins, outs = _telling(inputs), _telling(outputs)
     for input_slots, output_slots in _forms(builtin):
-        ins, outs = _pair("input", input_slots, inputs), _pair("output", output_slots, outputs)
-        if ins is None or outs is None:
+        if not (_fits(input_slots, len(inputs)) and _fits(output_slots, len(outputs))):
             continue
-        pairs = ins + outs
+        pairs = _pair("input", input_slots, ins) + _pair("output", output_slots, outs)
         if not _mismatches(pairs):
             use_fault = next(filter(None, map(_misuse, pairs)), None)
             if use_fault is None:
@@ -81,13 +82,24 @@ def _counts(slots: Sequence[_Slot]) -> tuple[int, int]:
     return max(required, default=0), len(slots)
 
 
-def _pair(role: str, slots: list[_Slot], operands: Sequence[Traits | None]) -> list[Pair] | None:
-    """Each operand with its slot, or None if their number does not fit."""
-    if slots and "*" in slots[-1].marks:
-        slots = slots + slots[-1:] * (len(operands) - len(slots))
-    if len(operands) not in _counts(slots):
-        return None
-    return [(f"{role} {index}", slots[index], traits) for index, traits in enumerate(operands)]
+def _is_variadic(slots: Sequence[_Slot]) -> bool:
+    return bool(slots) and "*" in slots[-1].marks
+
+
+def _fits(slots: Sequence[_Slot], count: int) -> bool:
+    return count >= len(slots) if _is_variadic(slots) else count in _counts(slots)
+
+
+def _telling(operands: Sequence[Traits | None]) -> list[tuple[int, Traits | None]]:
+    """The operands with their indices. Far along a list, only the first of each kind can tell anything new."""
+    later: dict[Traits | None, int] = {}
+    for index in range(_LONGEST_ROW, len(operands)):
+        later.setdefault(operands[index], index)
+    return [*enumerate(operands[:_LONGEST_ROW]), *((index, traits) for traits, index in later.items())]
+
+
+def _pair(role: str, slots: Sequence[_Slot], operands: Sequence[tuple[int, Traits | None]]) -> list[Pair]:
+    return [(f"{role} {index}", slots[min(index, len(slots) - 1)], traits) for index, traits in operands]
 
 
 def _mismatches(pairs: Sequence[Pair]) -> list[Pair]:
@@ -134,7 +146,7 @@ def _type_list(operands: Sequence[Traits | None]) -> str:
 def _count_fault(builtin: str, inputs: int, outputs: int) -> Fault:
     def describe(slots: Sequence[_Slot], noun: str) -> str:
         fewest, most = _counts(slots)
-        if slots and "*" in slots[-1].marks:
+        if _is_variadic(slots):
             return f"{most} or more {noun}s"
         return counted(most, noun) if fewest == most else f"{fewest} or {most} {noun}s"
 

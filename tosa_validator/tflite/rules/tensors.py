@@ -28,6 +28,8 @@ def form_fault(tensor: Tensor, model: Model) -> Fault | None:
     if not bits and tensor.type.startswith(UNKNOWN):
         detail = f"has the unknown type {tensor.type.removeprefix(UNKNOWN)}"
         return Fault("tflite.unknown-type", detail, NEWER_OR_DAMAGED, "unmappable")
+    if tensor.is_variable and tensor.type == "STRING":
+        return Fault("tflite.state", "is a variable, which a string tensor cannot be")
     if shape and min(shape) < 0:
         hint = "An unknown dimension is 1 in the shape and -1 in shape_signature: convert the model again."
         return Fault("tflite.shape", f"has a negative dimension in its shape {list(shape)}", hint)
