@@ -49,7 +49,7 @@ class Emitter:
         self.nodes: list[Node] = []
         self.origin: Location | None = None
         self.findings: list[Finding] = []
-        self._node_budget = self._nodes_left = node_budget
+        self._node_budget = self.nodes_left = node_budget
         self._warned: set[tuple[str, str]] = set()
         self._scalars: dict[tuple[str, float, int, float], Tensor] = {}
         self._shape_values: dict[tuple[int, ...], Tensor] = {}
@@ -75,8 +75,8 @@ class Emitter:
 
     def spend(self, nodes: int) -> None:
         """Count work against the budget, so that a small model cannot ask for a vast graph."""
-        self._nodes_left -= nodes
-        if self._nodes_left < 0:
+        self.nodes_left -= nodes
+        if self.nodes_left < 0:
             raise UnreadableError(f"the model expands to more than {self._node_budget:,} TOSA operators, its limit")
 
     def _materialized(self, tensor: Tensor) -> Tensor:

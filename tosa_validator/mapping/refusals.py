@@ -37,6 +37,15 @@ class NotConstant(BeyondTosa):
         )
 
 
+class ChangingShape(BeyondTosa):
+    """A variable, or a value that leaves a branch or goes round a loop, has more than one shape."""
+
+    depends_on_shapes = True
+
+    def __init__(self, what: str, first: tuple[int, ...], second: tuple[int, ...], hint: str) -> None:
+        super().__init__(f"{what} is both {list(first)} and {list(second)}, and TOSA gives it one shape", hint)
+
+
 class NotMapped(Refusal):
     """TOSA may be able to express this, but we have no mapping for it."""
 

@@ -24,6 +24,10 @@ FAMILIES = (
     "slicing",
     "transpose_convolution",
     "convolution_3d",
+    "resources",
+    "control_flow",
+    "lstm",
+    "rnn",
 )
 
 

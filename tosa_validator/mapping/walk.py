@@ -5,7 +5,7 @@ from __future__ import annotations
 from tosa_validator import limits
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding, Location
-from tosa_validator.graph import Region, Tensor
+from tosa_validator.graph import Tensor
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.carriers import (
     CARRIERS,
@@ -68,7 +68,7 @@ class Walk:
         self.operands: dict[tflite.Tensor, Operand] = {}
         self.unmapped: set[tflite.Tensor] = set()
         self.unsure: set[tflite.Tensor] = set()
-        self._mapping_unsure = False
+        self.mapping_unsure = False
 
     def bind(self, tensor: tflite.Tensor, value: Tensor) -> None:
         self.operands[tensor] = Operand(tensor, value)
@@ -90,10 +90,7 @@ class Walk:
     def _visit(self, operator: tflite.Operator) -> None:
         g = self.g
         g.origin = operator.location
-        if self.unsure:
-            self._mapping_unsure = not self.unsure.isdisjoint(operator.inputs)
-            if self._mapping_unsure:
-                self.unsure.update(operator.outputs)
+        self.mapping_unsure = bool(self.unsure) and not self.unsure.isdisjoint(operator.inputs)
         nodes, before = g.nodes, len(g.nodes)
         try:
             if operator not in self.context.broken:
@@ -103,7 +100,7 @@ class Walk:
         except Refusal as refusal:
             g.nodes = nodes
             del nodes[before:]
-            g.findings.append(finding_of(refusal, operator.location, self._mapping_unsure))
+            g.findings.append(finding_of(refusal, operator.location, self.mapping_unsure))
         self.unmapped.update(operator.outputs)
         self.unsure.update(operator.outputs)
 
@@ -131,6 +128,8 @@ class Walk:
         values = (results,) if isinstance(results, Tensor) else results
         if len(values) != len(operator.outputs):
             raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
+        if self.mapping_unsure:
+            self.unsure.update(operator.outputs)
         for tensor, value in zip(operator.outputs, values, strict=True):
             self._bind_result(tensor, value)
 
@@ -140,7 +139,11 @@ class Walk:
     def _bind_result(self, tensor: tflite.Tensor, value: Tensor) -> None:
         if value.dtype != CARRIERS[tensor.type] and (tensor.type, value.dtype) != ("INT64", "i32"):
             raise Invalid(f"its result is {tensor.type.lower()}, but its operands give {value.dtype}")
-        operand = self.operands[tensor] = Operand(tensor, value)
+        operand = Operand(tensor, value)
+        if tensor.is_variable:
+            self.update(tensor, value)
+        else:
+            self.operands[tensor] = operand
         if not value.name:
             value.name = tensor.name
         if operand.shape != tensor.shape and self._states_shape(tensor):
@@ -169,7 +172,7 @@ class Walk:
         if tensor in self.unmapped:
             return self._stand_in(tensor)
         if tensor.is_variable:
-            return Operand(tensor, self.context.variables.read_state(self.subgraph, tensor))
+            return Operand(tensor, self.context.variables.read(tensor, tensor))
         if tensor.data is None and 0 not in tensor.shape:
             raise Invalid(f"tensor {tensor.index} is read, but nothing has written it", "Convert the model again.")
         return Operand(tensor, constant_of(tensor))
@@ -184,29 +187,19 @@ class Walk:
         self.bind(tensor, value)
         return self.operands[tensor]
 
+    def update(self, tensor: tflite.Tensor, value: Tensor) -> None:
+        """Give a tensor a new value. That of a variable tensor outlasts the invocation, unless it is an input."""
+        if tensor.is_variable and tensor not in self.operands:
+            self.context.variables.write(tensor, tensor, value)
+        else:
+            self.bind(tensor, value)
+
     def inline(self, index: int, arguments: Sequence[Tensor]) -> list[Tensor]:
         """Map another subgraph into the current region, and give its results."""
-        return self._call(index, arguments, self.region_inputs)
-
-    def region(self, index: int, name: str, arguments: Sequence[Tensor]) -> Region:
-        """Map another subgraph to a region of its own, with inputs of the types and shapes of `arguments`.
-
-        A resource is known by its name alone, so it is neither an input nor an output of the region.
-        """
-        g = self.g
-        parameters = [x if x.dtype == "resource" else Tensor(x.dtype, x.shape) for x in arguments]
-        region = Region(name, [x for x in parameters if x.dtype != "resource"], [], [])
-        outer, g.nodes = g.nodes, region.nodes
-        results = self._call(index, parameters, region.inputs)
-        region.outputs = own_outputs(g, [x for x in results if x.dtype != "resource"])
-        g.nodes = outer
-        return region
-
-    def _call(self, index: int, arguments: Sequence[Tensor], region_inputs: list[Tensor]) -> list[Tensor]:
         subgraphs = self.context.model.subgraphs
         if not 0 <= index < len(subgraphs):
             raise Invalid(f"it calls subgraph {index}, and the model has {len(subgraphs)}")
-        callee = Walk(self.context, subgraphs[index], region_inputs)
+        callee = Walk(self.context, subgraphs[index], self.region_inputs)
         parameters = callee.subgraph.inputs
         if len(parameters) != len(arguments):
             raise Invalid(f"it gives {len(arguments)} operands to subgraph {index}, which takes {len(parameters)}")
@@ -214,10 +207,10 @@ class Walk:
             if argument.dtype != CARRIERS.get(tensor.type) and (tensor.type, argument.dtype) != ("INT64", "i32"):
                 raise Invalid(f"it gives {argument.dtype} to subgraph {index}, which takes {tensor.type.lower()}")
             callee.bind(tensor, argument)
-        if self._mapping_unsure:
+        if self.mapping_unsure:
             callee.unsure.update(parameters)
         callee.run()
-        self._mapping_unsure |= not callee.unsure.isdisjoint(callee.subgraph.outputs)
+        self.mapping_unsure |= not callee.unsure.isdisjoint(callee.subgraph.outputs)
         return [callee.operand(tensor).value for tensor in callee.subgraph.outputs]
 
 

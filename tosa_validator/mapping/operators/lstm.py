@@ -1,0 +1,115 @@
+"""LSTM cells, unrolled over time. This file has the floating-point form."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.lstm_operands import (
+    BIDIRECTIONAL_AUXILIARY_INPUT,
+    CELL_GATE,
+    FORGET_GATE,
+    INPUT_GATE,
+    OUTPUT_GATE,
+    Cell,
+)
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.sequences import Dense, Timeline, activate_real, both_directions, real_weights, vector
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.lstm_operands import Gate
+    from tosa_validator.mapping.operands import Call, Operand
+
+_VARIANCE_FLOOR = 1e-8
+
+
+@maps("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM")
+def lstm(op: Call, g: Builder) -> Tensor | Sequence[Tensor]:
+    """1x1 CONV2Ds and gates for each step, with the state in VARIABLEs. Integer gates GATHER from a table."""
+    if op.options.get("kernel_type") == "BASIC":
+        from tosa_validator.mapping.lstm_basic import basic_lstm
+
+        return basic_lstm(op, g)
+    timeline = Timeline(g, op.operand(0), op.options.get("time_major", True))
+    cell = Cell(op, timeline.batch)
+    if timeline.x.is_float:
+        return _run(op, g, cell, timeline, None)
+    from tosa_validator.mapping.lstm_integer import integer_lstm
+
+    return integer_lstm(op, g, cell, timeline)
+
+
+@maps("BIDIRECTIONAL_SEQUENCE_LSTM")
+def bidirectional_lstm(op: Call, g: Builder) -> Sequence[Tensor]:
+    """As UNIDIRECTIONAL_SEQUENCE_LSTM, once in each direction."""
+
+    def run(direction: int, timeline: Timeline, auxiliary: Operand | None) -> Tensor:
+        return _run(op, g, Cell(op, timeline.batch, direction), timeline, auxiliary)
+
+    forget_weights = op.optional(BIDIRECTIONAL_AUXILIARY_INPUT + 1 + FORGET_GATE)
+    return both_directions(op, g, op.optional(BIDIRECTIONAL_AUXILIARY_INPUT), forget_weights is not None, run)
+
+
+def _run(op: Call, g: Builder, cell: Cell, timeline: Timeline, auxiliary: Operand | None) -> Tensor:
+    activation, hidden, memory = op.options["fused_activation_function"], cell.hidden, cell.memory
+    auxiliary_rows = timeline.rows_of(auxiliary) if auxiliary else None
+    gates = {gate.index: _gate(g, cell, gate, timeline, auxiliary_rows) for gate in cell.gates}
+    project = cell.projection and Dense(g, real_weights(g, cell.projection), cell.width, cell.projection_bias)
+
+    def take_step(step: int) -> Tensor:
+        forget = g.unary("SIGMOID", gates[FORGET_GATE](step))
+        if INPUT_GATE in gates:
+            admit = g.unary("SIGMOID", gates[INPUT_GATE](step))
+        else:
+            admit = g.sub(g.like(forget, 1), forget)
+        candidate = activate_real(g, gates[CELL_GATE](step), activation)
+        memory.value = _clip(g, g.add(g.mul(forget, memory.value), g.mul(admit, candidate)), cell.clip)
+        shown = g.mul(g.unary("SIGMOID", gates[OUTPUT_GATE](step)), activate_real(g, memory.value, activation))
+        hidden.value = _clip(g, project(shown), cell.projection_clip) if project else shown
+        return hidden.value
+
+    result = timeline.unroll(take_step)
+    cell.store()
+    return result
+
+
+def _gate(
+    g: Builder, cell: Cell, gate: Gate, timeline: Timeline, auxiliary_rows: Tensor | None
+) -> Callable[[int], Tensor]:
+    """A function from a step to what the gate's activation is given, from the state as it then is."""
+    units = cell.units
+    from_inputs = Dense(g, real_weights(g, gate.weights), units, None if gate.norm else gate.bias)(timeline.rows)
+    if auxiliary_rows and gate.auxiliary:
+        from_inputs = g.add(from_inputs, Dense(g, real_weights(g, gate.auxiliary), units)(auxiliary_rows))
+    recur = _recurrence(g, real_weights(g, gate.recurrent), cell)
+    peephole = gate.peephole and vector(g, real_weights(g, gate.peephole), units)
+    norm, bias = gate.norm and vector(g, gate.norm.value, units), vector(g, gate.bias.value, units)
+
+    def total_at(step: int) -> Tensor:
+        total = g.add(timeline.at(from_inputs, step), recur(cell.hidden.value))
+        if peephole:
+            total = g.add(total, g.mul(cell.memory.value, peephole))
+        return g.add(g.mul(_normalize(g, total), norm), bias) if norm else total
+
+    return total_at
+
+
+def _recurrence(g: Builder, weights: Tensor, cell: Cell) -> Callable[[Tensor], Tensor]:
+    if len(weights.shape) != 1 or cell.width != cell.units:
+        return Dense(g, weights, cell.units)
+    diagonal = vector(g, weights, cell.units)
+    return lambda hidden: g.mul(hidden, diagonal)
+
+
+def _normalize(g: Builder, x: Tensor) -> Tensor:
+    def mean(values: Tensor) -> Tensor:
+        return g.mul(g.reduce("REDUCE_SUM", values, (3,)), 1 / x.shape[3])
+
+    centred = g.sub(x, mean(x))
+    return g.mul(centred, g.unary("RSQRT", g.add(mean(g.mul(centred, centred)), _VARIANCE_FLOOR)))
+
+
+def _clip(g: Builder, x: Tensor, bound: float) -> Tensor:
+    return g.clamp(x, -bound, bound) if bound > 0 else x

@@ -1,0 +1,114 @@
+"""Plain recurrent cells, and SVDF."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.rescaling import centre, rescale
+from tosa_validator.mapping.sequences import (
+    Dense,
+    State,
+    Timeline,
+    activate_real,
+    both_directions,
+    real_weights,
+    vector,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.operands import Call, Operand
+
+# A cell's operands are its weights, its recurrent weights, its bias and its state.
+_CELL_OPERANDS = 4
+_AUXILIARY_INPUT = 9
+
+
+@maps("RNN", "UNIDIRECTIONAL_SEQUENCE_RNN")
+def rnn(op: Call, g: Builder) -> Tensor:
+    """A 1x1 CONV2D and the activation for each step, with the state in a VARIABLE."""
+    x = op.operand(0)
+    x.shape_of_rank(2 if op.type == "RNN" else 3, "the input")
+    return _run(op, g, 0, Timeline(g, x, op.options.get("time_major", True)), None)
+
+
+@maps("BIDIRECTIONAL_SEQUENCE_RNN")
+def bidirectional_rnn(op: Call, g: Builder) -> Sequence[Tensor]:
+    """As UNIDIRECTIONAL_SEQUENCE_RNN, once in each direction."""
+    auxiliary, weights = op.optional(_AUXILIARY_INPUT), op.optional(_AUXILIARY_INPUT + 1)
+    return both_directions(op, g, auxiliary, weights is not None, lambda *way: _run(op, g, *way))
+
+
+def _run(op: Call, g: Builder, direction: int, timeline: Timeline, auxiliary: Operand | None) -> Tensor:
+    first = 1 + direction * _CELL_OPERANDS
+    weights, recurrent_weights, bias = (op.operand(first + offset) for offset in range(3))
+    units, _ = weights.shape_of_rank(2, "the weights")
+    from_inputs = Dense(g, real_weights(g, weights), units, bias)(timeline.rows)
+    if auxiliary:
+        auxiliary_weights = real_weights(g, op.operand(_AUXILIARY_INPUT + 1 + direction))
+        from_inputs = g.add(from_inputs, Dense(g, auxiliary_weights, units)(timeline.rows_of(auxiliary)))
+    recur = Dense(g, real_weights(g, recurrent_weights), units)
+    state = State(op, first + 3, timeline.batch, units)
+
+    def take_step(step: int) -> Tensor:
+        total = g.add(timeline.at(from_inputs, step), recur(state.value))
+        state.value = activate_real(g, total, op.options["fused_activation_function"])
+        return state.value
+
+    result = timeline.unroll(take_step)
+    state.store()
+    return result
+
+
+@maps("SVDF")
+def svdf(op: Call, g: Builder) -> Tensor:
+    """A 1x1 CONV2D into a sliding window in a VARIABLE, then MUL and REDUCE_SUM over time."""
+    x, feature_weights, time_weights = op.operands(3)
+    batch, _ = x.shape_of_rank(2, "the input")
+    filters, memory = time_weights.shape_of_rank(2, "the weights over time")
+    rank, bias, output = op.options["rank"], op.optional(3), op.output
+    if rank < 1 or filters % rank or not memory:
+        raise Invalid(f"weights of the shape {[filters, memory]} do not fit the rank {rank}")
+    state = State(op, 4, batch, filters * memory)
+    rows = Timeline(g, x, time_major=True).rows
+    if x.is_float:
+        window = _slide(g, state, Dense(g, real_weights(g, feature_weights), filters)(rows), memory)
+        sums = _over_time(g, window, real_weights(g, time_weights), rank, bias)
+        return activate_real(g, sums, op.options["fused_activation_function"])
+
+    held = state.operand
+    features = Dense(g, feature_weights.value, filters)(rows, x.zero_point)
+    features = rescale(g, features, _ratio(x.scale, feature_weights.scale, held.scale), held.dtype)
+    if held.zero_point:
+        # TFLite Micro adds it after saturating, so the sum can wrap.
+        features = g.cast(centre(g, features, -held.zero_point), held.dtype)
+    window = centre(g, _slide(g, state, features, memory), held.zero_point)
+    sums = _over_time(g, window, g.cast(time_weights.value, "i32"), rank, bias)
+    # The integer kernels leave the activation to the range of the output.
+    return rescale(g, sums, _ratio(held.scale, time_weights.scale, output.scale), output.dtype, 0, output.zero_point)
+
+
+def _ratio(first: float, second: float, divisor: float) -> float:
+    return as_float32(as_float32(first * second) / divisor)
+
+
+def _slide(g: Builder, state: State, features: Tensor, memory: int) -> Tensor:
+    """Drop each filter's oldest value and add its newest. The window is [batch, filters, memory]."""
+    batch, filters = features.shape[0], features.shape[-1]
+    kept = g.slice_axis(g.reshape(state.value, (batch, filters, memory)), 2, 1, memory - 1)
+    state.value = g.concat([kept, g.reshape(features, (batch, filters, 1))], 2)
+    state.store()
+    return state.value
+
+
+def _over_time(g: Builder, window: Tensor, weights: Tensor, rank: int, bias: Operand | None) -> Tensor:
+    batch, filters, memory = window.shape
+    units = filters // rank
+    sums = g.reduce("REDUCE_SUM", g.reshape(g.mul(window, weights), (batch, 1, units, rank * memory)), (3,))
+    sums = g.reshape(sums, (batch, units))
+    return g.add(sums, g.reshape(vector(g, bias.value, units), (1, units))) if bias else sums

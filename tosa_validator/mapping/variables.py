@@ -1,0 +1,149 @@
+"""A model's state as TOSA variables: its resource variables, and the tensors that it marks as variable.
+
+TOSA's variables hold bytes or floats, so a wider integer is stored as its bytes, lowest first.
+"""
+
+from __future__ import annotations
+
+from math import prod
+
+from tosa_validator.constants import Computed
+from tosa_validator.graph import Node, Tensor
+from tosa_validator.mapping.carriers import UINT8_OFFSET, carried_shape
+from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.refusals import ChangingShape, Invalid
+from tosa_validator.packing import BITS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Hashable
+
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.walk import ModelContext
+    from tosa_validator.tflite import model as tflite
+
+_VAR_TYPES = {"i8": "INT8", "fp16": "FP16", "fp32": "FP32"}
+# Floats that no variable holds, with a type that CAST takes them to and from without loss.
+_WIDER_FLOATS = {"bf16": "fp32", "fp8e4m3": "fp16", "fp8e5m2": "fp16"}
+
+
+class Variable:
+    """Holds values like `initial`, a constant, in the type and shape of `stored`."""
+
+    def __init__(self, g: Builder, name: str, initial: Tensor) -> None:
+        self.name = name
+        self.initial = initial
+        self.origin = g.origin
+        dtype, count = initial.dtype, prod(initial.shape)
+        # How many bytes each value is split into, or 1.
+        self.pieces = BITS[dtype] // 8 if dtype[0] == "i" else 1
+        shape = initial.shape if len(initial.shape) <= g.max_rank else (count,)
+        if self.pieces > 1:
+            self.stored = Tensor("i8", (count, self.pieces))
+        else:
+            self.stored = Tensor("i8" if dtype == "bool" else _WIDER_FLOATS.get(dtype, dtype), shape)
+
+    def declaration(self) -> Node:
+        dtype, shape, data = self.stored.dtype, self.stored.shape, self.initial.data
+        if data is not None and data.dtype != dtype:
+            values = data
+            data = Computed(dtype, prod(shape), values.raw if dtype == "i8" else lambda: list(values.values()))
+        attributes = {"name": self.name, "var_shape": shape, "type": _VAR_TYPES[dtype]}
+        return Node("VARIABLE", (), (), {**attributes, "initial_value": Tensor(dtype, shape, data)}, self.origin)
+
+    def read(self, g: Builder) -> Tensor:
+        if 0 in self.stored.shape:
+            return self.initial
+        x = Tensor(self.stored.dtype, self.stored.shape)
+        g.emit("VARIABLE_READ", (), (x,), {"name": self.name})
+        if self.pieces > 1:
+            x = g.cast(g.cast(x, "i32"), self._wide_type)
+            # Only the highest byte has a sign.
+            x = g.binary("BITWISE_AND", x, g.const(x.dtype, (1, self.pieces), [255] * (self.pieces - 1) + [-1]))
+            x = g.reduce("REDUCE_SUM", g.binary("LOGICAL_LEFT_SHIFT", x, self._byte_shifts(g)), (1,))
+        return g.reshape(g.cast(x, self.initial.dtype), self.initial.shape)
+
+    def write(self, g: Builder, x: Tensor) -> None:
+        if 0 in self.stored.shape:
+            return
+        if self.pieces > 1:
+            column = g.cast(g.reshape(x, (prod(x.shape), 1)), self._wide_type)
+            x = g.cast(g.binary("ARITHMETIC_RIGHT_SHIFT", column, self._byte_shifts(g), round=False), "i32")
+        x = g.cast(g.reshape(x, self.stored.shape), self.stored.dtype)
+        g.emit("VARIABLE_WRITE", (x,), (), {"name": self.name})
+
+    @property
+    def _wide_type(self) -> str:
+        return "i64" if self.initial.dtype == "i64" else "i32"
+
+    def _byte_shifts(self, g: Builder) -> Tensor:
+        return g.const(self._wide_type, (1, self.pieces), range(0, 8 * self.pieces, 8))
+
+
+class Variables:
+    """Each variable is declared where it is first used, and keeps that type and shape.
+
+    A resource variable's key is its number, and a variable tensor is its own.
+    While `initial_values` is a dict, a constant that is written to a new variable goes there, and not into the graph.
+    """
+
+    def __init__(self, context: ModelContext) -> None:
+        self.g = context.g
+        self.declared: dict[Hashable, Variable] = {}
+        self.initial_values: dict[Hashable, Tensor] | None = None
+        self.folded_subgraphs: set[int] = set()
+        self._names: set[str] = set()
+        handles = (op for each in context.model.subgraphs for op in each.operators if op.type == "VAR_HANDLE")
+        # LiteRT numbers the resources as it meets them.
+        resources = dict.fromkeys((op.options["container"], op.options["shared_name"]) for op in handles)
+        self.resource_numbers = {resource: number for number, resource in enumerate(resources)}
+        self._resource_names: dict[Hashable, str] = {number: name for number, (_, name) in enumerate(resources)}
+
+    def declarations(self) -> list[Node]:
+        return [variable.declaration() for variable in self.declared.values() if 0 not in variable.stored.shape]
+
+    def declare(self, key: Hashable, initial: Tensor, name: str = "") -> Variable:
+        name = self._resource_names.get(key) or name or "variable"
+        while name in self._names:
+            name = f"{name}_{len(self._names)}"
+        self._names.add(name)
+        variable = self.declared[key] = Variable(self.g, name, initial)
+        return variable
+
+    def read(self, key: Hashable, tensor: tflite.Tensor) -> Tensor:
+        """The value of a variable, for a `tensor` of the model."""
+        if self.initial_values and key in self.initial_values:
+            return self.initial_values[key]
+        return self._variable(key, tensor, carried_shape(tensor, tensor.shape)).read(self.g)
+
+    def write(self, key: Hashable, tensor: tflite.Tensor, value: Tensor) -> None:
+        """Give a variable the `value` of a `tensor` of the model."""
+        if tensor.type == "INT64":
+            value = widened(self.g, value)
+        if self.initial_values is not None and key not in self.declared and value.data and value.data.known:
+            self.initial_values[key] = value
+            return
+        variable = self._variable(key, tensor, value.shape)
+        if value.shape != variable.initial.shape:
+            raise ChangingShape(
+                f"the variable {variable.name!r}",
+                variable.initial.shape,
+                value.shape,
+                "Check the model at the input shapes that its state was made for, or convert it again with these.",
+            )
+        variable.write(self.g, value)
+
+    def _variable(self, key: Hashable, tensor: tflite.Tensor, shape: tuple[int, ...]) -> Variable:
+        like = Result(tensor)
+        variable = self.declared.get(key)
+        if variable is None:
+            # The runtimes fill new state with zero bits, except that an int8 starts at its zero point.
+            start = {"INT8": like.zero_point, "UINT8": -UINT8_OFFSET}.get(tensor.type, 0)
+            variable = self.declare(key, self.g.full(like.dtype, shape, start), tensor.name)
+        if variable.initial.dtype != like.dtype:
+            raise Invalid(
+                f"the variable {variable.name!r} holds {variable.initial.dtype}, not {like.dtype}",
+                "Convert the model again.",
+            )
+        return variable
