@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from codegen.tosa_schema import installed_schema
+from tosa_rules import parse_target
 from tosa_validator.constants import Listed
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph
@@ -163,8 +164,6 @@ def tosa_opt_accepts(graph, target):
 
 
 def _as_target(target):
-    from tosa_rules import parse_target
-
     return parse_target(target) if isinstance(target, str) else target
 
 

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.oracles import assert_close, run_reference
+from examples.model_builder import ModelBuilder
+from tests import oracles
+from tests.oracles import assert_close, assert_witnessed, run_litert, run_reference
 from tests.tosa_file.graphs import literal, single
 from tosa_validator.graph import Tensor
 
@@ -46,3 +48,27 @@ def test_the_reference_model_refuses_an_illegal_graph():
     graph = single("ADD", [Tensor("i32", (2,)), literal("i32", [1, 2, 3])], Tensor("i32", (2,)))
     with pytest.raises(AssertionError, match="the reference model exits"):
         run_reference(graph, [[[1, 2]]])
+
+
+def binary_model(builtin):
+    model = ModelBuilder()
+    operands = [model.input("FLOAT32", (1, 3), signature=(-1, 3)) for _ in range(2)]
+    model.op(builtin, operands, [model.output("FLOAT32", (1, 3), signature=(-1, 3))])
+    return model.build()
+
+
+def test_litert_takes_the_shapes_of_its_inputs():
+    results = run_litert(binary_model("SUB"), [[np.full((2, 3), step), np.ones((2, 3))] for step in (5, 7)])
+    assert [output.tolist() for (output,) in results] == [[[4] * 3] * 2, [[6] * 3] * 2]
+
+
+def test_a_witness_tells_a_right_graph_from_a_wrong_one(monkeypatch):
+    assert assert_witnessed(binary_model("ADD"), steps=2, inputs=[None, [[1, 2, 3]]]).graph
+    monkeypatch.setattr(oracles, "run_litert", lambda _, steps: run_litert(binary_model("SUB"), steps))
+    with pytest.raises(AssertionError, match="output 0 at step 0"):
+        assert_witnessed(binary_model("ADD"))
+
+
+def test_a_witness_needs_a_model_that_conforms():
+    with pytest.raises(AssertionError, match="does not conform"):
+        assert_witnessed(binary_model("ADD"), "TOSA-1.0+INT")
