@@ -1,0 +1,1 @@
+"""The text of MLIR's TOSA dialect, read and written."""

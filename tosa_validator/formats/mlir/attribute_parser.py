@@ -1,0 +1,157 @@
+"""MLIR's attributes. Those that mean nothing to TOSA are skipped as balanced brackets."""
+
+from __future__ import annotations
+
+import re
+
+from tosa_validator.formats.mlir import elements, literals
+from tosa_validator.formats.mlir.literals import LiteralError
+from tosa_validator.formats.mlir.scanner import STRING_BODY, SUFFIX_TEXT, WORD, Scanner, excerpt, token
+from tosa_validator.formats.mlir.syntax import Attribute, Elements, Ignored, Number, Type
+from tosa_validator.formats.mlir.type_parser import TYPE_START, TypeParser
+from tosa_validator.limits import MAX_ATTRIBUTE_NESTING
+
+_NUMBER = token(rb"(%b)" % literals.NUMBER_TEXT)
+_HASH_NAME = token(rb"#(%b)" % SUFFIX_TEXT)
+_SYMBOL_NAME = token(rb"(%b)" % SUFFIX_TEXT)
+_ENUM_VALUE = token(rb"<\s*+(\w++)\s*+>")
+_INTEGER_ARRAY = token(rb"<\s*+i\d++\s*+(?::((?:\s*+-?\d{1,19}+\s*+,)*+\s*+-?\d{1,19}+\s*+))?>")
+# The first kind of string is only a quick way through long hexadecimal.
+_DENSE_BODY = re.compile(rb'(?:"[0-9A-Fa-fx]*+"|"%b"|[^<>"/]++|//[^\n]*+)*+' % STRING_BODY)
+# The attributes that give a constant without its values in a form that we read.
+_VALUELESS = (b"sparse", b"opaque")
+
+
+class AttributeParser:
+    def __init__(self, scanner: Scanner, types: TypeParser) -> None:
+        self._scanner = scanner
+        self._types = types
+        self._depth = 0
+        self.aliases: dict[bytes, Attribute] = {}
+
+    def dictionary(self) -> dict[str, Attribute]:
+        return self._entries(b"{")
+
+    def optional_dictionary(self) -> dict[str, Attribute]:
+        return self.dictionary() if self._scanner.sees(b"{") and not self._scanner.sees(b"{-#") else {}
+
+    def skip_location(self) -> None:
+        if self._scanner.sees(b"loc") and self._scanner.accept_word(b"loc"):
+            self._scanner.skip_brackets()
+
+    def symbol(self) -> bytes:
+        scanner = self._scanner
+        scanner.expect(b"@")
+        return scanner.string() if scanner.sees(b'"') else scanner.require(_SYMBOL_NAME, "a symbol's name")[1]
+
+    def attribute(self) -> Attribute:
+        if self._depth == MAX_ATTRIBUTE_NESTING:
+            self._scanner.fail(f"past a limit: attributes nest more than {MAX_ATTRIBUTE_NESTING} deep")
+        self._depth += 1
+        value = self._value()
+        self._depth -= 1
+        return value
+
+    def _value(self) -> Attribute:
+        scanner = self._scanner
+        if number := scanner.take(_NUMBER):
+            return Number(number[1], self._optional_type())
+        if scanner.peek(TYPE_START):
+            return self._types.function_type() if scanner.sees(b"(") else self._types.type()
+        if word := scanner.take(WORD):
+            return self._after_word(word[1], word.start())
+        if scanner.sees(b"["):
+            return scanner.enclosed(b"[", self.attribute)
+        if scanner.sees(b"{"):
+            return self.dictionary()
+        if scanner.sees(b'"'):
+            text = scanner.string()
+            self._optional_type()
+            return text
+        if scanner.sees(b"@"):
+            symbol = self.symbol()
+            while scanner.accept(b"::"):
+                symbol = self.symbol()
+            return symbol
+        name = scanner.require(_HASH_NAME, "an attribute")
+        return self._after_hash(name[1], name.start())
+
+    def _optional_type(self) -> Type | None:
+        return self._types.type() if self._scanner.accept(b":") else None
+
+    def _entries(self, opener: bytes) -> dict[str, Attribute]:
+        scanner = self._scanner
+        entries: dict[str, Attribute] = {}
+
+        def entry() -> None:
+            start, name = scanner.position, scanner.name()
+            if name in entries:
+                scanner.fail(f"the attribute {name[:80]!r} is given twice", start)
+            entries[name] = self.attribute() if scanner.accept(b"=") else Ignored()
+
+        scanner.enclosed(opener, entry)
+        return entries
+
+    def _after_word(self, word: bytes, start: int) -> Attribute:
+        scanner = self._scanner
+        if word in (b"true", b"false"):
+            return word == b"true"
+        if word == b"array" and (array := scanner.take(_INTEGER_ARRAY)):
+            return tuple(map(int, array[1].split(b","))) if array[1] else ()
+        if word == b"dense":
+            return self._dense(start)
+        if word == b"dense_resource":
+            scanner.expect(b"<")
+            resource = scanner.name()
+            scanner.expect(b">")
+            return self._without_values(start, resource)
+        if not (scanner.sees(b"<") or word in (b"loc", b"distinct")):
+            return word.decode()
+        scanner.skip_brackets()
+        if word == b"distinct":
+            scanner.skip_brackets()
+        return self._without_values(start, None) if word in _VALUELESS else Ignored()
+
+    def _after_hash(self, name: bytes, start: int) -> Attribute:
+        scanner = self._scanner
+        if name == b"tosa.target_env":
+            return self._entries(b"<")
+        if name.startswith(b"tosa.") and (value := scanner.take(_ENUM_VALUE)):
+            return value[1].decode()
+        if scanner.sees(b"<"):
+            scanner.skip_brackets()
+        elif b"." not in name:
+            if name not in self.aliases:
+                scanner.fail(f"the alias #{excerpt(name)} is not defined", start)
+            return self.aliases[name]
+        self._optional_type()
+        return Ignored()
+
+    def _dense(self, start: int) -> Elements:
+        """Either `dense<values> : type` or `dense<type : values>`."""
+        scanner = self._scanner
+        scanner.expect(b"<")
+        type = None
+        if scanner.peek(TYPE_START) and not scanner.sees(b"("):
+            type = self._constant_type()
+            scanner.expect(b":")
+        body = scanner.require(_DENSE_BODY, "a constant's values")
+        scanner.expect(b">")
+        if type is None:
+            scanner.expect(b":")
+            type = self._constant_type()
+        try:
+            return Elements(type, elements.from_dense(type, scanner.data, *body.span()), start)
+        except LiteralError as error:
+            scanner.fail(str(error), body.start())
+
+    def _without_values(self, start: int, resource: str | None) -> Elements:
+        self._scanner.expect(b":")
+        type = self._constant_type()
+        return Elements(type, elements.unknown(type), start, resource)
+
+    def _constant_type(self) -> Type:
+        start, type = self._scanner.position, self._types.type()
+        if not type.static:
+            self._scanner.fail("a constant's type must have a static shape", start)
+        return type

@@ -1,0 +1,55 @@
+"""Number literals as the bytes in which MLIR stores them: whole bytes for each element, lowest first."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from tosa_validator import packing
+from tosa_validator.formats.mlir.scanner import excerpt
+
+NUMBER_TEXT = rb"-?(?:0x[0-9A-Fa-f]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
+_INTEGER = re.compile(rb"-?(?:(0x[0-9A-Fa-f]{1,40})|\d{1,40})")
+_FLOAT = re.compile(rb"-?\d++\.\d*+(?:[eE][-+]?\d++)?")
+_BOOLEANS = {b"true": b"\1", b"false": b"\0", b"1": b"\1", b"0": b"\0", b"-1": b"\1"}
+_INTEGER_DTYPES = frozenset({"i4", "i8", "i16", "i32", "i48", "i64", "shape", "mxint8"})
+
+
+class LiteralError(ValueError):
+    """A literal does not suit its type."""
+
+
+def width(dtype: str) -> int:
+    return packing.byte_size(dtype, 1)
+
+
+def integer(text: bytes) -> int | None:
+    match = _INTEGER.fullmatch(text)
+    return int(text, 16 if match[1] else 10) if match else None
+
+
+def encode(dtype: str, text: bytes) -> bytes:
+    if dtype == "bool":
+        stored = _BOOLEANS.get(text)
+    elif dtype in _INTEGER_DTYPES:
+        stored = _encode_bits(dtype, text)
+    elif _FLOAT.fullmatch(text):
+        stored = packing.pack(dtype, (float(text),))
+    else:
+        # An infinity or a NaN is written as its bits.
+        stored = _encode_bits(dtype, text) if text.startswith(b"0x") else None
+    if stored is None:
+        raise LiteralError(f"{excerpt(text)!r} is not a value of type {dtype}")
+    return stored
+
+
+def decode(dtype: str, stored: bytes) -> Any:
+    return packing.unpack(dtype, stored, 1)[0]
+
+
+def _encode_bits(dtype: str, text: bytes) -> bytes | None:
+    """Integers are signless, so 255 and -1 are the same i8."""
+    value, span = integer(text), 1 << packing.BITS[dtype]
+    if value is None or not -span // 2 <= value < span:
+        return None
+    return (value % span).to_bytes(width(dtype), "little")

@@ -1,0 +1,135 @@
+"""A block of operations as a region of nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tosa_validator.findings import Location
+from tosa_validator.formats.mlir import conventions
+from tosa_validator.formats.mlir.nesting import Nested
+from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
+from tosa_validator.formats.mlir.reading import Fault, Reading
+from tosa_validator.formats.mlir.syntax import Block, Operation, Type
+from tosa_validator.formats.mlir.values import OPAQUE, UNKNOWN_TYPE, Scope, Value, new_value
+from tosa_validator.graph import Node, Region, Tensor
+
+RETURN = "func.return"
+YIELD = "tosa.yield"
+_CONSTANTS = ("CONST", "CONST_SHAPE")
+_STRUCTURE = (RETURN, YIELD, "func.func", "builtin.module")
+_REMEDIES = {
+    "func.call": "Inline the call, for example with tosa-opt --inline.",
+    "builtin.unrealized_conversion_cast": "Remove it, for example with mlir-opt --reconcile-unrealized-casts.",
+}
+
+
+class RegionReader:
+    """Reads one region. `returned` are the types of its outputs, or None if it has no terminator."""
+
+    def __init__(self, reading: Reading, name: str, outer: Scope | None = None) -> None:
+        self.region = Region(name, [], [], [])
+        self.number = reading.next_scope()
+        self.returned: list[Type] | None = None
+        self._reading = reading
+        self._scope = Scope(reading, self.region, outer)
+        self._count = 0
+
+    def read(self, blocks: Sequence[Block], terminator: str, owner: Location) -> Nested[Region]:
+        """`owner` is the function or the operator that has the region."""
+        for name, type in blocks[0].arguments:
+            value = new_value(name, type)
+            self._scope.define(name, [value], owner)
+            self.region.inputs.append(value[0])
+        operations = blocks[0].operations
+        last = operations[-1] if operations and operations[-1].name == terminator else None
+        for op in operations:
+            if op is not last:
+                yield from self.add(op)
+        if last:
+            self._end(last)
+        if len(blocks) > 1:
+            detail = f"a region has {len(blocks)} blocks, of which only the first was checked"
+            self._reading.report("mlir.structure", owner, detail, "Use COND_IF and WHILE_LOOP for control flow.")
+        elif last is None and terminator == RETURN:
+            self._reading.report("mlir.structure", owner, "the function does not end in a return", "Add one.")
+        self._scope.close()
+        return self.region
+
+    def _end(self, op: Operation) -> None:
+        at = Location(None, op.name, None, self.number, op.line, op.column)
+        values = self._scope.resolve(op.operands, op.operand_types, at)
+        self.region.outputs = [tensor for tensor, _ in values]
+        self.returned = [type for _, type in values]
+
+    def add(self, op: Operation) -> Nested[None]:
+        is_tosa = op.name.startswith("tosa.") and op.name != YIELD and op.name.count(".") == 1 and op.name.islower()
+        name = op.name.removeprefix("tosa.").upper() if is_tosa else op.name
+        at = Location(self._count, name, op.results[0][0] if op.results else None, self.number, op.line, op.column)
+        self._count += 1
+        operands = self._scope.resolve(op.operands, op.operand_types, at)
+        results = _results(op)
+        outputs = [tensor for tensor, _ in results]
+        node = Node(name, [tensor for tensor, _ in operands], outputs, origin=at)
+        if is_tosa:
+            try:
+                self._complete(node, op, [type for _, type in operands], at)
+                if op.regions:
+                    yield from self._nest(node, op, at)
+            except Fault as fault:
+                self._reading.report(fault.rule, at, fault.detail, fault.hint)
+                node.op, node.attributes = OPAQUE, {}
+        else:
+            self._refuse(op, at)
+        self.region.nodes.append(node)
+        self._define(op, results, outputs, at)
+
+    def _complete(self, node: Node, op: Operation, operands: list[Type], at: Location) -> None:
+        results = op.result_types or []
+        check_types([*operands, *results])
+        reader = AttributeReader(self._reading, node.op, node.inputs, at)
+        if node.op in _CONSTANTS and len(results) == 1:
+            node.outputs[0].data = reader.values(op.attributes, results[0])
+        node.attributes = reader.read(op.attributes)
+        conventions.check_signs(self._reading, node, operands, results, at)
+        conventions.settle_sizes(self._reading, node, at)
+
+    def _nest(self, node: Node, op: Operation, at: Location) -> Nested[None]:
+        names = [name for name, each in (attribute_arguments(node.op) or {}).items() if each.kind == "graph"]
+        if len(op.regions) != len(names):
+            detail = f"the operator has {len(op.regions)} regions, and takes {len(names)}"
+            raise Fault("mlir.structure", detail, "Only COND_IF and WHILE_LOOP have regions, two each.")
+        for name, blocks in zip(names, op.regions, strict=True):
+            inner = RegionReader(self._reading, f"{name} at line {op.line}", self._scope)
+            node.attributes[name] = yield inner.read(blocks or [Block([], [])], YIELD, at)
+
+    def _refuse(self, op: Operation, at: Location) -> None:
+        if op.name in _STRUCTURE:
+            hint = "A function ends in one return, and a branch or a loop in one yield. Neither holds a function."
+            self._reading.report("mlir.structure", at, "it cannot stand here", hint)
+        else:
+            detail = "this is not a TOSA operator: the compiler that wrote the file left it in another dialect"
+            hint = _REMEDIES.get(op.name, "Lower it to TOSA, or run this part of the graph elsewhere.")
+            self._reading.report("mlir.other-dialect", at, detail, hint, "unmappable")
+
+    def _define(self, op: Operation, results: list[Value], outputs: list[Tensor], at: Location) -> None:
+        start = 0
+        for name, count in op.results:
+            if op.result_types is None:
+                self._scope.define_untyped(name, count, outputs, at)
+            else:
+                self._scope.define(name, results[start : start + count], at)
+                start += count
+
+
+def check_types(types: Sequence[Type]) -> None:
+    for type in types:
+        if not type.is_tosa and type != UNKNOWN_TYPE:
+            hint = "TOSA's values are tensors." if type.bare else "Convert it to one of TOSA's element types."
+            raise Fault("mlir.type", f"{type} is not a type of TOSA", hint)
+
+
+def _results(op: Operation) -> list[Value]:
+    if op.result_types is None:
+        return []
+    names = [f"{name}#{index}" if count > 1 else name for name, count in op.results for index in range(count)]
+    return [new_value(names[index] if names else "", type) for index, type in enumerate(op.result_types)]

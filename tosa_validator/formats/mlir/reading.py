@@ -1,0 +1,54 @@
+"""What the parts of the reader share while they read one file."""
+
+from __future__ import annotations
+
+from tosa_validator.constants import Constant
+from tosa_validator.findings import Finding, Location
+from tosa_validator.formats.mlir import elements
+from tosa_validator.formats.mlir.elements import Blob
+from tosa_validator.formats.mlir.literals import LiteralError
+from tosa_validator.formats.mlir.scanner import Scanner
+from tosa_validator.formats.mlir.syntax import Elements
+
+
+class Fault(Exception):
+    """An operation breaks a rule in a way that leaves the specification's rules nothing to judge."""
+
+    def __init__(self, rule: str, detail: str, hint: str) -> None:
+        super().__init__(detail)
+        self.rule = rule
+        self.detail = detail
+        self.hint = hint
+
+
+class Reading:
+    def __init__(self, scanner: Scanner, resources: dict[str, Blob]) -> None:
+        self.findings: list[Finding] = []
+        self._scanner = scanner
+        self._resources = resources
+        self._scopes = 0
+        # By position or by resource, since any number of operations may share one constant.
+        self._has_lowest_int4: dict[int | str, bool] = {}
+
+    def next_scope(self) -> int:
+        self._scopes += 1
+        return self._scopes - 1
+
+    def report(self, rule: str, location: Location, detail: str, hint: str, kind: str = "illegal") -> None:
+        self.findings.append(Finding(rule, kind, detail, hint, location))
+
+    def constant(self, attribute: Elements, location: Location) -> Constant:
+        constant = attribute.constant
+        if attribute.resource in self._resources:
+            try:
+                constant = elements.from_blob(attribute.type, self._resources[attribute.resource], may_repeat=False)
+            except LiteralError as error:
+                self._scanner.fail(str(error), attribute.position)
+        if constant.dtype == "i4" and constant.known and constant.count:
+            key = attribute.resource or attribute.position
+            if key not in self._has_lowest_int4:
+                self._has_lowest_int4[key] = constant.bounds()[0] == -8
+            if self._has_lowest_int4[key]:
+                hint = "Quantize to the range from -7 to 7."
+                self.report("mlir.int4-range", location, "the constant holds -8, which TOSA's int4 excludes", hint)
+        return constant

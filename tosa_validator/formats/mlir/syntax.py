@@ -1,0 +1,95 @@
+"""What the parser makes of MLIR text. Every form of an operation comes out as the generic one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from tosa_validator import packing
+from tosa_validator.constants import Constant
+from tosa_validator.formats.mlir import spelling
+from tosa_validator.graph import UNKNOWN_DIMENSION
+
+
+class Type(NamedTuple):
+    """`dtype` is the specification's name for the stored bits, or else MLIR's own text (`f64`, `index`).
+
+    A `bare` type is neither a tensor nor a shape. `scales` is the text of a block-scaled constant's scales.
+    """
+
+    dtype: str
+    shape: tuple[int, ...] = ()
+    ranked: bool = True
+    unsigned: bool = False
+    bare: bool = False
+    scales: bytes = b""
+
+    @property
+    def static(self) -> bool:
+        return self.ranked and UNKNOWN_DIMENSION not in self.shape
+
+    @property
+    def is_tosa(self) -> bool:
+        return self.dtype in packing.BITS and not self.bare
+
+    def __str__(self) -> str:
+        element = "u" * self.unsigned + spelling.ELEMENT_TYPES.get(self.dtype, self.dtype)
+        return element if self.bare else spelling.type_text(element, self.shape, self.ranked)
+
+
+@dataclass(slots=True)
+class FunctionType:
+    inputs: list[Type]
+    results: list[Type]
+
+
+@dataclass(slots=True)
+class Number:
+    """Kept as text, since what it means depends on the type that it is taken as."""
+
+    text: bytes
+    type: Type | None
+
+
+@dataclass(slots=True)
+class Elements:
+    """A constant tensor. The values of a `resource` come at the end of the file."""
+
+    type: Type
+    constant: Constant
+    position: int
+    resource: str | None = None
+
+
+class Ignored:
+    """An attribute that means nothing to TOSA."""
+
+
+# A `str` is a keyword or an enum's value, and `bytes` a string or a symbol.
+Attribute: TypeAlias = (
+    "bool | str | bytes | Number | Type | FunctionType | Elements | Ignored"
+    " | tuple[int, ...] | list[Attribute] | dict[str, Attribute]"
+)
+# The name of a group of results, and an index into it.
+Use: TypeAlias = tuple[str, int]
+
+
+@dataclass(slots=True)
+class Operation:
+    """`results` gives the name and the size of each group. Types are None where the text does not give them."""
+
+    name: str
+    line: int
+    column: int
+    results: list[tuple[str, int]]
+    operands: list[Use] = field(default_factory=list)
+    operand_types: list[Type] | None = None
+    result_types: list[Type] | None = None
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    regions: list[list[Block]] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Block:
+    arguments: list[tuple[str, Type]]
+    operations: list[Operation]

@@ -1,0 +1,67 @@
+"""A module's `tosa.target_env` attribute, to and from a target."""
+
+from __future__ import annotations
+
+from tosa_rules import VERSIONS, Target, widest_target
+from tosa_validator.formats.mlir.scanner import excerpt
+from tosa_validator.formats.mlir.syntax import Attribute
+
+TARGET_ATTRIBUTE = "tosa.target_env"
+# tosa-translate keeps here the version that a .tosa file stated.
+_FILE_VERSION_ATTRIBUTE = "tosa.fbs_version"
+# MLIR's one extension for all that the draft splits into EXT-MX-*.
+_ALL_MX = "mxfp"
+
+
+def stated_version(attributes: dict[str, Attribute]) -> str | None:
+    environment = attributes.get(TARGET_ATTRIBUTE)
+    stated = _version(environment) if isinstance(environment, dict) else _word(attributes.get(_FILE_VERSION_ATTRIBUTE))
+    version = ".".join(stated.split(".")[:2])
+    return version if version in VERSIONS else None
+
+
+def stated_target(attributes: dict[str, Attribute]) -> str | None:
+    """The words as they stand: whether they make a target is for `parse_target` to say, if the target is needed."""
+    if TARGET_ATTRIBUTE not in attributes:
+        return None
+    environment = attributes[TARGET_ATTRIBUTE]
+    if not isinstance(environment, dict):
+        environment = {}
+    version = stated_version({TARGET_ATTRIBUTE: environment})
+    words = [word.removeprefix("pro_").upper() for word in _words(environment.get("profiles"))]
+    for word in _words(environment.get("extensions")):
+        words += _mx_extensions(version) if word == _ALL_MX else [word]
+    words = [word for word in (*words, _word(environment.get("level", "none"))) if word.lower() != "none"]
+    return "+".join([f"TOSA-{version or _version(environment)}", *dict.fromkeys(words)])
+
+
+def attribute_text(target: Target) -> str:
+    names = sorted(feature.lower().replace("-", "_") for feature in target.features)
+    profiles = [name for name in names if name.startswith("pro_")]
+    extensions = [name.removeprefix("ext_") for name in names if name.startswith("ext_")]
+    if any(name.startswith("mx_") for name in extensions):
+        extensions.append(_ALL_MX)
+    version = f"{target.version}.draft" if target.draft else target.version
+    return (
+        f'#{TARGET_ATTRIBUTE}<specification_version = "{version}", level = "{target.level.lower()}", '
+        f"profiles = [{', '.join(profiles)}], extensions = [{', '.join(extensions)}]>"
+    )
+
+
+def _version(environment: dict[str, Attribute]) -> str:
+    """The releases that had no such field knew only the first version."""
+    return _word(environment.get("specification_version", VERSIONS[0]))
+
+
+def _mx_extensions(version: str | None) -> list[str]:
+    features = widest_target(version).features if version else frozenset()
+    return sorted(name.removeprefix("EXT-").lower() for name in features if name.startswith("EXT-MX-"))
+
+
+def _words(value: Attribute | None) -> list[str]:
+    return [_word(item) for item in value] if isinstance(value, list) else []
+
+
+def _word(value: Attribute | None) -> str:
+    text = value.encode() if isinstance(value, str) else value
+    return excerpt(text) if isinstance(text, bytes) else "?"

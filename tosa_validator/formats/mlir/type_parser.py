@@ -1,0 +1,146 @@
+"""MLIR's types, reduced to what TOSA knows of them: a shape, and the bits that are stored."""
+
+from __future__ import annotations
+
+import re
+
+from tosa_validator.formats.mlir import spelling
+from tosa_validator.formats.mlir.scanner import BLANKS, STRING_BODY, SUFFIX_TEXT, Scanner, excerpt, token
+from tosa_validator.formats.mlir.syntax import FunctionType, Type
+from tosa_validator.graph import UNKNOWN_DIMENSION
+from tosa_validator.limits import MAX_RANK
+
+_SCALAR_TEXT = rb"[su]?i\d{1,8}|b?f16|t?f32|f64|f80|f128|f\dE\dM\d[A-Z0-9]{0,9}|mxi8|index|none"
+_BUILTIN = token(rb"(%b|tensor|complex|vector|memref|tuple)(?![\w$.])" % _SCALAR_TEXT)
+TYPE_START = re.compile(rb"[(!]|" + _BUILTIN.pattern)
+_DIALECT_TYPE = token(rb"!(%b)" % SUFFIX_TEXT)
+# Nearly every type in a file is of this kind, and has been seen before.
+_SIMPLE = token(rb"(tensor<[\w?*]++>|!tosa\.shape<\d++>)")
+_DIMENSION = token(rb"(\?|\d++)%bx" % BLANKS)
+_LENGTH = token(rb"(\d{1,9})(?!\d)")
+_STORAGE = token(rb"<%b(u\d{1,8}|%b)(?!\w)" % (BLANKS, _SCALAR_TEXT))
+_ENCODING_WORDS = token(rb'(?:[^][(){}<>"]++|"%b")' % STRING_BODY)
+_BLOCK_SCALED = token(rb"<([\w:\s]++)(?:,\s*+\{([^{}]*+)\}\s*+)?>")
+_BLOCK_SCALED_DTYPES = {spelt: dtype for dtype, spelt in spelling.BLOCK_SCALED.items()}
+_INTEGER = re.compile(r"(u|ui|si|i)(\d+)")
+_LARGEST_DIMENSION = (1 << 63) - 1
+
+
+class TypeParser:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._seen: dict[bytes, Type] = {}
+        self.aliases: dict[bytes, Type] = {}
+
+    def type(self) -> Type:
+        scanner = self._scanner
+        simple = scanner.peek(_SIMPLE)
+        if simple is None:
+            return self._any_type()
+        if simple[1] in self._seen:
+            scanner.position = simple.end()
+        else:
+            self._seen[simple[1]] = self._any_type()
+        return self._seen[simple[1]]
+
+    def function_type(self) -> FunctionType:
+        inputs = self._scanner.enclosed(b"(", self.type)
+        self._scanner.expect(b"->")
+        return FunctionType(inputs, self.results())
+
+    def results(self) -> list[Type]:
+        return self._scanner.enclosed(b"(", self.type) if self._scanner.sees(b"(") else [self.type()]
+
+    def _any_type(self) -> Type:
+        if self._scanner.accept_word(b"tensor"):
+            return self._tensor()
+        return self._function_value() if self._scanner.sees(b"(") else self._element()
+
+    def _function_value(self) -> Type:
+        """The type of a value that is a function. Skipped, not parsed, as such types nest without bound."""
+        scanner = self._scanner
+        scanner.skip_brackets()
+        scanner.expect(b"->")
+        if scanner.sees(b"("):
+            scanner.skip_brackets()
+        else:
+            self._any_type()
+        return Type("function", bare=True)
+
+    def _tensor(self) -> Type:
+        scanner = self._scanner
+        scanner.expect(b"<")
+        ranked = not scanner.accept(b"*")
+        if not ranked:
+            scanner.expect(b"x")
+        shape = self._dimensions() if ranked else ()
+        start = scanner.position
+        element = self._element()
+        if not element.bare:
+            scanner.fail("a tensor cannot hold tensors or shapes", start)
+        if scanner.sees(b","):
+            self._skip_encoding()
+        scanner.expect(b">")
+        return element._replace(shape=shape, ranked=ranked, bare=False)
+
+    def _dimensions(self) -> tuple[int, ...]:
+        scanner = self._scanner
+        shape: list[int] = []
+        while match := scanner.take(_DIMENSION):
+            if len(match[1]) > 19 or (match[1] != b"?" and int(match[1]) > _LARGEST_DIMENSION):
+                scanner.fail("a dimension does not fit 64 bits", match.start())
+            if len(shape) == MAX_RANK:
+                scanner.fail(f"past a limit: a tensor has more than {MAX_RANK} dimensions", match.start())
+            shape.append(UNKNOWN_DIMENSION if match[1] == b"?" else int(match[1]))
+        return tuple(shape)
+
+    def _skip_encoding(self) -> None:
+        scanner = self._scanner
+        while not scanner.sees(b">"):
+            if not scanner.take(_ENCODING_WORDS):
+                scanner.skip_brackets()
+
+    def _element(self) -> Type:
+        scanner = self._scanner
+        start = scanner.position
+        if dialect := scanner.take(_DIALECT_TYPE):
+            return self._dialect_type(dialect[1], start)
+        name = scanner.require(_BUILTIN, "a type")[1].decode()
+        if name in ("tensor", "complex", "vector", "memref", "tuple"):
+            return self._foreign(start)
+        return _scalar(name)
+
+    def _dialect_type(self, name: bytes, start: int) -> Type:
+        scanner = self._scanner
+        if not scanner.sees(b"<"):
+            if name == b"tosa.mxint8":
+                return _scalar("mxi8")
+            if b"." in name:
+                return Type(f"!{excerpt(name)}", bare=True)
+            return self.aliases.get(name) or scanner.fail(f"the type alias !{excerpt(name)} is not defined", start)
+        if name == b"tosa.shape":
+            scanner.expect(b"<")
+            length = int(scanner.require(_LENGTH, "the length of a shape")[1])
+            scanner.expect(b">")
+            return Type("shape", (length,))
+        if name in (b"quant.uniform", b"quant.any") and (storage := scanner.peek(_STORAGE)):
+            scanner.skip_brackets()
+            return _scalar(storage[1].decode())
+        if name == b"tosa.block_scaled" and (block := scanner.peek(_BLOCK_SCALED)):
+            dtype = _BLOCK_SCALED_DTYPES.get("".join(block[1].decode().split()))
+            if dtype:
+                scanner.position = block.end()
+                return Type(dtype, bare=True, scales=block[2] or b"")
+        return self._foreign(start)
+
+    def _foreign(self, start: int) -> Type:
+        scanner = self._scanner
+        if not scanner.sees(b"<"):
+            scanner.expected("`<`")
+        return Type(excerpt(scanner.data[start : scanner.skip_brackets()]), bare=True)
+
+
+def _scalar(name: str) -> Type:
+    integer = _INTEGER.fullmatch(name)
+    signless = f"i{integer[2]}" if integer else name
+    return Type(spelling.DTYPES.get(signless, name), unsigned=bool(integer) and name[0] == "u", bare=True)

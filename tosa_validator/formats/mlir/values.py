@@ -1,0 +1,103 @@
+"""The named values of one function, and which region each belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tosa_validator.findings import Location
+from tosa_validator.formats.mlir.reading import Reading
+from tosa_validator.formats.mlir.syntax import Type, Use
+from tosa_validator.graph import Node, Region, Tensor
+
+# The engine takes the results of a node whose name has a dot as defined, and says nothing more about it.
+OPAQUE = "mlir.opaque"
+# For a value whose type the text never gives.
+UNKNOWN_TYPE = Type("unknown", ranked=False)
+
+Value = tuple[Tensor, Type]
+
+
+def new_value(name: str, type: Type) -> Value:
+    return Tensor(type.dtype, type.shape, None, name, type.ranked), type
+
+
+def use_name(use: Use) -> str:
+    return f"{use[0]}#{use[1]}" if use[1] else use[0]
+
+
+class _Group:
+    """The values under one name. Those of a `source` in another dialect's own syntax get their types when used."""
+
+    __slots__ = ("region", "count", "values", "source")
+
+    def __init__(self, region: Region, count: int, values: dict[int, Value], source: list[Tensor] | None) -> None:
+        self.region = region
+        self.count = count
+        self.values = values
+        self.source = source
+
+
+class Scope:
+    """The values of one region. `visible` is shared with the regions around it."""
+
+    def __init__(self, reading: Reading, region: Region, outer: Scope | None) -> None:
+        self._reading = reading
+        self._region = region
+        self._visible: dict[str, _Group] = outer._visible if outer else {}
+        self._hidden: dict[str, _Group | None] = {}
+        self._stand_ins: dict[Use, Value] = {}
+
+    def close(self) -> None:
+        for name, hidden in self._hidden.items():
+            if hidden:
+                self._visible[name] = hidden
+            else:
+                del self._visible[name]
+
+    def define(self, name: str, values: Sequence[Value], at: Location) -> None:
+        self._bind(name, _Group(self._region, len(values), dict(enumerate(values)), None), at)
+
+    def define_untyped(self, name: str, count: int, outputs: list[Tensor], at: Location) -> None:
+        """Each result joins `outputs` when it is first used."""
+        self._bind(name, _Group(self._region, count, {}, outputs), at)
+
+    def _bind(self, name: str, group: _Group, at: Location) -> None:
+        if name in self._visible:
+            self._reading.report("mlir.duplicate-name", at, f"{name} is defined twice", "Rename one of them.")
+        self._hidden.setdefault(name, self._visible.get(name))
+        self._visible[name] = group
+
+    def resolve(self, uses: Sequence[Use], types: Sequence[Type] | None, at: Location) -> list[Value]:
+        """`types` are those that the text gives for the uses."""
+        return [self._resolve(use, types[index] if types else None, at) for index, use in enumerate(uses)]
+
+    def _resolve(self, use: Use, stated: Type | None, at: Location) -> Value:
+        name, index = use
+        group = self._visible.get(name)
+        if group is None or index >= group.count:
+            detail = f"{use_name(use)} is not defined before this use"
+            hint = "Define each value before it is used."
+            stand_in = new_value(use_name(use), stated or UNKNOWN_TYPE)
+            return self._stand_in(use, stand_in, "mlir.undefined-value", detail, hint, at)
+        if group.source is not None and index not in group.values:
+            group.values[index] = new_value(use_name(use), stated or UNKNOWN_TYPE)
+            group.source.append(group.values[index][0])
+        tensor, type = value = group.values[index]
+        if stated != type and stated and type != UNKNOWN_TYPE:
+            detail = f"{use_name(use)} is {type}, and is used as {stated}"
+            self._reading.report("mlir.type-mismatch", at, detail, "Give it the same type in both places.")
+        if group.region is self._region:
+            return value
+        copy = Tensor(tensor.dtype, tensor.shape, tensor.data, tensor.name, tensor.ranked)
+        detail = f"{use_name(use)} comes from outside the region, and a TOSA region sees only its arguments"
+        hint = "Pass it as an operand of the COND_IF or WHILE_LOOP, or repeat a constant inside the region."
+        return self._stand_in(use, (copy, type), "mlir.captured-value", detail, hint, at)
+
+    def _stand_in(self, use: Use, value: Value, rule: str, detail: str, hint: str, at: Location) -> Value:
+        """Report a value that the region lacks, once, and define it so that checking can go on."""
+        if use not in self._stand_ins:
+            self._stand_ins[use] = value
+            self._reading.report(rule, at, detail, hint)
+            if value[0].data is None:
+                self._region.nodes.append(Node(OPAQUE, [], [value[0]], origin=at))
+        return self._stand_ins[use]

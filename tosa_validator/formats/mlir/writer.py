@@ -1,0 +1,154 @@
+"""Write a graph as MLIR text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+from tosa_rules import VERSIONS, operator, parse_target, widest_target
+from tosa_rules.tables import Argument
+from tosa_validator import packing
+from tosa_validator.constants import Listed
+from tosa_validator.errors import OutputError
+from tosa_validator.findings import Location
+from tosa_validator.formats.mlir import printing, spelling, target_env
+from tosa_validator.formats.mlir.nesting import Nested, run
+from tosa_validator.formats.mlir.printing import Block, Function, Module, Operation, Text, Value
+from tosa_validator.formats.mlir.write_constants import constant_text, element_text
+from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.limits import MAX_OPERATORS
+
+_BUFFER_CHARACTERS = 1 << 16
+
+
+def write_graph(graph: Graph, file: BinaryIO) -> None:
+    """The first entry becomes `@main`. The module states `graph.target`, or else all that its version has."""
+    pending: list[str] = []
+    size = 0
+    for piece in printing.module_text(tosa_module(graph, graph.entries[:1])):
+        pending.append(piece)
+        size += len(piece)
+        if size >= _BUFFER_CHARACTERS:
+            file.write("".join(pending).encode())
+            pending, size = [], 0
+    file.write("".join(pending).encode())
+
+
+def tosa_module(graph: Graph, entries: Sequence[Region], longest_constant: int | None = None) -> Module:
+    target = parse_target(graph.target) if graph.target else widest_target(graph.version or VERSIONS[0])
+    builder = _ModuleBuilder(graph.version or target.version, longest_constant)
+    for node in graph.variables:
+        builder.declare(node)
+    functions = [builder.function(region, region.name if index else "main") for index, region in enumerate(entries)]
+    return Module({target_env.TARGET_ATTRIBUTE: target_env.attribute_text(target)}, builder.variables, functions)
+
+
+class _ModuleBuilder:
+    def __init__(self, version: str, longest_constant: int | None) -> None:
+        self.variables: list[Operation] = []
+        self._count = 0
+        self._version = version
+        self._longest_constant = longest_constant
+        self._types: dict[tuple[str, tuple[int, ...], bool], str] = {}
+
+    def declare(self, node: Node) -> None:
+        attributes = self._attributes(node)
+        attributes["sym_name"] = attributes.pop("name")
+        self.variables.append(Operation("tosa.variable", [], [], attributes, node.origin))
+
+    def function(self, region: Region, name: str) -> Function:
+        body, returned = run(self._block(region))
+        printing.number_values(body)
+        return Function(name, body, returned, _tensor_names(region.inputs), _tensor_names(region.outputs))
+
+    def _block(self, region: Region) -> Nested[tuple[Block, list[Value]]]:
+        """The region's operations, but for the terminator, and the values that it gives."""
+        self._count += 1 + len(region.nodes)
+        if self._count > MAX_OPERATORS:
+            raise OutputError(f"past a limit: over {MAX_OPERATORS:,} operators, once shared regions are repeated")
+        block = Block([self._value(tensor) for tensor in region.inputs])
+        values = dict(zip(region.inputs, block.arguments, strict=True))
+
+        def operand(tensor: Tensor, user: Location | None) -> Value:
+            if tensor not in values:
+                block.operations.append(self._constant(tensor, user))
+                values[tensor] = block.operations[-1].results[0]
+            return values[tensor]
+
+        for node in region.nodes:
+            if node.op == "VARIABLE":
+                self.declare(node)
+                continue
+            op = self._operation(node, [operand(tensor, node.origin) for tensor in node.inputs])
+            branches = []
+            for inner in self._regions(node):
+                branch, yielded = yield self._block(inner)
+                branch.operations.append(Operation("tosa.yield", yielded, [], origin=node.origin))
+                branches.append(branch)
+            op.regions = branches
+            block.operations.append(op)
+            values.update(zip(node.outputs, op.results, strict=True))
+        return block, [operand(tensor, None) for tensor in region.outputs]
+
+    def _value(self, tensor: Tensor) -> Value:
+        key = (tensor.dtype, tensor.shape, tensor.ranked)
+        if key not in self._types:
+            self._types[key] = spelling.type_text(*key)
+        return Value(self._types[key])
+
+    def _constant(self, tensor: Tensor, origin: Location | None) -> Operation:
+        if tensor.data is None:
+            raise OutputError(f"MLIR cannot hold a use of {tensor.name!r}, which nothing in its region defines")
+        name = "tosa.const_shape" if tensor.dtype == "shape" else "tosa.const"
+        values = constant_text(tensor.data, tensor.shape, self._longest_constant)
+        return Operation(name, [], [self._value(tensor)], {"values": values}, origin)
+
+    def _operation(self, node: Node, operands: list[Value]) -> Operation:
+        if node.op in ("CONST", "CONST_SHAPE"):
+            return self._constant(node.outputs[0], node.origin)
+        results = [self._value(tensor) for tensor in node.outputs]
+        return Operation(spelling.operator_name(node.op), operands, results, self._attributes(node), node.origin)
+
+    def _arguments(self, node: Node) -> Sequence[Argument]:
+        """A graph that does not conform may use an operator of another version."""
+        for version in (self._version, *VERSIONS):
+            if table := operator(version, node.op):
+                return table.attributes
+        raise OutputError(f"MLIR cannot hold {node.op}, which is not an operator of TOSA")
+
+    def _regions(self, node: Node) -> list[Region]:
+        return [node.attributes[argument.name] for argument in self._arguments(node) if argument.kind == "graph"]
+
+    def _attributes(self, node: Node) -> dict[str, Text]:
+        texts = {}
+        for argument in self._arguments(node):
+            value = node.attributes.get(argument.name, argument.default)
+            if value is not None and argument.kind != "graph":
+                texts[argument.name] = self._attribute(node, argument, value)
+        return texts
+
+    def _attribute(self, node: Node, argument: Argument, value: Any) -> Text:
+        if isinstance(value, Tensor):
+            return self._constant(value, None).attributes["values"]
+        if argument.name == "var_shape":
+            return constant_text(Listed("shape", value), (len(value),))
+        if argument.kind == "scalar":
+            return _scalar_text(argument.type if argument.type in packing.BITS else node.inputs[0].dtype, value)
+        if argument.kind == "string":
+            return spelling.quote(value)
+        if argument.type in spelling.TYPE_ENUMS:
+            return spelling.enum_type(value)
+        if argument.kind == "enum":
+            return f"#tosa.{spelling.ENUMS[argument.type]}<{value}>"
+        # The dialect widens every array but this one.
+        width = "i32" if argument.name == "perms" else "i64"
+        return f"array<{width}: {', '.join(map(str, value))}>" if value else f"array<{width}>"
+
+
+def _scalar_text(dtype: str, value: float) -> str:
+    dtype = packing.BLOCK_SCALED.get(dtype, dtype)
+    return element_text(dtype, value) + ("" if dtype == "bool" else f" : {spelling.ELEMENT_TYPES[dtype]}")
+
+
+def _tensor_names(tensors: Sequence[Tensor]) -> list[dict[str, str]]:
+    return [{"tosa.tensor_name": spelling.quote(tensor.name)} if tensor.name else {} for tensor in tensors]
