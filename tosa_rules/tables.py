@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     Needs = tuple[frozenset[str], ...]
 
 NO_TYPE = "-"
+LEVEL_HINT = "Make it smaller, or if the device allows more, leave the level out of the target."
 
 
 def parse_needs(text: str) -> Needs:
@@ -109,6 +110,10 @@ class Argument:
         """The name of this argument's rule about its `rank`, `shape`, `constant`, `value` or `extension`."""
         return f"{self.name.lower().replace('_', '-')}-{aspect}"
 
+    @property
+    def rank_follows_level(self) -> bool:
+        return self.kind.startswith("tensor") and (self.ranks is None or isinstance(self.ranks[1], str))
+
     def rank_range(self, limits: Mapping[str, int]) -> tuple[int, int]:
         least, most = self.ranks or (0, "MAX_RANK")
         if isinstance(most, str):
@@ -177,6 +182,10 @@ class Operator:
         self.shaped = shaped
         self.check = check
         self.unsettled = unsettled
+
+    def is_value_of_constant(self, attribute: Argument) -> bool:
+        """CONST's `values` is an attribute in the table, but in a graph it is the data of the output."""
+        return attribute.kind in ("tensor", "shape") and any(each.constant_under for each in self.outputs)
 
     @property
     def rules(self) -> dict[str, Rule]:

@@ -1,0 +1,46 @@
+"""Whether an attribute's value is of the kind that the operator's table asks for."""
+
+from __future__ import annotations
+
+from tosa_rules import specification
+from tosa_rules.language import fits, is_integer
+from tosa_validator.graph import Region, Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tosa_rules.tables import Argument, Operator
+
+
+def is_valid(operator: Operator, argument: Argument, value: object, dtype: str) -> bool:
+    """`dtype` is the argument's type, with a type variable resolved."""
+    if argument.kind == "enum":
+        return isinstance(value, str) and value in specification(operator.version).enums[argument.type]
+    if argument.kind == "string":
+        return isinstance(value, str | bytes)
+    if argument.kind == "graph":
+        return isinstance(value, Region)
+    if argument.kind == "scalar":
+        return _is_scalar(value, dtype)
+    if argument.type in operator.columns:
+        return isinstance(value, Tensor) and value.data is not None
+    element = dtype if is_integer(dtype) else "i64"
+    return isinstance(value, tuple | list) and all(_is_scalar(each, element) for each in value)
+
+
+def _is_scalar(value: object, dtype: str) -> bool:
+    if isinstance(value, bool) or dtype == "bool":
+        return isinstance(value, bool) and dtype == "bool"
+    if is_integer(dtype):
+        return isinstance(value, int) and bool(fits(value, dtype))
+    return isinstance(value, int | float)
+
+
+def quoted(value: object) -> str:
+    if isinstance(value, Region | Tensor):
+        return f"a {type(value).__name__.lower()}"
+    # Python refuses to print an integer of thousands of digits.
+    members = value if isinstance(value, tuple | list) else [value]
+    if any(isinstance(each, int) and each.bit_length() > 256 for each in members):
+        return "a huge number"
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -1,0 +1,27 @@
+"""The rules that hold for a graph as a whole, rather than for one operator."""
+
+RULES = {
+    "graph.empty": "A graph has at least one region.",
+    "graph.operator": "Every operator is one that the target's version of TOSA defines.",
+    "graph.custom-operator": "A CUSTOM operator is legal, but TOSA does not define what it does (a warning).",
+    "graph.undefined": "Every tensor is an input of its own region, a constant, or computed in that region.",
+    "graph.order": "An operator comes after those whose results it reads, so there is no cycle.",
+    "graph.redefined": "A tensor is defined once: as an input of its region, or as one operator's result.",
+    "graph.recursion": "No region holds itself, directly or through others.",
+    "graph.shape-in-signature": "A region's inputs and outputs are tensors, never shapes.",
+    "graph.type": "A tensor that no type row covers still has a type that the target has.",
+    "graph.constant": "A constant has one value for each element.",
+    "graph.dimension": "Every dimension is at least 1.",
+    "graph.unknown-dimension": "Every rank and dimension is known; otherwise the verdict is undecided.",
+    "graph.unknown-value": "The file holds the values of each constant that a rule needs; otherwise undecided.",
+    "graph.too-many-values": "The constants that a rule compares are few enough to read; otherwise undecided.",
+    "graph.level-rank": "A variable, or an input that no operator uses, has a rank of at most the level's MAX_RANK.",
+    "graph.level-tensor-size": "A tensor takes fewer than 2^MAX_LOG2_SIZE bytes, at one or more for each element.",
+    "graph.level-shape-value": "A shape's values fit a signed integer of MAX_LOG2_SIZE + 1 bits.",
+    "graph.level-nesting": "At most MAX_NESTING control-flow operators lie one inside another.",
+    "graph.variable-undeclared": "A variable is declared before it is read or written.",
+    "graph.variable-redeclared": "No two variables have the same name.",
+    "graph.variable-mismatch": "A variable is read and written with the type and shape of its declaration.",
+    "graph.variable-unwritten": "A variable with no initial value is written before it is read.",
+    "graph.variable-maybe-unwritten": "A variable with no initial value is written on every path to a read (a warning).",
+}

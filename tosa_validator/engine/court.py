@@ -1,0 +1,133 @@
+"""What one assessment has found so far: faults, demands on the target, and the levels that still fit."""
+
+from __future__ import annotations
+
+from tosa_rules import Target, specification
+from tosa_validator.engine.requirements import relied_on, smallest_features
+from tosa_validator.findings import Finding
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from tosa_rules.reference import Rule
+    from tosa_rules.tables import Needs, Operator
+    from tosa_validator.constants import Constant
+    from tosa_validator.engine.calls import NodeCall
+    from tosa_validator.engine.type_rows import Match
+    from tosa_validator.findings import Location
+    from tosa_validator.graph import Tensor
+
+# How much an operator's group says about the layer that it came from: CONV2D more than the RESHAPE beside it.
+_WEIGHTS = {"data-node": 0, "data-layout": 1, "type-conversion": 2, "tensor": 4}
+_USUAL_WEIGHT = 3
+
+
+class Fault:
+    """A finding that has no place yet, since many nodes may share it.
+
+    It is `curable` if another target could lift it. Among the faults of one origin, one whose `cause` is part of a
+    more telling fault's cause is left out.
+    """
+
+    __slots__ = ("rule", "kind", "detail", "hint", "operator", "curable", "cause")
+
+    def __init__(
+        self,
+        rule: str,
+        kind: str,
+        detail: str,
+        hint: str,
+        operator: Operator | None = None,
+        curable: bool = False,
+        cause: frozenset[str] = frozenset(),
+    ) -> None:
+        self.rule = rule
+        self.kind = kind
+        self.detail = detail
+        self.hint = hint
+        self.operator = operator
+        self.curable = curable
+        self.cause = cause
+
+    def weight(self) -> int:
+        return _WEIGHTS.get(self.operator.group, _USUAL_WEIGHT) if self.operator else 0
+
+    def at(self, origin: Location | None) -> Finding:
+        detail = self.detail
+        source = (origin and origin.operator) or ""
+        if self.operator and source.removeprefix("tosa.").upper() != self.operator.name:
+            detail = f"in TOSA's {self.operator.name}, {detail}"
+        return Finding(self.rule, self.kind, detail, self.hint, origin)
+
+
+class Court:
+    """`damaged` says that the graph came with faults, so that a type which is not TOSA's is reported already."""
+
+    def __init__(self, target: Target, damaged: bool) -> None:
+        self.target = target
+        self.tables = specification(target.version)
+        self.damaged = damaged
+        self.levels = dict(self.tables.levels)
+        self.faults: list[tuple[Location | None, list[Fault]]] = []
+        # Lists of demands, which nodes that are alike share, and who makes each.
+        self.demands: list[list[Needs]] = []
+        self.demanders: list[Location] = []
+        # The values that shape operators compute.
+        self.computed: dict[Tensor, Constant] = {}
+        self.matches: dict[object, Match] = {}
+        self.literals: dict[object, NodeCall] = {}
+        self._rules: dict[str, dict[str, Rule]] = {}
+
+    def report(self, origin: Location | None, rule: str, kind: str, detail: str, hint: str) -> None:
+        self.faults.append((origin, [Fault(rule, kind, detail, hint)]))
+
+    def fault(self, operator: Operator, name: str, detail: str) -> Fault:
+        """A fault against one of the operator's generated rules."""
+        if operator.name not in self._rules:
+            self._rules[operator.name] = operator.rules
+        rule = self._rules[operator.name][f"{operator.name}.{name}"]
+        return Fault(rule.id, rule.kind, detail, rule.hint, operator)
+
+    def allows(self, fits: Callable[[Mapping[str, int]], bool]) -> bool:
+        """Whether the target's level passes a test. Levels that do not are no longer candidates for `requires`."""
+        self.levels = {name: limits for name, limits in self.levels.items() if fits(limits)}
+        return fits(self.target.limits)
+
+    def smallest_target(self) -> Target | None:
+        faults = (fault for _, faults in self.faults for fault in faults)
+        if self.damaged or not self.levels or any(not fault.curable and fault.kind != "warning" for fault in faults):
+            return None
+        distinct = {id(demands): demands for demands in self.demands}
+        features = smallest_features((needs for each in distinct.values() for needs in each), self.target)
+        level = min(self.levels, key=lambda name: (name == "none", sum(self.levels[name].values())))
+        return Target(self.target.version, features, level)
+
+    def responsible(self, requires: Target) -> dict[str, list[Location]]:
+        origins: dict[str, dict[int, Location]] = {feature: {} for feature in sorted(requires.features)}
+        features: dict[int, set[str]] = {}
+        for demands, origin in zip(self.demands, self.demanders, strict=True):
+            if id(demands) not in features:
+                features[id(demands)] = relied_on(demands, requires)
+            for feature in features[id(demands)]:
+                origins[feature][id(origin)] = origin
+        return {feature: list(each.values()) for feature, each in origins.items()}
+
+    def findings(self) -> list[Finding]:
+        by_origin: dict[Location | None, list[Fault]] = {}
+        for origin, faults in self.faults:
+            by_origin.setdefault(origin, []).extend(faults)
+        return [fault.at(origin) for origin, faults in by_origin.items() for fault in _worth_telling(faults)]
+
+
+def _worth_telling(faults: list[Fault]) -> list[Fault]:
+    if len(faults) == 1:
+        return faults
+    distinct = {(fault.rule, fault.detail): fault for fault in faults}.values()
+    told: set[str] = set()
+    repeats = set()
+    for fault in sorted((each for each in distinct if each.cause), key=Fault.weight, reverse=True):
+        if fault.cause <= told:
+            repeats.add(fault)
+        told |= fault.cause
+    return [fault for fault in distinct if fault not in repeats]

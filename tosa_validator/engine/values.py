@@ -1,0 +1,107 @@
+"""A call's view of its constant operands. Values are read only when a rule asks, and never more than it needs."""
+
+from __future__ import annotations
+
+from itertools import product
+from math import prod
+
+from tosa_rules.language import UNKNOWN, Call, Unknown, broadcast
+from tosa_validator import limits
+from tosa_validator.constants import Splat
+from tosa_validator.engine.court import Fault
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+    from typing import Any
+
+    from tosa_validator.constants import Constant
+    from tosa_validator.engine.court import Court
+    from tosa_validator.graph import Node
+
+
+class ValueReader(Call):
+    """`constants` has the place of each operand whose values can be read: an input's index, or an output's
+    complement. `reads_values` is set once a rule has read any, since the verdict is then this node's alone."""
+
+    __slots__ = ("court", "node", "constants", "reads_values", "found")
+    court: Court
+    node: Node
+    constants: dict[str, int]
+    reads_values: bool
+    found: list[Fault]
+
+    def _data(self, name: str) -> Constant | Unknown:
+        place = self.constants.get(name)
+        if place is None:
+            return Unknown()
+        self.reads_values = True
+        tensor = self.node.inputs[place] if place >= 0 else self.node.outputs[~place]
+        data = self.court.computed.get(tensor, tensor.data)
+        if data is None:
+            return Unknown()
+        return data if data.known else self._withheld(f"the file leaves out the values of {name}, which a rule needs")
+
+    def _withheld(self, detail: str) -> Unknown:
+        hint = "Write the graph with this constant's values in full, and check again."
+        return Unknown(lambda: self._undecided("graph.unknown-value", detail, hint))
+
+    def _too_many(self, name: str) -> Unknown:
+        detail = f"a rule would have to read more than {limits.MAX_FOLDED_ELEMENTS:,} values of {name}"
+        return Unknown(lambda: self._undecided("graph.too-many-values", detail, "Fold the constants beforehand."))
+
+    def _undecided(self, rule: str, detail: str, hint: str) -> None:
+        if all(fault.detail != detail for fault in self.found):
+            self.found.append(Fault(rule, "undecided", detail, hint))
+
+    def is_constant(self, name: str) -> bool:
+        return name in self.constants
+
+    def values(self, name: str) -> Any:
+        data = self._data(name)
+        if isinstance(data, Unknown):
+            return data
+        if data.count > limits.MAX_FOLDED_ELEMENTS and isinstance(data, Splat):
+            return self._too_many(name)
+        return data.values()
+
+    def elements(self, name: str, count: int) -> Sequence[Any]:
+        values = self.given[name] if name in self.given else self.values(name)
+        if isinstance(values, Unknown):
+            return (values,) * count
+        return values if len(values) == count else (UNKNOWN,) * count
+
+    def bounds(self, name: str) -> Any:
+        data = self._data(name)
+        if isinstance(data, Unknown):
+            return data
+        return data.bounds() if data.count else UNKNOWN
+
+    def members(self, name: str) -> Any:
+        data = self._data(name)
+        if isinstance(data, Unknown):
+            return data
+        return (data.value,) if isinstance(data, Splat) else data.values()
+
+    def pairs(self, first: str, second: str) -> Iterable[tuple[Any, Any]]:
+        if first not in self.constants or second not in self.constants:
+            return ()
+        left, right = self.members(first), self.members(second)
+        if isinstance(left, Unknown) or isinstance(right, Unknown) or len(left) == 1 or len(right) == 1:
+            return product(left, right)
+        shapes = self.shapes[first], self.shapes[second]
+        if shapes[0] == shapes[1]:
+            return zip(left, right, strict=False)
+        shape = broadcast(*shapes)
+        if prod(shape) > limits.MAX_FOLDED_ELEMENTS:
+            return [(self._too_many(first), self._too_many(first))]
+        return zip(_stretched(left, shapes[0], shape), _stretched(right, shapes[1], shape), strict=False)
+
+
+def _stretched(values: Sequence[Any], shape: tuple[int, ...], to: tuple[int, ...]) -> Iterator[Any]:
+    strides = [prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    offsets = [
+        [0] * wanted if size == 1 else range(0, size * stride, stride)
+        for size, wanted, stride in zip(shape, to, strides, strict=False)
+    ]
+    return (values[sum(each)] for each in product(*offsets) if sum(each) < len(values))
