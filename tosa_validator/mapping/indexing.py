@@ -99,7 +99,7 @@ def gather(g: Builder, x: Tensor, indices: Tensor, axis: int, batch_dims: int = 
     return g.reshape(_from_rows(g, picked, x, axis, batch_dims), shape)
 
 
-def _scatter(g: Builder, x: Tensor, update: Tensor, positions: Tensor, axis: int) -> Tensor:
+def scatter(g: Builder, x: Tensor, update: Tensor, positions: Tensor, axis: int) -> Tensor:
     """Write the slices of `update` at `positions` along an axis, none of which may repeat."""
     rows = _as_rows(g, x, axis, 0)
     picks = _as_picks(g, positions, 1, x.shape[axis], rows.dtype)
@@ -160,7 +160,7 @@ def dynamic_update(g: Builder, x: Tensor, update: Tensor, starts: Tensor) -> Ten
     if update.shape != replaced(x.shape, axis, size):
         update = dynamic_update(g, _read(g, x, axis, window), update, starts)
     if isinstance(window, Tensor):
-        return _scatter(g, x, update, window, axis)
+        return scatter(g, x, update, window, axis)
     before, after = _read(g, x, axis, range(window.start)), _read(g, x, axis, range(window.stop, whole))
     return g.concat((before, update, after), axis)
 
