@@ -5,6 +5,7 @@ import random
 import pytest
 
 from tests.oracles import tosa_bytes
+from tests.tosa_file.files import block, file_of, operator, tensor
 from tests.tosa_file.graphs import EXAMPLES
 from tosa_rules import widest_target
 from tosa_validator.engine import assess
@@ -51,3 +52,33 @@ def test_mutations(make):
 def test_every_truncation_is_refused(make, options):
     data = tosa_bytes(make(), **options)
     assert {verdict(data[:size]) for size in range(0, len(data), 3)} | {verdict(data[:-1])} == {"error"}
+
+
+def _block(*operators, data=None):
+    return file_of(block("main", list(operators), [tensor("x"), tensor("a", data=data), tensor("y")], ["x"], ["y"]))
+
+
+ADD, CONST, VALUES = operator("ADD", ["x", "a"], ["y"]), operator("CONST", [], ["a"]), bytes(8)
+
+
+def test_the_graph_that_the_faults_below_are_made_in_conforms():
+    assert verdict(_block(CONST, ADD, data=VALUES)) == "conforms"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(_block(ADD, data=VALUES), id="bytes with no CONST"),
+        pytest.param(_block(ADD, CONST, data=VALUES), id="a CONST after its use"),
+        pytest.param(_block(CONST, CONST, ADD, data=VALUES), id="two producers"),
+        pytest.param(_block(operator("ABS", ["y"], ["a"]), ADD), id="a cycle"),
+        pytest.param(_block(CONST, data=VALUES), id="an output that nothing makes"),
+        pytest.param(_block(operator("ADD", ["x"], ["y"])), id="too few operands"),
+        pytest.param(_block(operator(250, ["x"], ["y"])), id="an unknown operator"),
+        pytest.param(_block(operator("REVERSE", ["x"], ["y"], table=0)), id="no attributes"),
+        pytest.param(_block(operator("IDENTITY", ["a"], ["y"], "VARIABLE_READ")), id="no such variable"),
+    ],
+)
+def test_a_fault_that_the_reader_leaves_to_the_rules(data):
+    assert not read_graph(data).findings
+    assert verdict(data) == "violates"

@@ -50,25 +50,26 @@ def test_the_reference_model_refuses_an_illegal_graph():
         run_reference(graph, [[[1, 2]]])
 
 
-def binary_model(builtin):
+def product(transposed=False):
     model = ModelBuilder()
-    operands = [model.input("FLOAT32", (1, 3), signature=(-1, 3)) for _ in range(2)]
-    model.op(builtin, operands, [model.output("FLOAT32", (1, 3), signature=(-1, 3))])
+    shape = {"shape": (1, 2, 2), "signature": (-1, 2, 2)}
+    operands = [model.input("FLOAT32", **shape) for _ in range(2)]
+    model.op("BATCH_MATMUL", operands, [model.output("FLOAT32", **shape)], adj_x=transposed)
     return model.build()
 
 
 def test_litert_takes_the_shapes_of_its_inputs():
-    results = run_litert(binary_model("SUB"), [[np.full((2, 3), step), np.ones((2, 3))] for step in (5, 7)])
-    assert [output.tolist() for (output,) in results] == [[[4] * 3] * 2, [[6] * 3] * 2]
+    results = run_litert(product(), [[np.full((3, 2, 2), step), np.ones((3, 2, 2))] for step in (5, 7)])
+    assert [output.tolist() for (output,) in results] == [np.full((3, 2, 2), total).tolist() for total in (10, 14)]
 
 
 def test_a_witness_tells_a_right_graph_from_a_wrong_one(monkeypatch):
-    assert assert_witnessed(binary_model("ADD"), steps=2, inputs=[None, [[1, 2, 3]]]).graph
-    monkeypatch.setattr(oracles, "run_litert", lambda _, steps: run_litert(binary_model("SUB"), steps))
+    assert_witnessed(product(), steps=2, inputs=[None, [[[1, 2], [3, 4]]]])
+    monkeypatch.setattr(oracles, "run_litert", lambda _, steps: run_litert(product(transposed=True), steps))
     with pytest.raises(AssertionError, match="output 0 at step 0"):
-        assert_witnessed(binary_model("ADD"))
+        assert_witnessed(product())
 
 
 def test_a_witness_needs_a_model_that_conforms():
     with pytest.raises(AssertionError, match="does not conform"):
-        assert_witnessed(binary_model("ADD"), "TOSA-1.0+INT")
+        assert_witnessed(product(), "TOSA-1.0+INT")
