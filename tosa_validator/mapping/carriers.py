@@ -29,7 +29,8 @@ OPT_IN_TYPES = {
     "FLOAT8_E4M3FN": "fp8e4m3", "FLOAT8_E5M2": "fp8e5m2",
 }  # fmt: skip
 # Those that a mapping can take if it only moves elements about.
-MOVABLE_TYPES = tuple(name for name in OPT_IN_TYPES if name != "RESOURCE")
+MOVABLE_SCALARS = ("UINT16", "UINT32", "UINT64", "FLOAT8_E4M3FN", "FLOAT8_E5M2")
+MOVABLE_TYPES = (*MOVABLE_SCALARS, "COMPLEX64")
 SUB_BYTE_BITS = {"INT4": 4, "UINT4": 4, "INT2": 2}
 CARRIERS = PLAIN_TYPES | OPT_IN_TYPES | dict.fromkeys(SUB_BYTE_BITS, "i8")
 

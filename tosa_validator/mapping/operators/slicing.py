@@ -41,7 +41,7 @@ def plain_slice(op: Call, g: Builder) -> Tensor:
 
 @maps("STRIDED_SLICE", narrow=True, also=MOVABLE_TYPES)
 def strided_slice(op: Call, g: Builder) -> Tensor:
-    """SLICE, RESHAPE and REVERSE, or GATHER for a run-time start. The result's shape must not depend on run-time data."""
+    """SLICE, RESHAPE and REVERSE, or GATHER for a run-time start. The result's shape must be fixed."""
     x = op.operand(0)
     spec = _Spec(op, g)
     axes = spec.axes(len(x.shape))
