@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from tosa_validator.errors import ConformanceError, OutputError, UnreadableError, UsageError, ValidatorError
     from tosa_validator.findings import Finding, Location
     from tosa_validator.graph import Graph, Node, Region, Tensor
+    from tosa_validator.literals import literal
     from tosa_validator.operator_reports import OperatorReport
-    from tosa_validator.query import Support, literal, offered_by, supports
+    from tosa_validator.query import Support, offered_by, supports
     from tosa_validator.report import Report
     from tosa_validator.user_constraints import NodeView, Operand, constraint
 
@@ -47,7 +48,7 @@ __all__ = [
 ]
 
 # The modules that define those names, cheapest first.
-_MODULES = ("errors", "findings", "graph", "report", "operator_reports", "api", "user_constraints", "query")
+_MODULES = ("errors", "findings", "graph", "report", "operator_reports", "api", "literals", "user_constraints", "query")
 
 # Hidden from type checkers, which would otherwise take any misspelt name for an attribute.
 if not TYPE_CHECKING:

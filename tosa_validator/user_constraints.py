@@ -14,11 +14,10 @@ from tosa_validator.errors import UsageError
 from tosa_validator.findings import Finding, Location
 from tosa_validator.graph import Graph, Node, Tensor
 from tosa_validator.operator_reports import key_of, signature_of
+from tosa_validator.rule_index import USER_PREFIX
 from tosa_validator.suggest import did_you_mean
 from tosa_validator.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.walk import located_nodes
-
-RULE_PREFIX = "user."
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ class UserRule:
         if not (docstring := inspect.getdoc(function)):
             raise UsageError(f"the constraint {name} needs a docstring, which is its message")
         message, _, hint = docstring.partition("\n\n")
-        self.id = RULE_PREFIX + name.strip("_").replace("_", "-")
+        self.id = USER_PREFIX + name.strip("_").replace("_", "-")
         self._holds = holds
         self._message = " ".join(message.split()).removesuffix(".")
         self._hint = " ".join(hint.split())

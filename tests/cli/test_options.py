@@ -13,7 +13,7 @@ WORDS = st.sampled_from(["a.tflite", "b c", "", "json", "double", "2", "check", 
 FLAGS = st.sampled_from([flag for option in OPTIONS for flag in option.flags])
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=16 * settings().max_examples)
 @given(st.lists(st.one_of(st.tuples(WORDS), st.tuples(FLAGS), st.tuples(FLAGS, WORDS)), max_size=4))
 def test_both_parsers_agree(groups):
     argv = ["check", *(word for group in groups for word in group)]

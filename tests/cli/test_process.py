@@ -114,12 +114,12 @@ def test_a_write_that_fails_half_way_leaves_the_old_file(folder, verb, output):
 @pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, "1"), (signal.SIGINT, "2"), (signal.SIGTERM, "2")])
 def test_an_interrupt_leaves_nothing_behind(folder, number, jobs):
     (folder / "stall.py").write_text(
-        'import time\ndef stall(node):\n "Waits."\n print("started", flush=True)\n time.sleep(600)\nCONSTRAINTS = [stall]'
+        'import time\ndef stall(node):\n "Waits."\n print("up", flush=True)\n time.sleep(600)\nCONSTRAINTS = [stall]'
     )
     before = sorted(os.listdir())
     argv = "check", "int.tflite", "float.tflite", "--constraints", "stall.py", "-j", jobs, "-o", "out.json"
     process = start(*argv, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    assert process.stdout.readline().startswith("started")
+    assert process.stdout.readline().startswith("up")
     process.send_signal(number)
     status, _, err = finish(process)
     assert (status, err, sorted(os.listdir())) == (130, "tosa-validate: interrupted\n", before)

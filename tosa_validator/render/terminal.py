@@ -8,8 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    # Plain text, or text with the key of its style.
-    Piece = str | tuple[str, str]
+# Plain text, or text with the key of its style.
+Piece = str | tuple[str, str]
 
 _RED, _GREEN, _YELLOW = "31", "32", "33"
 _STYLES = {

@@ -1,0 +1,38 @@
+"""`tosa-validate targets`."""
+
+from types import SimpleNamespace
+
+from tosa_rules import PRESETS, VERSIONS, parse_target, specification
+from tosa_rules.tables import Version
+from tosa_rules.target import word_of
+from tosa_validator.cli.output import new_page, show
+from tosa_validator.cli.settings import config_from
+from tosa_validator.render.terminal import Page
+
+
+def run(arguments: SimpleNamespace) -> int:
+    config = config_from(arguments)
+    page = new_page()
+    page.line("A target is a version, then profiles, extensions and a level: TOSA-1.0+INT+int16+8k")
+    for version in VERSIONS:
+        _write_version(page, specification(version))
+    page.gap()
+    page.line(("Named targets", "bold"))
+    named = [(name, str(parse_target(text)), "preset") for name, text in PRESETS.items()]
+    named += [(name, str(target), f"from {config.path}") for name, target in config.named_targets.items()]
+    page.table(named, indent="  ")
+    show(page)
+    return 0
+
+
+def _write_version(page: Page, version: Version) -> None:
+    page.gap()
+    page.line((f"TOSA-{version.name}", "bold"), " (draft)" if version.draft else f" (release {version.release})")
+    rows = [(f"+{word_of(profile)}", profile, "profile") for profile in version.profiles]
+    for extension, profiles in version.extensions.items():
+        rows.append((f"+{word_of(extension)}", extension, f"extends {' or '.join(profiles)}"))
+    page.table(rows, indent="  ")
+    page.gap()
+    limits = [("level", *(name if name == "none" else f"+{name.lower()}" for name in version.levels))]
+    limits += [(limit, *(str(level[limit]) for level in version.levels.values())) for limit in version.tightest]
+    page.table(limits, indent="  ")
