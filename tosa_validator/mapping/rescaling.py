@@ -42,7 +42,7 @@ def fixed_point(scale: float) -> tuple[int, int]:
     return multiplier, max(shift, -128)
 
 
-def _fixed_point_16(scale: float) -> tuple[int, int]:
+def fixed_point_16(scale: float) -> tuple[int, int]:
     """The shorter multiplier that TFLite uses on a 64-bit accumulator."""
     multiplier, shift = fixed_point(scale)
     return min((multiplier + (1 << 15)) >> 16, 0x7FFF), max(shift - 16, -128)
@@ -52,7 +52,7 @@ def rescale(
     g: Builder, x: Tensor, scale: float, dtype: str, in_zero: int = 0, out_zero: int = 0, *, once: bool = False
 ) -> Tensor:
     """`(x - in_zero) * scale + out_zero`, saturated. It rounds twice, as most kernels do, or else `once`."""
-    multiplier, shift = _fixed_point_16(scale) if x.dtype == "i48" else fixed_point(scale)
+    multiplier, shift = fixed_point_16(scale) if x.dtype == "i48" else fixed_point(scale)
     return rescale_by(g, x, multiplier, shift, dtype, in_zero, out_zero, once=once)
 
 
@@ -78,7 +78,7 @@ def rescale_channels(
     g: Builder, x: Tensor, in_scale: float, scales: Sequence[float], output: Result, *, once: bool = False
 ) -> Tensor:
     """Requantize an accumulator whose channels, along its last axis, have the scales `in_scale * scales[c]`."""
-    split = _fixed_point_16 if x.dtype == "i48" else fixed_point
+    split = fixed_point_16 if x.dtype == "i48" else fixed_point
     dtype = "i16" if x.dtype == "i48" else "i32"
     count, out_scale = len(scales), output.scale
 

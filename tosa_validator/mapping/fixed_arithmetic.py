@@ -1,0 +1,62 @@
+"""Fixed-point arithmetic on i32 tensors, which rounds exactly as TFLite's kernels do.
+
+Qm.n has m integer bits and n fractional ones. A product with `shift=31` adds the integer bits of its factors.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.builder import Builder
+
+_MOST = (1 << 31) - 1
+
+
+def shift_right(g: Builder, x: Tensor, amount: Tensor | int, *, rounding: bool = False) -> Tensor:
+    """With `rounding`, halves go up."""
+    return g.binary("ARITHMETIC_RIGHT_SHIFT", x, amount, round=rounding)
+
+
+def shift_right_away(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
+    """Halves go away from zero."""
+    magnitude = shift_right(g, g.unary("ABS", x), amount, rounding=True)
+    return g.select(g.binary("GREATER_EQUAL", x, 0), magnitude, g.unary("NEGATE", magnitude))
+
+
+def shift_left(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
+    return g.binary("LOGICAL_LEFT_SHIFT", x, amount)
+
+
+def subtract_from(g: Builder, minuend: int, x: Tensor) -> Tensor:
+    return g.sub(g.like(x, minuend), x)
+
+
+def normalize(g: Builder, x: Tensor) -> tuple[Tensor, Tensor]:
+    """A value that is not negative, shifted left as far as it goes, and by how much."""
+    spare_bits = g.sub(g.unary("CLZ", x), 1)
+    return shift_left(g, x, spare_bits), spare_bits
+
+
+def half_reciprocal(g: Builder, x: Tensor) -> Tensor:
+    """`0.5 / x` for a normalized `x`, both in Q0.31, by three steps of Newton's method in Q2.29."""
+    one = 1 << 29
+    estimate = g.add(g.mul(x, round(-32 / 17 * one), 31), round(48 / 17 * one))
+    for _ in range(3):
+        error = subtract_from(g, one, g.mul(x, estimate, 31))
+        estimate = g.add(estimate, g.mul(g.mul(estimate, error, 31), 4))
+    # Doubling saturates, since Q0.31 cannot hold 1.
+    return g.add(estimate, g.binary("MINIMUM", estimate, subtract_from(g, _MOST, estimate)))
+
+
+def inverse_sqrt(g: Builder, x: Tensor) -> tuple[Tensor, Tensor]:
+    """For a positive integer, a Q0.31 multiplier and a right shift (-3 to 12) that stand for `1 / sqrt(x)`."""
+    one = 1 << 28
+    spare_pairs = shift_right(g, g.sub(g.unary("CLZ", x), 1), 1)
+    fraction = shift_right(g, shift_left(g, x, g.add(spare_pairs, spare_pairs)), 3)
+    half_fraction = shift_right(g, fraction, 1, rounding=True)
+    estimate = g.like(x, one)
+    for _ in range(5):
+        cube = g.mul(g.mul(g.mul(estimate, estimate, 31), estimate, 31), 64)
+        estimate = g.mul(g.sub(g.mul(estimate, 3 * one // 2, 31), g.mul(half_fraction, cube, 31)), 8)
+    return g.mul(estimate, round(2**30.5), 31), subtract_from(g, 12, spare_pairs)

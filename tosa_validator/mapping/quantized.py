@@ -1,0 +1,98 @@
+"""The steps that TFLite's quantized elementwise kernels share."""
+
+from __future__ import annotations
+
+from math import log2
+
+from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.rescaling import centre, fixed_point, rescale_by, saturate
+from tosa_validator.packing import integer_range
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.operands import Operand, Result
+
+_HALF = 1 << 30
+
+
+def is_quantized(x: Result) -> bool:
+    """Whether arithmetic heeds the scale. Kernels take wider integers as they are, with a scale or without."""
+    return x.quantized and x.dtype in ("i8", "i16")
+
+
+def scale_of(x: Result) -> float:
+    """A scale that can be divided by."""
+    if not x.scale > 0:
+        raise Invalid(f"the {x.type.lower()} tensor {x.tensor.name!r} has no scale", "Quantize the model again.")
+    return x.scale
+
+
+def float32_ratio(numerator: float, denominator: float) -> float:
+    """The quotient of scales, or of their products, in a kernel that works it out in `float`."""
+    divisor = as_float32(denominator)
+    if not divisor:
+        raise Invalid("it divides by a scale of zero", "Quantize the model again.")
+    return as_float32(as_float32(numerator) / divisor)
+
+
+def exponent_of(scale: float) -> int | None:
+    """The exponent of a scale that TFLite takes for a power of two."""
+    if scale > 0 and abs(log2(scale) - round(log2(scale))) < 1e-3:
+        return round(log2(scale))
+    return None
+
+
+def reach_of(x: Result) -> int:
+    """The farthest that a value can be from the zero point."""
+    least, most = integer_range(x.dtype)
+    return max(most - x.zero_point, x.zero_point - least)
+
+
+def scale_to(
+    g: Builder, x: Tensor, factor: tuple[int, int], reach: int, dtype: str, in_zero: int = 0, out_zero: int = 0
+) -> Tensor:
+    """`rescale_by` a multiplier and a shift, for any `x` that is within `reach` of `in_zero`.
+
+    RESCALE takes only values below `2**(shift - 1)`. A shift that it does not take at all is left for the rules.
+    """
+    multiplier, shift = factor
+    if 2 <= shift <= 31 and reach >= 1 << (shift - 1):
+        x, in_zero = centre(g, x, in_zero), 0
+        if dtype == "i32":
+            return saturate(g, g.mul(x, multiplier, shift), dtype, out_zero)
+        # What lies beyond saturates a narrow result anyway.
+        x = g.clamp(x, -1 << (shift - 1), (1 << (shift - 1)) - 1)
+    return rescale_by(g, x, multiplier, shift, dtype, in_zero, out_zero)
+
+
+def to_output(g: Builder, x: Tensor, scale: float, reach: int, output: Result) -> Tensor:
+    """`x * scale`, in the output's type and about its zero point."""
+    return scale_to(g, x, fixed_point(scale), reach, output.dtype, 0, output.zero_point)
+
+
+def requantize(g: Builder, value: Tensor, source: Result, scale: float, output: Result) -> Tensor:
+    """Bring a value that is quantized like `source` to the output's quantization. `scale` is the ratio."""
+    if scale == 1 and (value.dtype, source.zero_point) == (output.dtype, output.zero_point):
+        return value
+    return scale_to(g, value, fixed_point(scale), reach_of(source), output.dtype, source.zero_point, output.zero_point)
+
+
+def align(g: Builder, x: Operand, scale: float, headroom: int) -> Tensor:
+    """`(x - zero point) * 2**headroom * scale` as i32, for a scale below 1: how two operands get the same scale."""
+    multiplier, shift = fixed_point(scale)
+    if multiplier == _HALF and shift - 30 <= headroom:
+        # Nothing is rounded, so one step does.
+        return rescale_by(g, x.value, multiplier, shift - headroom, "i32", x.zero_point)
+    if x.dtype == "i8":
+        shifted = rescale_by(g, x.value, _HALF, 30 - headroom, "i32", x.zero_point)
+    else:
+        shifted = g.mul(centre(g, x.value, x.zero_point), 1 << headroom)
+    return rescale_by(g, shifted, multiplier, shift, "i32")
+
+
+def common_scale(*operands: Operand) -> float:
+    """Twice the largest scale, which leaves room for the sum of two aligned operands."""
+    return 2 * max([x.scale for x in operands]) or 1.0
