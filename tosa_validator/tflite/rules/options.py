@@ -24,7 +24,8 @@ _POSITIVE = frozenset((
 _RESERVED_CODES = ("DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES")
 _MAY_BE_INFINITE = ("cell_clip", "proj_clip")
 _BASIC_LSTM_INPUTS = 5
-_INTEGER_LSTM_INTERMEDIATES = {"UNIDIRECTIONAL_SEQUENCE_LSTM": (5,), "LSTM": (5, 12)}
+# TFLite Micro needs none.
+_INTEGER_LSTM_INTERMEDIATES = {"UNIDIRECTIONAL_SEQUENCE_LSTM": (0, 5), "LSTM": (5, 12)}
 
 
 def code_fault(builtin: str, version: int) -> Fault | None:
