@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from examples.model_builder import ModelBuilder
+from tests.mapping.weighted import SCHEMES, activation, tolerance_of, weighted_model
+from tests.oracles import assert_close, assert_witnessed, run_reference
+from tosa_validator import validate
+from tosa_validator.pipeline import examine
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("keep_num_dims", [False, True])
+def test_fully_connected(scheme, keep_num_dims):
+    options = {"keep_num_dims": keep_num_dims, "fused_activation_function": "RELU"}
+    model = weighted_model("FULLY_CONNECTED", scheme, (2, 3, 16), (10, 16), bias=keep_num_dims, **options)
+    # TOSA scales a 48-bit sum by a 16-bit multiplier, and LiteRT by a double.
+    assert_witnessed(model, tolerance=1 if scheme.startswith("int16") else tolerance_of(scheme))
+
+
+def test_fully_connected_with_weights_that_are_an_input():
+    m = ModelBuilder()
+    m.op(
+        "FULLY_CONNECTED", [m.input("FLOAT32", (2, 2, 3)), m.input("FLOAT32", (5, 6)), None], [m.output("FLOAT32", ())]
+    )
+    assert_witnessed(m.build())
+
+
+def test_fully_connected_with_blockwise_weights():
+    rng = np.random.default_rng(0)
+    m = ModelBuilder()
+    scales, values = rng.uniform(0.05, 0.2, (4, 2)).astype(np.float16), rng.integers(-8, 8, (4, 64))
+    weight = m.constant(values, "INT4", blockwise=(m.constant(scales), None, 32))
+    m.op("FULLY_CONNECTED", [m.input("FLOAT32", (2, 64)), weight, None], [m.output("FLOAT32", (2, 4))])
+    assert validate(m.build()).requires == "TOSA-1.0+FP+8k"
+    # LiteRT has no reference kernel for this.
+    x = rng.uniform(-2, 2, (2, 64)).astype(np.float32)
+    ((got,),) = run_reference(examine(m.build()).graph, [[x]])
+    assert_close(got, x @ (values * scales.repeat(32, axis=1)).astype(np.float32).T)
+
+
+def test_quantized_weights_in_a_float_model_need_no_integer_profile_and_say_that_results_differ():
+    report = validate(weighted_model("FULLY_CONNECTED", "hybrid", (1, 8), (4, 8)))
+    assert report.requires == "TOSA-1.0+FP+8k"
+    assert [finding.rule for finding in report.findings] == ["mapping.approximate"]
+
+
+def test_a_bias_beyond_48_bits_is_unmappable():
+    m = ModelBuilder()
+    x, y = m.input("INT16", (1, 2), scale=1.0), m.output("INT16", (1, 1), scale=1.0)
+    operands = [x, m.constant([[1, 1]], "INT8", scale=1.0), m.constant([1 << 47], "INT64", scale=1.0)]
+    m.op("FULLY_CONNECTED", operands, [y])
+    report = validate(m.build())
+    assert report.verdict == "unmappable"
+    assert "48 bits" in report.findings[0].message
+
+
+@given(
+    st.sampled_from(["FLOAT32", "INT8", "INT16"]),
+    st.sampled_from([((), ()), ((2,), (2,)), ((2, 3), ()), ((), (3,)), ((2, 1, 2), (3, 1)), ((1,), (1, 1))]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_batch_matmul_broadcasts_and_transposes(type, batches, adj_x, adj_y):
+    m = ModelBuilder()
+    a = m.input(type, batches[0] + ((5, 3) if adj_x else (3, 5)), **activation(type))
+    b = m.input(type, batches[1] + ((4, 5) if adj_y else (5, 4)), **activation(type, 3.0, shift=12))
+    m.op("BATCH_MATMUL", [a, b], [m.output(type, (), **activation(type, 21.0))], adj_x=adj_x, adj_y=adj_y)
+    assert_witnessed(m.build())
