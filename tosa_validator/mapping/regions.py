@@ -12,7 +12,7 @@ from tosa_validator.mapping.walk import own_outputs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Sequence, Sized
 
     from tosa_validator.graph import Node
     from tosa_validator.mapping.builder import Builder
@@ -30,9 +30,9 @@ class Nested:
     def __init__(self, walk: Walk, name: str, arguments: Sequence[Tensor], passed: Sequence[int]) -> None:
         self._walk = walk
         self._arguments = arguments
-        self._inputs = {at: crossing_like(walk.g, arguments[at]) for at in passed}
+        self.inputs = {at: crossing_like(walk.g, arguments[at]) for at in passed}
         self._outer: tuple[list[Node], list[Tensor]] = [], []
-        self.region = Region(name, list(self._inputs.values()), [], [])
+        self.region = Region(name, list(self.inputs.values()), [], [])
 
     def __enter__(self) -> None:
         walk = self._walk
@@ -50,7 +50,7 @@ class Nested:
         """What `branch` makes of the arguments, as the region sees them."""
         g = self._walk.g
         with self:
-            inputs = self._inputs
+            inputs = self.inputs
             return branch(
                 [g.reshape(inputs[at], x.shape) if at in inputs else x for at, x in enumerate(self._arguments)]
             )
@@ -71,6 +71,11 @@ def crossing_like(g: Builder, x: Tensor) -> Tensor:
 
 def crossing(g: Builder, x: Tensor) -> Tensor:
     return g.reshape(x, crossing_like(g, x).shape)
+
+
+def spare_unless(g: Builder, results: Sized) -> list[Tensor]:
+    """A result for an operator that would have none, since Arm's reference model needs one."""
+    return [] if len(results) else [g.scalar("bool", False)]
 
 
 def check_condition(condition: Tensor) -> None:
@@ -119,10 +124,11 @@ def choose(walk: Walk, condition: Tensor, arguments: Sequence[Tensor], then: Bra
         dtype = common_type(f"result {at}", x, other, "Pad the results of the branches to the same shape.")
         if not is_fixed(x, other):
             outputs[at] = Tensor(dtype, crossing_like(g, x).shape)
-    leaving = list(outputs.values())
+    spare = spare_unless(g, outputs)
+    leaving = [*outputs.values(), *(crossing_like(g, x) for x in spare)]
     attributes = {
-        "then_graph": first.finish([results[at] for at in outputs], leaving),
-        "else_graph": second.finish([other_results[at] for at in outputs], leaving),
+        "then_graph": first.finish([results[at] for at in outputs] + spare, leaving),
+        "else_graph": second.finish([other_results[at] for at in outputs] + spare, leaving),
     }
     g.emit("COND_IF", [crossing(g, x) for x in (condition, *(arguments[at] for at in passed))], leaving, attributes)
     return [g.reshape(outputs[at], x.shape) if at in outputs else x for at, x in enumerate(results)]

@@ -16,6 +16,7 @@ from tosa_validator.mapping.regions import (
     crossing_like,
     is_fixed,
     known_value,
+    spare_unless,
 )
 from tosa_validator.mapping.registry import maps
 
@@ -111,25 +112,20 @@ def _unrolled(op: Call, g: Builder, values: list[Tensor]) -> list[Tensor] | None
     return None
 
 
-def _loop(op: Call, g: Builder, arguments: list[Tensor]) -> list[Tensor]:
-    walk, attempt = op.walk, Attempt(op.walk)
-    carried = _carried(op, arguments)
-    body = Nested(walk, "body", arguments, carried)
-    results = body.run(_subgraph(op, op.options["body_subgraph_index"]))
-    dtypes = [
-        common_type(f"loop variable {at}", x, result, "Allocate it at its full size before the loop.")
-        for at, (x, result) in enumerate(zip(arguments, results, strict=True))
-    ]
-    if dtypes != [x.dtype for x in arguments]:
+def _loop(op: Call, g: Builder, given: list[Tensor]) -> list[Tensor]:
+    walk, attempt, count = op.walk, Attempt(op.walk), len(given)
+    carried = _carried(op, given)
+    arguments = given + spare_unless(g, carried)
+    carried = carried or [count]
+    body, cond = Nested(walk, "body", arguments, carried), Nested(walk, "cond", arguments, carried)
+    results = body.run(lambda values: walk.inline(op.options["body_subgraph_index"], values[:count]) + values[count:])
+    dtypes = [_invariant_type(at, x, results[at], at in body.inputs) for at, x in enumerate(given)]
+    if dtypes != [x.dtype for x in given]:
         # An int64 that fits 32 bits on the way in outgrows them.
         attempt.undo()
-        typed = zip(arguments, dtypes, op.outputs, strict=True)
+        typed = zip(given, dtypes, op.outputs, strict=True)
         return _loop(op, g, [widened(g, x) if dtype == "i64" or out.type == "INT64" else x for x, dtype, out in typed])
-    for at in set(range(len(arguments))).difference(carried):
-        if not is_fixed(arguments[at], results[at]) and results[at] is not arguments[at]:
-            raise NotMapped("a loop whose body overwrites one of its inputs")
-    cond = Nested(walk, "cond", arguments, carried)
-    [condition] = cond.run(_subgraph(op, op.options["cond_subgraph_index"]))
+    [condition] = cond.run(lambda values: walk.inline(op.options["cond_subgraph_index"], values[:count]))
     check_condition(condition)
     outputs = {at: crossing_like(g, arguments[at]) for at in carried}
     leaving = list(outputs.values())
@@ -138,7 +134,14 @@ def _loop(op: Call, g: Builder, arguments: list[Tensor]) -> list[Tensor]:
         "body_graph": body.finish([results[at] for at in carried], leaving),
     }
     g.emit("WHILE_LOOP", [crossing(g, arguments[at]) for at in carried], leaving, attributes)
-    return [g.reshape(outputs[at], x.shape) if at in outputs else x for at, x in enumerate(arguments)]
+    return [g.reshape(outputs[at], x.shape) if at in outputs else x for at, x in enumerate(given)]
+
+
+def _invariant_type(position: int, before: Tensor, after: Tensor, is_carried: bool) -> str:
+    dtype = common_type(f"loop variable {position}", before, after, "Allocate it at its full size before the loop.")
+    if not (is_carried or before is after or is_fixed(before, after)):
+        raise NotMapped("a loop whose body overwrites one of its inputs")
+    return dtype
 
 
 def _carried(op: Call, arguments: Sequence[Tensor]) -> list[int]:

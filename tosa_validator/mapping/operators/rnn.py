@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.quantized import float32_ratio
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import centre, rescale
@@ -41,6 +41,9 @@ def rnn(op: Call, g: Builder) -> Tensor:
 def bidirectional_rnn(op: Call, g: Builder) -> Sequence[Tensor]:
     """As UNIDIRECTIONAL_SEQUENCE_RNN, once in each direction."""
     auxiliary, weights = op.optional(_AUXILIARY_INPUT), op.optional(_AUXILIARY_INPUT + 1)
+    if weights is None and not op.options["time_major"]:
+        # Only LiteRT's time-major kernel gives this input to the backward cell.
+        auxiliary = None
     return both_directions(op, g, auxiliary, weights is not None, lambda *way: _run(op, g, *way))
 
 
@@ -83,18 +86,16 @@ def svdf(op: Call, g: Builder) -> Tensor:
 
     held = state.operand
     features = Dense(g, feature_weights.value, filters)(rows, x.zero_point)
-    features = rescale(g, features, _ratio(x.scale, feature_weights.scale, held.scale), held.dtype)
+    features = rescale(g, features, float32_ratio(x.scale * feature_weights.scale, held.scale), held.dtype)
     if held.zero_point:
         # TFLite Micro adds it after saturating, so the sum can wrap.
         features = g.cast(centre(g, features, -held.zero_point), held.dtype)
     window = centre(g, _slide(g, state, features, memory), held.zero_point)
     sums = _over_time(g, window, g.cast(time_weights.value, "i32"), rank, bias)
     # The integer kernels leave the activation to the range of the output.
-    return rescale(g, sums, _ratio(held.scale, time_weights.scale, output.scale), output.dtype, 0, output.zero_point)
-
-
-def _ratio(first: float, second: float, divisor: float) -> float:
-    return as_float32(as_float32(first * second) / divisor)
+    return rescale(
+        g, sums, float32_ratio(held.scale * time_weights.scale, output.scale), output.dtype, 0, output.zero_point
+    )
 
 
 def _slide(g: Builder, state: State, features: Tensor, memory: int) -> Tensor:

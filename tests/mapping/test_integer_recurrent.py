@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+
+from examples.model_builder import ModelBuilder
+from tests.mapping.recurrent_models import BATCH, DEPTH, STEPS, UNITS, integer_lstm
+from tests.oracles import assert_witnessed, run_litert, run_reference, tosa_opt_accepts
+from tosa_rules import parse_target
+from tosa_validator import validate
+from tosa_validator.mapping import gate_tables
+from tosa_validator.pipeline import examine
+
+TARGET = "TOSA-1.0+INT+doubleround+variable+8k"
+SEQUENCE = "UNIDIRECTIONAL_SEQUENCE_LSTM"
+
+
+def exact(m, steps=4):
+    examination = assert_witnessed(m.build(), TARGET, steps=steps)
+    assert not examination.findings
+    assert tosa_opt_accepts(examination.graph, TARGET)
+
+
+@pytest.mark.parametrize("op", ["LSTM", SEQUENCE])
+@pytest.mark.parametrize("features", ["", "cifg clip", "peephole", "projection clip", "norm", "cifg projection norm"])
+def test_int8_lstm(op, features):
+    exact(integer_lstm(op, features))
+
+
+def test_time_major():
+    exact(integer_lstm(SEQUENCE, time_major=True))
+
+
+@pytest.mark.parametrize("exponent", range(-15, -8))
+def test_every_scale_of_the_cell_state(exponent):
+    exact(integer_lstm(SEQUENCE, cell_scale=2.0**exponent, units=128), steps=2)
+
+
+@pytest.mark.parametrize("units", [1, 3, 100])
+def test_normalization_of_any_number_of_units(units):
+    exact(integer_lstm("LSTM", "norm", units=units))
+
+
+@pytest.mark.parametrize("scale", [2**-8, 2**-16, 0.0003])
+def test_any_other_scale_of_the_cell_state_is_refused(scale):
+    [finding] = validate(integer_lstm("LSTM", cell_scale=scale).build()).findings
+    assert "not a power of two from" in finding.detail
+
+
+def basic_lstm(units, state_is_input=False):
+    m, rng = ModelBuilder(), np.random.default_rng(0)
+    activation, state = {"scale": 1 / 128, "zero_point": 128}, {"scale": 2**-11}
+    held = m.input if state_is_input else lambda *operand, **details: m.tensor(*operand, variable=True, **details)
+    operands = [
+        m.input("UINT8", (BATCH, DEPTH), **activation),
+        held("UINT8", (BATCH, units), **activation),
+        m.constant(rng.integers(0, 256, (4 * units, DEPTH + units)), "UINT8", scale=0.003, zero_point=120),
+        m.constant(rng.integers(-200000, 200000, 4 * units), "INT32", scale=0.003 / 128),
+        held("INT16", (BATCH, units), **state),
+    ]
+    outputs = [m.output(type, (), **details) for type, details in [("UINT8", activation), ("INT16", state)] * 2]
+    m.op("LSTM", operands, outputs, kernel_type="BASIC", fused_activation_function="TANH")
+    return m
+
+
+@pytest.mark.parametrize("state_is_input", [False, True])
+def test_basic_lstm(state_is_input):
+    exact(basic_lstm(200, state_is_input))
+
+
+@pytest.mark.parametrize("bits", range(7))
+def test_the_gate_tables_follow_their_functions(bits):
+    x = np.arange(-32768, 32768) / 2 ** (15 - bits)
+    for table, function in ((gate_tables.tanh, np.tanh), (gate_tables.logistic, lambda x: 1 / (1 + np.exp(-x)))):
+        assert np.abs(np.frombuffer(table(bits), "<i2") - 32768 * function(x)).max() < 16
+
+
+@pytest.mark.parametrize(("type", "intermediates"), [("INT16", True), ("INT8", False)])
+def test_what_only_tflite_micro_runs_is_close_to_litert_on_the_same_weights(type, intermediates):
+    """The int16 model has the int8 one's real weights, with 256 steps for each of its steps."""
+    steps = np.random.default_rng(1).integers(-100, 100, (3, BATCH, STEPS, DEPTH))
+    expected = np.array(run_litert(integer_lstm(SEQUENCE, "clip").build(), [[x + 11] for x in steps]), int) + 9
+    examination = examine(integer_lstm(SEQUENCE, "clip", type, intermediates=intermediates).build())
+    assert not examination.findings
+    assert "FP" not in str(examination.requires)
+    if type == "INT16":
+        actual = np.array(run_reference(examination.graph, [[x * 256] for x in steps])) / 256
+    else:
+        actual = np.array(run_reference(examination.graph, [[x + 11] for x in steps]), int) + 9
+    assert np.abs(actual - expected).max() <= 1.5
+    assert expected.std() > 10
+
+
+def svdf(state, zero_point=0, rank=2, memory=3):
+    m, rng, filters = ModelBuilder(), np.random.default_rng(0), UNITS * rank
+    wide = 64 if state == "INT16" else 1
+    features, times = rng.integers(-127, 128, (filters, DEPTH)), rng.integers(-127, 128, (filters, memory))
+    operands = [
+        m.input("INT8", (BATCH, DEPTH), scale=2**-5, zero_point=-20),
+        m.constant(features, "INT8", scale=2**-7),
+        m.constant(times * wide, state, scale=2**-7 / wide),
+        m.constant(np.arange(UNITS) * 500 * wide**2, "INT32", scale=2**-9 / wide**2),
+        m.tensor(state, (BATCH, filters * memory), variable=True, scale=2**-2 / wide, zero_point=zero_point),
+    ]
+    m.op("SVDF", operands, [m.output("INT8", (), scale=0.3, zero_point=7)], rank=rank, fused_activation_function="RELU")
+    return m
+
+
+@pytest.mark.parametrize(("rank", "memory"), [(1, 1), (2, 3)])
+def test_svdf(rank, memory):
+    exact(svdf("INT16", rank=rank, memory=memory))
+
+
+def test_svdf_with_int8_state_is_close_to_litert_with_int16():
+    steps = [[x] for x in np.random.default_rng(1).integers(-128, 128, (4, BATCH, DEPTH))]
+    expected = np.array(run_litert(svdf("INT16").build(), steps), int)
+    actual = np.array(run_reference(examine(svdf("INT8", zero_point=-30).build(), parse_target(TARGET)).graph, steps))
+    assert np.abs(actual - expected).max() <= 2
+    assert expected.std() > 10
