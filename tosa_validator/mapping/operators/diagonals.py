@@ -30,7 +30,7 @@ def matrix_diag(op: Call, g: Builder) -> Tensor:
 def matrix_set_diag(op: Call, g: Builder) -> Tensor:
     """SELECT, with a constant mask."""
     x, diagonal = op.operands(2)
-    if len(x.shape) < 2 or diagonal.shape != (*x.shape[:-2], min(x.shape[-2:])):
+    if len(x.shape) < 2 or prod(diagonal.shape) != prod(x.shape[:-2]) * min(x.shape[-2:]):
         raise Invalid(f"the shape {list(diagonal.shape)} is not that of the diagonals of {list(x.shape)}")
     batches, (rows, columns), pair = prod(x.shape[:-2]), x.shape[-2:], prod(x.complex_pair)
     dtype = index_type(g, max(rows, columns))

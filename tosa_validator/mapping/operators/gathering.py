@@ -53,12 +53,14 @@ def embedding_lookup(op: Call, g: Builder) -> Tensor:
     if table.is_float or not op.output.is_float:
         rows = indexing.gather(g, table.value, ids.value, 0)
         return g.cast(rows, op.output.dtype) if table.is_float else rows
+    if any(table.tensor.zero_points[:1]):
+        raise Invalid("the table's zero point must be 0", "Quantize the table symmetrically.")
     rows = _scaled_rows(g, table, ids.value)
     return g.reshape(g.cast(rows, op.output.dtype), (*ids.shape, *table.shape[1:]))
 
 
 def _scaled_rows(g: Builder, table: Operand, ids: Tensor) -> Tensor:
-    """The kernel takes the table to be signed and symmetric, whatever its type and zero points."""
+    """The kernel takes the table to be signed, whatever its type."""
     scales = _scales(g, table)
     stored = flip_uint8(g, table.value, entering=False) if table.type == "UINT8" else table.value
     count, blocks = table.shape[0], scales.shape[1]

@@ -31,7 +31,7 @@ def top_k(op: Call, g: Builder) -> tuple[Tensor, Tensor]:
         return g.const(x.dtype, shape, ()), g.const(index_dtype, shape, ())
     rows = g.reshape(x.value, (prod(shape[:-1]), size))
     places = _places_of_largest(g, rows, k)
-    indices = g.cast(g.cast(g.reshape(places, shape), "i32"), index_dtype)
+    indices = g.cast(g.reshape(places, shape), index_dtype)
     return g.reshape(gather(g, rows, places, 1, 1), shape), indices
 
 

@@ -59,7 +59,8 @@ def sparse_to_dense(op: Call, g: Builder) -> Tensor:
     if len(indices.shape) > 2 or depth != len(shape) or values.shape not in ((), (count,)):
         raise Invalid(f"indices {list(indices.shape)} cannot put values {list(values.shape)} into {list(shape)}")
     default.check_count("the default value", 1)
-    ids = flat_positions(g, g.reshape(indices.value, (count, depth)), shape)
+    coordinates = g.reshape(as_index(g, indices.value, prod(shape)), (count, depth))
+    ids = flat_positions(g, coordinates, shape)
     # Each place takes the highest number that is written to it, and 0 stands for the default.
     numbers = g.reshape(counting(range(1, count + 1), index_type(g, count)), (count, 1))
     latest = combine_rows(g, "MAXIMUM", numbers, ids, prod(shape), 0)

@@ -87,8 +87,11 @@ class _Spec:
                 axes += [_WHOLE] * max(1, total - len(entries) + 1)
             else:
                 axes.append(_NEW if entry in added else entry)
-        if len(ellipses) > 1 or _NEW in axes[total:]:
-            raise Invalid(f"its masks do not suit an operand of rank {rank}")
+        stray = any(self.has("new_axis_mask", entry) for entry in range(len(axes), total))
+        # With `offset`, LiteRT takes each axis's size from the entry of the same number.
+        displaced = self.options["offset"] and axes[:total] != list(range(total))
+        if len(ellipses) > 1 or _NEW in axes[total:] or stray or displaced:
+            raise Invalid(f"its masks and vectors do not suit an operand of rank {rank}")
         return (axes + [_WHOLE] * total)[:total]
 
     def positions(self, entry: int, size: int) -> range | None:
@@ -107,7 +110,10 @@ class _Spec:
                 raise Invalid(f"the index {begin} is outside an axis of size {size}")
             return range(start, start + 1)
         end = None if self.has("end_mask", entry) else self._end(entry) + (start if self.options["offset"] else 0)
-        return range(start, slice(None, end, stride).indices(size)[1], stride)
+        positions = range(start, slice(None, end, stride).indices(size)[1], stride)
+        if self.options["offset"] and len(positions) != len(range(0, self._end(entry), stride)):
+            raise Invalid(f"a slice of {self._end(entry)} from {start} does not fit an axis of size {size}")
+        return positions
 
     def steps(self, entry: int) -> range:
         """How far from a run-time start each position is."""
