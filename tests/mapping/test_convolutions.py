@@ -3,6 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from examples.model_builder import ModelBuilder
 from tests.mapping.weighted import SCHEMES, tolerance_of, weighted_model
 from tests.oracles import assert_close, assert_witnessed, run_litert, run_reference, tosa_opt_accepts
 from tosa_validator import validate
@@ -72,6 +73,20 @@ def test_transpose_conv_to_a_smaller_shape_than_its_input_fills():
     steps = [[np.arange(32, dtype=np.int8).reshape(1, 4, 4, 2)]]
     assert validate(small).verdict == "conforms"
     assert_close(run_reference(examine(small).graph, steps)[0][0], run_litert(whole, steps)[0][0][:, :3])
+
+
+def transpose_conv_with_a_run_time_shape(signature):
+    m = ModelBuilder()
+    weight = m.constant(np.ones((1, 2, 2, 1)), "FLOAT32")
+    operands = [m.input("INT32", (4,), name="shape"), weight, m.input("FLOAT32", (1, 2, 2, 1))]
+    m.op("TRANSPOSE_CONV", operands, [m.output("FLOAT32", (1, 4, 4, 1), signature=signature)], stride_h=2, stride_w=2)
+    return m.build()
+
+
+def test_a_run_time_shape_is_assumed_to_be_the_stated_one_unless_that_is_unknown():
+    examination = assert_witnessed(transpose_conv_with_a_run_time_shape(None), inputs=[[1, 4, 4, 1], None])
+    assert examination.assumptions[0].startswith('"shape" holds [1, 4, 4, 1] at run time')
+    assert validate(transpose_conv_with_a_run_time_shape((1, -1, -1, 1))).verdict == "unmappable"
 
 
 @pytest.mark.parametrize("padding", ["SAME", "VALID"])

@@ -49,6 +49,7 @@ class Emitter:
         self.nodes: list[Node] = []
         self.origin: Location | None = None
         self.findings: list[Finding] = []
+        self.assumptions: list[str] = []
         self._node_budget = self.nodes_left = node_budget
         self._warned: set[tuple[str, str]] = set()
         self._scalars: dict[tuple[str, float, int, float], Tensor] = {}

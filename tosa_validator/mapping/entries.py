@@ -50,12 +50,12 @@ def map_model(
 
         given = given_shapes(model, subgraphs, input_shapes)
         context.shapes_are_stored = all(tensor.shape == shape for tensor, shape in given.items())
-    assumptions: list[str] = []
-    entries = [_Entry(context, subgraph, given, assumptions).map() for subgraph in subgraphs]
+    entries = [_Entry(context, subgraph, given).map() for subgraph in subgraphs]
     entries[0].name = "main"
     variables = context.variables.declarations() if context.has_variables else []
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))
+    assumptions = list(dict.fromkeys(g.assumptions))
     return MappedModel(Graph(entries, variables, target.version, findings=findings), assumptions, context.mapped)
 
 
@@ -73,16 +73,11 @@ class _Entry:
     """A conversion at the edge of the graph is put down to the operator that reads or writes the tensor."""
 
     def __init__(
-        self,
-        context: ModelContext,
-        subgraph: tflite.Subgraph,
-        given: Mapping[tflite.Tensor, tuple[int, ...]],
-        assumptions: list[str],
+        self, context: ModelContext, subgraph: tflite.Subgraph, given: Mapping[tflite.Tensor, tuple[int, ...]]
     ) -> None:
         self.g = context.g
         self.subgraph = subgraph
         self.given = given
-        self.assumptions = assumptions
         self.region = Region(f"subgraph_{subgraph.index}", [], [], [])
         self.walk = Walk(context, subgraph, self.region.inputs)
 
@@ -138,7 +133,7 @@ class _Entry:
         from tosa_validator.mapping.input_shapes import batch_assumption, unknown_dimensions
 
         if assumption := batch_assumption(tensor):
-            self.assumptions.append(assumption)
+            self.g.assumptions.append(assumption)
         if unknown := unknown_dimensions(tensor, Location(tensor=tensor.name, scope=self.subgraph.index)):
             self.g.findings.append(unknown)
             self.walk.unsure.add(tensor)

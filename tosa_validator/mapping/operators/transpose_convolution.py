@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 @maps("TRANSPOSE_CONV")
 def transpose_conv(op: Call, g: Builder) -> Tensor:
     """TRANSPOSE_CONV2D, then RESCALE and CLAMP."""
-    wanted, weight, x = op.operands(3)
-    shape = tuple(wanted.values("the shape of the result"))
+    weight, x = op.operand(1), op.operand(2)
+    shape = _result_shape(op, g)
     check_shape(shape)
     batch, *sizes, depth = x.shape_of_rank(4, "the input")
     channels, *kernel, weight_depth = weight.shape_of_rank(4, "the filter")
@@ -50,3 +50,15 @@ def transpose_conv(op: Call, g: Builder) -> Tensor:
     )
     result = g.slice(product.requantize(g, sums), (0, 0, 0, 0), shape)
     return activate(g, result, op.options["fused_activation_function"], op.output)
+
+
+def _result_shape(op: Call, g: Builder) -> tuple[int, ...]:
+    wanted, stated = op.operand(0), op.output.tensor
+    if wanted.is_constant or stated.signature is not None or len(stated.shape) != 4:
+        return tuple(wanted.values("the shape of the result"))
+    # TFLite Micro never reads this operand, and its models leave it as an input.
+    g.assumptions.append(
+        f'"{wanted.tensor.name}" holds {list(stated.shape)} at run time, '
+        f"the shape that the file states for the result of #{op.source.location.index} TRANSPOSE_CONV"
+    )
+    return stated.shape
