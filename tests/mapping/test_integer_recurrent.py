@@ -89,7 +89,7 @@ def test_what_only_tflite_micro_runs_is_close_to_litert_on_the_same_weights(type
     assert expected.std() > 10
 
 
-def svdf(state, zero_point=0, rank=2, memory=3):
+def svdf(state, zero_point=0, rank=2, memory=3, state_scale=2**-2):
     m, rng, filters = ModelBuilder(), np.random.default_rng(0), UNITS * rank
     wide = 64 if state == "INT16" else 1
     features, times = rng.integers(-127, 128, (filters, DEPTH)), rng.integers(-127, 128, (filters, memory))
@@ -97,8 +97,8 @@ def svdf(state, zero_point=0, rank=2, memory=3):
         m.input("INT8", (BATCH, DEPTH), scale=2**-5, zero_point=-20),
         m.constant(features, "INT8", scale=2**-7),
         m.constant(times * wide, state, scale=2**-7 / wide),
-        m.constant(np.arange(UNITS) * 500 * wide**2, "INT32", scale=2**-9 / wide**2),
-        m.tensor(state, (BATCH, filters * memory), variable=True, scale=2**-2 / wide, zero_point=zero_point),
+        m.constant(np.arange(UNITS) * 500 * wide**2, "INT32", scale=2**-7 * state_scale / wide**2),
+        m.tensor(state, (BATCH, filters * memory), variable=True, scale=state_scale / wide, zero_point=zero_point),
     ]
     m.op("SVDF", operands, [m.output("INT8", (), scale=0.3, zero_point=7)], rank=rank, fused_activation_function="RELU")
     return m
@@ -107,6 +107,10 @@ def svdf(state, zero_point=0, rank=2, memory=3):
 @pytest.mark.parametrize(("rank", "memory"), [(1, 1), (2, 3)])
 def test_svdf(rank, memory):
     exact(svdf("INT16", rank=rank, memory=memory))
+
+
+def test_the_sums_of_svdf_wrap():
+    exact(svdf("INT16", rank=64, memory=4, state_scale=2**-8))
 
 
 def test_svdf_with_int8_state_is_close_to_litert_with_int16():

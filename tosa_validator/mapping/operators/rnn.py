@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from tosa_validator.mapping.fixed_arithmetic import shift_left, shift_right
 from tosa_validator.mapping.quantized import float32_ratio
-from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import centre, rescale
 from tosa_validator.mapping.sequences import (
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 # A cell's operands are its weights, its recurrent weights, its bias and its state.
 _CELL_OPERANDS = 4
 _AUXILIARY_INPUT = 9
+# How many 16-bit halves an i32 can sum.
+_MAX_HALVES = 1 << 15
 
 
 @maps("RNN", "UNIDIRECTIONAL_SEQUENCE_RNN")
@@ -81,7 +84,7 @@ def svdf(op: Call, g: Builder) -> Tensor:
     rows = Timeline(g, x, time_major=True).rows
     if x.is_float:
         window = _slide(g, state, Dense(g, real_weights(g, feature_weights), filters)(rows), memory)
-        sums = _over_time(g, window, real_weights(g, time_weights), rank, bias)
+        sums = _sum(g, _terms(g, window, real_weights(g, time_weights), rank, bias))
         return activate_real(g, sums, op.options["fused_activation_function"])
 
     held = state.operand
@@ -90,8 +93,11 @@ def svdf(op: Call, g: Builder) -> Tensor:
     if held.zero_point:
         # TFLite Micro adds it after saturating, so the sum can wrap.
         features = g.cast(centre(g, features, -held.zero_point), held.dtype)
-    window = centre(g, _slide(g, state, features, memory), held.zero_point)
-    sums = _over_time(g, window, g.cast(time_weights.value, "i32"), rank, bias)
+    # CONCAT of int16 would need EXT-INT16.
+    state.value = g.cast(state.value, "i32")
+    window = centre(g, _slide(g, state, g.cast(features, "i32"), memory), held.zero_point)
+    terms = _terms(g, window, g.cast(time_weights.value, "i32"), rank, bias)
+    sums = _wrapping_sum(g, terms) if held.dtype == "i16" else _sum(g, terms)
     # The integer kernels leave the activation to the range of the output.
     return rescale(
         g, sums, float32_ratio(held.scale * time_weights.scale, output.scale), output.dtype, 0, output.zero_point
@@ -107,9 +113,25 @@ def _slide(g: Builder, state: State, features: Tensor, memory: int) -> Tensor:
     return state.value
 
 
-def _over_time(g: Builder, window: Tensor, weights: Tensor, rank: int, bias: Operand | None) -> Tensor:
+def _terms(g: Builder, window: Tensor, weights: Tensor, rank: int, bias: Operand | None) -> Tensor:
+    """What adds up to each result, as [batch, units, terms]."""
     batch, filters, memory = window.shape
     units = filters // rank
-    sums = g.reduce("REDUCE_SUM", g.reshape(g.mul(window, weights), (batch, 1, units, rank * memory)), (3,))
-    sums = g.reshape(sums, (batch, units))
-    return g.add(sums, g.reshape(vector(g, bias.value, units), (1, units))) if bias else sums
+    terms = g.reshape(g.mul(window, weights), (batch, units, rank * memory))
+    if bias is None:
+        return terms
+    column = g.reshape(vector(g, bias.value, units), (units, 1))
+    return g.concat([terms, g.broadcast_to(column, (batch, units, 1))], 2)
+
+
+def _sum(g: Builder, terms: Tensor) -> Tensor:
+    return g.reshape(g.reduce("REDUCE_SUM", terms, (2,)), terms.shape[:2])
+
+
+def _wrapping_sum(g: Builder, terms: Tensor) -> Tensor:
+    """Products of int16s can overflow a sum. The kernels wrap and TOSA may not, so each half is summed apart."""
+    if terms.shape[2] > _MAX_HALVES:
+        raise NotMapped(f"a sum of {terms.shape[2]:,} products of int16 values")
+    low = _sum(g, g.binary("BITWISE_AND", terms, 0xFFFF))
+    high = g.add(_sum(g, shift_right(g, terms, 16)), shift_right(g, low, 16))
+    return g.binary("BITWISE_OR", shift_left(g, high, 16), g.binary("BITWISE_AND", low, 0xFFFF))
