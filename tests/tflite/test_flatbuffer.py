@@ -68,6 +68,13 @@ def test_a_vtable_before_the_file_does_not_wrap_around(record):
         read(with_word(record, record[0], record[0] + 8))
 
 
+@pytest.mark.parametrize(("distance", "fault"), [(0, "points at itself"), (2**20, "a field of the One table")])
+def test_a_reference_is_checked_even_if_it_is_never_followed(distance, fault):
+    w = Writer()
+    with pytest.raises(UnreadableError, match=fault):
+        FlatBuffer(finished(w, w.table("I", distance))).root(Layout("One", "@"))
+
+
 def test_a_huge_count_is_refused_before_anything_is_allocated(record):
     position = FlatBuffer(record).root(RECORD)[4]
     with pytest.raises(UnreadableError, match=f"the vector at byte {position} needs 8,589,934,"):

@@ -275,9 +275,9 @@ def test_recursion(last):
 
 
 def test_calls_may_nest_and_repeat_up_to_the_limits():
-    assert rules_of(calling(300)) == rules_of(calling(10, calls=2)) == []
-    with pytest.raises(UnreadableError, match="more than 300 deep"):
-        rules_of(calling(301))
+    assert rules_of(calling(64)) == rules_of(calling(10, calls=2)) == []
+    with pytest.raises(UnreadableError, match="more than 64 deep"):
+        rules_of(calling(65))
     with pytest.raises(UnreadableError, match="called so often"):
         rules_of(calling(40, calls=2))
 

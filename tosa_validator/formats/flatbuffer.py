@@ -82,9 +82,12 @@ class FlatBuffer:
             raise self._past_end(f"the {layout.name} table", position, position + 4) from None
         for slot, offset in references:
             distance = values[slot]
+            values[slot] = target = position + offset + distance
             if not distance:
                 raise damaged(f"the {layout.name} table", position, "has a field that points at itself")
-            values[slot] = position + offset + distance
+            # Checked here because the caller may never follow it, as with a union of an unknown type.
+            if target >= self.size:
+                raise self._past_end(f"a field of the {layout.name} table", position, target + 4)
         return values
 
     def vector(self, position: int, code: str) -> tuple[Any, ...]:

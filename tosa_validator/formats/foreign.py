@@ -70,7 +70,7 @@ def describe(data: Data) -> str:
         return next((text for member, text in _ZIP_MEMBERS if member in ends), "a zip archive: unpack it first")
     if re.match(rb".{5,12}(TFL3|TOSA)", head, re.DOTALL) and (damage := transfer_damage(data)):
         return damage
-    if len(data) < _SHORTEST_HEADER and not _is_text(head):
+    if len(data) < _SHORTEST_HEADER:
         return f"truncated: the file has {len(data)} of the {_SHORTEST_HEADER} bytes that a header alone needs"
     for pattern, text in _OPENINGS:
         if re.match(pattern, head, re.DOTALL):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.errors import UnreadableError
-from tosa_validator.limits import MAX_NESTING, MAX_REPEATED_OPERATORS
+from tosa_validator.limits import MAX_CALL_DEPTH, MAX_REPEATED_OPERATORS
 from tosa_validator.tflite.rules.fault import Fault, counted
 
 TYPE_CHECKING = False
@@ -91,11 +91,11 @@ def _recursive_calls(model: Model, calls: Sequence[Sequence[tuple[Operator, int]
             if callee in open_calls:
                 cycles.append((op, callee))
                 continue
-            if callee not in depths and len(open_calls) <= MAX_NESTING:
+            if callee not in depths and len(open_calls) <= MAX_CALL_DEPTH:
                 visit(callee)
-            depth = max(depth, 1 + depths.get(callee, MAX_NESTING))
-            if depth > MAX_NESTING:
-                raise UnreadableError(f"past a limit: subgraphs call each other more than {MAX_NESTING} deep")
+            depth = max(depth, 1 + depths.get(callee, MAX_CALL_DEPTH))
+            if depth > MAX_CALL_DEPTH:
+                raise UnreadableError(f"past a limit: subgraphs call each other more than {MAX_CALL_DEPTH} deep")
             size += sizes[callee]
         open_calls.remove(index)
         depths[index], sizes[index] = depth, size
