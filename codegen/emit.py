@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jinja2
 
+from codegen import reference
 from codegen.model import Argument, Operator, Spec
 from codegen.python_text import formatted, keywords, literal, prose
 from codegen.rule_set import RuleSet
@@ -26,7 +27,8 @@ def generate(rule_sets: list[RuleSet], supplement: Supplement) -> dict[str, str]
     }
     for rules in rule_sets:
         modules |= _package(templates, rules, supplement)
-    return formatted(modules) | {"docs/rules.md": templates.get_template("rules.md.jinja").render(rule_sets=rule_sets)}
+    page = templates.get_template("rules.md.jinja").render(rule_sets=rule_sets, operators=reference.entries(rule_sets))
+    return formatted(modules) | {"docs/rules.md": page}
 
 
 def _templates() -> jinja2.Environment:
@@ -55,7 +57,7 @@ def _package(templates: jinja2.Environment, rules: RuleSet, supplement: Suppleme
             "operator",
             operator=operator,
             arguments=[_argument(each, operator, rules.spec, supplement) for each in operator.arguments],
-            rows=_aligned(supplement.rows(operator, rules.spec)),
+            rows=_aligned(rules.rows[operator.name]),
             check=rules.checks[operator.name],
             unsettled="; ".join(rules.gaps.get(operator.name, [])),
         )

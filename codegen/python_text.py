@@ -35,13 +35,19 @@ def prose(text: str) -> str:
 
 
 def formatted(modules: dict[str, str]) -> dict[str, str]:
-    """The modules, by path, as `ruff format` leaves them."""
+    """The modules, by path, without spare brackets and as `ruff format` leaves them."""
     with tempfile.TemporaryDirectory() as folder:
         files = {path: Path(folder, path.replace("/", "-")) for path in modules}
         for path, file in files.items():
             file.write_text(modules[path], encoding="utf-8")
-        command = [sys.executable, "-m", "ruff", "format", "--isolated", "--no-cache", "--line-length=120", folder]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise SpecError(f"ruff, from the `dev` extra, could not format the generated code: {done.stderr.strip()}")
+        _ruff("check", "--fix-only", "--select=UP034,SIM300", folder)
+        _ruff("format", folder)
         return {path: file.read_text(encoding="utf-8") for path, file in files.items()}
+
+
+def _ruff(*arguments: str) -> None:
+    options = ["--isolated", "--no-cache", "--line-length=120", "--target-version=py311"]
+    command = [sys.executable, "-m", "ruff", *arguments, *options]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SpecError(f"ruff, from the `dev` extra, could not lay out the generated code: {done.stderr.strip()}")

@@ -64,6 +64,10 @@ class Call:
     def is_constant(self, name: str) -> bool:
         raise NotImplementedError
 
+    def value(self, name: str) -> Any:
+        """The value of an operand that has one element."""
+        raise NotImplementedError
+
     def values(self, name: str) -> Any:
         """An operand's values, in order."""
         raise NotImplementedError
@@ -75,6 +79,13 @@ class Call:
     def bounds(self, name: str) -> Any:
         """An operand's least and greatest value."""
         raise NotImplementedError
+
+    def within(self, name: str, least: Any, greatest: Any) -> Any:
+        """Whether all of an operand's values lie in a range."""
+        low, high = (bounds := self.bounds(name))[0], bounds[1]
+        if low < least or high > greatest:
+            return False
+        return (low >= least and high <= greatest) or UNKNOWN
 
     def members(self, name: str) -> Any:
         """Each value that an operand holds, at least once."""
@@ -114,11 +125,22 @@ def at(items: Any, index: Any) -> Any:
     return items[index] if not _is_unknown(index) and -len(items) <= index < len(items) else UNKNOWN
 
 
-def indices(items: Any) -> Any:
+def spread(shape: Any, rank: int) -> Any:
+    """The dimensions of a shape that should have this rank."""
+    return (UNKNOWN,) * rank if isinstance(shape, Unknown) or len(shape) != rank else shape
+
+
+def along(source: Any, items: list[Any]) -> Any:
+    """A list that was made from `source`, or if that is unknown, nothing: not even its length is known."""
+    return source if isinstance(source, Unknown) else tuple(items)
+
+
+def positions(items: Any) -> Any:
     return items if isinstance(items, Unknown) else range(len(items))
 
 
 def size(shape: Any) -> Any:
+    """The number of elements."""
     return prod(shape)
 
 
@@ -129,6 +151,8 @@ def quotient(dividend: Any, divisor: Any) -> Any:
 
 def differ(first: Any, second: Any) -> bool:
     """Whether two values, which may be lists, are certain to differ."""
+    if first == second:
+        return False
     if not (isinstance(first, tuple | list) and isinstance(second, tuple | list)):
         return bool(first != second)
     return len(first) != len(second) or any(map(differ, first, second))
@@ -204,6 +228,8 @@ def block(dtype: str) -> int:
 
 def show(value: Any) -> str:
     """A list as a message gives it: `[1, 8]`, or `[i8[1, 8], bool[]]`."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "a huge number"
     if not isinstance(value, tuple | list):
         return str(value)
     if len(value) == 2 and isinstance(value[0], str):

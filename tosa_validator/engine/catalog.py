@@ -23,5 +23,5 @@ RULES = {
     "graph.variable-redeclared": "No two variables have the same name.",
     "graph.variable-mismatch": "A variable is read and written with the type and shape of its declaration.",
     "graph.variable-unwritten": "A variable with no initial value is written before it is read.",
-    "graph.variable-maybe-unwritten": "A variable with no initial value is written on every path to a read (a warning).",
+    "graph.variable-maybe-unwritten": "A variable with no initial value is always written before a read (a warning).",
 }

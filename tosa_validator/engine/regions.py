@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class _Kind:
-    """Nodes that look alike: their call, their faults if no constant's value bears on them, and their outputs' source."""
+    """Nodes that look alike: their call, their faults unless a constant's value bears on them, and what they give."""
 
     __slots__ = ("call", "faults", "demands", "source", "is_special")
 
@@ -164,7 +164,7 @@ class Walk:
         if any(each.constant_under for each in kind.call.operator.outputs):
             self.constants.update(node.outputs)
             return CONSTANT if all(self._is_sound_constant(each, origin) for each in node.outputs) else OPAQUE
-        if any(not fault.curable for fault in faults):
+        if not kind.call.has_row or any(not fault.curable for fault in faults):
             return OPAQUE
         from tosa_validator.engine import shape_values
 

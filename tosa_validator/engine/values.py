@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tosa_validator.engine.court import Court
     from tosa_validator.graph import Node
 
+_UNKNOWN: Unknown = UNKNOWN
+
 
 class ValueReader(Call):
     """`constants` has the place of each operand whose values can be read: an input's index, or an output's
@@ -34,12 +36,12 @@ class ValueReader(Call):
     def _data(self, name: str) -> Constant | Unknown:
         place = self.constants.get(name)
         if place is None:
-            return Unknown()
+            return _UNKNOWN
         self.reads_values = True
         tensor = self.node.inputs[place] if place >= 0 else self.node.outputs[~place]
         data = self.court.computed.get(tensor, tensor.data)
         if data is None:
-            return Unknown()
+            return _UNKNOWN
         return data if data.known else self._withheld(f"the file leaves out the values of {name}, which a rule needs")
 
     def _withheld(self, detail: str) -> Unknown:
@@ -56,6 +58,12 @@ class ValueReader(Call):
 
     def is_constant(self, name: str) -> bool:
         return name in self.constants
+
+    def value(self, name: str) -> Any:
+        data = self._data(name)
+        if isinstance(data, Unknown):
+            return data
+        return data.values()[0] if data.count == 1 else UNKNOWN
 
     def values(self, name: str) -> Any:
         data = self._data(name)

@@ -1,0 +1,125 @@
+"""Reads spec/constraints/*.toml and spec/waivers.toml."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from codegen.errors import SpecError
+
+_KINDS = ("illegal", "unpredictable", "warning")
+_REQUIRED = ("holds", "meaning", "message", "hint")
+_LISTS = ("claims", "after")
+_TABLE_RULE = re.compile(r"types|[a-z0-9-]+-(shape|rank)")
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """docs/spec-update.md describes the fields. `place` is for messages."""
+
+    name: str
+    operators: list[str]
+    place: str
+    holds: str
+    meaning: str
+    message: str
+    hint: str
+    kind: str = "illegal"
+    since: str = "1.0"
+    when: str = ""
+    unless_target_has: str = ""
+    let: dict[str, str] = field(default_factory=dict)
+    after: list[str] = field(default_factory=list)
+    claims: list[str] = field(default_factory=list)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise SpecError(f"{path}: {error}") from None
+
+
+def load_constraints(folder: Path) -> list[Constraint]:
+    documents = {path: read_toml(path) for path in sorted(folder.glob("*.toml"))}
+    constraints = []
+    for path, document in documents.items():
+        families = document.pop("families", {})
+        for owner, tables in document.items():
+            if not isinstance(tables, dict) or (owner not in families and not owner.isupper()):
+                raise SpecError(f"{path}: [{owner}] is neither an operator nor one of this file's families")
+            for name, table in tables.items():
+                constraints += _variants(name, table, families.get(owner, [owner]), f"{path}: [{owner}.{name}]")
+    _check_names(constraints)
+    return constraints
+
+
+def _variants(name: str, table: Any, operators: list[str], place: str) -> Iterator[Constraint]:
+    """One constraint, or one for each entry of its `each`, with that entry's words in place of `$word`."""
+    _check_fields(table, place)
+    common = {key: value for key, value in table.items() if key != "each"}
+    for words in table.get("each", [{}]):
+        try:
+            filled = _filled({**common, "name": name}, words)
+        except (KeyError, ValueError) as error:
+            raise SpecError(f"{place}: `each` gives no word for {error}") from None
+        if not re.fullmatch(r"[a-z][a-z0-9-]*", filled["name"]):
+            raise SpecError(f"{place}: a constraint's name is in lower case, with hyphens")
+        if not set(words.get("only", ())) <= set(operators):
+            raise SpecError(f"{place}: `only` names an operator that is not in the family")
+        yield Constraint(operators=words.get("only", operators), place=place, **filled)
+
+
+def _check_fields(table: Any, place: str) -> None:
+    if not isinstance(table, dict):
+        raise SpecError(f"{place}: is not a table")
+    known = {each.name for each in fields(Constraint)} - {"name", "operators", "place"} | {"each"}
+    for key in sorted((table.keys() - known) | (set(_REQUIRED) - table.keys())):
+        raise SpecError(f"{place}: `{key}` is {'missing' if key in known else 'not a field of a constraint'}")
+    for key, value in table.items():
+        container = list if key in (*_LISTS, "each") else dict if key == "let" else str
+        members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        if not isinstance(value, container) or not all(
+            isinstance(each, dict if key == "each" else str) for each in members
+        ):
+            raise SpecError(f"{place}: `{key}` has a value of the wrong type")
+    if table.get("kind", "illegal") not in _KINDS:
+        raise SpecError(f"{place}: `kind` is one of {', '.join(_KINDS)}")
+    if not re.fullmatch(r"[0-9]+\.[0-9]+", table.get("since", "1.0")):
+        raise SpecError(f"{place}: `since` is a version, such as 1.1")
+
+
+def _filled(value: Any, words: dict[str, Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(each, words) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_filled(each, words) for each in value]
+    return " ".join(Template(value).substitute(words).split())
+
+
+def _check_names(constraints: list[Constraint]) -> None:
+    names = {constraint.name for constraint in constraints}
+    ids = set()
+    for constraint in constraints:
+        for earlier in constraint.after:
+            if earlier not in names and not _TABLE_RULE.fullmatch(earlier):
+                raise SpecError(f"{constraint.place}: comes after {earlier!r}, which is no rule")
+        for operator in constraint.operators:
+            if (operator, constraint.name) in ids:
+                raise SpecError(f"{constraint.place}: {operator}.{constraint.name} is defined twice")
+            ids.add((operator, constraint.name))
+
+
+def load_waivers(path: Path) -> set[str]:
+    """The statements that need no constraint, as `source:fingerprint`."""
+    waived = set()
+    for name, waiver in read_toml(path).items():
+        if not isinstance(waiver, dict) or not waiver.get("reason") or not isinstance(waiver.get("claims"), list):
+            raise SpecError(f"{path}: [{name}] needs a `reason` and a list of `claims`")
+        waived.update(waiver["claims"])
+    return waived

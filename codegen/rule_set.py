@@ -1,0 +1,58 @@
+"""One version's tables, constraints and ledger put together, with the gaps between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from codegen.checks import Check, build_check
+from codegen.constraints import Constraint
+from codegen.ledger import Ledger
+from codegen.model import Spec, version_key
+from codegen.supplement import Row, Supplement
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """`applied` pairs each constraint with its operators in this version. `gaps` says, by operator or library
+    file, what keeps the rules from being complete."""
+
+    spec: Spec
+    rows: dict[str, list[Row]]
+    checks: dict[str, Check]
+    applied: list[tuple[Constraint, list[str]]]
+    gaps: dict[str, list[str]]
+
+
+def build_rule_set(
+    spec: Spec, ledger: Ledger, supplement: Supplement, constraints: list[Constraint], waived: set[str]
+) -> RuleSet:
+    spec = supplement.corrected(spec)
+    current = [each for each in constraints if version_key(each.since) <= version_key(spec.version)]
+    rows, checks, gaps = {}, {}, {}
+    for operator in spec.operators:
+        name = operator.name
+        own = [each for each in current if name in each.operators]
+        rows[name] = supplement.rows(operator, spec)
+        checks[name] = build_check(operator, spec, supplement, own)
+        gaps[name] = [f"the constraint {rule} does not apply: {why}" for rule, why in checks[name].unbound.items()]
+        if name in ledger.operators:
+            claimed = {f"{name}:{claim}" for each in own for claim in each.claims}
+            gaps[name] += _unclaimed(name, ledger.operators[name], claimed | waived)
+        else:
+            gaps[name].append("its pseudocode has not been imported from a checkout of the specification")
+    claimed = {claim for each in current for claim in each.claims}
+    gaps |= {source: _unclaimed(source, kinds, claimed | waived) for source, kinds in ledger.library.items()}
+    applied = [
+        (each, [name for name in each.operators if name in checks and each in checks[name].applied]) for each in current
+    ]
+    return RuleSet(
+        spec,
+        rows,
+        checks,
+        [pair for pair in applied if pair[1]],
+        {source: each for source, each in gaps.items() if each},
+    )
+
+
+def _unclaimed(source: str, kinds: dict[str, str], claimed: set[str]) -> list[str]:
+    return [f"{kind} {each} is unclaimed" for each, kind in kinds.items() if f"{source}:{each}" not in claimed]
