@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from math import log2
 
-from tosa_validator.mapping.emitter import as_float32
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.rescaling import centre, fixed_point, rescale_by, saturate
 from tosa_validator.packing import integer_range
@@ -28,14 +27,6 @@ def scale_of(x: Result) -> float:
     if not x.scale > 0:
         raise Invalid(f"the {x.type.lower()} tensor {x.tensor.name!r} has no scale", "Quantize the model again.")
     return x.scale
-
-
-def float32_ratio(numerator: float, denominator: float) -> float:
-    """The quotient of scales, or of their products, in a kernel that works it out in `float`."""
-    divisor = as_float32(denominator)
-    if not divisor:
-        raise Invalid("it divides by a scale of zero", "Quantize the model again.")
-    return as_float32(as_float32(numerator) / divisor)
 
 
 def exponent_of(scale: float) -> int | None:
@@ -73,8 +64,9 @@ def to_output(g: Builder, x: Tensor, scale: float, reach: int, output: Result) -
     return scale_to(g, x, fixed_point(scale), reach, output.dtype, 0, output.zero_point)
 
 
-def requantize(g: Builder, value: Tensor, source: Result, scale: float, output: Result) -> Tensor:
-    """Bring a value that is quantized like `source` to the output's quantization. `scale` is the ratio."""
+def requantize(g: Builder, value: Tensor, source: Result, output: Result) -> Tensor:
+    """Bring a value that is quantized like `source` to the output's quantization."""
+    scale = source.scale / scale_of(output)
     if scale == 1 and (value.dtype, source.zero_point) == (output.dtype, output.zero_point):
         return value
     return scale_to(g, value, fixed_point(scale), reach_of(source), output.dtype, source.zero_point, output.zero_point)

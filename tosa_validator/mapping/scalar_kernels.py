@@ -90,7 +90,7 @@ def _inverse_sqrt(x: int) -> int:
 
 
 def _rsqrt(x: int, in_scale: float, out_scale: float) -> int:
-    divisor = as_float32(as_float32(sqrt(in_scale)) * out_scale)
+    divisor = sqrt(in_scale) * out_scale
     if x <= 0 or not divisor:
         return _ONE
     multiplier, shift = _factor(1 / divisor)

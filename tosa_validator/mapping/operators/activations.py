@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import exponent_of, float32_ratio, requantize, scale_of, to_output
+from tosa_validator.mapping.quantized import exponent_of, requantize, scale_of, to_output
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import ACTIVATION_RANGES, quantized_bound
 
@@ -19,7 +19,7 @@ _RELU_RANGES = {**ACTIVATION_RANGES, "RELU_0_TO_1": (0.0, 1.0)}
 def relu(op: Call, g: Builder) -> Tensor:
     """CLAMP, after a RESCALE if the quantization changes."""
     x, output = op.operand(0), op.output
-    value = x.value if x.is_float else requantize(g, x.value, x, float32_ratio(x.scale, output.scale), output)
+    value = x.value if x.is_float else requantize(g, x.value, x, output)
     low, high = _RELU_RANGES[op.type]
     return g.clamp(value, quantized_bound(low, output), quantized_bound(high, output))
 

@@ -6,7 +6,6 @@ from tosa_validator.mapping.quantized import (
     align,
     common_scale,
     exponent_of,
-    float32_ratio,
     is_quantized,
     reach_of,
     scale_of,
@@ -72,10 +71,7 @@ def multiply(op: Call, g: Builder) -> Tensor:
         if activation != "NONE":
             raise Invalid(f"complex numbers cannot have the activation {activation}", "Convert the model again.")
         return _complex_product(g, a.value, b.value)
-    if is_quantized(a):
-        result = _quantized_product(g, a, b, output)
-    else:
-        result = g.cast(g.mul(a.value, b.value), a.dtype)
+    result = _quantized_product(g, a, b, output) if is_quantized(a) else g.cast(g.mul(a.value, b.value), a.dtype)
     if a.type == "UINT32" and activation != "NONE":
         return _activate_unsigned(g, result, activation, output)
     return activate(g, result, activation, output)
@@ -86,7 +82,7 @@ def _quantized_product(g: Builder, a: Operand, b: Operand, output: Result) -> Te
     if a.dtype != output.dtype:
         # From int16 to 8 bits, the kernel ignores the scales: it drops 15 bits, and then 8.
         return rescale_by(g, product, 1 << 16, 39, output.dtype, 0, output.zero_point)
-    return to_output(g, product, float32_ratio(a.scale * b.scale, output.scale), reach_of(a) * reach_of(b), output)
+    return to_output(g, product, a.scale * b.scale / scale_of(output), reach_of(a) * reach_of(b), output)
 
 
 def _activate_unsigned(g: Builder, x: Tensor, activation: str, output: Result) -> Tensor:

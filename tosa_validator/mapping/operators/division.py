@@ -10,7 +10,7 @@ from tosa_validator.mapping.fixed_arithmetic import (
     shift_right,
     shift_right_away,
 )
-from tosa_validator.mapping.quantized import float32_ratio, is_quantized
+from tosa_validator.mapping.quantized import is_quantized, scale_of
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import activate, centre, fixed_point, saturate
 
@@ -36,7 +36,7 @@ def divide(op: Call, g: Builder) -> Tensor:
 
 
 def _quantized_quotient(g: Builder, a: Operand, b: Operand, output: Result) -> Tensor:
-    multiplier, shift = fixed_point(float32_ratio(a.scale, b.scale * output.scale))
+    multiplier, shift = fixed_point(a.scale / (scale_of(b) * scale_of(output)))
     divisor = centre(g, b.value, b.zero_point)
     dividend = floats.negate_where(g, floats.is_negative(g, divisor), centre(g, a.value, a.zero_point))
     divisor, divisor_bits = normalize(g, g.binary("MAXIMUM", g.unary("ABS", divisor), 1))

@@ -53,10 +53,24 @@ def local_response_normalization(op: Call, g: Builder) -> Tensor:
     if options["radius"] < 0:
         raise Invalid(f"its radius is {options['radius']}", "Convert the model again.")
     radius = min(options["radius"], channels)
-    squares = g.pad_axis(g.mul(x.value, x.value), 3, 0, radius)
-    sums = g.slice_axis(trailing_sums(g, squares, 3, 2 * radius + 1), 3, radius, channels)
+    if radius < channels:
+        g.warn(
+            "mapping.approximate",
+            "LOCAL_RESPONSE_NORMALIZATION follows LiteRT's reference kernel, whose window ends one channel "
+            "before that of its optimized kernel and of TensorFlow",
+            "Check the accuracy of the exported graph, or write the normalization with other operators.",
+        )
+    sums = _window_sums(g, g.mul(x.value, x.value), radius)
     energy = g.add(g.mul(sums, options["alpha"]), options["bias"])
     return g.mul(x.value, floats.constant_power(g, energy, -options["beta"]))
+
+
+def _window_sums(g: Builder, x: Tensor, radius: int) -> Tensor:
+    """For each channel c, the sum of those from `c - radius` to `c + radius - 1`."""
+    if not radius:
+        return g.full(x.dtype, x.shape, 0)
+    sums = trailing_sums(g, g.pad_axis(x, 3, 0, radius - 1), 3, 2 * radius)
+    return g.slice_axis(sums, 3, radius - 1, x.shape[3])
 
 
 @maps("FAKE_QUANT")

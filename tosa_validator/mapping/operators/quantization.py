@@ -33,9 +33,8 @@ def dequantize_operator(op: Call, g: Builder) -> Tensor:
 def quantize(op: Call, g: Builder) -> Tensor:
     """RESCALE between integers. From floating point, it scales, rounds halves away from zero, and saturates."""
     x, output = op.operand(0), op.output
-    scale = scale_of(output)
     if not x.is_float:
-        return requantize(g, x.value, x, x.scale / scale, output)
+        return requantize(g, x.value, x, output)
     value = g.cast(x.value, "fp32")
     low, high = _FOUR_BIT_RANGES.get(output.type) or integer_range(output.dtype)
     if len(output.tensor.scales) == 1 and output.dtype == "i8" and not x.is_constant:
@@ -53,9 +52,11 @@ def _channels(g: Builder, x: Operand, output: Result) -> tuple[Tensor, Tensor]:
     count = len(tensor.scales)
     if count > 1:
         axis = x.axis(tensor.channel_axis)
-        if x.shape[axis] != count or not min(tensor.scales) > 0:
-            raise Invalid(f"its result needs a positive scale for each of {x.shape[axis]} channels")
+        if x.shape[axis] != count:
+            raise Invalid(f"its result has {count} scales for {x.shape[axis]} channels")
         shape = replaced(shape, axis, count)
+    if not min(tensor.scales, default=0) > 0:
+        raise Invalid("its result lacks a scale", "Quantize the model again.")
     reciprocals = g.computed("fp32", shape, lambda: [1 / scale for scale in tensor.scales])
     if len(tensor.zero_points) != count:
         return reciprocals, g.like(reciprocals, output.zero_point)
@@ -69,7 +70,7 @@ def _by_thresholds(g: Builder, x: Tensor, output: Result, low: int, high: int) -
     So the product only finds the two nearest steps, and the input is compared with where the upper one begins.
     """
     size, count, first = prod(x.shape), high - low, low - output.zero_point
-    estimate = g.sub(g.unary("FLOOR", g.mul(g.reshape(x, (1, size)), 1 / output.scale)), first)
+    estimate = g.sub(g.unary("FLOOR", g.mul(g.reshape(x, (1, size)), 1 / scale_of(output))), first)
     lower = g.elementwise("CLAMP", (estimate,), "fp32", min_val=0.0, max_val=count - 1.0, nan_mode="IGNORE")
     table = g.computed("fp32", (1, count, 1), lambda: [_start_of(first + 1 + at, output.scale) for at in range(count)])
     thresholds = g.reshape(g.op("GATHER", (table, g.cast(lower, "i32")), "fp32", (1, size, 1)), x.shape)

@@ -6,7 +6,7 @@ from math import pi, sqrt
 
 from tosa_validator.mapping.builder import broadcast_shape
 from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import float32_ratio, reach_of, scale_to
+from tosa_validator.mapping.quantized import reach_of, scale_of, scale_to
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import centre, fixed_point, saturate
@@ -48,7 +48,7 @@ def _where_negative(g: Builder, x: Tensor, usual: Tensor, negative: Tensor) -> T
 
 
 def _in_output_steps(g: Builder, value: Tensor, scale: float, reach: int, output: Result) -> Tensor:
-    return scale_to(g, value, fixed_point(float32_ratio(scale, output.scale)), reach, "i32")
+    return scale_to(g, value, fixed_point(scale / scale_of(output)), reach, "i32")
 
 
 def _join_sides(g: Builder, x: Operand, centred: Tensor, leak: Tensor, output: Result) -> Tensor:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from math import nan, prod
 
 from tosa_validator.mapping.quantized import (
-    float32_ratio,
     is_quantized,
     reach_of,
     requantize,
@@ -13,6 +12,7 @@ from tosa_validator.mapping.quantized import (
     scale_to,
     to_output,
 )
+from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import centre, fixed_point
 from tosa_validator.packing import integer_range
@@ -71,8 +71,9 @@ def mean(op: Call, g: Builder) -> Tensor:
 
 def _integer_mean(g: Builder, reduction: Reduction) -> Tensor:
     """TFLite sums in 64 bits. Here each value is divided first, so that the sum fits, and remainders are carried."""
-    x = reduction.x.value
-    count = min(reduction.count, integer_range(x.dtype)[1])
+    x, count = reduction.x.value, reduction.count
+    if count > integer_range(x.dtype)[1]:
+        raise NotMapped(f"an integer mean of {count} values", "Take the mean in floating point.")
 
     def divided(value: Tensor) -> tuple[Tensor, Tensor]:
         quotient = g.binary("INTDIV", value, count)
@@ -107,7 +108,7 @@ def extreme(op: Call, g: Builder) -> Tensor:
     value = x.value if reduction.count else g.cast(x.value, output.dtype)
     result = reduction.apply(g, op.type, value, least if op.type == "REDUCE_MAX" else most)
     if is_quantized(x) and output.quantized:
-        return requantize(g, result, x, float32_ratio(x.scale, output.scale), output)
+        return requantize(g, result, x, output)
     return result
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from math import log
 
-from tosa_validator.mapping.emitter import as_float32
 from tosa_validator.mapping.fixed_arithmetic import half_reciprocal, normalize, shift_right, subtract_from
 from tosa_validator.mapping.lookups import INT16_SEGMENT_BITS, INT16_SEGMENTS, int16_position, interpolate, look_up
 from tosa_validator.mapping.quantized import scale_to
@@ -114,7 +113,7 @@ def _padded(entries: list[int], filler: int) -> list[int]:
 
 def _softmax_int16(g: Builder, x: Operand, beta: float, last: tuple[int]) -> Tensor:
     # The table of exponentials spreads -10 to 0 over all of int16.
-    factor = fixed_point(as_float32(x.scale * beta) / (10 / 65535))
+    factor = fixed_point(x.scale * beta / (10 / 65535))
     logits = scale_to(g, _below_largest(g, g.cast(x.value, "i32"), last), factor, 65535, "i16", 0, 32767)
     exponentials = interpolate(g, int16_position(g, logits), INT16_SEGMENT_BITS, INT16_SEGMENTS, _int16_exponentials)
     total, spare_bits = normalize(g, g.reduce("REDUCE_SUM", exponentials, last))

@@ -6,7 +6,7 @@ from tosa_validator.mapping import floats
 from tosa_validator.mapping.carriers import OPT_IN_TYPES
 from tosa_validator.mapping.conversions import convert
 from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import float32_ratio, is_quantized, reach_of, to_output
+from tosa_validator.mapping.quantized import is_quantized, reach_of, scale_of, to_output
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import centre
 
@@ -53,7 +53,7 @@ def absolute(op: Call, g: Builder) -> Tensor:
     magnitude = g.unary("ABS", centre(g, x.value, x.zero_point))
     if not is_quantized(x):
         return g.cast(magnitude, x.dtype)
-    return to_output(g, magnitude, float32_ratio(x.scale, output.scale), reach_of(x), output)
+    return to_output(g, magnitude, x.scale / scale_of(output), reach_of(x), output)
 
 
 @maps("NEG")
