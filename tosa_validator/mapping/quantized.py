@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import log2
 
+from tosa_validator.mapping.emitter import as_float32
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.rescaling import centre, fixed_point, rescale_by, saturate
 from tosa_validator.packing import integer_range
@@ -27,6 +28,14 @@ def scale_of(x: Result) -> float:
     if not x.scale > 0:
         raise Invalid(f"the {x.type.lower()} tensor {x.tensor.name!r} has no scale", "Quantize the model again.")
     return x.scale
+
+
+def float32_ratio(numerator: float, denominator: float) -> float:
+    """The quotient of scales, or of their products, in a kernel that works it out in `float`."""
+    divisor = as_float32(denominator)
+    if not divisor:
+        raise Invalid("it divides by a scale of zero", "Quantize the model again.")
+    return as_float32(as_float32(numerator) / divisor)
 
 
 def exponent_of(scale: float) -> int | None:
