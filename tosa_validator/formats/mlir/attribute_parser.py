@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from tosa_validator.formats.mlir import elements, literals
 from tosa_validator.formats.mlir.literals import LiteralError
@@ -16,6 +17,7 @@ _HASH_NAME = token(rb"#(%b)" % SUFFIX_TEXT)
 _SYMBOL_NAME = token(rb"(%b)" % SUFFIX_TEXT)
 _ENUM_VALUE = token(rb"<\s*+(\w++)\s*+>")
 _INTEGER_ARRAY = token(rb"<\s*+i\d++\s*+(?::((?:\s*+-?\d{1,19}+\s*+,)*+\s*+-?\d{1,19}+\s*+))?>")
+_SHORT_DICTIONARY = token(rb'(\{[^{}"/]{0,300}+\})')
 # The first kind of string is only a quick way through long hexadecimal.
 _DENSE_BODY = re.compile(rb'(?:"[0-9A-Fa-fx]*+"|"%b"|[^<>"/]++|//[^\n]*+)*+' % STRING_BODY)
 # The attributes that give a constant without its values in a form that we read.
@@ -27,10 +29,12 @@ class AttributeParser:
         self._scanner = scanner
         self._types = types
         self._depth = 0
+        self._dictionaries: dict[bytes, dict[str, Attribute]] = {}
         self.aliases: dict[bytes, Attribute] = {}
 
     def dictionary(self) -> dict[str, Attribute]:
-        return self._entries(b"{")
+        """The result may be shared: never change it."""
+        return self._scanner.recall(_SHORT_DICTIONARY, self._dictionaries, lambda: self._entries(b"{", self.attribute))
 
     def optional_dictionary(self) -> dict[str, Attribute]:
         return self.dictionary() if self._scanner.sees(b"{") and not self._scanner.sees(b"{-#") else {}
@@ -79,18 +83,23 @@ class AttributeParser:
     def _optional_type(self) -> Type | None:
         return self._types.type() if self._scanner.accept(b":") else None
 
-    def _entries(self, opener: bytes) -> dict[str, Attribute]:
+    def _entries(self, opener: bytes, value: Callable[[], Attribute]) -> dict[str, Attribute]:
         scanner = self._scanner
         entries: dict[str, Attribute] = {}
 
         def entry() -> None:
             start, name = scanner.position, scanner.name()
             if name in entries:
-                scanner.fail(f"the attribute {name[:80]!r} is given twice", start)
-            entries[name] = self.attribute() if scanner.accept(b"=") else Ignored()
+                scanner.fail(f"the attribute {excerpt(name)!r} is given twice", start)
+            entries[name] = value() if scanner.accept(b"=") else Ignored()
 
         scanner.enclosed(opener, entry)
         return entries
+
+    def _names(self) -> Attribute:
+        """A name or a list of names, among which `bf16` and `none` are not types."""
+        scanner = self._scanner
+        return [*scanner.enclosed(b"[", scanner.name)] if scanner.sees(b"[") else scanner.name()
 
     def _after_word(self, word: bytes, start: int) -> Attribute:
         scanner = self._scanner
@@ -115,7 +124,7 @@ class AttributeParser:
     def _after_hash(self, name: bytes, start: int) -> Attribute:
         scanner = self._scanner
         if name == b"tosa.target_env":
-            return self._entries(b"<")
+            return self._entries(b"<", self._names)
         if name.startswith(b"tosa.") and (value := scanner.take(_ENUM_VALUE)):
             return value[1].decode()
         if scanner.sees(b"<"):

@@ -28,12 +28,13 @@ _ALIGNMENT_BYTES = 4
 class Stored(Constant):
     """Values as MLIR stores them, where even the narrowest element has a byte to itself."""
 
-    __slots__ = ("_read",)
+    __slots__ = ("_read", "_bounds")
 
     def __init__(self, dtype: str, count: int, read: Callable[[], bytes]) -> None:
         self.dtype = dtype
         self.count = count
         self._read = read
+        self._bounds: tuple[Any, Any] | None = None
 
     def values(self) -> Sequence[Any]:
         stored = self._read()
@@ -45,8 +46,11 @@ class Stored(Constant):
         return self._read() if packing.BITS[self.dtype] >= 8 else super().raw()
 
     def bounds(self) -> tuple[Any, Any]:
-        values = self._meanings(self._read()).values() if literals.width(self.dtype) == 1 else self.values()
-        return min(values), max(values)
+        """Kept, since any number of operators may share one constant."""
+        if self._bounds is None:
+            values = self._meanings(self._read()).values() if literals.width(self.dtype) == 1 else self.values()
+            self._bounds = min(values), max(values)
+        return self._bounds
 
     def _meanings(self, stored: bytes) -> dict[int, Any]:
         return {code: literals.decode(self.dtype, bytes([code])) for code in set(stored)}
@@ -135,7 +139,7 @@ def _from_literals(dtype: str, shape: tuple[int, ...], text: bytes) -> Constant:
     if count == 0 and not text.translate(None, b"[], \t\r\n"):
         return Stored(dtype, 0, bytes)
     if not shape or not _nests_as(text, shape):
-        raise LiteralError(f"the constant's values are not nested as its shape, {list(shape)}, calls for")
+        raise LiteralError("the constant's values are not nested as its shape calls for")
     stored = _encode_list(dtype, text)
     return Stored(dtype, count, lambda: stored)
 

@@ -29,6 +29,8 @@ from tosa_validator.limits import MAX_NESTING, MAX_OPERATORS
 
 _VALUE = token(rb"(%%%b)" % SUFFIX_TEXT)
 _USE = token(rb"(%%%b)(?:#(\d{1,9}))?" % SUFFIX_TEXT)
+# A quick way through operands as MLIR prints them.
+_PLAIN_USES = token(rb"(%%%b(?:, %%%b)*+)(?=\)| [^\s,/#])" % (SUFFIX_TEXT, SUFFIX_TEXT))
 _RESULT = token(rb"(%%%b)%b(?::%b([1-9]\d{0,8}))?" % (SUFFIX_TEXT, BLANKS, BLANKS))
 _LABEL = token(rb"\^%b" % SUFFIX_TEXT)
 _ALIAS = token(rb"([#!])(%b)%b=" % (SUFFIX_TEXT, BLANKS))
@@ -89,7 +91,8 @@ class Parser:
         if name in (self._types.aliases if sigil == b"!" else self._attributes.aliases):
             self._scanner.fail(f"the alias {excerpt(sigil + name)} is defined twice", start)
         if sigil == b"!":
-            self._types.aliases[name] = self._types.type()
+            # Scales are a constant's values, which each use of the alias would decode anew.
+            self._types.aliases[name] = self._types.type()._replace(scales=b"")
         else:
             self._attributes.aliases[name] = self._attributes.attribute()
 
@@ -134,7 +137,9 @@ class Parser:
         name = scanner.name() if generic else scanner.require(WORD, "an operation")[1].decode()
         name = _FULL_NAMES.get(name, name)
         if "." not in name:
-            scanner.fail(f"expected an operation with its dialect, such as tosa.add, but found {name[:80]!r}", start)
+            scanner.fail(
+                f"expected an operation with its dialect, such as tosa.add, but found {excerpt(name)!r}", start
+            )
         op = Operation(name, *scanner.locate(start), results)
         if generic:
             yield from self._generic(op)
@@ -168,6 +173,8 @@ class Parser:
         return match[1].decode(), int(match[2] or 0)
 
     def _uses(self) -> list[Use]:
+        if plain := self._scanner.take(_PLAIN_USES):
+            return [(name, 0) for name in plain[1].decode().split(", ")]
         return self._scanner.separated(self._use) if self._scanner.sees(b"%") else []
 
     def _signature(self, op: Operation) -> None:
@@ -177,7 +184,7 @@ class Parser:
 
     def _add_attributes(self, op: Operation, attributes: dict[str, Attribute]) -> None:
         for name in attributes.keys() & op.attributes.keys():
-            self._scanner.fail(f"the attribute {name[:80]!r} is given twice")
+            self._scanner.fail(f"the attribute {excerpt(name)!r} is given twice")
         op.attributes |= attributes
 
     def _dictionary(self, op: Operation) -> None:
@@ -195,7 +202,9 @@ class Parser:
 
     def _generic(self, op: Operation) -> Nested[None]:
         scanner = self._scanner
-        op.operands = scanner.enclosed(b"(", self._use)
+        scanner.expect(b"(")
+        op.operands = self._uses()
+        scanner.expect(b")")
         if scanner.sees(b"["):
             scanner.skip_brackets()
         self._properties(op)

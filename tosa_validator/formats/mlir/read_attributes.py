@@ -24,7 +24,7 @@ _UNSET_WHEN_FALSE = ("CAST", "input_unsigned")
 _SPEC_NAMES = {"sym_name": "name"}
 _INT32 = range(-(1 << 31), 1 << 31)
 _LONGEST_ARRAY = 2 * MAX_RANK
-_LONGEST_NAME = 1 << 16
+_LONGEST_NAME = 4096
 
 
 @functools.lru_cache(maxsize=256)
@@ -75,7 +75,7 @@ class AttributeReader:
 
     def _note_unknown(self, name: str) -> None:
         if "." not in name and name != "sym_visibility":
-            detail = f"the attribute {name[:80]!r} is not one of the operator's, and was ignored"
+            detail = f"the attribute {excerpt(name)!r} is not one of the operator's, and was ignored"
             hint = "Check its spelling, and that the text is for TOSA 1.0 or later."
             self._reading.report("mlir.unknown-attribute", self._location, detail, hint, "warning")
 
@@ -154,8 +154,7 @@ def _string(name: str, value: Attribute) -> str | bytes:
 
 def _word(name: str, value: Attribute) -> str:
     """Older releases wrote an enum's value as a string."""
-    text = value.encode() if isinstance(value, str) else value
-    return excerpt(text) if isinstance(text, bytes) else _refuse(name, "an enum's value")
+    return excerpt(value) if isinstance(value, str | bytes) else _refuse(name, "an enum's value")
 
 
 def _type_name(name: str, value: Attribute) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from tosa_validator.findings import Location
@@ -15,6 +16,7 @@ from tosa_validator.graph import Node, Region, Tensor
 
 RETURN = "func.return"
 YIELD = "tosa.yield"
+_TOSA_NAME = re.compile(r"tosa\.[a-z0-9_]{1,80}")
 _CONSTANTS = ("CONST", "CONST_SHAPE")
 _STRUCTURE = (RETURN, YIELD, "func.func", "builtin.module")
 _REMEDIES = {
@@ -62,7 +64,7 @@ class RegionReader:
         self.returned = [type for _, type in values]
 
     def add(self, op: Operation) -> Nested[None]:
-        is_tosa = op.name.startswith("tosa.") and op.name != YIELD and op.name.count(".") == 1 and op.name.islower()
+        is_tosa = op.name != YIELD and _TOSA_NAME.fullmatch(op.name)
         name = op.name.removeprefix("tosa.").upper() if is_tosa else op.name
         at = Location(self._count, name, op.results[0][0] if op.results else None, self.number, op.line, op.column)
         self._count += 1

@@ -27,8 +27,8 @@ class Reading:
         self._scanner = scanner
         self._resources = resources
         self._scopes = 0
-        # By position or by resource, since any number of operations may share one constant.
-        self._has_lowest_int4: dict[int | str, bool] = {}
+        # One constant for all that name the same resource, so that it is searched only once.
+        self._shared: dict[tuple[str, str, int], Constant] = {}
 
     def next_scope(self) -> int:
         self._scopes += 1
@@ -38,17 +38,17 @@ class Reading:
         self.findings.append(Finding(rule, kind, detail, hint, location))
 
     def constant(self, attribute: Elements, location: Location) -> Constant:
-        constant = attribute.constant
-        if attribute.resource in self._resources:
-            try:
-                constant = elements.from_blob(attribute.type, self._resources[attribute.resource], may_repeat=False)
-            except LiteralError as error:
-                self._scanner.fail(str(error), attribute.position)
-        if constant.dtype == "i4" and constant.known and constant.count:
-            key = attribute.resource or attribute.position
-            if key not in self._has_lowest_int4:
-                self._has_lowest_int4[key] = constant.bounds()[0] == -8
-            if self._has_lowest_int4[key]:
-                hint = "Quantize to the range from -7 to 7."
-                self.report("mlir.int4-range", location, "the constant holds -8, which TOSA's int4 excludes", hint)
+        constant = self._resource(attribute) or attribute.constant
+        if constant.dtype == "i4" and constant.known and constant.count and constant.bounds()[0] == -8:
+            hint = "Quantize to the range from -7 to 7."
+            self.report("mlir.int4-range", location, "the constant holds -8, which TOSA's int4 excludes", hint)
         return constant
+
+    def _resource(self, attribute: Elements) -> Constant | None:
+        if attribute.resource not in self._resources:
+            return None
+        try:
+            constant = elements.from_blob(attribute.type, self._resources[attribute.resource], may_repeat=False)
+        except LiteralError as error:
+            self._scanner.fail(str(error), attribute.position)
+        return self._shared.setdefault((attribute.resource, constant.dtype, constant.count), constant)

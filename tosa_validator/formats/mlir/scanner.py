@@ -30,6 +30,7 @@ _BLANKS = re.compile(BLANKS)
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _SHOWN = re.compile(rb"[\w$.%#!@^-]{1,30}|[\xc0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL)
+_EXCERPT_LENGTH = 80
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _CLOSER = {b"(": b")", b"[": b"]", b"{": b"}", b"<": b">"}
 # Text with no bracket in it. Neither an arrow nor `>=` closes anything.
@@ -83,6 +84,17 @@ class Scanner:
 
     def require(self, pattern: re.Pattern[bytes], what: str) -> re.Match[bytes]:
         return self.take(pattern) or self.expected(what)
+
+    def recall(self, pattern: re.Pattern[bytes], seen: dict[bytes, T], parse: Callable[[], T]) -> T:
+        """Parse, unless `pattern` finds text here that was parsed before. A graph repeats itself a great deal."""
+        match = pattern.match(self.data, self.position)
+        if match and match[1] in seen:
+            self.position = match.end()
+            return seen[match[1]]
+        result = parse()
+        if match and match.end() == self.position:
+            seen[match[1]] = result
+        return result
 
     def accept_word(self, word: bytes) -> bool:
         match = self.peek(WORD)
@@ -170,7 +182,8 @@ def decode(text: bytes) -> str:
     return text.decode(errors="backslashreplace")
 
 
-def excerpt(text: bytes) -> str:
+def excerpt(text: str | bytes) -> str:
     """The start of a user's text, on one line, for a message."""
-    shown = " ".join(decode(text[:80]).split())
-    return shown + "..." if len(text) > 80 else shown
+    start = text[:_EXCERPT_LENGTH]
+    shown = " ".join((start if isinstance(start, str) else decode(start)).split())
+    return shown + "..." if len(text) > _EXCERPT_LENGTH else shown

@@ -11,6 +11,7 @@ TARGET_ATTRIBUTE = "tosa.target_env"
 _FILE_VERSION_ATTRIBUTE = "tosa.fbs_version"
 # MLIR's one extension for all that the draft splits into EXT-MX-*.
 _ALL_MX = "mxfp"
+_LONGEST_LIST = 100
 
 
 def stated_version(attributes: dict[str, Attribute]) -> str | None:
@@ -59,9 +60,10 @@ def _mx_extensions(version: str | None) -> list[str]:
 
 
 def _words(value: Attribute | None) -> list[str]:
-    return [_word(item) for item in value] if isinstance(value, list) else []
+    if isinstance(value, list) and len(value) <= _LONGEST_LIST:
+        return [_word(item) for item in value]
+    return [] if value is None else [_word(value)]
 
 
 def _word(value: Attribute | None) -> str:
-    text = value.encode() if isinstance(value, str) else value
-    return excerpt(text) if isinstance(text, bytes) else "?"
+    return excerpt(value) if isinstance(value, str | bytes) else "?"

@@ -14,8 +14,9 @@ _SCALAR_TEXT = rb"[su]?i\d{1,8}|b?f16|t?f32|f64|f80|f128|f\dE\dM\d[A-Z0-9]{0,9}|
 _BUILTIN = token(rb"(%b|tensor|complex|vector|memref|tuple)(?![\w$.])" % _SCALAR_TEXT)
 TYPE_START = re.compile(rb"[(!]|" + _BUILTIN.pattern)
 _DIALECT_TYPE = token(rb"!(%b)" % SUFFIX_TEXT)
-# Nearly every type in a file is of this kind, and has been seen before.
-_SIMPLE = token(rb"(tensor<[\w?*]++>|!tosa\.shape<\d++>)")
+_SIMPLE_TEXT = rb"(?:tensor<[\w?*]++>|!tosa\.shape<\d++>)"
+_SIMPLE_TYPE = token(rb"(%b)" % _SIMPLE_TEXT)
+_SIMPLE_SIGNATURE = token(rb"(\((?:%b(?:, )?)*+\) -> %b)" % (_SIMPLE_TEXT, _SIMPLE_TEXT))
 _DIMENSION = token(rb"(\?|\d++)%bx" % BLANKS)
 _LENGTH = token(rb"(\d{1,9})(?!\d)")
 _STORAGE = token(rb"<%b(u\d{1,8}|%b)(?!\w)" % (BLANKS, _SCALAR_TEXT))
@@ -23,27 +24,24 @@ _ENCODING_WORDS = token(rb'(?:[^][(){}<>"]++|"%b")' % STRING_BODY)
 _BLOCK_SCALED = token(rb"<([\w:\s]++)(?:,\s*+\{([^{}]*+)\}\s*+)?>")
 _BLOCK_SCALED_DTYPES = {spelt: dtype for dtype, spelt in spelling.BLOCK_SCALED.items()}
 _INTEGER = re.compile(r"(u|ui|si|i)(\d+)")
+_LONGEST_SHAPE = 16 * MAX_RANK
 _LARGEST_DIMENSION = (1 << 63) - 1
 
 
 class TypeParser:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
-        self._seen: dict[bytes, Type] = {}
+        self._types: dict[bytes, Type] = {}
+        self._signatures: dict[bytes, FunctionType] = {}
         self.aliases: dict[bytes, Type] = {}
 
     def type(self) -> Type:
-        scanner = self._scanner
-        simple = scanner.peek(_SIMPLE)
-        if simple is None:
-            return self._any_type()
-        if simple[1] in self._seen:
-            scanner.position = simple.end()
-        else:
-            self._seen[simple[1]] = self._any_type()
-        return self._seen[simple[1]]
+        return self._scanner.recall(_SIMPLE_TYPE, self._types, self._any_type)
 
     def function_type(self) -> FunctionType:
+        return self._scanner.recall(_SIMPLE_SIGNATURE, self._signatures, self._function_type)
+
+    def _function_type(self) -> FunctionType:
         inputs = self._scanner.enclosed(b"(", self.type)
         self._scanner.expect(b"->")
         return FunctionType(inputs, self.results())
@@ -121,6 +119,8 @@ class TypeParser:
         if name == b"tosa.shape":
             scanner.expect(b"<")
             length = int(scanner.require(_LENGTH, "the length of a shape")[1])
+            if length > _LONGEST_SHAPE:
+                scanner.fail(f"past a limit: a shape has more than {_LONGEST_SHAPE} values", start)
             scanner.expect(b">")
             return Type("shape", (length,))
         if name in (b"quant.uniform", b"quant.any") and (storage := scanner.peek(_STORAGE)):
