@@ -171,6 +171,21 @@ def test_an_operator_code_that_nothing_uses_counts_too():
     assert_only(m, "tflite.operator-version", "lists the operator ABS")
 
 
+@pytest.mark.parametrize(
+    ("builtin", "type", "scale", "zero_point", "words"),
+    [
+        ("SOFTMAX", "INT8", 1 / 255, -128, "not 1/256 and -128"),
+        ("SOFTMAX", "INT16", 1 / 32768, 1, "zero point 1, not 1/32768 and 0"),
+        ("LOG_SOFTMAX", "INT8", 1 / 16, 0, "not 1/16 and 127"),
+        ("RELU", "INT16", 0.5, -7, "zero point -7, but the int16 kernel needs 0"),
+    ],
+)
+def test_quantization_that_is_built_into_a_kernel(builtin, type, scale, zero_point, words):
+    m = ModelBuilder()
+    m.op(builtin, [m.input(type, (4,), scale=0.5)], [m.output(type, (4,), scale=scale, zero_point=zero_point)])
+    assert_only(m, "tflite.quantization-fixed", words)
+
+
 def test_state_must_be_a_variable():
     m = ModelBuilder()
     x, weights, bias = m.input("FLOAT32", (2, 2)), m.constant(np.eye(2), "FLOAT32"), m.constant([0.0, 0.0])
@@ -236,7 +251,9 @@ def test_storage_that_we_cannot_read_is_our_shortcoming_not_the_models():
 
     compressed = patched(changed(WEIGHTS, data=b"\1"), layouts.MODEL, {6: compression})
     tiled = patched(blockwise(), layouts.BLOCKWISE_QUANTIZATION, {3: lambda w: w.vector("i", [2, 2])})
-    for model, words in (compressed, "is compressed"), (tiled, "blockwise in several dimensions"):
+    specified = blockwise()
+    specified.operators[0].options["quant_spec"] = [1]
+    for model, words in (compressed, "is compressed"), (tiled, "in several dimensions"), (specified, "quant_spec"):
         assert_only(model, "tflite.unsupported-storage", words)
         assert verdict_of(findings_of(model)) == "unmappable"
 

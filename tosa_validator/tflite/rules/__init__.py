@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.findings import Location
 from tosa_validator.tflite.rules.fault import Fault, tensor_label
+from tosa_validator.tflite.rules.fixed_quantization import CONSTRAINED, fixed_quantization_fault
 from tosa_validator.tflite.rules.operands import operand_fault, traits_of
 from tosa_validator.tflite.rules.options import code_fault, option_fault
 from tosa_validator.tflite.rules.tensors import form_fault, value_fault
@@ -58,7 +59,7 @@ class _Check:
             faults = self.known.get(key)
             if faults is None:
                 faults = self.known[key] = self._judge(op, inputs, outputs)
-            for fault in faults or _write_faults(op):
+            for fault in faults or _own_faults(op):
                 self._fail(op, fault)
             if op.type in _CALLERS and op not in self.broken:
                 self.callers.append(op)
@@ -108,7 +109,10 @@ class _Check:
         self.broken.add(op)
 
 
-def _write_faults(op: Operator) -> list[Fault]:
+def _own_faults(op: Operator) -> list[Fault]:
+    """The faults that depend on which tensors an operator has, and not just on their kinds."""
+    if op.type in CONSTRAINED and (fault := fixed_quantization_fault(op)):
+        return [fault]
     inputs = op.inputs if len(op.outputs) == 1 else set(op.inputs)
     for tensor in op.outputs:
         if tensor.data:

@@ -10,6 +10,7 @@ RULES = {
     "tflite.options": "An operator has the options that it needs, with known enum values and usable numbers.",
     "tflite.quantization-blocks": "Blocks divide the last dimension, and each has one constant scale.",
     "tflite.quantization-channels": "There is one scale and zero point, or one for each channel of a real dimension.",
+    "tflite.quantization-fixed": "A scale or zero point that is built into a kernel has that value in the model too.",
     "tflite.quantization-granularity": "Quantization is per channel or blockwise only where the kernel supports that.",
     "tflite.quantization-missing": "An operand has a scale and a zero point where its kernel computes with them.",
     "tflite.recursion": "No subgraph calls itself, directly or through others.",

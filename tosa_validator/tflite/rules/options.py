@@ -54,6 +54,9 @@ def option_fault(op: Operator) -> Fault | None:
     for name, value in op.options.items():
         if problem := _value_problem(name, value, is_enum=FIELDS[table][name][3] is not None):
             return Fault("tflite.options", f"its option {name} {problem}")
+    if op.options.get("quant_spec"):
+        detail = "its option quant_spec describes quantization that this validator cannot read"
+        return Fault("tflite.unsupported-storage", detail, "Quantize it per channel or blockwise.", "unmappable")
     return _agreement_fault(op)
 
 
@@ -85,7 +88,8 @@ def _agreement_fault(op: Operator) -> Fault | None:
         return _wrong_count(counted(inputs, "input"), "kernel_type", options["kernel_type"])
     result = op.outputs[0].type if op.outputs else None
     for name in "output_type", "out_type":
-        if options.get(name) in ("INT32", "INT64") and options[name] != result:
+        # FLOAT32 is what an unset type reads as. TFLite Micro goes by the tensor, and runs that.
+        if options.get(name, result) not in (result, "FLOAT32"):
             return Fault("tflite.options", f"its option {name} is {options[name]}, but its output is {result}")
     if op.type in _INTEGER_LSTM_INTERMEDIATES and result == "INT8":
         allowed = _INTEGER_LSTM_INTERMEDIATES[op.type]

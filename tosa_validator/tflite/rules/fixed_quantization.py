@@ -1,0 +1,41 @@
+"""Scales and zero points that are built into a kernel, where both LiteRT and TFLite Micro insist on them."""
+
+from __future__ import annotations
+
+from tosa_validator.tflite.rules.fault import Fault, tensor_label
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tosa_validator.tflite.model import Operator
+
+# By operator, input type and output type: the output's scale and zero point.
+_OUTPUTS = {
+    ("SOFTMAX", "INT8", "INT8"): (1 / 256, -128),
+    ("SOFTMAX", "INT16", "INT16"): (1 / 32768, 0),
+    ("LOG_SOFTMAX", "INT8", "INT8"): (1 / 16, 127),
+}
+_SCALE_TOLERANCE = 0.001
+# In int16, these have no zero points.
+CONSTRAINED = frozenset((
+    "BATCH_MATMUL", "CONCATENATION", "FULLY_CONNECTED", "LOG_SOFTMAX", "LOGISTIC", "MUL", "RELU", "RELU6",
+    "SOFTMAX", "TANH",
+))  # fmt: skip
+_HINT = "Quantize the model again with the converter, which knows what each kernel needs."
+
+
+def fixed_quantization_fault(op: Operator) -> Fault | None:
+    """For an operator in CONSTRAINED whose operands fit a kernel."""
+    first, result = op.inputs[0], op.outputs[0]
+    if first is None or not result.scales:
+        return None
+    if fixed := _OUTPUTS.get((op.type, first.type, result.type)):
+        scale, zero_point = result.scales[0], result.zero_points[0]
+        if abs(scale / fixed[0] - 1) > _SCALE_TOLERANCE or zero_point != fixed[1]:
+            has = f"its output has the scale {scale:g} and the zero point {zero_point}"
+            return Fault("tflite.quantization-fixed", f"{has}, not 1/{1 / fixed[0]:g} and {fixed[1]}", _HINT)
+    if first.type == result.type == "INT16":
+        for tensor in (*op.inputs, result):
+            if tensor and tensor.type == "INT16" and any(tensor.zero_points):
+                detail = f"{tensor_label(tensor)} has the zero point {max(tensor.zero_points, key=abs)}"
+                return Fault("tflite.quantization-fixed", f"{detail}, but the int16 kernel needs 0", _HINT)
+    return None
