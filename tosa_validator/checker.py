@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from tosa_rules import TargetError, parse_target
+from tosa_rules.target import in_order
 from tosa_validator.errors import UsageError
 from tosa_validator.findings import Finding
 from tosa_validator.pipeline import examine
@@ -80,7 +81,7 @@ class Checker:
             findings,
             requires=str(requires) if requires else None,
             assumptions=examination.assumptions + narrowed,
-            needs=examination.needs,
+            needs={feature: examination.needs[feature] for feature in in_order(examination.needs)},
             drafts=sorted({each.version for each in (target, requires) if each and each.draft}),
             operator_count=_count_operators(examination),
             operators=operators,

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from tosa_validator.findings import Finding
     from tosa_validator.graph import Node, Tensor
     from tosa_validator.pipeline import Examination
+    from tosa_validator.tflite import model as tflite
+
+    Operands = Sequence[Tensor | tflite.Tensor | None]
 
 # An operator's scope and index.
 Key = tuple[int, int | None]
@@ -60,23 +63,32 @@ def key_of(location: Location) -> Key:
     return location.scope, location.index
 
 
-def list_operators(examination: Examination, findings: Iterable[Finding]) -> tuple[OperatorReport, ...]:
+def list_operators(examination: Examination, findings: Sequence[Finding]) -> tuple[OperatorReport, ...]:
     nodes: dict[Key, list[str]] = {}
     for node, location in located_nodes(examination.graph):
         nodes.setdefault(key_of(location), []).append(signature_of(node))
     found = findings_by_operator(findings)
+    open_inputs = {(at.scope, at.tensor) for each in findings if each.kind == "undecided" and (at := each.location)}
     producers: dict[object, int] = {}
+    unsure: set[object] = set()
     reports = []
     for location, inputs, outputs, checked in _source_operators(examination):
         key = key_of(location)
         reads_from = tuple(dict.fromkeys(producers[tensor] for tensor in inputs if tensor in producers))
         producers.update(dict.fromkeys(outputs, location.index or 0))
         status = _status(found.get(key, ()), checked)
+        # An unknown shape is reported once, where it enters, but leaves all that follows from it open.
+        if open_inputs and (
+            status == "undecided"
+            or any(tensor in unsure or (location.scope, tensor.name) in open_inputs for tensor in inputs if tensor)
+        ):
+            unsure.update(outputs)
+            status = "undecided" if status == "conforms" else status
         reports.append(OperatorReport(location, status, reads_from, tuple(nodes.get(key, ()))))
     return tuple(sorted(reports, key=lambda report: (report.location.scope, report.location.index or 0)))
 
 
-def _source_operators(examination: Examination) -> Iterator[tuple[Location, Sequence[object], Sequence[object], bool]]:
+def _source_operators(examination: Examination) -> Iterator[tuple[Location, Operands, Operands, bool]]:
     """Each operator's place, what it reads and writes, and whether the check reached it."""
     if examination.model is None:
         for node, location in located_nodes(examination.graph):

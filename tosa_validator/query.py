@@ -120,7 +120,9 @@ def _bindings(table: Operator, arguments: Mapping[str, Any]) -> Iterator[dict[st
     given = {
         argument.type: tensors[0].dtype
         for argument in operands
-        if (tensors := _tensors(argument, arguments.get(argument.name), {})) and tensors[0].dtype != argument.type
+        if argument.type.endswith("_t")
+        and (tensors := _tensors(argument, arguments.get(argument.name), {}))
+        and tensors[0].dtype != argument.type
     }
     rows = [dict(zip(table.columns, row.types, strict=True)) for row in table.rows]
     agreement = [len(given.items() & row.items()) for row in rows]

@@ -39,8 +39,8 @@ def test_text_groups_findings_and_says_who_needs_what(command):
     lines = command("check", "float.tflite", "--target", INT).out.splitlines()
     assert lines[0] == f"float.tflite violates {INT}: 3 of 3 operators"
     assert lines[2].split() == ["#0", "ADD", '"y0"', "ADD.types"]
-    assert "      and 2 more like it: #1 ADD (+1)" in lines
-    assert lines[-2:] == [f"  requires {FP}", "      PRO-FP  #0 ADD (+2)"]
+    assert "      and 2 more like it: ADD #1 #2" in lines
+    assert lines[-2:] == [f"  requires {FP}", "      PRO-FP  ADD #0 #1 #2"]
 
 
 def test_drafts_are_marked(command):
@@ -55,7 +55,7 @@ def test_assumptions_are_shown(command, folder):
 
 @pytest.mark.parametrize(
     ("contents", "cause"),
-    [(None, "no such file"), (b"", "empty"), (models.chain("INT32")[:100], "truncated"), (b"<html>", "HTML")],
+    [(None, "no such file"), (b"", "empty"), (models.chain("INT32")[:100], "truncated"), (b"<html></html>", "HTML")],
     ids=["missing", "empty", "truncated", "foreign"],
 )
 def test_unreadable_file_gets_one_line(command, folder, contents, cause):
@@ -74,7 +74,7 @@ def test_operators_and_where_to_cut(command):
     assert text.endswith('      #0 to #1: 2 operators\n          cut after #1 ADD "y1"\n      #3: 1 operator\n')
 
 
-def test_operators_that_were_not_reached_do_not_count_as_fitting(command):
+def test_operators_of_unknown_shape_do_not_count_as_fitting(command):
     assert command("check", "open.tflite", "--operators").out.endswith("runs of operators that fit: none\n")
 
 

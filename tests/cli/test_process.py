@@ -32,11 +32,13 @@ def finish(process):
 def on_terminal(*argv, stream="stdout", env=()):
     ours, theirs = pty.openpty()
     finish(start(*argv, env=env, **{stream: theirs}))
-    os.write(theirs, b".")  # So that there is always something to read.
-    written = os.read(ours, 1 << 16).decode()
+    os.write(theirs, b"\0")
+    written = b""
+    while not written.endswith(b"\0"):
+        written += os.read(ours, 1 << 16)
     os.close(ours)
     os.close(theirs)
-    return written
+    return written[:-1].decode()
 
 
 @pytest.fixture
@@ -73,7 +75,7 @@ def test_a_long_run_shows_progress_on_a_terminal(folder):
     )
     written = on_terminal("check", "int.tflite", "open.tflite", "--constraints", "slow.py", stream="stderr")
     assert "] 1/2" in written
-    assert written.rstrip(".").endswith("\r\x1b[K")
+    assert written.endswith("\r\x1b[K")
 
 
 def test_an_ascii_terminal(folder):

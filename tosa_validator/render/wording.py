@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from tosa_rules import VERSIONS, widest_target
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -16,6 +18,7 @@ _RELATIONS = {
     "undecided": "is undecided for",
 }
 _LONGEST_NAME = 60
+_A_FEW = 3
 
 
 def printable(text: str) -> str:
@@ -54,27 +57,29 @@ def place(location: Location | None, whole_name: bool = False) -> str:
     return " ".join(words) or f"subgraph {location.scope}"
 
 
-def some_operators(locations: Sequence[Location], shown: int = 3) -> str:
-    """`#3 ADD (+11), #5 MUL and 4 more`: the first of each of a few kinds, with how many follow it."""
+def some_operators(locations: Sequence[Location]) -> str:
+    """`ADD #3 #4 #7 ... (12 in all), MUL #5 and 4 more`: the first few of each of the first few kinds."""
     by_kind: dict[str | None, list[Location]] = {}
     for location in locations:
         by_kind.setdefault(location.operator, []).append(location)
-    phrases = [_of_one_kind(alike) for alike in list(by_kind.values())[:shown]]
-    others = sum(map(len, list(by_kind.values())[shown:]))
-    return ", ".join(phrases) + (f" and {others:,} more" if others else "")
+    kinds = list(by_kind.values())
+    others = sum(map(len, kinds[_A_FEW:]))
+    return ", ".join(map(_of_one_kind, kinds[:_A_FEW])) + (f" and {others:,} more" if others else "")
 
 
 def _of_one_kind(alike: Sequence[Location]) -> str:
-    first = alike[0]
-    name = place(first) if first.index is None else f"{number(first)} {first.operator}"
-    return name if len(alike) == 1 else f"{name} (+{len(alike) - 1:,})"
+    words = [alike[0].operator or ""] + [place(each) if each.index is None else number(each) for each in alike[:_A_FEW]]
+    return " ".join(words).lstrip() + (f" ... ({len(alike):,} in all)" if len(alike) > _A_FEW else "")
 
 
 def named_target(report: Report, target: str | None) -> str:
-    """A target of the report, marked if its version is a draft."""
+    """A target of the report, marked if its version is a draft. The widest is too long to spell out."""
     if target is None:
         return "none"
-    return f"{target} (draft)" if target.partition("+")[0].removeprefix("TOSA-") in report.drafts else target
+    version = target.partition("+")[0].removeprefix("TOSA-")
+    if version in VERSIONS and target == str(widest_target(version)):
+        target = f"TOSA-{version} with every profile and extension"
+    return f"{target} (draft)" if version in report.drafts else target
 
 
 def headline(report: Report) -> str:

@@ -1,0 +1,47 @@
+"""The examples in the manual run."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.cli.models import ROOT
+from tosa_validator.cli.options import COMMANDS
+from tosa_validator.config import load_config
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def with_models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("docs")
+    subprocess.run([sys.executable, ROOT / "examples/build_models.py"], cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "code", blocks("library.md", "python"), ids=lambda code: code.split("\n")[0].split("import")[1]
+)
+def test_library(code, with_models, monkeypatch):
+    monkeypatch.chdir(with_models)
+    names = {}
+    exec(code, names)
+    for name in names:
+        if name.startswith("test_"):
+            names[name]()
+
+
+def test_settings(tmp_path):
+    (tmp_path / "pyproject.toml").write_text(blocks("ci.md", "toml")[0])
+    config = load_config(str(tmp_path / "pyproject.toml"))
+    assert config.targets == [config.target("ethos-u85")]
+
+
+def test_every_command_and_option_is_documented():
+    page = (ROOT / "docs/command-line.md").read_text()
+    for name, command in COMMANDS.items():
+        assert f"## {name}\n" in page
+        assert all(option.flags[-1] in page for option in command.options)
