@@ -13,7 +13,6 @@ FP = "TOSA-1.0+FP+8k"
 INT = "TOSA-1.0+INT+doubleround+8k"
 BOTH = "TOSA-1.0+INT+FP+doubleround+8k"
 INT64 = "TOSA-1.1+INT+FP+int64+8k"
-ANY_RANK = "TOSA-1.0+INT+FP+doubleround"
 QUANTIZED = ("INT8", "UINT8", "INT16")
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from tests.mapping.single import (
-    ANY_RANK,
     FP,
     INT,
     INT64,
@@ -185,11 +184,6 @@ def test_integer_power(exponent):
 
 def test_atan2_in_every_octant_and_on_every_axis():
     witness_pairs("ATAN2", "FLOAT32", pairs(np.append(SPECIAL, np.linspace(-3, 3, 40))), tolerance=3e-7)
-
-
-def test_rank_beyond_the_limit():
-    operands = [quantized("INT8", (2, 1, 2, 2, 1, 1, 3)), quantized("INT8", (2, 1, 2, 2, 1, 1, 3), 3)]
-    witness("ADD", operands, quantized("INT8", (), 6), ANY_RANK)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pytest
 
 from examples.model_builder import ModelBuilder
 from tests.mapping.single import (
-    ANY_RANK,
     BOTH,
     FP,
     INT,
@@ -127,9 +126,9 @@ def test_cast_of_a_runtime_float_to_int64_violates():
 
 
 @pytest.mark.parametrize("op", ["REAL", "IMAG", "COMPLEX_ABS"])
-@pytest.mark.parametrize("shape", [(), (2, 3), (2, 1, 2, 1, 2, 3)])
+@pytest.mark.parametrize("shape", [(), (2, 3)])
 def test_parts_of_complex_numbers(op, shape):
-    witness(op, [Value("COMPLEX64", shape)], Value("FLOAT32"), FP if len(shape) < 6 else ANY_RANK)
+    witness(op, [Value("COMPLEX64", shape)], Value("FLOAT32"), FP)
 
 
 @pytest.mark.parametrize(

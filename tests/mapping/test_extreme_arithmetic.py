@@ -1,11 +1,10 @@
 """Scales, shapes and options that no converter would write. Each gets a verdict, and what conforms can be run."""
 
 import numpy as np
-import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.mapping.single import ANY_RANK, Value, single
+from tests.mapping.single import BOTH, Value, single
 from tests.oracles import run_reference
 from tosa_rules import parse_target
 from tosa_validator.pipeline import examine
@@ -20,7 +19,8 @@ shapes = st.lists(st.sampled_from([0, 1, 3, 3]), max_size=3).map(tuple)
 
 
 @st.composite
-def operators(draw, op):
+def operators(draw):
+    op = draw(st.sampled_from([*f"{UNARY} {BINARY} {WITH_AXIS} LESS".split(), *FLOAT_OPTION]))
     type, shape = draw(st.sampled_from(["INT8", "UINT8", "INT16"])), draw(shapes)
     limits = np.iinfo(type.lower())
 
@@ -33,15 +33,16 @@ def operators(draw, op):
     options = {FLOAT_OPTION[op]: draw(st.sampled_from([-2.0, 0.0, 1.0, 1e30]))} if op in FLOAT_OPTION else {}
     inputs = [np.resize([limits.min, limits.max, 1], shape).astype(limits.dtype)]
     inputs += [np.resize([limits.max, limits.max, limits.min], shape).astype(limits.dtype)]
-    model = single(op, operands, Value("BOOL") if op == "LESS" else value(), **options)
-    return model, inputs[: sum(isinstance(operand, Value) for operand in operands)]
+    result = Value("BOOL") if op == "LESS" else value()
+    return op, operands, result, options, inputs[: sum(isinstance(operand, Value) for operand in operands)]
 
 
-@pytest.mark.parametrize("op", [*f"{UNARY} {BINARY} {WITH_AXIS} LESS".split(), *FLOAT_OPTION])
-@given(data=st.data())
-def test_what_conforms_is_predictable_at_the_ends_of_its_range(op, data):
-    model, inputs = data.draw(operators(op))
-    examination = examine(model, parse_target(ANY_RANK))
+@given(operators())
+@settings(max_examples=12 * settings().max_examples)
+def test_what_conforms_is_predictable_at_the_ends_of_its_range(case):
+    op, operands, result, options, inputs = case
+    model = single(op, operands, result, **options)
+    examination = examine(model, parse_target(BOTH))
     if all(finding.severity != "error" for finding in examination.findings):
-        ((result,),) = run_reference(examination.graph, [inputs])
-        assert result.shape == examination.graph.entries[0].outputs[0].shape
+        ((got,),) = run_reference(examination.graph, [inputs])
+        assert got.shape == examination.graph.entries[0].outputs[0].shape

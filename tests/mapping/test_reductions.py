@@ -5,7 +5,6 @@ import pytest
 
 from examples.model_builder import ModelBuilder
 from tests.mapping.single import (
-    ANY_RANK,
     BOTH,
     FP,
     INT,
@@ -42,11 +41,9 @@ def test_plain_reduction(op, type, axes, keep_dims):
     witness(op, [Value(type, (2, 5, 3)), axes], Value(type), TARGETS[type], keep_dims=keep_dims)
 
 
-@pytest.mark.parametrize(
-    ("shape", "axes"), [((), [0]), ((3, 2), np.zeros(0, np.int32)), ((3, 2), 1), ((2, 1, 2, 3, 1, 2, 2), [0, 3, 6])]
-)
+@pytest.mark.parametrize(("shape", "axes"), [((), [0]), ((3, 2), np.zeros(0, np.int32)), ((3, 2), 1)])
 def test_unusual_axes(shape, axes):
-    witness("SUM", [Value("FLOAT32", shape), axes], Value("FLOAT32"), FP if len(shape) < 7 else ANY_RANK)
+    witness("SUM", [Value("FLOAT32", shape), axes], Value("FLOAT32"), FP)
 
 
 @pytest.mark.parametrize("op", ["SUM", "REDUCE_PROD", "REDUCE_MAX", "REDUCE_MIN"])
@@ -104,8 +101,22 @@ def test_first_extreme_wins(op, type, shape, axis):
     witness(op, [Value(type, shape), axis], Value("INT32"), TARGETS.get(type, INT), [values], output_type="INT32")
 
 
-def test_arg_max_beyond_the_rank_limit():
-    witness("ARG_MAX", [Value("FLOAT32", (2, 1, 2, 3, 1, 2, 2)), 3], Value("INT32"), ANY_RANK, output_type="INT32")
+@pytest.mark.parametrize(
+    ("op", "axes", "type", "options"),
+    [
+        ("SUM", [[0, 3, 6]], "FLOAT32", {"keep_dims": True}),
+        ("ARG_MAX", [3], "INT32", {"output_type": "INT32"}),
+        ("CUMSUM", [3], "FLOAT32", {}),
+        ("SOFTMAX", [], "FLOAT32", {"beta": 1.0}),
+    ],
+)
+def test_rank_seven_inside_a_model_fits_the_level(op, axes, type, options):
+    m = ModelBuilder()
+    x, y = m.tensor("FLOAT32", ()), m.tensor(type, ())
+    m.op("RESHAPE", [m.input("FLOAT32", (48,)), m.constant([2, 1, 2, 3, 1, 2, 2])], [x])
+    m.op(op, [x, *map(m.constant, axes)], [y], **options)
+    m.op("RESHAPE", [y, m.constant([-1])], [m.output(type, ())])
+    assert_witnessed(m.build(), BOTH)
 
 
 def test_an_int64_position_leaves_the_model_only_in_the_draft():

@@ -6,16 +6,16 @@ from math import pi, sqrt
 
 from tosa_validator.mapping.builder import broadcast_shape
 from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import reach_of, scale_of, scale_to
+from tosa_validator.mapping.quantized import reach_of, requantize, scale_of, scale_to, to_output
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import centre, fixed_point, saturate
+from tosa_validator.mapping.rescaling import centre, fixed_point
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
     from tosa_validator.mapping.builder import Builder
-    from tosa_validator.mapping.operands import Call, Operand, Result
+    from tosa_validator.mapping.operands import Call
 
 
 @maps("LEAKY_RELU")
@@ -25,8 +25,13 @@ def leaky_relu(op: Call, g: Builder) -> Tensor:
     if x.is_float:
         return _where_negative(g, x.value, x.value, g.mul(x.value, alpha))
     centred = centre(g, x.value, x.zero_point)
-    leak = _in_output_steps(g, centred, x.scale * abs(alpha), reach_of(x), output)
-    return _join_sides(g, x, centred, g.unary("NEGATE", leak) if alpha < 0 else leak, output)
+    factor = fixed_point(x.scale * abs(alpha) / scale_of(output))
+    # The kernel negates after it has rounded. `~(y + ~zero)` is `zero - y`, and saturates as that would.
+    zero_point = ~output.zero_point if alpha < 0 else output.zero_point
+    leak = scale_to(g, centred, factor, reach_of(x), output.dtype, 0, zero_point)
+    if alpha < 0:
+        leak = g.unary("BITWISE_NOT", leak)
+    return _where_negative(g, centred, requantize(g, x.value, x, output), leak)
 
 
 @maps("PRELU")
@@ -39,21 +44,12 @@ def prelu(op: Call, g: Builder) -> Tensor:
         return _where_negative(g, x.value, x.value, g.mul(x.value, alpha.value))
     centred = centre(g, x.value, x.zero_point)
     product = g.mul(centred, centre(g, alpha.value, alpha.zero_point))
-    leak = _in_output_steps(g, product, x.scale * alpha.scale, reach_of(x) * reach_of(alpha), output)
-    return _join_sides(g, x, centred, leak, output)
+    leak = to_output(g, product, x.scale * alpha.scale / scale_of(output), reach_of(x) * reach_of(alpha), output)
+    return _where_negative(g, centred, requantize(g, x.value, x, output), leak)
 
 
 def _where_negative(g: Builder, x: Tensor, usual: Tensor, negative: Tensor) -> Tensor:
     return g.select(g.binary("GREATER_EQUAL", x, 0), usual, negative)
-
-
-def _in_output_steps(g: Builder, value: Tensor, scale: float, reach: int, output: Result) -> Tensor:
-    return scale_to(g, value, fixed_point(scale / scale_of(output)), reach, "i32")
-
-
-def _join_sides(g: Builder, x: Operand, centred: Tensor, leak: Tensor, output: Result) -> Tensor:
-    usual = _in_output_steps(g, centred, x.scale, reach_of(x), output)
-    return saturate(g, _where_negative(g, centred, usual, leak), output.dtype, output.zero_point)
 
 
 @maps("ELU")
