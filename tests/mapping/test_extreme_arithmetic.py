@@ -25,7 +25,7 @@ def operators(draw):
     limits = np.iinfo(type.lower())
 
     def value():
-        return Value(type, shape, draw(scales), draw(st.sampled_from([0, 0, limits.min, limits.max])))
+        return Value(type, shape, draw(scales), draw(st.sampled_from([0, 0, 0, limits.min, limits.max])))
 
     operands = [value() for _ in range(2 if op in [*BINARY.split(), "LESS"] else 1)]
     if op in WITH_AXIS.split():

@@ -122,7 +122,7 @@ def test_rank_seven_inside_a_model_fits_the_level(op, axes, type, options):
 def test_an_int64_position_leaves_the_model_only_in_the_draft():
     model = single("ARG_MAX", [Value("FLOAT32", (3, 4)), 1], Value("INT64"), output_type="INT64")
     findings = examine(model, parse_target(BOTH)).findings
-    assert {(finding.severity, finding.location.operator) for finding in findings} == {("error", "ARG_MAX")}
+    assert [(finding.rule, finding.location.operator) for finding in findings] == [("ARGMAX.types", "ARG_MAX")]
     assert_witnessed(model, INT64)
 
 

@@ -38,6 +38,13 @@ def float32_ratio(numerator: float, denominator: float) -> float:
     return as_float32(as_float32(numerator) / divisor)
 
 
+def require_symmetric(*tensors: Result) -> None:
+    """int16 kernels have no room for a zero point."""
+    for x in tensors:
+        if x.zero_point and x.dtype == "i16":
+            raise Invalid(f"its int16 zero point is {x.zero_point}, and must be 0", "Quantize the model again.")
+
+
 def exponent_of(scale: float) -> int | None:
     """The exponent of a scale that TFLite takes for a power of two."""
     if scale > 0 and abs(log2(scale) - round(log2(scale))) < 1e-3:

@@ -8,6 +8,7 @@ from tosa_validator.mapping.quantized import (
     exponent_of,
     is_quantized,
     reach_of,
+    require_symmetric,
     scale_of,
     to_output,
 )
@@ -28,6 +29,7 @@ _HEADROOM = {"i8": 20, "i16": 15}
 def add_or_subtract(op: Call, g: Builder) -> Tensor:
     """ADD or SUB. Quantized operands are brought to one scale with RESCALE, and the result is scaled back."""
     a, b, output = op.operand(0), op.operand(1), op.output
+    require_symmetric(a, b, output)
     if not is_quantized(a):
         result = _wrapping(g, op.type, a.value, b.value)
     elif a.dtype == "i16" and op.options["pot_scale_int16"] and (shifts := _shifts_to(output, a, b)):
@@ -78,6 +80,7 @@ def multiply(op: Call, g: Builder) -> Tensor:
 
 
 def _quantized_product(g: Builder, a: Operand, b: Operand, output: Result) -> Tensor:
+    require_symmetric(a, b, output)
     product = g.mul(centre(g, a.value, a.zero_point), centre(g, b.value, b.zero_point))
     if a.dtype != output.dtype:
         # From int16 to 8 bits, the kernel ignores the scales: it drops 15 bits, and then 8.

@@ -6,7 +6,7 @@ from math import pi
 
 from tosa_validator.mapping import floats
 from tosa_validator.mapping.builder import broadcast_shape
-from tosa_validator.mapping.quantized import align, common_scale, is_quantized, scale_of, to_output
+from tosa_validator.mapping.quantized import align, common_scale, is_quantized, require_symmetric, scale_of, to_output
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 
@@ -55,6 +55,7 @@ def squared_difference(op: Call, g: Builder) -> Tensor:
     if not is_quantized(a):
         difference = g.sub(a.value, b.value)
         return g.mul(difference, difference)
+    require_symmetric(a, b, output)
     scale, headroom = common_scale(a, b), 7 if a.dtype == "i8" else 0
     difference = g.sub(align(g, a, a.scale / scale, headroom), align(g, b, b.scale / scale, headroom))
     step = scale / (1 << headroom)

@@ -28,7 +28,12 @@ def arg_extreme(op: Call, g: Builder) -> Tensor:
     if len(x.shape) > g.max_rank:
         scores, axis = g.around(scores, axis), 1
     kept = scores.shape[:axis] + scores.shape[axis + 1 :]
-    return g.reshape(g.op("ARGMAX", (scores,), "i32", kept, axis=axis, nan_mode="IGNORE"), shape)
+    dtype = op.output.dtype if _leaves_the_model(op) else "i32"
+    return g.reshape(g.op("ARGMAX", (scores,), dtype, kept, axis=axis, nan_mode="IGNORE"), shape)
+
+
+def _leaves_the_model(op: Call) -> bool:
+    return len(op.walk.context.stack) == 1 and op.output.tensor in op.walk.subgraph.outputs
 
 
 def _scores(g: Builder, x: Operand, axis: int, least: bool) -> Tensor:
