@@ -89,7 +89,8 @@ def test_the_model_as_mlir(checker):
     subject = checker(m)
     assert subject._get_mlir_model_representation().splitlines() == [
         "module attributes {tfl.schema_version = 3 : i32} {",
-        f'  func.func @main(%arg0: {two}) -> {one} attributes {{tf.entry_function = {{inputs = "x", outputs = "y"}}}} {{',
+        f"  func.func @main(%arg0: {two}) -> {one} "
+        'attributes {tf.entry_function = {inputs = "x", outputs = "y"}} {',
         '    %0 = "tfl.pseudo_const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>',
         f'    %1:2 = "tfl.split"(%0, %arg0) {{num_splits = 2 : i32}} : (tensor<i32>, {two}) -> ({one}, {one})',
         f'    %2 = tfl.add %1#0, %1#1 {{fused_activation_function = "NONE"}} : {one}',

@@ -126,7 +126,7 @@ def test_missing_values_matter_only_where_a_rule_needs_them(value):
 
 @pytest.mark.parametrize("value", ["dense<[1, -8]>", "dense<8>", 'dense<"0x0108">'])
 def test_int4_has_no_minus_eight(value):
-    assert rules(constant(value, "tensor<2xi4>")) == ["mlir.int4-range"]
+    assert rules(constant(value, "tensor<2xi4>")) == ["CONST.int4-range"]
 
 
 def test_a_splat_is_not_expanded():

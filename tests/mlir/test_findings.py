@@ -21,7 +21,8 @@ def test_a_finding_gives_the_line_and_the_column():
 @pytest.mark.parametrize(
     ("name", "operation"),
     [
-        ("tfl.densify", f'%0 = "tfl.densify"(%x) {{a = #tfl<b "]">, c = dense<(1.0, 2.0)> : tensor<complex<f32>>}} : ({F}) -> {F}'),
+        ("tfl.densify", f'%0 = "tfl.densify"(%x) {{a = #tfl<b "]">, c = 1.0 : f64}} : ({F}) -> {F}'),
+        ("a.b", f'%0 = "a.b"() {{c = dense<(1.0, 2.0)> : tensor<complex<f32>>}} : () -> {F}'),
         ("tfl.while", f'%0 = "tfl.while"(%x) ({{ ^bb0(%a: {F}): "tfl.yield"(%a) : ({F}) -> () }}) : ({F}) -> {F}'),
         ("tfl.add", f'%0 = tfl.add %x, %x {{activation = "NONE"}} : {F} loc("a")'),
         ("func.call", f"%0 = call @other(%x) : ({F}) -> {F}"),

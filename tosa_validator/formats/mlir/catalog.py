@@ -9,7 +9,6 @@ RULES = {
     "mlir.unsigned": "An unsigned tensor goes only where its sign cannot matter, or where an attribute states it.",
     "mlir.attribute": "Each attribute holds the kind of value that the specification gives it.",
     "mlir.unknown-attribute": "An attribute with no dialect in its name is one that the operator has. A warning.",
-    "mlir.int4-range": "An int4 constant holds values from -7 to 7.",
     "mlir.captured-value": "A branch or a loop uses only its own arguments and results, not values from outside.",
     "mlir.structure": "A region is one block that ends in its terminator, and only control flow has regions.",
     "mlir.inferred-dimension": "RESHAPE's shape has no -1, which MLIR infers and TOSA lacks. A warning.",

@@ -137,9 +137,7 @@ class Parser:
         name = scanner.name() if generic else scanner.require(WORD, "an operation")[1].decode()
         name = _FULL_NAMES.get(name, name)
         if "." not in name:
-            scanner.fail(
-                f"expected an operation with its dialect, such as tosa.add, but found {excerpt(name)!r}", start
-            )
+            scanner.fail(f"expected an operation with its dialect, as in tosa.add, but found {excerpt(name)!r}", start)
         op = Operation(name, *scanner.locate(start), results)
         if generic:
             yield from self._generic(op)

@@ -71,7 +71,7 @@ class AttributeReader:
         if stored != result:
             detail = f"the values are {value.type}, and the result is {result}"
             raise Fault("mlir.type-mismatch", detail, "Give both the same type.")
-        return self._reading.constant(value, self._location)
+        return self._reading.constant(value)
 
     def _note_unknown(self, name: str) -> None:
         if "." not in name and name != "sym_visibility":
@@ -96,11 +96,11 @@ class AttributeReader:
     def _tensor(self, name: str, value: Attribute) -> Tensor:
         if not (isinstance(value, Elements) and value.type.is_tosa):
             _refuse(name, "a constant tensor of one of TOSA's types")
-        return Tensor(value.type.dtype, value.type.shape, self._reading.constant(value, self._location))
+        return Tensor(value.type.dtype, value.type.shape, self._reading.constant(value))
 
     def _shape(self, name: str, value: Attribute) -> tuple[int, ...]:
         if isinstance(value, Elements) and value.type.dtype == "index" and value.constant.count <= MAX_RANK:
-            constant = self._reading.constant(value, self._location)
+            constant = self._reading.constant(value)
             if constant.known:
                 return tuple(constant.values())
         _refuse(name, f"a list of up to {MAX_RANK} sizes")

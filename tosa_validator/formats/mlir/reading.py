@@ -37,16 +37,9 @@ class Reading:
     def report(self, rule: str, location: Location, detail: str, hint: str, kind: str = "illegal") -> None:
         self.findings.append(Finding(rule, kind, detail, hint, location))
 
-    def constant(self, attribute: Elements, location: Location) -> Constant:
-        constant = self._resource(attribute) or attribute.constant
-        if constant.dtype == "i4" and constant.known and constant.count and constant.bounds()[0] == -8:
-            hint = "Quantize to the range from -7 to 7."
-            self.report("mlir.int4-range", location, "the constant holds -8, which TOSA's int4 excludes", hint)
-        return constant
-
-    def _resource(self, attribute: Elements) -> Constant | None:
+    def constant(self, attribute: Elements) -> Constant:
         if attribute.resource not in self._resources:
-            return None
+            return attribute.constant
         try:
             constant = elements.from_blob(attribute.type, self._resources[attribute.resource], may_repeat=False)
         except LiteralError as error:
