@@ -19,6 +19,14 @@ def test_fully_connected(scheme, keep_num_dims):
     assert_witnessed(model, tolerance=1 if scheme.startswith("int16") else tolerance_of(scheme))
 
 
+@pytest.mark.parametrize("asymmetric", [False, True])
+@pytest.mark.parametrize("op", ["FULLY_CONNECTED", "BATCH_MATMUL"])
+def test_hybrid_products_round_each_row_as_litert_does(op, asymmetric):
+    model = weighted_model(op, "hybrid-per-tensor", (3, 8), (8, 8), bias=False, asymmetric_quantize_inputs=asymmetric)
+    rows = np.random.default_rng(0).uniform(-1, 3, (3, 8)) * [[1], [0], [-0.01]]
+    assert_witnessed(model, "TOSA-1.0+FP+8k", inputs=[rows], tolerance=1e-4)
+
+
 def test_fully_connected_with_weights_that_are_an_input():
     m = ModelBuilder()
     m.op(
@@ -37,7 +45,7 @@ def test_fully_connected_with_blockwise_weights():
     # LiteRT has no reference kernel for this.
     x = rng.uniform(-2, 2, (2, 64)).astype(np.float32)
     ((got,),) = run_reference(examine(m.build()).graph, [[x]])
-    assert_close(got, x @ (values * scales.repeat(32, axis=1)).astype(np.float32).T)
+    assert_close(got, x @ (values * scales.repeat(32, axis=1)).astype(np.float32).T, 0.02)
 
 
 def test_quantized_weights_in_a_float_model_need_no_integer_profile_and_say_that_results_differ():

@@ -14,6 +14,8 @@ SCHEMES = {
     "int16": ("INT16", "INT8", "INT64", True),
     "int16-int32-bias": ("INT16", "INT8", "INT32", True),
     "hybrid": ("FLOAT32", "INT8", "FLOAT32", True),
+    "hybrid-per-tensor": ("FLOAT32", "INT8", "FLOAT32", False),
+    "hybrid-uint8": ("FLOAT32", "UINT8", "FLOAT32", False),
 }
 _WEIGHT_RANGE = {"INT8": (-127, 128), "INT4": (-8, 8), "UINT8": (0, 256)}
 _ZERO_POINT = {"INT8": -7, "UINT8": 121, "INT16": 0}
@@ -40,7 +42,7 @@ def weighted_model(op, scheme, x_shape, weight_shape, channel_axis=0, *, bias=Tr
     else:
         low, high = _WEIGHT_RANGE[weight_type]
         scales = rng.uniform(1, 2, channels if per_channel else 1) / (high - low)
-        zero_point = 131 if weight_type == "UINT8" else None
+        zero_point = 131 if type == "UINT8" else None
         values = rng.integers(low, high, weight_shape)
         weight = m.constant(values, weight_type, scale=scales, zero_point=zero_point, axis=channel_axis)
     if not bias:
@@ -56,5 +58,5 @@ def weighted_model(op, scheme, x_shape, weight_shape, channel_axis=0, *, bias=Tr
 
 
 def tolerance_of(scheme):
-    """LiteRT's hybrid kernels quantize their input, which the mappings do not."""
-    return 0.03 if scheme == "hybrid" else 0
+    """LiteRT's hybrid kernels sum in integers, and the mappings in floating point."""
+    return 1e-4 if scheme.startswith("hybrid") else 0

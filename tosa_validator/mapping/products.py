@@ -64,15 +64,18 @@ def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
     """The weights of an operator that computes in floating point."""
     if weight.dtype == dtype:
         return weight.value
-    from tosa_validator.mapping.dequantizing import dequantize
+    from tosa_validator.mapping.hybrid import real_weight
 
-    if not weight.is_float:
-        g.warn(
-            "mapping.approximate",
-            "its weights are dequantized and it computes in floating point, where LiteRT also quantizes its input",
-            "Expect small differences. For an integer target, quantize the activations too.",
-        )
-    return dequantize(g, weight, dtype)
+    return real_weight(g, weight, dtype)
+
+
+def hybrid_input(g: Builder, x: Tensor, weight: Operand, axes: Sequence[int], asymmetric: bool) -> Tensor:
+    """`x` as the kernel sees it: rounded to 8 bits if it is a float and the weights are not."""
+    if x.dtype != "fp32" or weight.is_float:
+        return x
+    from tosa_validator.mapping.hybrid import round_to_8_bits
+
+    return round_to_8_bits(g, x, axes, asymmetric)
 
 
 class Product:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.products import Product, convolve
+from tosa_validator.mapping.products import Product, convolve, hybrid_input
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import activate, rescale
@@ -25,7 +25,8 @@ def conv_2d(op: Call, g: Builder) -> Tensor:
     if not 0 < group_depth <= depth or depth % group_depth or channels % (depth // group_depth):
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {depth} input channels")
     product = Product(g, x, weight, op.optional(2), channels, op.output)
-    cropped = window.crop(g, product.x)
+    asymmetric = x.is_float and (group_depth != depth or len(set(weight.tensor.scales)) > 1)
+    cropped = window.crop(g, hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric))
     if group_depth == depth:
         result = _finish(op, g, product, _slide(g, "CONV2D", cropped, product.weight, product.bias, product, window))
     elif group_depth == 1:
@@ -44,7 +45,8 @@ def depthwise_conv_2d(op: Call, g: Builder) -> Tensor:
     if one != 1 or not x.shape[3] or channels % x.shape[3]:
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {x.shape[3]} input channels")
     product = Product(g, x, weight, op.optional(2), channels, op.output)
-    result = _depthwise(op, g, product, window.crop(g, product.x), product.weight, window)
+    cropped = window.crop(g, hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True))
+    result = _depthwise(op, g, product, cropped, product.weight, window)
     return activate(g, result, op.options["fused_activation_function"], op.output)
 
 

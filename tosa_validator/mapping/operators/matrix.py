@@ -6,7 +6,7 @@ from math import prod
 
 from tosa_validator.mapping.builder import broadcast_shape
 from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.products import Product, convolve, float_weight, sum_type
+from tosa_validator.mapping.products import Product, convolve, float_weight, hybrid_input, sum_type
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import activate, rescale
@@ -49,7 +49,10 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     if not depth or prod(x.shape) % depth or (keeps_rank and x.shape[-1:] != (depth,)):
         raise Invalid(f"weights of the shape {list(weight.shape)} do not fit an input of {list(x.shape)}")
     product = Product(g, x, weight, op.optional(2), units, op.output)
-    sums = _as_convolution(g, product.x, product.weight, product.bias, product.zero_points)
+    rows = g.reshape(product.x, (prod(x.shape) // depth, 1, 1, depth))
+    asymmetric = op.options["asymmetric_quantize_inputs"] or weight.tensor.blockwise is not None
+    rows = hybrid_input(g, rows, weight, (3,), asymmetric)
+    sums = _as_convolution(g, rows, product.weight, product.bias, product.zero_points)
     # LiteRT's reference kernel rounds once here. TFLite Micro's rounds twice.
     result = product.requantize(g, sums, once=g.rounding != "double")
     result = activate(g, result, op.options["fused_activation_function"], op.output)
@@ -66,6 +69,7 @@ def batch_matmul(op: Call, g: Builder) -> Tensor:
         raise Invalid(f"the shapes {list(a.shape)} and {list(b.shape)} are not matrices")
     a, b = _adjoint(g, a) if op.options["adj_x"] else a, _adjoint(g, b) if op.options["adj_y"] else b
     if left.is_float:
+        a = hybrid_input(g, a, right, (len(a.shape) - 1,), op.options["asymmetric_quantize_inputs"])
         return g.reshape(*matmul(g, a, b))
     sums, shape = matmul(g, a, b, left.zero_point, right.zero_point)
     if output.dtype != "i32":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.mapping.emitter import check_shape
-from tosa_validator.mapping.products import Product, convolve
+from tosa_validator.mapping.products import Product, convolve, hybrid_input
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import activate
@@ -40,7 +40,7 @@ def transpose_conv(op: Call, g: Builder) -> Tensor:
     sums = convolve(
         g,
         "TRANSPOSE_CONV2D",
-        product.x,
+        hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True),
         product.weight,
         product.bias,
         product.zero_points,

@@ -1,0 +1,51 @@
+"""Float operators with quantized weights. LiteRT rounds their input to 8 bits as it runs, and so do we, in float."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.dequantizing import dequantize
+from tosa_validator.mapping.rescaling import flip_uint8
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tosa_validator.graph import Tensor
+    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.operands import Operand
+
+# Keeps the reciprocal of a step finite where every value is zero.
+_LEAST_RANGE = 1e-30
+
+
+def real_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
+    if weight.is_float:
+        return g.cast(weight.value, dtype)
+    g.warn(
+        "mapping.approximate",
+        "its weights are dequantized and its sums are in floating point, where LiteRT's are in integers",
+        "Expect small differences. For an integer target, quantize the activations too.",
+    )
+    if weight.type == "UINT8" and weight.quantized:
+        # Old converters stored signed weights under this type, and the hybrid kernels still read them so.
+        return g.cast(g.mul(g.cast(flip_uint8(g, weight.value, entering=False), "fp32"), weight.scale), dtype)
+    return dequantize(g, weight, dtype)
+
+
+def round_to_8_bits(g: Builder, x: Tensor, axes: Sequence[int], asymmetric: bool) -> Tensor:
+    """The values that an int8 would keep of `x`, with one scale for all that lies along `axes`."""
+    if not asymmetric:
+        step = _step(g, g.reduce("REDUCE_MAX", g.unary("ABS", x), axes), 127)
+        return g.mul(_in_steps(g, x, step), step)
+    low = g.binary("MINIMUM", g.reduce("REDUCE_MIN", x, axes), 0)
+    high = g.binary("MAXIMUM", g.reduce("REDUCE_MAX", x, axes), 0)
+    step = _step(g, g.sub(high, low), 255)
+    top = g.add(_in_steps(g, low, step), 255)
+    return g.mul(g.binary("MINIMUM", _in_steps(g, x, step), top), step)
+
+
+def _step(g: Builder, extent: Tensor, steps: int) -> Tensor:
+    return g.mul(g.binary("MAXIMUM", extent, _LEAST_RANGE), 1 / steps)
+
+
+def _in_steps(g: Builder, x: Tensor, step: Tensor) -> Tensor:
+    return g.unary("FLOOR", g.add(g.mul(x, g.unary("RECIPROCAL", step)), 0.5))
