@@ -7,8 +7,20 @@ from hypothesis import strategies as st
 
 from examples.model_builder import ModelBuilder
 from tests.mapping.moved import (
-    COMMON, EVERY, FP, INT, INT64, WIDE, Input, check, given_at_run_time, noise, refusals, shapes, target_for,
-)  # fmt: skip
+    COMMON,
+    EVERY,
+    FP,
+    INT,
+    INT64,
+    WIDE,
+    Input,
+    check,
+    given_at_run_time,
+    noise,
+    refusals,
+    shapes,
+    target_for,
+)
 from tests.oracles import assert_witnessed
 
 X = Input("FLOAT32", (1, 4, 4, 2))

@@ -10,9 +10,21 @@ from hypothesis import strategies as st
 
 from examples.model_builder import ModelBuilder
 from tests.mapping.moved import (
-    COMMON, EVERY, FP, INT, WIDE, Input, add_operator, check, model_of, noise, refusals, shapes, target_for,
-)  # fmt: skip
-from tests.oracles import assert_witnessed, run_reference
+    COMMON,
+    EVERY,
+    FP,
+    INT,
+    WIDE,
+    Input,
+    add_operator,
+    check,
+    model_of,
+    noise,
+    refusals,
+    shapes,
+    target_for,
+)
+from tests.oracles import assert_witnessed, run_reference, tosa_opt_accepts
 from tosa_validator import validate
 from tosa_validator.pipeline import examine
 
@@ -117,6 +129,21 @@ def test_concatenation_requantizes_int8_which_litert_refuses():
     stored = np.arange(-128, 128)
     [[result]] = run_reference(examine(requantizing("INT8", 1.0, 3, 0.5, -7)).graph, [[stored, [9]]])
     assert result.tolist() == [*np.clip((stored - 3) * 2 - 7, -128, 127), 9]
+
+
+@pytest.mark.parametrize(
+    ("type", "extension"), [("BFLOAT16", "bf16"), ("FLOAT8_E4M3FN", "fp8e4m3"), ("FLOAT8_E5M2", "fp8e5m2")]
+)
+def test_narrow_floats_need_only_their_extension(type, extension):
+    m = ModelBuilder()
+    (x,) = add_operator(m, "PAD", [Input(type, (2, 3)), [[1, 0], [0, 1]]], [type])
+    (x,) = add_operator(m, "STRIDED_SLICE", [x, [0, 3], [3, 0], [2, -2]], [type])
+    (x,) = add_operator(m, "GATHER", [x, [1, 0, 1]], [type], axis=1)
+    m.outputs += add_operator(m, "CONCATENATION", [x, x], [type])
+    examination = examine(m.build())
+    assert str(examination.requires) == f"TOSA-1.0+FP+{extension}+8k"
+    assert examination.graph.entries[0].outputs[0].shape == (4, 3)
+    assert tosa_opt_accepts(examination.graph, examination.requires)
 
 
 def test_concatenation_copies_int16_whatever_the_scales():

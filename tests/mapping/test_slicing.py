@@ -7,8 +7,19 @@ from hypothesis import strategies as st
 
 from examples.model_builder import ModelBuilder
 from tests.mapping.moved import (
-    COMMON, EVERY, INT, INT64, WIDE, Input, add_operator, check, given_at_run_time, noise, refusals, shapes,
-)  # fmt: skip
+    COMMON,
+    EVERY,
+    INT,
+    INT64,
+    WIDE,
+    Input,
+    add_operator,
+    check,
+    given_at_run_time,
+    noise,
+    refusals,
+    shapes,
+)
 from tests.oracles import assert_witnessed
 
 X = Input("FLOAT32", (4, 5))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, SUB_BYTE_BITS
+from tosa_validator.mapping.fixed_arithmetic import shift_left, shift_right
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import flip_uint8
@@ -53,10 +54,10 @@ def _regrouped(g: Builder, x: Tensor, width: int) -> Tensor:
     """Halve or double the width of the elements until it is right. The low half comes first."""
     while (bits := BITS[x.dtype]) > width:
         whole = g.reshape(x, (prod(x.shape), 1))
-        halves = g.concat((whole, g.binary("ARITHMETIC_RIGHT_SHIFT", whole, bits // 2, round=False)), 1)
+        halves = g.concat((whole, shift_right(g, whole, bits // 2)), 1)
         x = g.cast(halves, f"i{bits // 2}")
     while (bits := BITS[x.dtype]) < width:
         halves = g.cast(g.reshape(x, (prod(x.shape) // 2, 2)), f"i{2 * bits}")
         low = g.binary("BITWISE_AND", g.slice_axis(halves, 1, 0, 1), (1 << bits) - 1)
-        x = g.binary("BITWISE_OR", low, g.binary("LOGICAL_LEFT_SHIFT", g.slice_axis(halves, 1, 1, 1), bits))
+        x = g.binary("BITWISE_OR", low, shift_left(g, g.slice_axis(halves, 1, 1, 1), bits))
     return x

@@ -36,9 +36,9 @@ def concatenation(op: Call, g: Builder) -> Tensor:
 
 def _requantized(g: Builder, x: Operand, output: Result) -> Tensor:
     """LiteRT converts in floating point, which a table repeats exactly. It copies int16 whatever the scales."""
-    if x.dtype != "i8" or not output.quantized or (x.scale, x.zero_point) == (output.scale, output.zero_point):
+    if x.dtype != "i8" or (x.scale, x.zero_point) == (output.scale, output.zero_point):
         return x.value
-    if not x.quantized and x.type != "UINT8":
+    if len(output.tensor.scales) != 1 or (len(x.tensor.scales) != 1 and x.type != "UINT8"):
         return x.value
     scale = as_float32(x.scale * as_float32(1 / output.scale))
     if not scale < _MAX_SCALE_RATIO:

@@ -7,6 +7,7 @@ from math import floor, gcd
 
 from tosa_validator.mapping.carriers import MOVABLE_SCALARS
 from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.fixed_arithmetic import shift_right
 from tosa_validator.mapping.indexing import gather, index_table
 from tosa_validator.mapping.layout import replaced
 from tosa_validator.mapping.refusals import Invalid
@@ -165,22 +166,18 @@ def _bilinear_signed(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -
         sums = _blend(g, _blend(g, g.cast(x, "i32"), HEIGHT, rows, rows.unit), WIDTH, columns, columns.unit)
     if weight > 1:
         # RESCALE rounds halves up, so a negative sum loses one first.
-        sums = g.add(sums, _shift_right(g, sums, 31))
+        sums = g.add(sums, shift_right(g, sums, 31))
     return rescale(g, sums, 1 / weight, x.dtype, once=True)
 
 
 def _bilinear_int16_in_halves(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -> Tensor:
     """The sum takes 36 bits, so it is kept as `high * _UNIT + low`."""
     blended = _blend(g, g.cast(x, "i32"), HEIGHT, rows, _UNIT)
-    high = _blend(g, _shift_right(g, blended, _FRACTION_BITS), WIDTH, columns, _UNIT)
+    high = _blend(g, shift_right(g, blended, _FRACTION_BITS), WIDTH, columns, _UNIT)
     low = _blend(g, g.binary("BITWISE_AND", blended, _UNIT - 1), WIDTH, columns, _UNIT)
-    sign = _shift_right(g, g.add(high, _shift_right(g, low, _FRACTION_BITS)), 31)
-    carry = _shift_right(g, g.add(low, sign), _FRACTION_BITS)
+    sign = shift_right(g, g.add(high, shift_right(g, low, _FRACTION_BITS)), 31)
+    carry = shift_right(g, g.add(low, sign), _FRACTION_BITS)
     return rescale(g, g.add(high, carry), 1 / _UNIT, "i16", once=True)
-
-
-def _shift_right(g: Builder, x: Tensor, bits: int) -> Tensor:
-    return g.binary("ARITHMETIC_RIGHT_SHIFT", x, bits, round=False)
 
 
 def _blend(g: Builder, x: Tensor, axis: int, sampling: Sampling, total: int) -> Tensor:
