@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import tosa_rules
 from tosa_rules import Target
+from tosa_rules.language import is_integer
 from tosa_rules.tables import NO_TYPE, Argument, Operator
+from tosa_rules.versions import FEATURE_ORDER
 from tosa_validator.checker import target_from
 from tosa_validator.constants import Elided, Listed
 from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.court import Court
-from tosa_validator.engine.tensors import INPUT, LITERAL
+from tosa_validator.engine.tensors import CONSTANT, INPUT
 from tosa_validator.engine.type_rows import declared_type, is_foreign
 from tosa_validator.errors import UsageError
 from tosa_validator.findings import Finding, Location
@@ -56,21 +58,25 @@ def supports(operator: str, /, target: str, **arguments: Any) -> Support:
     if table is None:
         detail = f"TOSA {parsed.version} has no such operator"
         return Support((Finding("graph.operator", "illegal", detail, location=Location(operator=operator)),))
-    answers = (_judge(table, node, parsed)[0] for node in _nodes(table, arguments))
-    return min(answers, key=lambda answer: (not answer, len(answer.findings)))
+    refusals = []
+    for answer, _ in _answers(table, arguments, parsed):
+        if answer:
+            return answer
+        refusals.append(answer)
+    return min(refusals, key=lambda answer: len(answer.findings))
 
 
 def offered_by(operator: str, /, version: str = tosa_rules.VERSIONS[0], **arguments: Any) -> list[str]:
     """The smallest targets that offer the operator, one for each way to have it. Arguments are as for `supports`."""
     if version not in tosa_rules.VERSIONS:
         raise UsageError(f"the versions are {' and '.join(tosa_rules.VERSIONS)}, not {version!r}")
-    widest = tosa_rules.widest_target(version)
     table = _table(operator, version)
     if table is None:
         return []
-    answers = (_judge(table, node, widest) for node in _nodes(table, arguments))
+    answers = _answers(table, arguments, tosa_rules.widest_target(version))
     ways = {way for answer, demands in answers if answer for way in _ways_to_meet(demands, version)}
-    return [str(Target(version, way)) for way in sorted(ways, key=lambda way: (len(way), sorted(way, reverse=True)))]
+    in_order = sorted(ways, key=lambda way: (len(way), sorted(map(FEATURE_ORDER.index, way))))
+    return [str(Target(version, way)) for way in in_order]
 
 
 def _table(name: str, version: str) -> Operator | None:
@@ -80,13 +86,15 @@ def _table(name: str, version: str) -> Operator | None:
     return tosa_rules.operator(version, name)
 
 
-def _judge(table: Operator, node: Node, target: Target) -> tuple[Support, list[Needs]]:
-    sources = [INPUT if tensor.data is None else LITERAL for tensor in node.inputs]
-    call = NodeCall(Court(target, damaged=False), table, node, sources)
-    unset = (argument for argument in table.attributes if argument.name not in node.attributes)
+def _answers(table: Operator, arguments: Mapping[str, Any], target: Target) -> Iterator[tuple[Support, list[Needs]]]:
+    """For each way to fill in the types that were left out, the answer and what the node asks of a target."""
+    court = Court(target, damaged=False)
+    unset = (argument for argument in table.attributes if argument.name not in arguments)
     ignored = {*_LEFT_OPEN, *(f"{table.name}.{argument.rule('value')}" for argument in unset)}
-    findings = (fault.at(Location(operator=table.name)) for fault in call.run(node) if fault.rule not in ignored)
-    return Support(tuple(dict.fromkeys(findings))), call.demands
+    for node in _nodes(table, arguments):
+        call = NodeCall(court, table, node, [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs])
+        findings = (fault.at(Location(operator=table.name)) for fault in call.run(node) if fault.rule not in ignored)
+        yield Support(tuple(dict.fromkeys(findings))), call.demands
 
 
 def _ways_to_meet(demands: Sequence[Needs], version: str) -> set[frozenset[str]]:
@@ -100,7 +108,6 @@ def _ways_to_meet(demands: Sequence[Needs], version: str) -> set[frozenset[str]]
 
 
 def _nodes(table: Operator, arguments: Mapping[str, Any]) -> Iterator[Node]:
-    """A node for each way to fill in the types that were left out."""
     names = [argument.name for argument in table.arguments]
     for name in arguments:
         if name not in names:
@@ -115,7 +122,7 @@ def _nodes(table: Operator, arguments: Mapping[str, Any]) -> Iterator[Node]:
 
 
 def _bindings(table: Operator, arguments: Mapping[str, Any]) -> Iterator[dict[str, str]]:
-    """The types of each row that comes nearest to those given, and any type for a variable that no row binds."""
+    """The types of each row that comes nearest to those given, and any integer for a variable that no row binds."""
     operands = [*table.inputs, *table.outputs]
     given = {
         argument.type: tensors[0].dtype
@@ -130,7 +137,7 @@ def _bindings(table: Operator, arguments: Mapping[str, Any]) -> Iterator[dict[st
     best = max(agreement)
     for row, score in zip(rows, agreement, strict=True):
         if score == best:
-            for dtypes in product(BITS, repeat=len(free)):
+            for dtypes in product(filter(is_integer, BITS), repeat=len(free)):
                 yield row | given | dict(zip(free, dtypes, strict=True))
 
 

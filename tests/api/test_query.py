@@ -53,9 +53,9 @@ def test_offered_by():
     assert offered_by("CONV2D", input="i16") == ["TOSA-1.0+INT+int16"]
     assert offered_by("RESCALE", input="i32", rounding_mode="DOUBLE_ROUND") == ["TOSA-1.0+INT+doubleround"]
     assert offered_by("EXP") == ["TOSA-1.0+FP", "TOSA-1.0+FP+bf16"]
-    assert offered_by("COND_IF") == ["TOSA-1.0+FP+controlflow", "TOSA-1.0+INT+controlflow"]
+    assert offered_by("COND_IF") == ["TOSA-1.0+INT+controlflow", "TOSA-1.0+FP+controlflow"]
     assert offered_by("ARGMAX", input="i8", output="i64") == []
-    assert offered_by("ARGMAX", "1.1", input="i8", output="i64") == ["TOSA-1.1+INT+int64"]
+    assert offered_by("ARGMAX", "1.1", input="i8", output="i64") == ["TOSA-1.1+INT+int64", "TOSA-1.1+FP+int64"]
 
 
 @pytest.mark.parametrize("version", VERSIONS)

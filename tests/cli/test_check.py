@@ -40,7 +40,7 @@ def test_text_groups_findings_and_says_who_needs_what(command):
     assert lines[0] == f"float.tflite violates {INT}: 3 of 3 operators"
     assert lines[2].split() == ["#0", "ADD", '"y0"', "ADD.types"]
     assert "      and 2 more like it: ADD #1 #2" in lines
-    assert lines[-2:] == [f"  requires {FP}", "      PRO-FP  ADD #0 #1 #2"]
+    assert lines[-4:-2] == [f"  requires {FP}", "      PRO-FP  ADD #0 #1 #2"]
 
 
 def test_drafts_are_marked(command):
@@ -84,9 +84,17 @@ def test_folders_are_searched(command, folder):
         (folder / name).write_bytes(models.chain("INT32"))
     outcome = command("check", ".", "--target", INT)
     assert outcome.status == 2
-    assert ["./deep/er/a.TFLITE", "conforms", INT] in rows(outcome.out)
-    assert ["./float.tflite", "violates", FP, "ADD.types"] in rows(outcome.out)
+    assert ["conforms", INT, "./deep/er/a.TFLITE"] in rows(outcome.out)
+    assert ["violates", FP, "./float.tflite", "(ADD.types)"] in rows(outcome.out)
     assert outcome.out.endswith("6 files. conforms: 2, violates: 1, unmappable: 1, undecided: 1, error: 1\n")
+
+
+def test_many_failures_get_a_row_each_and_no_more(command, folder):
+    for number in range(20):
+        (folder / f"more{number}.tflite").write_bytes(models.chain("FLOAT32"))
+    lines = command("check", ".", "--target", INT).out.splitlines()
+    assert sum("more7.tflite" in line for line in lines) == 1
+    assert len(lines) < 35
 
 
 def test_a_folder_without_models_does_not_pass(command, folder):
@@ -117,8 +125,8 @@ def test_a_worker_that_dies_loses_only_its_file(command, folder):
 def test_several_targets_give_a_matrix(command):
     outcome = command("check", "int.tflite", "float.tflite", "-t", INT, "-t", "TOSA-1.0+INT+FP")
     assert outcome.status == 1
-    assert ["int.tflite", "conforms", "conforms"] in rows(outcome.out)
-    assert ["float.tflite", "violates", "conforms"] in rows(outcome.out)
+    assert ["conforms", "conforms", "int.tflite"] in rows(outcome.out)
+    assert ["violates", "conforms", "float.tflite"] in rows(outcome.out)
     assert ["[2]", "TOSA-1.0+INT+FP"] in rows(outcome.out)
 
 

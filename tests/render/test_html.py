@@ -51,7 +51,7 @@ def test_filter_rows_and_picture(show):
     assert page.inner_text("h2") == f"<bytes> is unmappable to {INT}: 2 of 4 operators"
     assert page.locator("svg g:not(.conforms) text").all_text_contents() == ["! #1 ADD", "! #2 Detect"]
     page.fill("[type=search]", "add TYPES")
-    assert page.locator(".row:visible summary span:first-child").all_text_contents() == ["#1"]
+    assert page.locator(".row:visible summary > span:first-child").all_text_contents() == ["#1"]
     page.fill("[type=search]", "")
     page.check("[type=checkbox]")
     assert page.inner_text("output") == "2 of 4"

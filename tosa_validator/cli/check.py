@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".sarif": "sarif", ".xml": "junit", ".html": "html", ".htm": "html"}
 _FORMATS_WITH_OPERATORS = ("json", "html")
+# More reports than this would bury the summary, whose rows name the rules that fail.
+_FAILURES_SHOWN = 10
 
 
 def run(arguments: SimpleNamespace) -> int:
@@ -56,12 +58,17 @@ def run(arguments: SimpleNamespace) -> int:
 
 
 def _text(page: Page, reports: Sequence[Report], batch: Batch, paths: Sequence[str], with_errors: bool) -> Page:
-    """In a summary, a file that conforms needs no more than its row."""
     in_full = batch.arguments.operators
     summarised = len(reports) > 1 or paths != batch.arguments.paths
-    for report in reports:
-        if (report.verdict == "error" and not with_errors) or (report.conforms and summarised and not in_full):
-            continue
+    shown = [report for report in reports if with_errors or report.verdict != "error"]
+    advice = ""
+    if summarised and not in_full:
+        shown = [report for report in shown if not report.conforms]
+        if len(shown) > _FAILURES_SHOWN:
+            shown, advice = [], "Check one file to see its findings, or add -o report.html to browse them all."
+    elif reports[0].verdict in ("violates", "unmappable") and not in_full:
+        advice = "--operators shows where to cut it, and `tosa-validate explain RULE` what a rule means."
+    for report in shown:
         page.gap()
         write_report(page, report, in_full)
         if in_full:
@@ -72,6 +79,8 @@ def _text(page: Page, reports: Sequence[Report], batch: Batch, paths: Sequence[s
         from tosa_validator.render.text_tables import write_summary
 
         write_summary(page, reports, len(batch.targets))
+    page.gap()
+    page.line((advice, "dim"))
     return page
 
 

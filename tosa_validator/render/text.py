@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tosa_validator.report import Report
 
 _RULE_COLUMN = 70
-_GROUPS_SHOWN = 8
+_GROUPS_SHOWN = 6
 
 
 def describe(report: Report) -> str:
@@ -34,6 +34,8 @@ def write_report(page: Page, report: Report, in_full: bool = False) -> None:
         page.line("  assumed: ", assumption)
     if report.requires:
         page.line("  requires ", (named_target(report, report.requires), "bold"))
+    elif report.conforms:
+        page.line("  no TOSA target takes this file without what was accepted")
     elif report.verdict != "undecided":
         page.line("  no TOSA target takes this file as it stands")
     if report.needs:

@@ -70,10 +70,10 @@ def write_summary(page: Page, reports: Sequence[Report], targets: int) -> None:
 
 
 def _write_list(page: Page, reports: Sequence[Report]) -> None:
-    rows: list[Sequence[Piece]] = [_header("file", "verdict", "requires", "notes")]
+    rows: list[Sequence[Piece]] = [_header("verdict", "requires", "file")]
     for report in reports:
-        requires = named_target(report, report.requires)
-        rows.append((report.file, (report.verdict, report.verdict), requires, notes(report)))
+        file = f"{report.file}  ({remarks})" if (remarks := notes(report)) else report.file
+        rows.append(((report.verdict, report.verdict), named_target(report, report.requires), file))
     page.table(rows)
     page.gap()
     targets = dict.fromkeys(named_target(report, report.target) for report in reports if report.verdict != "error")
@@ -82,9 +82,9 @@ def _write_list(page: Page, reports: Sequence[Report]) -> None:
 
 
 def _write_matrix(page: Page, by_file: Sequence[Sequence[Report]]) -> None:
-    rows: list[Sequence[Piece]] = [_header("file", *(f"[{column + 1}]" for column in range(len(by_file[0]))))]
+    rows: list[Sequence[Piece]] = [_header(*(f"[{column + 1}]" for column in range(len(by_file[0]))), "file")]
     for reports in by_file:
-        rows.append((reports[0].file, *((_cell(report), report.verdict) for report in reports)))
+        rows.append((*((_cell(report), report.verdict) for report in reports), reports[0].file))
     page.table(rows)
     page.gap()
     for column, report in enumerate(by_file[0], 1):

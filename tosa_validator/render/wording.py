@@ -58,7 +58,7 @@ def place(location: Location | None, whole_name: bool = False) -> str:
 
 
 def some_operators(locations: Sequence[Location]) -> str:
-    """`ADD #3 #4 #7 ... (12 in all), MUL #5 and 4 more`: the first few of each of the first few kinds."""
+    """`ADD x12 from #3, MUL #5 #8 and 4 more`: the first few kinds."""
     by_kind: dict[str | None, list[Location]] = {}
     for location in locations:
         by_kind.setdefault(location.operator, []).append(location)
@@ -68,14 +68,15 @@ def some_operators(locations: Sequence[Location]) -> str:
 
 
 def _of_one_kind(alike: Sequence[Location]) -> str:
-    words = [alike[0].operator or ""] + [place(each) if each.index is None else number(each) for each in alike[:_A_FEW]]
-    return " ".join(words).lstrip() + (f" ... ({len(alike):,} in all)" if len(alike) > _A_FEW else "")
+    kind = alike[0].operator or ""
+    places = [place(each) if each.index is None else number(each) for each in alike[:_A_FEW]]
+    return (f"{kind} x{len(alike)} from {places[0]}" if len(alike) > _A_FEW else " ".join([kind, *places])).lstrip()
 
 
 def named_target(report: Report, target: str | None) -> str:
     """A target of the report, marked if its version is a draft. The widest is too long to spell out."""
     if target is None:
-        return "none"
+        return "no target"
     version = target.partition("+")[0].removeprefix("TOSA-")
     if version in VERSIONS and target == str(widest_target(version)):
         target = f"TOSA-{version} with every profile and extension"
