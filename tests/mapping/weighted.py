@@ -40,7 +40,7 @@ def weighted_model(op, scheme, x_shape, weight_shape, channel_axis=0, *, bias=Tr
     if weight_type == "FLOAT32":
         weight = m.constant(rng.uniform(-1, 1, weight_shape), "FLOAT32")
     else:
-        low, high = _WEIGHT_RANGE[weight_type]
+        low, high = _WEIGHT_RANGE["INT8" if scheme == "hybrid-uint8" else weight_type]
         scales = rng.uniform(1, 2, channels if per_channel else 1) / (high - low)
         zero_point = 131 if type == "UINT8" else None
         values = rng.integers(low, high, weight_shape)
