@@ -26,6 +26,24 @@ Operators in the right-hand column are TOSA's. Sequences are unrolled, up to {st
 
 {mapped}
 
+### State
+
+Resource variables and the state of recurrent operators become TOSA variables, which need EXT-VARIABLE. A variable has
+one shape, so `--input-shape` cannot change the batch of a model whose state was made for another.
+
+### Branches and loops
+
+Both branches of an `IF` must give the same shapes, and a value that goes round a `WHILE` must keep its shape. The
+exception is a loop whose number of turns follows from constants. That is unrolled if a shape in it depends on the turn,
+or if the target lacks EXT-CONTROLFLOW or the type of the counter.
+
+### Which runtime is followed
+
+An int8 LSTM follows LiteRT. An int16 LSTM, an int8 one without intermediate tensors and an SVDF with int8 state follow
+TFLite Micro, which alone runs them. A recurrent operator with quantized weights and float activations computes in
+floating point, with a `mapping.approximate` warning. Quantized StableHLO arithmetic and the LSTM with 8-bit gates are
+not mapped.
+
 ## Beyond TOSA
 
 {beyond}

@@ -132,8 +132,9 @@ def test_stablehlo_while():
 
 def test_a_loop_of_constant_length_is_unrolled_only_if_the_target_needs_it():
     assert "WHILE_LOOP" in [node.op for node in witnessed(doubling(3)).graph.entries[0].nodes]
-    witnessed(doubling(3), "TOSA-1.0+FP+8k")
-    witnessed(doubling(3, counter="INT64"), "TOSA-1.0+FP+controlflow+8k")
+    witnessed(doubling(3), "TOSA-1.0+INT+FP+8k")
+    witnessed(doubling(3), "TOSA-1.0+FP+controlflow+8k")
+    witnessed(doubling(3, counter="INT64"), "TOSA-1.0+INT+FP+controlflow+8k")
 
 
 @pytest.mark.parametrize("turns", [None, 1 << 30])
@@ -224,3 +225,25 @@ def test_a_subgraph_that_calls_itself_is_refused():
     x = m.input("FLOAT32", (2,))
     m.op("STABLEHLO_COMPOSITE", [x], [m.output("FLOAT32", (2,))], name="again", decomposition_subgraph_index=0)
     assert [finding.rule for finding in validate(m.build()).findings] == ["tflite.recursion"]
+
+
+def test_a_loop_may_carry_nothing_but_a_resource():
+    m = ModelBuilder()
+    cond, body = m.subgraph(), m.subgraph()
+    cond_value, body_value = (computed(g, "READ_VARIABLE", [g.input("RESOURCE", ())], shape=()) for g in (cond, body))
+    cond.outputs.append(computed(cond, "LESS", [cond_value, cond.constant(10.0)], "BOOL", ()))
+    body.op("ASSIGN_VARIABLE", [*body.inputs, computed(body, "ADD", [body_value, body.constant(3.0)], shape=())], [])
+    body.outputs += body.inputs
+    state, after = handle(m), m.tensor("RESOURCE", ())
+    m.op("ASSIGN_VARIABLE", [state, m.input("FLOAT32", ())], [])
+    m.op("WHILE", [state], [after], cond_subgraph_index=cond.index, body_subgraph_index=body.index)
+    m.op("READ_VARIABLE", [after], [m.output("FLOAT32", ())])
+    witnessed(m, "TOSA-1.0+FP+controlflow+variable+8k")
+
+
+def test_a_value_above_the_rank_limit_goes_round_a_loop_flat():
+    m, shape = ModelBuilder(), (2, 1, 1, 1, 1, 1, 2)
+    x = computed(m, "RESHAPE", [m.input("FLOAT32", (4,)), m.constant(shape)], shape=shape)
+    [y] = counted_loop(m, None, [x], lambda body, i, x: [computed(body, "NEG", [x], shape=shape)])
+    m.op("RESHAPE", [y, m.constant([4])], [m.output("FLOAT32", (4,))])
+    witnessed(m, "TOSA-1.0+INT+FP+controlflow+8k", inputs=[None, 3])

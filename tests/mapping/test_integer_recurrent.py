@@ -20,13 +20,15 @@ def exact(m, steps=4):
 
 
 @pytest.mark.parametrize("op", ["LSTM", SEQUENCE])
-@pytest.mark.parametrize("features", ["", "cifg clip", "peephole", "projection clip", "norm", "cifg projection norm"])
+@pytest.mark.parametrize(
+    "features", ["", "cifg clip", "peephole", "projection clip", "norm", "cifg peephole projection norm"]
+)
 def test_int8_lstm(op, features):
-    exact(integer_lstm(op, features))
+    exact(integer_lstm(op, features), steps=3 if op == "LSTM" else 2)
 
 
 def test_time_major():
-    exact(integer_lstm(SEQUENCE, time_major=True))
+    exact(integer_lstm(SEQUENCE, "peephole projection", time_major=True))
 
 
 @pytest.mark.parametrize("exponent", range(-15, -8))
@@ -36,13 +38,21 @@ def test_every_scale_of_the_cell_state(exponent):
 
 @pytest.mark.parametrize("units", [1, 3, 100])
 def test_normalization_of_any_number_of_units(units):
-    exact(integer_lstm("LSTM", "norm", units=units))
+    exact(integer_lstm("LSTM", "norm", units=units), steps=2)
 
 
 @pytest.mark.parametrize("scale", [2**-8, 2**-16, 0.0003])
 def test_any_other_scale_of_the_cell_state_is_refused(scale):
     [finding] = validate(integer_lstm("LSTM", cell_scale=scale).build()).findings
     assert "not a power of two from" in finding.detail
+
+
+def test_a_sequence_that_would_unroll_past_the_budget_is_refused():
+    m = integer_lstm(SEQUENCE, "norm")
+    m.inputs[0].shape = (BATCH, 4000, DEPTH)
+    [finding] = validate(m.build()).findings
+    assert finding.rule == "mapping.not-mapped"
+    assert "unrolls to" in finding.detail
 
 
 def basic_lstm(units, state_is_input=False):

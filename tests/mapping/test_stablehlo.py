@@ -142,8 +142,9 @@ def test_select_clamp_and_convert():
     assert_gives("CONVERT", [x], x.astype(np.int32))
 
 
-def test_movement():
-    x = values(2, 3, 4)
+@pytest.mark.parametrize("dtype", ["float32", "uint32"])
+def test_movement(dtype):
+    x = values(2, 3, 4, dtype=dtype)
     assert_gives("RESHAPE", [x], x.reshape(6, 4))
     assert_gives("TRANSPOSE", [x], x.transpose(2, 0, 1), permutation=[2, 0, 1])
     assert_gives("CONCATENATE", [x, x[:, :1]], np.concatenate([x, x[:, :1]], 1), dimension=1)

@@ -150,3 +150,10 @@ def test_a_variable_has_one_type():
     m.op("ASSIGN_VARIABLE", [handle(m), m.input("FLOAT32", (2,))], [])
     m.op("READ_VARIABLE", [handle(m)], [m.output("INT32", (2,))])
     assert [finding.rule for finding in validate(m.build()).findings] == ["tflite.operands"]
+
+
+@pytest.mark.parametrize("details", [{"variable": True}, {"data": bytes(4)}])
+def test_a_resource_must_come_from_a_handle(details):
+    m = ModelBuilder()
+    m.op("READ_VARIABLE", [m.tensor("RESOURCE", (), **details)], [m.output("FLOAT32", (2,))])
+    assert [finding.rule for finding in validate(m.build()).findings] == ["mapping.not-mapped"]

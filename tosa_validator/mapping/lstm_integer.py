@@ -185,9 +185,15 @@ class _LiteRtCell(_IntegerCell):
 
     def _peephole(self, weights: Operand, gate_scale: float) -> Function:
         g, cell = self.g, self.cell
-        if cell.width != cell.units:
-            raise NotMapped("peepholes with a projection in an integer LSTM, which LiteRT applies to the wrong cells")
-        factors = g.cast(vector(g, weights.value, cell.units), "i32")
+        units, width = cell.units, cell.width
+        if width > units:
+            raise NotMapped("peepholes with a projection that widens, for which LiteRT reads past their weights")
+        factors = g.cast(vector(g, weights.value, units), "i32")
+        if width < units:
+            # The kernel takes the rows that it is given at once to be as wide as the projection, and so misses cells.
+            rows = 1 if self.timeline.is_batch_major else self.timeline.batch
+            used = g.tile(g.slice_axis(factors, 3, 0, width), (1, 1, 1, rows))
+            factors = g.reshape(g.pad_axis(used, 3, 0, rows * (units - width)), (rows, 1, 1, units))
         scale = as_float32(2**self.exponent * weights.scale / gate_scale)
         return lambda memory: rescale(g, g.mul(memory, factors), scale, "i32")
 

@@ -124,6 +124,8 @@ def choose(walk: Walk, condition: Tensor, arguments: Sequence[Tensor], then: Bra
         dtype = common_type(f"result {at}", x, other, "Pad the results of the branches to the same shape.")
         if not is_fixed(x, other):
             outputs[at] = Tensor(dtype, crossing_like(g, x).shape)
+        elif x.data is None:
+            results[at] = g.const(x.dtype, x.shape, ())
     spare = spare_unless(g, outputs)
     leaving = [*outputs.values(), *(crossing_like(g, x) for x in spare)]
     attributes = {

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from tosa_validator.mapping.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
+_SHORTEN = "Run the sequence in shorter pieces. The state carries over."
+
 
 class Timeline:
     """An input of [batch, depth], or a sequence of them, and the order in which its steps are taken."""
@@ -29,13 +31,10 @@ class Timeline:
             raise Invalid(f"its input has the shape {list(x.shape)}, which is not a batch of steps")
         self.g = g
         self.x = x
-        self._swapped = len(x.shape) == 3 and not time_major
-        self.steps, self.batch = (x.shape[1], x.shape[0]) if self._swapped else (prod(x.shape[:-2]), x.shape[-2])
+        self.is_batch_major = len(x.shape) == 3 and not time_major
+        self.steps, self.batch = (x.shape[1], x.shape[0]) if self.is_batch_major else (prod(x.shape[:-2]), x.shape[-2])
         if self.steps > limits.MAX_UNROLLED_STEPS:
-            raise NotMapped(
-                f"a sequence of {self.steps:,} steps, as it unrolls at most {limits.MAX_UNROLLED_STEPS:,}",
-                "Run the sequence in shorter pieces. The state carries over.",
-            )
+            raise NotMapped(f"a sequence of {self.steps:,} steps (at most {limits.MAX_UNROLLED_STEPS:,})", _SHORTEN)
         self._backwards = backwards
         self.rows = self.rows_of(x)
 
@@ -43,7 +42,7 @@ class Timeline:
         """The batch of each step in turn, for the input or a sequence that goes with it."""
         if x.shape[:-1] != self.x.shape[:-1]:
             raise Invalid(f"the sequences {list(self.x.shape)} and {list(x.shape)} differ in length or batch")
-        value = self.g.transpose(x.value, (1, 0, 2)) if self._swapped else x.value
+        value = self.g.transpose(x.value, (1, 0, 2)) if self.is_batch_major else x.value
         return self.g.reshape(value, (self.steps * self.batch, 1, 1, x.shape[-1]))
 
     def at(self, rows: Tensor, step: int) -> Tensor:
@@ -52,8 +51,14 @@ class Timeline:
     def unroll(self, take_step: Callable[[int], Tensor]) -> Tensor:
         """The results of all the steps, laid out as the input is."""
         g, order = self.g, -1 if self._backwards else 1
-        rows = g.concat([take_step(step) for step in range(self.steps)[::order]][::order], 0)
-        if self._swapped:
+        first, *others = range(self.steps)[::order]
+        budget = g.nodes_left
+        results = [take_step(first)]
+        if (needed := (budget - g.nodes_left) * self.steps) > budget:
+            raise NotMapped(f"a sequence that unrolls to {needed:,} TOSA operators", _SHORTEN)
+        results += map(take_step, others)
+        rows = g.concat(results[::order], 0)
+        if self.is_batch_major:
             return g.transpose(g.reshape(rows, (self.steps, self.batch, rows.shape[-1])), (1, 0, 2))
         return g.reshape(rows, (*self.x.shape[:-1], rows.shape[-1]))
 

@@ -16,7 +16,7 @@ from tosa_validator.mapping.carriers import (
     refusal_of_type,
 )
 from tosa_validator.mapping.operands import Call, Operand
-from tosa_validator.mapping.refusals import Invalid, Refusal
+from tosa_validator.mapping.refusals import Invalid, NotMapped, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,8 +37,6 @@ class ModelContext:
         self.shapes_are_stored = True
         self.stack: list[int] = []
         self.mapped: list[tflite.Operator] = []
-        # The results of operators that were not mapped. Nothing in the graph computes them.
-        self.stand_ins: set[Tensor] = set()
         self._variables: Variables | None = None
 
     @property
@@ -171,6 +169,8 @@ class Walk:
             raise refusal_of_type(tensor)
         if tensor in self.unmapped:
             return self._stand_in(tensor)
+        if tensor.type == "RESOURCE":
+            raise NotMapped("a resource that does not come from VAR_HANDLE")
         if tensor.is_variable:
             return Operand(tensor, self.context.variables.read(tensor, tensor))
         if tensor.data is None and 0 not in tensor.shape:
@@ -183,13 +183,12 @@ class Walk:
         value = Tensor(dtype, carried_shape(tensor, tuple(max(size, 1) for size in tensor.shape)), name=tensor.name)
         if tensor.type != "RESOURCE":
             self.region_inputs.append(value)
-        self.context.stand_ins.add(value)
         self.bind(tensor, value)
         return self.operands[tensor]
 
     def update(self, tensor: tflite.Tensor, value: Tensor) -> None:
         """Give a tensor a new value. That of a variable tensor outlasts the invocation, unless it is an input."""
-        if tensor.is_variable and tensor not in self.operands:
+        if tensor.is_variable and tensor not in self.operands and tensor.type != "RESOURCE":
             self.context.variables.write(tensor, tensor, value)
         else:
             self.bind(tensor, value)

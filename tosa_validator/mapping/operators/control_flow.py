@@ -82,8 +82,8 @@ def case(op: Call, g: Builder) -> list[Tensor]:
 def while_(op: Call, g: Builder) -> list[Tensor]:
     """WHILE_LOOP. A loop with a constant number of turns is unrolled if its shapes or the target need that."""
     arguments = _arguments(op)
-    lacks_int64 = any(result.type == "INT64" for result in op.outputs) and not g.target.offers("ADD", "i64")
-    if g.target.has("EXT-CONTROLFLOW") and not lacks_int64:
+    counters = {result.dtype for result in op.outputs} & {"i32", "i64"}
+    if g.target.has("EXT-CONTROLFLOW") and all(g.target.offers("GREATER", dtype) for dtype in counters):
         attempt = Attempt(op.walk)
         try:
             results = _loop(op, g, arguments)

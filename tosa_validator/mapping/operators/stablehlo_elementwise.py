@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.mapping import floats
+from tosa_validator.mapping.conversions import WIDE_UNSIGNED
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.stablehlo import as_builtin, check_quantized_alike, check_unquantized, number_of, stored_as
@@ -113,7 +114,7 @@ def clamp(op: Call, g: Builder) -> Tensor:
     return stored_as(g, g.binary("MINIMUM", g.binary("MAXIMUM", x, low), high), op.output)
 
 
-@maps("STABLEHLO_SELECT", narrow=True)
+@maps("STABLEHLO_SELECT", narrow=True, also=WIDE_UNSIGNED)
 def select(op: Call, g: Builder) -> Tensor:
     """SELECT."""
     check_quantized_alike([*op.operands(), op.output])
@@ -134,7 +135,7 @@ def compare(op: Call, g: Builder) -> Tensor:
     return g.unary("LOGICAL_NOT", result) if direction == "NE" else result
 
 
-@maps("STABLEHLO_CONVERT", narrow=True)
+@maps("STABLEHLO_CONVERT", narrow=True, also=WIDE_UNSIGNED)
 def convert(op: Call, g: Builder) -> Tensor:
     """As CAST."""
     check_unquantized(op)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
+from tosa_validator.mapping.conversions import WIDE_UNSIGNED
 from tosa_validator.mapping.indexing import as_index, counting, dynamic_slice, dynamic_update
 from tosa_validator.mapping.layout import replaced
 from tosa_validator.mapping.refusals import Invalid
@@ -28,20 +29,20 @@ if TYPE_CHECKING:
     from tosa_validator.mapping.operands import Call, Operand
 
 
-@maps("STABLEHLO_RESHAPE", narrow=True)
+@maps("STABLEHLO_RESHAPE", narrow=True, also=WIDE_UNSIGNED)
 def reshape(op: Call, g: Builder) -> Tensor:
     """RESHAPE."""
     return g.reshape(op.operand(0).value, stated_shape(op.output))
 
 
-@maps("STABLEHLO_TRANSPOSE", narrow=True)
+@maps("STABLEHLO_TRANSPOSE", narrow=True, also=WIDE_UNSIGNED)
 def transpose(op: Call, g: Builder) -> Tensor:
     """TRANSPOSE."""
     x = op.operand(0)
     return g.transpose(x.value, per_axis(op, "permutation", len(x.shape)))
 
 
-@maps("STABLEHLO_BROADCAST_IN_DIM", narrow=True)
+@maps("STABLEHLO_BROADCAST_IN_DIM", narrow=True, also=WIDE_UNSIGNED)
 def broadcast_in_dim(op: Call, g: Builder) -> Tensor:
     """TRANSPOSE, RESHAPE and TILE."""
     x, shape = op.operand(0), stated_shape(op.output)
@@ -50,14 +51,14 @@ def broadcast_in_dim(op: Call, g: Builder) -> Tensor:
     return g.broadcast_to(untranspose(g, g.reshape(x.value, x.shape + (1,) * len(added)), [*places, *added]), shape)
 
 
-@maps("STABLEHLO_CONCATENATE", narrow=True)
+@maps("STABLEHLO_CONCATENATE", narrow=True, also=WIDE_UNSIGNED)
 def concatenate(op: Call, g: Builder) -> Tensor:
     """CONCAT."""
     check_quantized_alike([*op.operands(), op.output])
     return g.concat([x.value for x in op.operands()], op.operand(0).axis(op.options["dimension"]))
 
 
-@maps("STABLEHLO_SLICE", narrow=True)
+@maps("STABLEHLO_SLICE", narrow=True, also=WIDE_UNSIGNED)
 def slice_(op: Call, g: Builder) -> Tensor:
     """SLICE, and for strides, PAD and RESHAPE."""
     x = op.operand(0)
@@ -68,7 +69,7 @@ def slice_(op: Call, g: Builder) -> Tensor:
     return g.take(x.value, list(map(range, starts, ends, per_axis(op, "strides", rank, default=1, least=1))))
 
 
-@maps("STABLEHLO_PAD", narrow=True)
+@maps("STABLEHLO_PAD", narrow=True, also=WIDE_UNSIGNED)
 def pad(op: Call, g: Builder) -> Tensor:
     """PAD, and SLICE for negative amounts."""
     x, value = op.operands(2)
