@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # The least magnitude that rounds to infinity.
 _FLOAT_OVERFLOW = {"fp32": 2.0**128 - 2.0**103, "fp16": 65520.0}
+# Checking these reads every value of their constants, and a small model could name a long constant many times.
+_SCANNED = frozenset(("INTDIV", "POW"))
 
 
 def as_float32(value: float) -> float:
@@ -59,6 +61,8 @@ class Emitter:
 
     def op(self, name: str, inputs: Sequence[Tensor], dtype: str, shape: tuple[int, ...], **attributes: Any) -> Tensor:
         """Add a node with one result, or fold it."""
+        if name in _SCANNED:
+            self.spend(sum(x.data.count for x in inputs if x.data is not None and not isinstance(x.data, Splat)) >> 6)
         if inputs and inputs[0].data is not None:
             folded = fold(name, inputs, dtype, shape, attributes)
             if folded is not None:
