@@ -6,17 +6,16 @@ bytes are named by their offset in the file instead.
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 from tosa_validator import packing
-from tosa_validator.constants import Constant, Packed
+from tosa_validator.constants import Constant
 from tosa_validator.errors import OutputError
+from tosa_validator.formats.pages import releasing_pages
 
 LENGTH_BYTES = 4
 ALIGNMENT = 8
-_RELEASE_EVERY = 1 << 22
 
 
 class Span(NamedTuple):
@@ -43,15 +42,8 @@ class DataSection:
         return Span(start, size)
 
     def write(self, file: BinaryIO) -> None:
-        mappings = _mapped_files(self.spans)
-        unreleased = 0
-        for piece in self._pieces():
+        for piece in releasing_pages(self._pieces(), self.spans):
             file.write(piece)
-            unreleased += len(piece)
-            if unreleased >= _RELEASE_EVERY:
-                unreleased = 0
-                for mapping in mappings:
-                    mapping.madvise(mmap.MADV_DONTNEED)
 
     def _pieces(self) -> Iterator[bytes | memoryview]:
         position = 0
@@ -79,14 +71,3 @@ def _parts(constant: Constant, spans: list[Span]) -> list[Iterable[bytes | memor
         return [constant.chunks()]
     raw = memoryview(constant.raw())
     return [[raw[: spans[0].size]], [raw[spans[0].size :]]]
-
-
-def _mapped_files(constants: Iterable[Constant]) -> set[mmap.mmap]:
-    """The files that constants are views of. Their pages count as our memory until we give them back.
-
-    Giving back a page of a writable mapping could lose what was written to it.
-    """
-    if not hasattr(mmap, "MADV_DONTNEED"):
-        return set()
-    owners = (memoryview(constant.raw()).obj for constant in constants if isinstance(constant, Packed))
-    return {owner for owner in owners if isinstance(owner, mmap.mmap) and memoryview(owner).readonly}

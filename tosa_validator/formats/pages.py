@@ -1,0 +1,34 @@
+"""Keeps the pages of a memory-mapped input from piling up while a writer streams its constants."""
+
+from __future__ import annotations
+
+import mmap
+from collections.abc import Iterable, Iterator, Sized
+from typing import TypeVar
+
+from tosa_validator.constants import Constant, Packed
+
+Piece = TypeVar("Piece", bound=Sized)
+
+_RELEASE_EVERY = 1 << 22
+
+
+def releasing_pages(pieces: Iterable[Piece], constants: Iterable[Constant]) -> Iterator[Piece]:
+    """The pieces, with the pages of the files that `constants` are views of given back every so often."""
+    mappings = _mapped_files(constants)
+    unreleased = 0
+    for piece in pieces:
+        yield piece
+        unreleased += len(piece)
+        if unreleased >= _RELEASE_EVERY:
+            unreleased = 0
+            for mapping in mappings:
+                mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def _mapped_files(constants: Iterable[Constant]) -> set[mmap.mmap]:
+    """Only those that are read-only: giving back a page of a writable one could lose what was written to it."""
+    if not hasattr(mmap, "MADV_DONTNEED"):
+        return set()
+    owners = (memoryview(constant.raw()).obj for constant in constants if isinstance(constant, Packed))
+    return {owner for owner in owners if isinstance(owner, mmap.mmap) and memoryview(owner).readonly}
