@@ -47,7 +47,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def load_constraints(folder: Path) -> list[Constraint]:
     documents = {path: read_toml(path) for path in sorted(folder.glob("*.toml"))}
-    constraints = []
+    constraints: list[Constraint] = []
     for path, document in documents.items():
         families = document.pop("families", {})
         for owner, tables in document.items():

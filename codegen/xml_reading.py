@@ -24,9 +24,9 @@ def parse(data: bytes) -> Element:
     except etree.XMLSyntaxError as error:
         raise SpecError(f"line {error.lineno}: malformed XML: {error.msg}") from None
     declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():  # type: ignore[attr-defined]
+    if declarations is not None and declarations.entities():  # type: ignore[union-attr]
         raise _entity_error(1)
-    for entry in parser.error_log:  # type: ignore[attr-defined]
+    for entry in parser.error_log:
         raise SpecError(f"line {entry.line}: malformed XML: {entry.message}")
     return root
 

@@ -38,7 +38,7 @@ class NodeCall(ValueReader):
         self.slots: list[Slot] = []
         self.regions: list[Region] = []
         self.demands: list[Needs] = []
-        self.found, self.reads_values, self.has_row = [], False, False
+        self.found, self.most_read, self.has_row = [], -1, False
         self.failed: set[str] = set()
         self.well_formed = self._place(operator.inputs, node.inputs, "input")
         self.well_formed &= self._place(operator.outputs, node.outputs, "output")
@@ -246,7 +246,8 @@ class NodeCall(ValueReader):
     def _judge_literal(self, tensor: Tensor) -> None:
         call = literal_call(self.court, tensor)
         if call:
-            self.found += call.faults
+            # The rules for every tensor are asked of it as this node's operand.
+            self.found += (fault for fault in call.faults if fault.operator)
             self.demands += (needs for needs in call.demands if needs not in self.demands)
 
     def _check_tensors(self, sources: Sequence[int]) -> None:

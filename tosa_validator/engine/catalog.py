@@ -9,7 +9,7 @@ RULES = {
     "graph.redefined": "A tensor is defined once: as an input of its region, or as one operator's result.",
     "graph.recursion": "No region holds itself, directly or through others.",
     "graph.shape-in-signature": "A region's inputs and outputs are tensors, never shapes.",
-    "graph.type": "A tensor that no type row covers still has a type that the target has.",
+    "graph.type": "An operand that no type row covers has a type that the target has; an unused input, one of TOSA's.",
     "graph.constant": "A constant has one value for each element.",
     "graph.dimension": "Every dimension is at least 1.",
     "graph.unknown-dimension": "Every rank and dimension is known; otherwise the verdict is undecided.",

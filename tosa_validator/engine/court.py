@@ -50,6 +50,11 @@ class Fault:
         self.curable = curable
         self.cause = cause
 
+    @property
+    def is_fatal(self) -> bool:
+        """Whether it keeps the graph from conforming to any target."""
+        return not self.curable and self.kind != "warning"
+
     def weight(self) -> int:
         return _WEIGHTS.get(self.operator.group, _USUAL_WEIGHT) if self.operator else 0
 
@@ -96,7 +101,7 @@ class Court:
 
     def smallest_target(self) -> Target | None:
         faults = (fault for _, faults in self.faults for fault in faults)
-        if self.damaged or not self.levels or any(not fault.curable and fault.kind != "warning" for fault in faults):
+        if self.damaged or not self.levels or any(fault.is_fatal for fault in faults):
             return None
         distinct = {id(demands): demands for demands in self.demands}
         features = smallest_features((needs for each in distinct.values() for needs in each), self.target)

@@ -21,15 +21,18 @@ if TYPE_CHECKING:
     # The nodes of a region that use a variable or hold regions, in order, each with its origin and those regions.
     Events = dict[Region, list[tuple[Node, Location, list[Region]]]]
 
+_FEW_VALUES = 1024
+
 
 class _Kind:
     """Nodes that look alike: their call, their faults unless a constant's value bears on them, and what they give."""
 
-    __slots__ = ("call", "faults", "demands", "source", "is_special")
+    __slots__ = ("call", "faults", "by_constants", "demands", "source", "is_special")
 
     def __init__(self, call: NodeCall | None, faults: list[Fault] | None) -> None:
         self.call = call
         self.faults = faults
+        self.by_constants: dict[tuple[Tensor, ...], list[Fault]] = {}
         self.demands: list[Needs] = call.demands if call else []
         self.source = COMPUTED if call and call.well_formed else OPAQUE
         self.is_special = False
@@ -46,8 +49,8 @@ class Walk:
         self.kinds: dict[tuple[object, ...], _Kind] = {}
         self.events: Events = {}
         self.queue: list[Region] = []
-        # The outputs of every CONST so far, which another region may not take for literals.
-        self.constants: set[Tensor] = set()
+        # Tensors with data that an outer region defines, which an inner one may not take for literals.
+        self.outer: set[Tensor] = set()
         # Of the region at hand: each tensor's source, and who first used each that had none.
         self.sources: dict[Tensor, int] = {}
         self.undefined: dict[Tensor, Location] = {}
@@ -81,6 +84,8 @@ class Walk:
             self.sources[tensor] = OPAQUE if tensor.dtype == "shape" else INPUT
         self._nodes(region, scope)
         self._signature(region, scope)
+        if self.events[region]:
+            self.outer.update(each for each, source in self.sources.items() if each.data and source != LITERAL)
         for tensor, origin in self.undefined.items():
             if not (self.court.damaged and type_rows.is_foreign(tensor.dtype)):
                 detail = f"{_name(tensor)} is neither an input of its region nor computed there"
@@ -137,14 +142,20 @@ class Walk:
 
     def _run(self, kind: _Kind, node: Node) -> list[Fault]:
         assert kind.call
+        if kind.call.most_read > _FEW_VALUES:
+            # However many nodes share a large constant, it is read once.
+            constants = tuple(each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape")
+            if constants not in kind.by_constants:
+                kind.by_constants[constants] = kind.call.run(node)
+            return kind.by_constants[constants]
         faults = kind.call.run(node)
-        if not kind.call.reads_values:
+        if kind.call.most_read < 0:
             kind.faults = faults
         return faults
 
     def _first_use(self, tensor: Tensor, origin: Location) -> int:
         source = OPAQUE
-        if tensor.data is None or tensor in self.constants:
+        if tensor.data is None or tensor in self.outer:
             self.undefined[tensor] = origin
         elif self._is_sound_constant(tensor, origin):
             source = LITERAL
@@ -162,9 +173,8 @@ class Walk:
     def _constant_source(self, kind: _Kind, node: Node, origin: Location, faults: list[Fault]) -> int:
         assert kind.call
         if any(each.constant_under for each in kind.call.operator.outputs):
-            self.constants.update(node.outputs)
             return CONSTANT if all(self._is_sound_constant(each, origin) for each in node.outputs) else OPAQUE
-        if not kind.call.has_row or any(not fault.curable for fault in faults):
+        if not kind.call.has_row or any(fault.is_fatal for fault in faults):
             return OPAQUE
         from tosa_validator.engine import shape_values
 
@@ -211,7 +221,8 @@ class Walk:
                 elif source == LITERAL and (call := literal_call(self.court, tensor)):
                     faults, demands = call.faults, call.demands
                 elif role == "input" and tensor not in used:
-                    faults = tensors.type_faults(self.court, tensor.dtype, label, demands)
+                    # No operator computes with it, so its type must exist but needs no profile.
+                    faults = tensors.existence_faults(self.court, tensor.dtype, label)
                     faults += tensors.lone_faults(self.court, tensor, label)
                 self.court.faults += [(origin, faults)] if faults else []
                 self.court.demands.append(demands)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from math import prod
 
-import tosa_rules
 from tosa_rules.language import UNKNOWN, show
 from tosa_rules.tables import LEVEL_HINT
 from tosa_validator import packing
 from tosa_validator.engine.court import Fault
 from tosa_validator.engine.requirements import as_words, missing_features, named
-from tosa_validator.engine.type_rows import is_foreign
+from tosa_validator.engine.type_rows import is_foreign, type_needs
 from tosa_validator.graph import UNKNOWN_DIMENSION
 
 TYPE_CHECKING = False
@@ -105,20 +104,18 @@ def data_fault(tensor: Tensor) -> Fault | None:
     return Fault("graph.constant", "illegal", detail, "Give it one value for each element.")
 
 
-def type_needs(court: Court, dtype: str) -> Needs:
-    """What a target needs to have a type at all, which is what it needs for a constant of that type."""
-    table = tosa_rules.operator(court.target.version, "CONST")
-    return tuple(each for row in (table.rows if table else ()) if row.types == (dtype,) for each in row.needs)
+def existence_faults(court: Court, dtype: str, label: str) -> list[Fault]:
+    if type_needs(court.target.version, dtype) or (court.damaged and is_foreign(dtype)):
+        return []
+    detail = f"{label} is {dtype}, which is not a tensor type of TOSA {court.target.version}"
+    return [Fault("graph.type", "illegal", detail, "Use a type that the target has.", cause=frozenset(["types"]))]
 
 
 def type_faults(court: Court, dtype: str, label: str, demands: list[Needs]) -> list[Fault]:
-    """For a tensor that no type row covers."""
-    needs = type_needs(court, dtype)
+    """For an operand that no type row covers."""
+    needs = type_needs(court.target.version, dtype)
     if not needs:
-        if court.damaged and is_foreign(dtype):
-            return []
-        detail = f"{label} is {dtype}, which is not a tensor type of TOSA {court.target.version}"
-        return [Fault("graph.type", "illegal", detail, "Use a type that the target has.", cause=frozenset(["types"]))]
+        return existence_faults(court, dtype, label)
     demands.append(needs)
     if court.target.meets(needs):
         return []

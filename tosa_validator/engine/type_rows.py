@@ -37,6 +37,12 @@ def is_foreign(dtype: str) -> bool:
     return dtype not in packing.BITS and dtype not in packing.BLOCK_SCALED
 
 
+def type_needs(version: str, dtype: str) -> Needs:
+    """What a target needs to have a type at all, which is what it needs for a constant of that type."""
+    table = tosa_rules.operator(version, "CONST")
+    return _alternatives(row for row in (table.rows if table else ()) if row.types == (dtype,))
+
+
 def declared_type(argument: Argument, is_scale: bool) -> str:
     """A type variable, a data type, or nothing if the argument takes any."""
     if argument.kind.startswith("shape"):
@@ -66,6 +72,13 @@ def _alternatives(rows: Iterable[Row]) -> Needs:
     return tuple(dict.fromkeys(together for row in rows for together in row.needs))
 
 
+def _gap(found: str, wanted: str) -> int:
+    """How unlikely a substitute is. Within a family the closest width is best, and across them the usual type."""
+    if found[:1] == wanted[:1]:
+        return abs(packing.BITS.get(found, 0) - packing.BITS.get(wanted, 0))
+    return 100 if wanted in ("i8", "fp32") else 200
+
+
 class _Table:
     """An operator's rows, set against the types that one node has."""
 
@@ -90,13 +103,23 @@ class _Table:
     def nearest(self, rows: Iterable[Row], target: Target) -> Row:
         def distance(row: Row) -> tuple[object, ...]:
             wrong = [found != wanted for found, wanted in zip(self.found, self.expected(row), strict=True)]
-            return sum(wrong), not target.meets(row.needs), wrong
+            gap = sum(map(_gap, self.found, self.expected(row)))
+            return sum(wrong), not target.meets(row.needs), wrong, gap
 
         return min(rows, key=distance)
 
     def label(self, index: int) -> str:
         name, is_scale, _ = self.slots[index]
         return f"the scale in {name}" if is_scale else name
+
+    def state(self, indices: list[int]) -> str:
+        """`input1 and input2 are i64`."""
+        labels: dict[str, list[str]] = {}
+        for at in indices:
+            labels.setdefault(_spoken(self.found[at]), []).append(self.label(at))
+        return ", ".join(
+            f"{' and '.join(each)} {'are' if each[1:] else 'is'} {dtype}" for dtype, each in labels.items()
+        )
 
     def signature(self, types: list[str]) -> str:
         """The first argument of each column, with its type."""
@@ -126,19 +149,27 @@ def _no_row(court: Court, table: _Table) -> Fault:
     row = table.nearest(table.operator.rows, target)
     wanted = table.expected(row)
     wrong = [at for at, found in enumerate(table.found) if found != wanted[at]]
-    found = " and ".join(f"{table.label(at)} is {_spoken(table.found[at])}" for at in wrong)
-    legal = " and ".join(dict.fromkeys(_spoken(wanted[at]) for at in wrong))
-    fault = court.fault(
-        table.operator, "types", f"{found}, where the nearest signature in TOSA {target.version} has {legal}"
-    )
+    lacking = [at for at in wrong if _is_lacking(table.found[at], table.operator)]
+    if lacking:
+        detail = f"{table.state(lacking)}, which TOSA {target.version} lacks"
+    else:
+        legal = " and ".join(dict.fromkeys(_spoken(wanted[at]) for at in wrong))
+        detail = f"{table.state(wrong)}, where the nearest signature in TOSA {target.version} has {legal}"
+    fault = court.fault(table.operator, "types", detail)
     signature = table.signature(wanted)
-    fault.hint = f"Use that signature ({signature})" if signature else "Use that type"
+    fault.hint = f"Use types that it has ({signature})" if signature else "Use that type"
     if not target.meets(row.needs):
         fault.hint += f" and add {as_words(missing_features(row.needs, target))} to the target"
     later = _later_target(table.operator.name, table.slots, target)
     fault.hint += f", or target {later}." if later else "."
     fault.cause = _NO_ROW
     return fault
+
+
+def _is_lacking(dtype: str, operator: Operator) -> bool:
+    """Whether the version has no such tensor type at all. An accumulator's enum may name what is no type."""
+    in_table = any(dtype in row.types for row in operator.rows)
+    return not (in_table or dtype in (NO_TYPE, "shape") or type_needs(operator.version, dtype))
 
 
 def _spoken(dtype: str) -> str:
@@ -154,6 +185,7 @@ def _later_target(name: str, slots: tuple[Slot, ...], target: Target) -> str | N
     for table in later_tables(name, target):
         if rows := _Table(table, slots).matching():
             near = target.at_version(table.version)
-            features = near.features | missing_features(_alternatives(rows), near)
-            return f"{tosa_rules.Target(near.version, features, near.level)}{' (a draft)' if near.draft else ''}"
+            missing = missing_features(_alternatives(rows), near)
+            addition = f" with {as_words(missing)}" if missing else ""
+            return f"TOSA-{near.version}{' (a draft)' if near.draft else ''}{addition}"
     return None

@@ -24,24 +24,26 @@ _UNKNOWN: Unknown = UNKNOWN
 
 class ValueReader(Call):
     """`constants` has the place of each operand whose values can be read: an input's index, or an output's
-    complement. `reads_values` is set once a rule has read any, since the verdict is then this node's alone."""
+    complement. `most_read` is the size of the largest that a rule has read, or -1 while the verdict is the same for
+    every node that looks like this one."""
 
-    __slots__ = ("court", "node", "constants", "reads_values", "found")
+    __slots__ = ("court", "node", "constants", "most_read", "found")
     court: Court
     node: Node
     constants: dict[str, int]
-    reads_values: bool
+    most_read: int
     found: list[Fault]
 
     def _data(self, name: str) -> Constant | Unknown:
         place = self.constants.get(name)
         if place is None:
             return _UNKNOWN
-        self.reads_values = True
         tensor = self.node.inputs[place] if place >= 0 else self.node.outputs[~place]
         data = self.court.computed.get(tensor, tensor.data)
         if data is None:
             return _UNKNOWN
+        if data.count > self.most_read:
+            self.most_read = data.count
         return data if data.known else self._withheld(f"the file leaves out the values of {name}, which a rule needs")
 
     def _withheld(self, detail: str) -> Unknown:
@@ -74,10 +76,10 @@ class ValueReader(Call):
         return data.values()
 
     def elements(self, name: str, count: int) -> Sequence[Any]:
+        if self.shapes[name] != (count,) or isinstance(self.shapes[name], Unknown):
+            return (UNKNOWN,) * count
         values = self.given[name] if name in self.given else self.values(name)
-        if isinstance(values, Unknown):
-            return (values,) * count
-        return values if len(values) == count else (UNKNOWN,) * count
+        return (values,) * count if isinstance(values, Unknown) else values
 
     def bounds(self, name: str) -> Any:
         data = self._data(name)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class _Use:
-    """A node that names a variable, and the regions around it, from its entry inwards."""
+    """A node that names a variable, with the region that holds it and the entry that leads there."""
 
     __slots__ = ("node", "origin", "name", "entry", "region")
 
@@ -41,7 +41,7 @@ def check(court: Court, declarations: Region, entries: list[Region], events: Eve
     for use in uses:
         if use.node.op == "VARIABLE":
             _declare(court, use, declared)
-            if "initial_value" in use.node.attributes:
+            if use.node.attributes.get("initial_value") is not None:
                 initialised.add(use.name)
         elif use.name not in declared:
             detail = f"the variable {use.name!r} is not declared before this"

@@ -1,0 +1,176 @@
+"""`python -m codegen`, from a changed specification to changed verdicts."""
+
+import json
+import shutil
+
+import pytest
+
+from codegen import facts
+from codegen.__main__ import main
+from codegen.importer import import_xml
+from tests.codegen.small_spec import CONSTRAINT, ROOT, XML, make_checkout, make_project, rules_broken, snapshot
+from tests.shared import SHARED, needs_shared
+
+
+def codegen(root, *arguments):
+    return main(["--root", str(root), *map(str, arguments)])
+
+
+@pytest.fixture(scope="module")
+def settled(tmp_path_factory):
+    """A project that has imported the small specification and claimed its one statement."""
+    folder = tmp_path_factory.mktemp("settled")
+    root = folder / "project"
+    make_project(root)
+    make_checkout(folder / "checkout")
+    assert codegen(root, "update", folder / "checkout") == 0
+    (fingerprint,) = json.loads((root / "spec/1.0/ledger.json").read_text())["operators"]["TWICE"]
+    (root / "spec/constraints/small.toml").write_text(CONSTRAINT % fingerprint)
+    assert codegen(root, "generate") == 0
+    return folder
+
+
+@pytest.fixture
+def root(settled, tmp_path):
+    shutil.copytree(settled, tmp_path, dirs_exist_ok=True)
+    return tmp_path / "project"
+
+
+def update(root, *replacements):
+    text = XML
+    for old, new in replacements:
+        assert old in text
+        text = text.replace(old, new)
+    (root.parent / "tosa.xml").write_text(text)
+    return codegen(root, "update", root.parent / "tosa.xml")
+
+
+def test_verdicts_follow_a_changed_row_and_level(root, capsys):
+    assert rules_broken(root) == []
+    assert rules_broken(root, gap=0) == ["TWICE.gap-positive"]
+    assert rules_broken(root, dtype="i16", width=9) == ["TWICE.types", "TWICE.level-w"]
+    assert update(root, ('in_t="i8_t"', 'in_t="i16_t"'), ('max_kernel="8"', 'max_kernel="9"')) == 0
+    assert rules_broken(root, dtype="i16", width=9) == []
+    assert rules_broken(root) == ["TWICE.types"]
+    said = capsys.readouterr().out
+    assert "level 8K MAX_KERNEL: 8 -> 9" in said
+    assert "TWICE row in_t=i16: added (PRO-INT since 1.0)" in said
+    assert "the ledger is kept" in said
+    assert codegen(root, "check") == 0
+
+
+def test_a_new_extension_becomes_a_word_of_targets(root):
+    assert (
+        update(root, ("EXT-INT16", "EXT-WIDE"), ('<op_profile name="PRO-INT"/>', '<op_profile name="EXT-WIDE"/>')) == 0
+    )
+    assert rules_broken(root) == ["TWICE.types"]
+    assert rules_broken(root, target="TOSA-1.0+INT+wide") == []
+
+
+def test_a_new_version_stands_beside_the_old(root):
+    assert update(root, ('minor="0"', 'minor="7"'), ("2*W", "3*W")) == 0
+    assert rules_broken(root) == []
+    assert rules_broken(root, target="TOSA-1.7+INT") == ["TWICE.output-shape"]
+
+
+def test_an_operator_whose_pseudocode_is_unseen_is_a_gap(root, capsys):
+    assert update(root, ("NOTHING", "NOVEL")) == 0
+    assert "NOVEL: its pseudocode has not been imported" in capsys.readouterr().out
+    assert not (root / "tosa_rules/v1_0/nothing.py").exists()
+    assert codegen(root, "check") == 1
+
+
+def test_a_dropped_argument_that_a_constraint_needs_leaves_the_operator_undecided(root, capsys):
+    assert update(root, (next(line for line in XML.splitlines() if '"gap"' in line), "")) == 0
+    assert "TWICE attribute gap: removed" in capsys.readouterr().out
+    assert rules_broken(root, gap="") == ["TWICE.unclaimed"]
+
+
+@pytest.mark.parametrize(
+    ("pseudocode", "is_gap"),
+    [
+        ("ERROR_IF( gap<1 ); // REQUIRE(nothing);", False),
+        ("ERROR_IF(gap < 2);", True),
+        ("if (N > 1) {\n  ERROR_IF(gap < 1);\n}", True),
+        ("ERROR_IF(gap < 1);\nREQUIRE(f(N) > 0)", True),
+    ],
+)
+def test_a_new_or_changed_statement_is_a_gap_until_it_is_claimed(root, capsys, pseudocode, is_gap):
+    (root.parent / "checkout/pseudocode/operators/TWICE.tosac").write_text(pseudocode)
+    assert codegen(root, "update", root.parent / "checkout") == 0
+    assert ("TWICE.tosac:" in capsys.readouterr().out) == is_gap
+    assert codegen(root, "check") == int(is_gap)
+    assert rules_broken(root) == ["TWICE.unclaimed"] * is_gap
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("</levels>", "</level>", 12),
+        ('"never-loaded.dtd">', '"x" [<!ENTITY e SYSTEM "other.xml">]>', 2),
+        ("<name>TWICE", "<name>&e;TWICE", 16),
+        ('mode="a"', 'mode="&e;"', 28),
+        ('major="1"', 'major="0"', 4),
+        ('max_kernel="8"', 'max_kernel="lots"', 11),
+        ("<arguments/>", "<arguments/><cost/>", 32),
+        ('name="gap"', 'name="gap" units="m"', 22),
+        ('name="gap"', 'name="input"', 22),
+        ("<name>TWICE", "<name>../TWICE", 15),
+        ('name="PRO-FP"/></typesupport>', 'name="EXT-NEW"/></typesupport>', 33),
+        ('in_t="i8_t"', "", 28),
+        ('limit="MAX_KERNEL"', 'limit="MAX_OTHER"', 19),
+        ('value="W"', 'value="open(W)"', 18),
+        ('value="W"', 'value="H"', 18),
+        ("[N,2*W]", "[N,W**2]", 23),
+        ("[N,2*W]", "{N}", 23),
+    ],
+)
+def test_bad_xml_gets_its_line_and_changes_nothing(root, capsys, old, new, line):
+    before = snapshot(root)
+    assert update(root, (old, new)) == 2
+    assert f"tosa.xml: line {line}:" in capsys.readouterr().err
+    assert snapshot(root) == before
+
+
+def test_a_missing_file_is_named(root, capsys):
+    assert codegen(root, "update", root / "absent.xml") == 2
+    assert "absent.xml: No such file" in capsys.readouterr().err
+
+
+def test_check_finds_stale_missing_and_orphaned_files_and_generate_mends_them(root, capsys):
+    before = snapshot(root)
+    (root / "tosa_rules/v1_0/twice.py").write_text("")
+    (root / "docs/rules.md").unlink()
+    (root / "tosa_rules/v1_0/extra.py").write_text("")
+    assert codegen(root, "check") == 1
+    said = capsys.readouterr().out
+    assert all(each in said for each in ("twice.py: stale", "rules.md: missing", "extra.py: orphaned"))
+    assert codegen(root, "generate") == 0
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("holds =", "hold =", "not a field"),
+        ('"gap >= 1"', "1", "wrong type"),
+        ("gap >= 1", "gap >=", "not an expression"),
+        ("{gap}", "{gap", "stray brace"),
+        ("claims", 'after = ["gap-positive"]\nclaims', "after itself"),
+        ("claims", 'after = ["gap-positiv"]\nclaims', "no rule"),
+        ("[TWICE.", "[doubles.", "neither an operator"),
+    ],
+)
+def test_a_bad_constraint_is_named(root, capsys, old, new, said):
+    (root / "spec/constraints/small.toml").write_text((CONSTRAINT % "").replace(old, new))
+    assert codegen(root, "generate") == 2
+    error = capsys.readouterr().err
+    assert "small.toml: [" in error
+    assert said in error
+
+
+@needs_shared
+@pytest.mark.parametrize(("folder", "version"), [("1.0.2", "1.0"), ("1.1-draft", "1.1")])
+def test_the_committed_facts_are_those_of_arms_xml(folder, version):
+    spec = import_xml((SHARED / "spec" / folder / "tosa.xml").read_bytes())
+    assert facts.dump(spec) == (ROOT / "spec" / version / "tables.json").read_text()
