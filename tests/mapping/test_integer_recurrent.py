@@ -119,6 +119,21 @@ def test_svdf(rank, memory):
     exact(svdf("INT16", rank=rank, memory=memory))
 
 
+def with_state_shown(m, batch):
+    """Enough values of 16 bits to show a scale that is wrong in its 24th."""
+    for tensor in (m.inputs[0], *(tensor for tensor in m.tensors if tensor.variable)):
+        tensor.shape = (batch, tensor.shape[1])
+    m.outputs += [tensor for tensor in m.tensors if tensor.variable]
+    return m
+
+
+def test_scales_are_worked_out_in_the_precision_of_the_kernel():
+    exact(with_state_shown(integer_lstm("LSTM", "norm", units=64), 300), steps=2)
+    m = svdf("INT16", rank=16, state_scale=0.0913)
+    m.tensors[0].scale, m.tensors[1].scale = 0.0317, 0.00713
+    exact(with_state_shown(m, 300), steps=2)
+
+
 def test_the_sums_of_svdf_wrap():
     exact(svdf("INT16", rank=64, memory=4, state_scale=2**-8))
 

@@ -5,15 +5,13 @@ from tests.oracles import assert_witnessed, tosa_opt_accepts
 from tosa_validator import limits, validate
 
 FLOAT_TARGET = "TOSA-1.0+FP+variable+8k"
-# LiteRT rounds the activations of a hybrid cell to 8 bits, and the graph does not.
-HYBRID_TOLERANCE = 0.04
 WEIGHTS = ["FLOAT32", "INT8", "UINT8"]
 LSTM_FEATURES = ["", "cifg", "peephole", "projection clip", "norm", "cifg peephole projection norm clip"]
 
 
 def witnessed(m):
     hybrid = m.weight_type != "FLOAT32"
-    examination = assert_witnessed(m.build(), FLOAT_TARGET, steps=3, tolerance=HYBRID_TOLERANCE if hybrid else 0)
+    examination = assert_witnessed(m.build(), FLOAT_TARGET, steps=3)
     assert [finding.rule for finding in examination.findings] == ["mapping.approximate"] * hybrid
     return examination
 
@@ -94,6 +92,12 @@ def test_bidirectional_lstm(auxiliary, features, time_major, merged):
     options = {"time_major": time_major, "merge_outputs": merged, "fused_activation_function": "TANH"}
     m.op("BIDIRECTIONAL_SEQUENCE_LSTM", operands, results(m, merged), **options, **clips(features))
     witnessed(m)
+
+
+@pytest.mark.parametrize("op", ["LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"])
+def test_a_hybrid_cell_may_round_its_inputs_about_a_zero_point(op):
+    shape = (BATCH, DEPTH) if op == "LSTM" else None
+    witnessed(lstm(op, "projection norm", "INT8", shape=shape, asymmetric_quantize_inputs=True))
 
 
 def test_basic_lstm():

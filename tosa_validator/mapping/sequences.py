@@ -8,9 +8,9 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator import limits
-from tosa_validator.mapping.products import convolve, float_weight
+from tosa_validator.mapping.products import convolve, float_weight, hybrid_input
 from tosa_validator.mapping.refusals import Invalid, NotMapped
-from tosa_validator.mapping.rescaling import ACTIVATION_RANGES, flip_uint8
+from tosa_validator.mapping.rescaling import ACTIVATION_RANGES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,13 +107,11 @@ def vector(g: Builder, x: Tensor, units: int) -> Tensor:
     return g.reshape(x, (1, 1, 1, units))
 
 
-def real_weights(g: Builder, weight: Operand) -> Tensor:
-    """The weights of a cell that computes in floating point."""
-    real = float_weight(g, weight, "fp32")
-    if weight.type != "UINT8":
-        return real
-    # Old converters wrote symmetric int8 weights under this type, and the kernels still read them so.
-    return g.mul(g.cast(flip_uint8(g, weight.value, entering=False), "fp32"), weight.scale)
+def real_dense(op: Call, weights: Operand, units: int, bias: Operand | None = None) -> Callable[[Tensor], Tensor]:
+    """A `Dense` in floating point. With quantized weights, its input is first rounded as the hybrid kernels do."""
+    g, asymmetric = op.walk.g, op.options["asymmetric_quantize_inputs"]
+    dense = Dense(g, float_weight(g, weights, "fp32"), units, bias)
+    return lambda x: dense(hybrid_input(g, x, weights, (3,), asymmetric))
 
 
 def activate_real(g: Builder, x: Tensor, activation: str) -> Tensor:

@@ -10,8 +10,9 @@ from tosa_validator.mapping.lstm_operands import (
     OUTPUT_GATE,
     Cell,
 )
+from tosa_validator.mapping.products import float_weight
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.sequences import Dense, Timeline, activate_real, both_directions, real_weights, vector
+from tosa_validator.mapping.sequences import Timeline, activate_real, both_directions, real_dense, vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,8 +56,8 @@ def bidirectional_lstm(op: Call, g: Builder) -> Sequence[Tensor]:
 def _run(op: Call, g: Builder, cell: Cell, timeline: Timeline, auxiliary: Operand | None) -> Tensor:
     activation, hidden, memory = op.options["fused_activation_function"], cell.hidden, cell.memory
     auxiliary_rows = timeline.rows_of(auxiliary) if auxiliary else None
-    gates = {gate.index: _gate(g, cell, gate, timeline, auxiliary_rows) for gate in cell.gates}
-    project = cell.projection and Dense(g, real_weights(g, cell.projection), cell.width, cell.projection_bias)
+    gates = {gate.index: _gate(op, g, cell, gate, timeline, auxiliary_rows) for gate in cell.gates}
+    project = cell.projection and real_dense(op, cell.projection, cell.width, cell.projection_bias)
 
     def take_step(step: int) -> Tensor:
         forget = g.unary("SIGMOID", gates[FORGET_GATE](step))
@@ -73,15 +74,15 @@ def _run(op: Call, g: Builder, cell: Cell, timeline: Timeline, auxiliary: Operan
 
 
 def _gate(
-    g: Builder, cell: Cell, gate: Gate, timeline: Timeline, auxiliary_rows: Tensor | None
+    op: Call, g: Builder, cell: Cell, gate: Gate, timeline: Timeline, auxiliary_rows: Tensor | None
 ) -> Callable[[int], Tensor]:
     """A function from a step to what the gate's activation is given, from the state as it then is."""
     units = cell.units
-    from_inputs = Dense(g, real_weights(g, gate.weights), units, None if gate.norm else gate.bias)(timeline.rows)
+    from_inputs = real_dense(op, gate.weights, units, None if gate.norm else gate.bias)(timeline.rows)
     if auxiliary_rows and gate.auxiliary:
-        from_inputs = g.add(from_inputs, Dense(g, real_weights(g, gate.auxiliary), units)(auxiliary_rows))
-    recur = _recurrence(g, real_weights(g, gate.recurrent), cell)
-    peephole = gate.peephole and vector(g, real_weights(g, gate.peephole), units)
+        from_inputs = g.add(from_inputs, real_dense(op, gate.auxiliary, units)(auxiliary_rows))
+    recur = _recurrence(op, g, gate.recurrent, cell)
+    peephole = gate.peephole and vector(g, float_weight(g, gate.peephole, "fp32"), units)
     norm, bias = gate.norm and vector(g, gate.norm.value, units), vector(g, gate.bias.value, units)
 
     def total_at(step: int) -> Tensor:
@@ -93,10 +94,10 @@ def _gate(
     return total_at
 
 
-def _recurrence(g: Builder, weights: Tensor, cell: Cell) -> Callable[[Tensor], Tensor]:
+def _recurrence(op: Call, g: Builder, weights: Operand, cell: Cell) -> Callable[[Tensor], Tensor]:
     if len(weights.shape) != 1 or cell.width != cell.units:
-        return Dense(g, weights, cell.units)
-    diagonal = vector(g, weights, cell.units)
+        return real_dense(op, weights, cell.units)
+    diagonal = vector(g, float_weight(g, weights, "fp32"), cell.units)
     return lambda hidden: g.mul(hidden, diagonal)
 
 

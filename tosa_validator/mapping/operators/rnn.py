@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from operator import truediv
+
 from tosa_validator.mapping.fixed_arithmetic import shift_left, shift_right
+from tosa_validator.mapping.products import float_weight
 from tosa_validator.mapping.quantized import float32_ratio
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
@@ -13,7 +16,7 @@ from tosa_validator.mapping.sequences import (
     Timeline,
     activate_real,
     both_directions,
-    real_weights,
+    real_dense,
     vector,
 )
 
@@ -54,11 +57,11 @@ def _run(op: Call, g: Builder, direction: int, timeline: Timeline, auxiliary: Op
     first = 1 + direction * _CELL_OPERANDS
     weights, recurrent_weights, bias = (op.operand(first + offset) for offset in range(3))
     units, _ = weights.shape_of_rank(2, "the weights")
-    from_inputs = Dense(g, real_weights(g, weights), units, bias)(timeline.rows)
+    from_inputs = real_dense(op, weights, units, bias)(timeline.rows)
     if auxiliary:
-        auxiliary_weights = real_weights(g, op.operand(_AUXILIARY_INPUT + 1 + direction))
-        from_inputs = g.add(from_inputs, Dense(g, auxiliary_weights, units)(timeline.rows_of(auxiliary)))
-    recur = Dense(g, real_weights(g, recurrent_weights), units)
+        auxiliary_weights = op.operand(_AUXILIARY_INPUT + 1 + direction)
+        from_inputs = g.add(from_inputs, real_dense(op, auxiliary_weights, units)(timeline.rows_of(auxiliary)))
+    recur = real_dense(op, recurrent_weights, units)
     state = State(op, first + 3, timeline.batch, units)
 
     def take_step(step: int) -> Tensor:
@@ -83,13 +86,15 @@ def svdf(op: Call, g: Builder) -> Tensor:
     state = State(op, 4, batch, filters * memory)
     rows = Timeline(g, x, time_major=True).rows
     if x.is_float:
-        window = _slide(g, state, Dense(g, real_weights(g, feature_weights), filters)(rows), memory)
-        sums = _sum(g, _terms(g, window, real_weights(g, time_weights), rank, bias))
+        window = _slide(g, state, real_dense(op, feature_weights, filters)(rows), memory)
+        sums = _sum(g, _terms(g, window, float_weight(g, time_weights, "fp32"), rank, bias))
         return activate_real(g, sums, op.options["fused_activation_function"])
 
     held = state.operand
+    # LiteRT works the scales out in double. Only TFLite Micro runs int8 state, and it does so in float.
+    ratio = truediv if held.dtype == "i16" else float32_ratio
     features = Dense(g, feature_weights.value, filters)(rows, x.zero_point)
-    features = rescale(g, features, float32_ratio(x.scale * feature_weights.scale, held.scale), held.dtype)
+    features = rescale(g, features, ratio(x.scale * feature_weights.scale, held.scale), held.dtype)
     if held.zero_point:
         # TFLite Micro adds it after saturating, so the sum can wrap.
         features = g.cast(centre(g, features, -held.zero_point), held.dtype)
@@ -99,9 +104,7 @@ def svdf(op: Call, g: Builder) -> Tensor:
     terms = _terms(g, window, g.cast(time_weights.value, "i32"), rank, bias)
     sums = _wrapping_sum(g, terms) if held.dtype == "i16" else _sum(g, terms)
     # The integer kernels leave the activation to the range of the output.
-    return rescale(
-        g, sums, float32_ratio(held.scale * time_weights.scale, output.scale), output.dtype, 0, output.zero_point
-    )
+    return rescale(g, sums, ratio(held.scale * time_weights.scale, output.scale), output.dtype, 0, output.zero_point)
 
 
 def _slide(g: Builder, state: State, features: Tensor, memory: int) -> Tensor:
