@@ -40,7 +40,7 @@ def _by_constant_ids(g: Builder, op: str, rows: Tensor, ids: Sequence[int], coun
     """Reduce together the groups that are of about one size, then give each row of the result its group's total."""
     check_positions(0, max(ids), count)
     # A small model could name one long constant many times.
-    g.spend(len(ids) >> 5)
+    g.spend(len(ids) >> 2)
     groups: dict[int, list[int]] = {}
     for row, target in enumerate(ids):
         if target >= 0:

@@ -61,7 +61,7 @@ def flat_positions(g: Builder, coordinates: Tensor, sizes: Sequence[int]) -> Ten
     data = coordinates.data
     if data is not None and data.count <= limits.MAX_FOLDED_ELEMENTS:
         # A small model could name one long constant many times.
-        g.spend(data.count >> 8)
+        g.spend(data.count >> 5)
         return _constant_positions(data.values(), sizes, strides)
     rows = g.reshape(as_index(g, coordinates, prod(sizes)), (count, depth))
     if depth > 1:
