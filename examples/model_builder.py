@@ -186,7 +186,7 @@ def encode(array: npt.NDArray[Any], type: str) -> bytes:
         planes = np.unpackbits(array.astype(np.uint8).reshape(-1, 1), axis=1, count=bits, bitorder="little")
         return np.packbits(planes, bitorder="little").tobytes()
     if type == "BFLOAT16":
-        return (array.astype("<f4").view("<u4") >> 16).astype("<u2").tobytes()
+        return array.astype("<f4").ravel().view("<u2")[1::2].tobytes()
     if type == "STRING":
         strings = [item.encode() if isinstance(item, str) else item for item in array.ravel().tolist()]
         offsets = np.cumsum([4 * (len(strings) + 2), *map(len, strings)])

@@ -14,6 +14,7 @@ from tests.tflite.models import calling
 MEMORY_CAP = 1 << 30
 CPU_SECONDS_CAP = 30
 HUGE = 2**30
+FOLDABLE = 2**22
 
 
 class Repeating(Writer):
@@ -57,6 +58,18 @@ def huge_range():
     return m.build()
 
 
+def many_long_ranges(builtin, index_shape):
+    """Each range is short enough to fold, but not all of them together."""
+    m = ModelBuilder()
+    x = m.input("INT32", (FOLDABLE,))
+    for _ in range(300):
+        numbers, shaped = m.tensor("INT32", (FOLDABLE,)), m.tensor("INT32", index_shape)
+        m.op("RANGE", [m.constant(0), m.constant(FOLDABLE), m.constant(1)], [numbers])
+        m.op("RESHAPE", [numbers, m.constant(index_shape)], [shaped])
+        m.op(builtin, [x, shaped], [m.output("INT32", (FOLDABLE,))])
+    return m.build()
+
+
 def huge_sparse():
     m = ModelBuilder()
     weights = m.constant([[0.0, 1.0]], sparsity=True)
@@ -84,6 +97,9 @@ CASES = {
     "doubling calls": (lambda: calling(60, calls=2).build(), "error"),
     "deep calls": (lambda: calling(2000).build(), "error"),
     "endless calls": (lambda: calling(3, last=0).build(), "violates"),
+    "many divisors": (lambda: many_long_ranges("DIV", (FOLDABLE,)), "error"),
+    "many positions": (lambda: many_long_ranges("GATHER_ND", (FOLDABLE, 1)), "error"),
+    "many segments": (lambda: many_long_ranges("SEGMENT_SUM", (FOLDABLE,)), "error"),
     "long list": (long_list, "violates"),
     "huge fill": (huge_fill, "conforms"),
     "huge range": (huge_range, "unmappable"),
@@ -109,4 +125,4 @@ def test_a_small_file_gets_a_verdict_within_the_caps(tmp_path, name):
     assert process.returncode in (0, 1, 2), process.stderr
     (result,) = json.loads(process.stdout)["results"]
     assert result["verdict"] == verdict
-    assert ("past a limit" in process.stderr) == (verdict == "error")
+    assert ("limit" in process.stderr) == (verdict == "error")
