@@ -113,7 +113,7 @@ def _parse(data: bytes, path: str) -> Config | None:
         return Config(_subtable(tools, _TABLE), path) if _TABLE in tools else None
     except UnicodeDecodeError:
         raise UsageError(f"{file_name(path)}: TOML must be saved as UTF-8") from None
-    except (tomllib.TOMLDecodeError, UsageError) as error:
+    except (ValueError, RecursionError) as error:  # tomllib's own errors, and a UsageError, are ValueErrors.
         raise UsageError(f"{file_name(path)}: {error}") from None
 
 

@@ -9,10 +9,10 @@ from tosa_validator.walk import located_nodes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Iterable, Sequence
 
     from tosa_validator.findings import Finding
-    from tosa_validator.graph import Node, Tensor
+    from tosa_validator.graph import Graph, Node, Tensor
     from tosa_validator.pipeline import Examination
     from tosa_validator.tflite import model as tflite
 
@@ -63,41 +63,67 @@ def key_of(location: Location) -> Key:
     return location.scope, location.index
 
 
+class _Source:
+    """An operator of the user's file: what it reads and writes, and whether the check reached it."""
+
+    __slots__ = ("location", "inputs", "outputs", "checked")
+
+    def __init__(self, location: Location, inputs: Operands, outputs: Operands, checked: bool = True) -> None:
+        self.location = location
+        self.inputs = [tensor for tensor in inputs if tensor]
+        self.outputs = list(outputs)
+        self.checked = checked
+
+
 def list_operators(examination: Examination, findings: Sequence[Finding]) -> tuple[OperatorReport, ...]:
     nodes: dict[Key, list[str]] = {}
     for node, location in located_nodes(examination.graph):
         nodes.setdefault(key_of(location), []).append(signature_of(node))
+    model = examination.model
+    sources = _of_graph(examination.graph) if model is None else _of_model(model, examination.mapped)
     found = findings_by_operator(findings)
-    open_inputs = {(at.scope, at.tensor) for each in findings if each.kind == "undecided" and (at := each.location)}
-    producers: dict[object, int] = {}
-    unsure: set[object] = set()
+    unsettled = _unsettled(sources, findings)
+    producers: dict[tuple[int, object], int] = {}
     reports = []
-    for location, inputs, outputs, checked in _source_operators(examination):
-        key = key_of(location)
-        reads_from = tuple(dict.fromkeys(producers[tensor] for tensor in inputs if tensor in producers))
-        producers.update(dict.fromkeys(outputs, location.index or 0))
-        status = _status(found.get(key, ()), checked)
-        # An unknown shape is reported once, where it enters, but leaves all that follows from it open.
-        if open_inputs and (
-            status == "undecided"
-            or any(tensor in unsure or (location.scope, tensor.name) in open_inputs for tensor in inputs if tensor)
-        ):
-            unsure.update(outputs)
-            status = "undecided" if status == "conforms" else status
-        reports.append(OperatorReport(location, status, reads_from, tuple(nodes.get(key, ()))))
-    return tuple(sorted(reports, key=lambda report: (report.location.scope, report.location.index or 0)))
+    for source in sources:
+        scope, index = key = key_of(source.location)
+        reads_from = dict.fromkeys(producers[scope, each] for each in source.inputs if (scope, each) in producers)
+        producers.update(((scope, each), index or 0) for each in source.outputs)
+        status = _status(found.get(key, ()), source.checked)
+        if status == "conforms" and key in unsettled:
+            status = "undecided"
+        reports.append(OperatorReport(source.location, status, tuple(reads_from), tuple(nodes.get(key, ()))))
+    return tuple(reports)
 
 
-def _source_operators(examination: Examination) -> Iterator[tuple[Location, Operands, Operands, bool]]:
-    """Each operator's place, what it reads and writes, and whether the check reached it."""
-    if examination.model is None:
-        for node, location in located_nodes(examination.graph):
-            yield location, node.inputs, node.outputs, True
-        return
-    mapped = set(examination.mapped)
-    for subgraph in examination.model.subgraphs:
-        for operator in subgraph.operators:
-            yield operator.location, operator.inputs, operator.outputs, operator in mapped
+def _of_model(model: tflite.Model, handled: Iterable[tflite.Operator]) -> list[_Source]:
+    mapped = set(handled)
+    operators = (operator for subgraph in model.subgraphs for operator in subgraph.operators)
+    return [_Source(each.location, each.inputs, each.outputs, each in mapped) for each in operators]
+
+
+def _of_graph(graph: Graph) -> list[_Source]:
+    """A reader may make several nodes of one operator."""
+    sources: dict[Key, _Source] = {}
+    for node, location in located_nodes(graph):
+        source = sources.setdefault(key_of(location), _Source(location, (), ()))
+        source.inputs += node.inputs
+        source.outputs += node.outputs
+    return sorted(sources.values(), key=lambda source: (source.location.scope, source.location.index or 0))
+
+
+def _unsettled(sources: Sequence[_Source], findings: Iterable[Finding]) -> set[Key]:
+    """An unknown shape is reported once, where it enters, but leaves open all the operators that follow from it."""
+    entries = [each.location for each in findings if each.rule.endswith(".unknown-dimension") and each.location]
+    names = {(entry.scope, entry.tensor) for entry in entries if entry.index is None}
+    keys = {key_of(entry) for entry in entries}
+    tensors: set[object] = set()
+    for source in sources if entries else ():
+        scope, _ = key = key_of(source.location)
+        if key in keys or any(each in tensors or (scope, each.name) in names for each in source.inputs):
+            keys.add(key)
+            tensors.update(source.outputs)
+    return keys
 
 
 def _status(findings: Sequence[Finding], checked: bool) -> str:

@@ -136,11 +136,12 @@ def test_standard_input(command, monkeypatch):
     assert [(each["file"], each["verdict"]) for each in results] == [("-", "violates"), ("-", "conforms")]
 
 
-def test_input_shape_settles_the_files_that_have_that_input(command, folder):
+def test_input_shape_is_for_the_files_in_which_that_input_is_open(command, folder):
     assert command("check", "open.tflite", "--input-shape", "x=1x9").status == 0
-    (folder / "two.tflite").write_bytes(models.chain("INT32", "FLOAT32"))
-    results = command("check", "int.tflite", "two.tflite", "--input-shape", "other=2x2", "-f", "json").results
-    assert [each["verdict"] for each in results] == ["conforms", "error"]
+    (folder / "batch.tflite").write_bytes(models.open_batch())
+    outcome = command("check", "int.tflite", "open.tflite", "batch.tflite", "--input-shape", "x=1x9", "-f", "json")
+    assert [each["verdict"] for each in outcome.results] == ["conforms", "conforms", "error"]
+    assert outcome.err == "batch.tflite: the input 'x' is ?x4, so it cannot be 1x9\n"
 
 
 def test_an_input_shape_that_no_file_has_is_refused(command):

@@ -12,7 +12,7 @@ import pytest
 from tests.cli.models import INT, ROOT, chain
 
 COMMAND = [sys.executable, "-m", "tosa_validator"]
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "xterm", "NO_COLOR": ""}
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "xterm", "NO_COLOR": "", "PYTHONUNBUFFERED": ""}
 SLOW_TO_IMPORT = {
     "numpy", "flatbuffers", "argparse", "re", "typing", "json", "tomllib", "enum", "dataclasses", "pathlib",
     "functools", "collections", "contextlib",
@@ -85,7 +85,7 @@ def test_an_ascii_terminal(folder):
     assert r"d\xe9tect\u4e2d" in out
 
 
-@pytest.mark.parametrize("argv", [["check", "int.tflite"], ["check", "int.tflite", "-f", "json"], ["targets"]])
+@pytest.mark.parametrize("argv", [["check", "int.tflite"], ["check", "int.tflite", "-f", "json"], ["targets"], ["-h"]])
 def test_a_closed_pipe(argv):
     reading, writing = os.pipe()
     os.close(reading)

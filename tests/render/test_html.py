@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.cli.models import INT, chain
-from tosa_validator import Location, OperatorReport, validate
+from tosa_validator import Graph, Location, Node, OperatorReport, Region, Tensor, validate
 from tosa_validator.render.html_report import render
 from tosa_validator.render.picture import lay_out
 
@@ -78,6 +78,15 @@ def test_two_thousand_operators_open_on_the_first_failure(show):
     assert in_view(page, ".row[open]", ".rows")
     page.fill("[type=search]", "y1999")
     assert page.inner_text("output") == "1 of 2000"
+
+
+def test_a_graph_that_is_tied_in_knots_is_drawn():
+    a, b, c = (Tensor("i32", (1,)) for _ in range(3))
+    branch = Region("branch", [], [Node("ABS", [b], [c])], [c])
+    nodes = [Node("ABS", [b], [a]), Node("ADD", [a, b], [b]), Node("COND_IF", [a], [], {"then_graph": branch})]
+    report = validate(Graph([Region("main", [], nodes, [a])]))
+    assert [operator.reads_from for operator in report.operators] == [(), (0,), (0,), ()]
+    assert render([report]).count("<rect") == 4
 
 
 def test_layout_has_no_overlaps_and_flows_down():

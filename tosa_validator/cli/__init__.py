@@ -7,7 +7,7 @@ import os
 import sys
 
 from tosa_validator.cli.options import parse_plain
-from tosa_validator.cli.output import warn
+from tosa_validator.cli.output import emit, warn
 from tosa_validator.errors import ValidatorError
 
 TYPE_CHECKING = False
@@ -44,6 +44,8 @@ def run(argv: Sequence[str]) -> int:
             # The collector would scan a growing graph again and again, and find nothing.
             gc.disable()
         status: int = __import__(f"{__name__}.{arguments.command}", fromlist=["run"]).run(arguments)
+        if sys.stdout is not None:
+            emit("")  # A constraint of the user's may have printed.
     except ValidatorError as error:
         warn(f"tosa-validate: {error}")
         return _FAILED

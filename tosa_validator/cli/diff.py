@@ -55,8 +55,9 @@ def _reports(arguments: SimpleNamespace) -> list[list[Report]]:
         contents, sides = [], []
         for path in paths:
             contents.append(data := read(path))
-            sides.append(load_reports(data[:]) if looks_like_json(data[:_SNIFFED_BYTES]) else None)
-        targets = [arguments.target] if arguments.target else []
+            is_saved = path.lower().endswith(".json") or looks_like_json(data[:_SNIFFED_BYTES])
+            sides.append(load_reports(data[:]) if is_saved else None)
+        targets = [] if arguments.target is None else [arguments.target]
         if None not in sides and targets:
             raise UsageError("--target cannot change a saved report: check the models again")
         saved_targets = [report.target for side in sides for report in side or () if report.target]

@@ -56,7 +56,7 @@ def protected(paths: Iterable[str | None]) -> list[str]:
 
 
 def shapes_meant_for(data: Data, names: Sequence[str], signature: str | None) -> list[str]:
-    """Those of `names` that are inputs of this model. The others are for the other models of a folder or project."""
+    """Those of `names` that are inputs of this model with unknown dimensions. The rest are for other models."""
     if not names or identify(data) != "tflite":
         return []
     from tosa_validator.tflite.reader import read_model
@@ -64,8 +64,8 @@ def shapes_meant_for(data: Data, names: Sequence[str], signature: str | None) ->
     model = read_model(data)
     signatures = [each for each in model.signatures if signature in (None, each.key)]
     entries = [each.subgraph for each in signatures] + ([model.subgraphs[0]] if signature is None else [])
-    inputs = {tensor.name for subgraph in entries for tensor in subgraph.inputs}
-    inputs.update(name for each in signatures for name in each.inputs)
+    inputs = {tensor.name for subgraph in entries for tensor in subgraph.inputs if tensor.signature}
+    inputs.update(name for each in signatures for name, tensor in each.inputs.items() if tensor.signature)
     return [name for name in names if name in inputs]
 
 
@@ -80,4 +80,4 @@ def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | 
             continue
         names = [name for name in names if name not in found]
     if names:
-        raise UsageError(f"none of the models has an input named {names[0]!r}")
+        raise UsageError(f"none of the models has an input named {names[0]!r} with unknown dimensions")

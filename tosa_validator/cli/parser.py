@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import NoReturn
 
 from tosa_validator.cli.options import COMMANDS, Command
+from tosa_validator.cli.output import emit
 from tosa_validator.render.wording import printable
 from tosa_validator.suggest import did_you_mean
 from tosa_validator.version import __version__
@@ -16,6 +17,10 @@ _EPILOG = "exit status: 0 conforms; 1 violates, unmappable or undecided; 2 unrea
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        emit("")  # Help that cannot be written fails here, and not noisily as Python ends.
+        super().exit(status, message)
 
 
 def parse(argv: Sequence[str]) -> SimpleNamespace:

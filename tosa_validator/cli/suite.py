@@ -1,12 +1,12 @@
 """`tosa-validate suite`."""
 
-from importlib.util import find_spec
 from types import SimpleNamespace
 
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.progress import Progress
 from tosa_validator.cli.settings import config_from, whole_number
 from tosa_validator.errors import UsageError
+from tosa_validator.suite import write_suite
 
 
 def run(arguments: SimpleNamespace) -> int:
@@ -14,10 +14,6 @@ def run(arguments: SimpleNamespace) -> int:
     if target is None:
         raise UsageError("suite needs a --target, such as TOSA-1.0+INT+8k")
     seed = whole_number(arguments.seed, "--seed", default=0)
-    if find_spec("hypothesis") is None:
-        raise UsageError("suite needs hypothesis: install it, or this package's `strategies` extra")
-    from tosa_validator.suite import write_suite
-
     with Progress() as progress:
         legal, illegal = write_suite(target, arguments.output, seed, progress)
     page = new_page()
