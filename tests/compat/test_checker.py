@@ -153,6 +153,16 @@ def test_an_input_that_tosa_cannot_take_falls_on_its_reader(checker):
     assert [op.is_tosa_compatible for op in subject._get_tosa_compatibility_for_ops()] == [True, False]
 
 
+@pytest.mark.parametrize("shape", [(3,), (-2,)])
+def test_a_constant_that_does_not_fill_its_shape_is_incompatible_and_still_prints(checker, shape):
+    m = ModelBuilder()
+    m.output("FLOAT32", shape, data=bytes(range(8)))
+    subject = checker(m)
+    assert not subject.is_tosa_compatible()
+    assert "tfl.pseudo_const" in subject._get_mlir_model_representation()
+    assert "func.func @main" in subject._get_mlir_tosa_model_representation()
+
+
 def test_left_out_operands_share_a_marker_and_cut_off_ones_do_not(checker):
     m = ModelBuilder()
     x, weights = m.input("FLOAT32", (1, 2)), m.constant(np.ones((2, 2), np.float32))

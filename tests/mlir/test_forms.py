@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.mlir.texts import FLAG, FORMS, GENERIC, F, check, function, outline, read
-from tests.oracles import run_arm_tool, without_warnings
+from tests.oracles import run_arm_tool
 from tests.shared import SHARED, needs_shared
 from tosa_validator import validate
 from tosa_validator.errors import UnreadableError
@@ -111,6 +111,11 @@ def test_a_second_target_is_pointed_out():
     )
 
 
+def test_the_warning_that_tosa_translate_adds_to_its_output_is_skipped():
+    warning = "WARNING: Different TOSA spec in flatbuffer and serializer versions detected.\n"
+    assert outline(read(GENERIC + warning)) == outline(read(GENERIC))
+
+
 def test_the_version_that_tosa_translate_notes_is_kept():
     assert read(f'module attributes {{tosa.fbs_version = "1.1.0d"}} {{ {function("")} }}').version == "1.1"
 
@@ -127,7 +132,7 @@ def test_printed_graphs_get_the_verdict_of_their_flatbuffers(version):
         )
         # tosa-translate gives a loop's results the types of its inputs, which mends these graphs.
         if printed.returncode == 0 and "while_loop_ERRORIF_InputListOutputListMismatch" not in case["file"]:
-            text = without_warnings(printed.stdout)
+            text = printed.stdout
             assert outline(read(text)) == outline(read_graph(data)), case
             assert validate(text, target=case["target"]).verdict == validate(data, target=case["target"]).verdict, case
             compared += 1

@@ -13,7 +13,7 @@ from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Location, verdict_of
 from tosa_validator.formats.mlir import printing
 from tosa_validator.formats.mlir.spelling import quote
-from tosa_validator.formats.mlir.writer import tosa_module
+from tosa_validator.formats.mlir.writer import ModuleBuilder
 from tosa_validator.formats.sniff import identify
 from tosa_validator.formats.source import load
 from tosa_validator.mapping.support import describe
@@ -80,7 +80,10 @@ class TOSAChecker:
 
     def _tosa_module(self, elide: bool) -> printing.Module:
         graph = self._examination.graph
-        module = tosa_module(graph, graph.entries, LONGEST_UNELIDED if elide else None)
+        # In a model that breaks TFLite's own rules, a constant's bytes may not fill its shape.
+        malformed = any(finding.rule.startswith("tflite.") for finding in self._failures)
+        module = ModuleBuilder(graph, 0 if malformed else LONGEST_UNELIDED if elide else None).module(graph.entries)
+        # As in tosa-checker, the constants come first.
         for function in module.functions:
             function.body.operations.sort(key=lambda op: "values" not in op.attributes)
             printing.number_values(function.body)

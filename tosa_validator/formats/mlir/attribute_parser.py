@@ -8,7 +8,7 @@ from collections.abc import Callable
 from tosa_validator.formats.mlir import elements, literals
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.scanner import STRING_BODY, SUFFIX_TEXT, WORD, Scanner, excerpt, token
-from tosa_validator.formats.mlir.syntax import Attribute, Elements, Ignored, Number, Type
+from tosa_validator.formats.mlir.syntax import Attribute, Elements, Ignored, IntegerArray, Number, Type
 from tosa_validator.formats.mlir.type_parser import TYPE_START, TypeParser
 from tosa_validator.limits import MAX_ATTRIBUTE_NESTING
 
@@ -106,7 +106,7 @@ class AttributeParser:
         if word in (b"true", b"false"):
             return word == b"true"
         if word == b"array" and (array := scanner.take(_INTEGER_ARRAY)):
-            return tuple(map(int, array[1].split(b","))) if array[1] else ()
+            return IntegerArray(tuple(map(int, array[1].split(b","))) if array[1] else ())
         if word == b"dense":
             return self._dense(start)
         if word == b"dense_resource":

@@ -62,7 +62,7 @@ def _reshaped(reading: Reading, source: Tensor, sizes: list[int], at: Location) 
         return None
     settled = [size if each == _INFERRED else each for each in sizes]
     detail = f"the shape {sizes} was checked as {settled}, since TOSA has no inferred dimension"
-    hint = "Write the size out before the graph goes to a backend, for example with tosa-opt --canonicalize."
+    hint = "Write the size out before the graph goes to a backend."
     reading.report("mlir.inferred-dimension", at, detail, hint, "warning")
     return Listed("shape", settled)
 

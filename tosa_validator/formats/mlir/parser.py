@@ -35,6 +35,8 @@ _RESULT = token(rb"(%%%b)%b(?::%b([1-9]\d{0,8}))?" % (SUFFIX_TEXT, BLANKS, BLANK
 _LABEL = token(rb"\^%b" % SUFFIX_TEXT)
 _ALIAS = token(rb"([#!])(%b)%b=" % (SUFFIX_TEXT, BLANKS))
 _RESOURCE = token(rb'("[0-9A-Fa-fx]*+"|"%b"|true|false)' % STRING_BODY)
+# tosa-translate prints this after the module, on standard output too.
+_TRANSLATOR_WARNING = token(rb"WARNING: Different TOSA spec[^\n]*+")
 _REST_OF_LINE = re.compile(rb'(?:[^][(){}"/\n]++|"%b"|//[^\n]*+|/)*+' % STRING_BODY)
 _STATEMENT_START = re.compile(
     rb'[}^]|\{-#|[#!][\w$.-]++\s*+=|"[\w$.]++"\s*+\(|\w++\.\w|(?:return|module|call)\b|\Z'
@@ -83,7 +85,7 @@ class Parser:
                 self._alias(alias[1], alias[2], alias.start())
             elif scanner.accept(b"{-#"):
                 self._metadata()
-            else:
+            elif not scanner.take(_TRANSLATOR_WARNING):
                 operations.append(run(self._operation()))
         return operations
 

@@ -15,7 +15,7 @@ from tosa_validator.formats.mlir import literals, spelling
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.reading import Fault, Reading
 from tosa_validator.formats.mlir.scanner import decode, excerpt
-from tosa_validator.formats.mlir.syntax import Attribute, Elements, Number, Type
+from tosa_validator.formats.mlir.syntax import Attribute, Elements, IntegerArray, Number, Type
 from tosa_validator.graph import Tensor
 from tosa_validator.limits import MAX_RANK
 
@@ -139,8 +139,9 @@ def _integer(name: str, value: Attribute) -> int:
 def _integers(name: str, value: Attribute) -> tuple[int, ...]:
     if isinstance(value, list) and len(value) <= _LONGEST_ARRAY:
         return tuple([_integer(f"each of {name}", item) for item in value])
-    if type(value) is tuple and len(value) <= _LONGEST_ARRAY and all(item in _INT32 for item in value):
-        return value
+    array = value.values if isinstance(value, IntegerArray) else None
+    if array is not None and len(array) <= _LONGEST_ARRAY and all(item in _INT32 for item in array):
+        return array
     _refuse(name, f"a list of up to {_LONGEST_ARRAY} 32-bit integers")
 
 

@@ -20,7 +20,7 @@ _TOSA_NAME = re.compile(r"tosa\.[a-z0-9_]{1,80}")
 _CONSTANTS = ("CONST", "CONST_SHAPE")
 _STRUCTURE = (RETURN, YIELD, "func.func", "builtin.module")
 _REMEDIES = {
-    "func.call": "Inline the call, for example with tosa-opt --inline.",
+    "func.call": "Inline the call, for example with mlir-opt --inline.",
     "builtin.unrealized_conversion_cast": "Remove it, for example with mlir-opt --reconcile-unrealized-casts.",
 }
 

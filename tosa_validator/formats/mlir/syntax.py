@@ -52,6 +52,11 @@ class Number:
 
 
 @dataclass(slots=True)
+class IntegerArray:
+    values: tuple[int, ...]
+
+
+@dataclass(slots=True)
 class Elements:
     """A constant tensor. The values of a `resource` come at the end of the file."""
 
@@ -68,7 +73,7 @@ class Ignored:
 # A `str` is a keyword or an enum's value, and `bytes` a string or a symbol.
 Attribute: TypeAlias = (
     "bool | str | bytes | Number | Type | FunctionType | Elements | Ignored"
-    " | tuple[int, ...] | list[Attribute] | dict[str, Attribute]"
+    " | IntegerArray | list[Attribute] | dict[str, Attribute]"
 )
 # The name of a group of results, and an index into it.
 Use: TypeAlias = tuple[str, int]

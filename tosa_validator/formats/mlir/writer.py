@@ -8,55 +8,51 @@ from typing import Any, BinaryIO
 from tosa_rules import VERSIONS, operator, parse_target, widest_target
 from tosa_rules.tables import Argument
 from tosa_validator import packing
-from tosa_validator.constants import Listed
+from tosa_validator.constants import Constant, Listed
 from tosa_validator.errors import OutputError
 from tosa_validator.findings import Location
 from tosa_validator.formats.mlir import printing, spelling, target_env
 from tosa_validator.formats.mlir.nesting import Nested, run
 from tosa_validator.formats.mlir.printing import Block, Function, Module, Operation, Text, Value
 from tosa_validator.formats.mlir.write_constants import constant_text, element_text
+from tosa_validator.formats.pages import releasing_pages
 from tosa_validator.graph import Graph, Node, Region, Tensor
 from tosa_validator.limits import MAX_OPERATORS
-
-_BUFFER_CHARACTERS = 1 << 16
 
 
 def write_graph(graph: Graph, file: BinaryIO) -> None:
     """The first entry becomes `@main`. The module states `graph.target`, or else all that its version has."""
-    pending: list[str] = []
-    size = 0
-    for piece in printing.module_text(tosa_module(graph, graph.entries[:1])):
-        pending.append(piece)
-        size += len(piece)
-        if size >= _BUFFER_CHARACTERS:
-            file.write("".join(pending).encode())
-            pending, size = [], 0
-    file.write("".join(pending).encode())
+    builder = ModuleBuilder(graph)
+    module = builder.module(graph.entries[:1])
+    for piece in releasing_pages(printing.module_text(module), builder.constants):
+        file.write(piece.encode())
 
 
-def tosa_module(graph: Graph, entries: Sequence[Region], longest_constant: int | None = None) -> Module:
-    target = parse_target(graph.target) if graph.target else widest_target(graph.version or VERSIONS[0])
-    builder = _ModuleBuilder(graph.version or target.version, longest_constant)
-    for node in graph.variables:
-        builder.declare(node)
-    functions = [builder.function(region, region.name if index else "main") for index, region in enumerate(entries)]
-    return Module({target_env.TARGET_ATTRIBUTE: target_env.attribute_text(target)}, builder.variables, functions)
+class ModuleBuilder:
+    """Makes one module. The values of a constant with more than `longest_constant` elements are left out."""
 
-
-class _ModuleBuilder:
-    def __init__(self, version: str, longest_constant: int | None) -> None:
-        self.variables: list[Operation] = []
-        self._count = 0
-        self._version = version
+    def __init__(self, graph: Graph, longest_constant: int | None = None) -> None:
+        self.constants: list[Constant] = []
+        self._graph = graph
+        self._target = parse_target(graph.target) if graph.target else widest_target(graph.version or VERSIONS[0])
         self._longest_constant = longest_constant
+        self._variables: list[Operation] = []
         self._types: dict[tuple[str, tuple[int, ...], bool], str] = {}
+        self._count = 0
 
-    def declare(self, node: Node) -> None:
+    def module(self, entries: Sequence[Region]) -> Module:
+        for node in self._graph.variables:
+            self._declare(node)
+        functions = [self._function(region, region.name if index else "main") for index, region in enumerate(entries)]
+        attributes = {target_env.TARGET_ATTRIBUTE: target_env.attribute_text(self._target)}
+        return Module(attributes, self._variables, functions)
+
+    def _declare(self, node: Node) -> None:
         attributes = self._attributes(node)
         attributes["sym_name"] = attributes.pop("name")
-        self.variables.append(Operation("tosa.variable", [], [], attributes, node.origin))
+        self._variables.append(Operation("tosa.variable", [], [], attributes, node.origin))
 
-    def function(self, region: Region, name: str) -> Function:
+    def _function(self, region: Region, name: str) -> Function:
         body, returned = run(self._block(region))
         printing.number_values(body)
         return Function(name, body, returned, _tensor_names(region.inputs), _tensor_names(region.outputs))
@@ -77,7 +73,7 @@ class _ModuleBuilder:
 
         for node in region.nodes:
             if node.op == "VARIABLE":
-                self.declare(node)
+                self._declare(node)
                 continue
             op = self._operation(node, [operand(tensor, node.origin) for tensor in node.inputs])
             branches = []
@@ -100,6 +96,7 @@ class _ModuleBuilder:
         if tensor.data is None:
             raise OutputError(f"MLIR cannot hold a use of {tensor.name!r}, which nothing in its region defines")
         name = "tosa.const_shape" if tensor.dtype == "shape" else "tosa.const"
+        self.constants.append(tensor.data)
         values = constant_text(tensor.data, tensor.shape, self._longest_constant)
         return Operation(name, [], [self._value(tensor)], {"values": values}, origin)
 
@@ -111,7 +108,7 @@ class _ModuleBuilder:
 
     def _arguments(self, node: Node) -> Sequence[Argument]:
         """A graph that does not conform may use an operator of another version."""
-        for version in (self._version, *VERSIONS):
+        for version in (self._target.version, *VERSIONS):
             if table := operator(version, node.op):
                 return table.attributes
         raise OutputError(f"MLIR cannot hold {node.op}, which is not an operator of TOSA")
