@@ -34,12 +34,7 @@ def build_rule_set(
         own = [each for each in current if name in each.operators]
         rows[name] = supplement.rows(operator, spec)
         checks[name] = build_check(operator, spec, supplement, own)
-        gaps[name] = [f"the constraint {rule} does not apply: {why}" for rule, why in checks[name].unbound.items()]
-        if name in ledger.operators:
-            claimed = {f"{name}:{claim}" for each in own for claim in each.claims}
-            gaps[name] += _unclaimed(name, ledger.operators[name], claimed | waived)
-        else:
-            gaps[name].append("its pseudocode has not been imported from a checkout of the specification")
+        gaps[name] = _operator_gaps(name, own, checks[name], ledger, waived)
     claimed = {claim for each in current for claim in each.claims}
     gaps |= {source: _unclaimed(source, kinds, claimed | waived) for source, kinds in ledger.library.items()}
     applied = [
@@ -52,6 +47,24 @@ def build_rule_set(
         [pair for pair in applied if pair[1]],
         {source: each for source, each in gaps.items() if each},
     )
+
+
+def _operator_gaps(name: str, own: list[Constraint], check: Check, ledger: Ledger, waived: set[str]) -> list[str]:
+    if name not in ledger.operators:
+        return ["its pseudocode has not been imported from a checkout of the specification"]
+    statements = ledger.operators[name]
+    missed = (each for each in own if not _has_lapsed(each, statements))
+    gaps = [
+        f"the constraint {each.name} does not apply: {check.unbound[each.name]}"
+        for each in missed
+        if each.name in check.unbound
+    ]
+    return gaps + _unclaimed(name, statements, {f"{name}:{claim}" for each in own for claim in each.claims} | waived)
+
+
+def _has_lapsed(constraint: Constraint, statements: dict[str, str]) -> bool:
+    """Whether it stood only for statements of this operator, and all of them have left the specification."""
+    return bool(constraint.claims) and not any(":" in claim or claim in statements for claim in constraint.claims)
 
 
 def _unclaimed(source: str, kinds: dict[str, str], claimed: set[str]) -> list[str]:

@@ -63,8 +63,11 @@ class Scope:
                 self._assign(name, f"call.types[{name!r}]", SCALAR)
             elif name in operator.columns:
                 self._assign(name, f"call.numbers[{name!r}]", SCALAR)
+        # A constant's `values` attribute is the data of its output, so its shape cannot differ.
+        is_constant = any(each.category == "output" and each.constant_under for each in operator.arguments)
         for argument in operator.arguments:
-            self._bind_shape(argument)
+            if not (is_constant and argument.category == "attribute"):
+                self._bind_shape(argument)
         for argument in operator.arguments:
             self._bind_value(argument, argument.type in supplement.numeric_enums)
 

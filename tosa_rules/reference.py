@@ -35,12 +35,13 @@ def rules_of(operator: Operator) -> dict[str, Rule]:
 
 def _table_rules(operator: Operator) -> Iterator[Entry]:
     inputs, outputs = _names(operator.inputs), _names(operator.outputs)
-    yield (
-        "operands",
-        "illegal",
-        f"The inputs are {inputs}, and the outputs are {outputs}.",
-        "Give every operand, in the specification's order.",
-    )
+    if any(not side or not all(each.is_list for each in side) for side in (operator.inputs, operator.outputs)):
+        yield (
+            "operands",
+            "illegal",
+            f"The inputs are {inputs}, and the outputs are {outputs}.",
+            "Give every operand, in the specification's order.",
+        )
     yield "attributes", "illegal", "There is no attribute but those that the operator defines.", "Remove it."
     yield (
         "types",
@@ -83,13 +84,13 @@ def _argument_rules(operator: Operator, argument: Argument) -> Iterator[Entry]:
             f"The shape of {name} is {argument.shape}, where a name stands for the same value in every argument.",
             f"Correct the shape of {name}, or of the argument that it must agree with.",
         )
-    if argument.category == "input" and argument.constant_under:
+    if argument.may_fail_to_be_constant:
         unless = f", unless the target has {' or '.join(argument.freed_by)}" if argument.freed_by else ""
         yield (
             argument.rule("constant"),
             "illegal",
             f"{name} is a compile-time constant{unless}.",
-            f"Take {name} straight from a CONST or CONST_SHAPE{unless}.",
+            f"Take {name} straight from a CONST{unless}.",
         )
 
 

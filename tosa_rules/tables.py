@@ -111,6 +111,11 @@ class Argument:
         return f"{self.name.lower().replace('_', '-')}-{aspect}"
 
     @property
+    def may_fail_to_be_constant(self) -> bool:
+        """A shape always is one: no region takes a shape, and only constants and shape operators give them."""
+        return self.category == "input" and bool(self.constant_under) and not self.kind.startswith("shape")
+
+    @property
     def rank_follows_level(self) -> bool:
         return self.kind.startswith("tensor") and (self.ranks is None or isinstance(self.ranks[1], str))
 

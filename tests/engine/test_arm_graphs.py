@@ -83,7 +83,7 @@ ERRORS_BY_RULES = {
         values-in-rank""": "WrongRank",
 }
 RULES_OF_ERROR = {error: set(rules.split()) for rules, errors in ERRORS_BY_RULES.items() for error in errors.split()}
-# The generator is newer than the draft, and calls graphs legal that these rules of the draft forbid. See docs/errata.md.
+# The generator is newer than the draft, and calls graphs legal that these rules forbid. See docs/errata.md.
 NEWER_THAN_THE_DRAFT = {
     "CONV3D.types": 40,
     "TRANSPOSE_CONV2D.types": 37,
@@ -100,6 +100,8 @@ def fails_for_its_reason(case, findings):
         feature = "PRO-" if reason == "needs the other profile" else reason.removeprefix("needs ")
         return any(feature in finding.detail for finding in findings)
     operator = case["file"].split("/")[-2].upper()
+    if reason == "WrongScaledBlockShapeDimension" and operator in ("GATHER", "SCATTER"):
+        operator = "CONST"  # These two take no blocks in the draft, so the fault is that of their constant input.
     return any(finding.rule == f"{operator}.{rule}" for finding in findings for rule in RULES_OF_ERROR[reason])
 
 

@@ -228,6 +228,11 @@ def test_a_large_constant_is_not_read_again_for_each_node():
     assert len(reads) <= 2
 
 
+def test_too_much_reading_is_undecided():
+    rows, columns = const("i32", [1] * 3000, (3000, 1)), const("i32", [1] * 3000, (1, 3000))
+    assert rules(add(rows, columns, t("i32", 3000, 3000))) == ["graph.too-many-values"]
+
+
 @pytest.mark.parametrize(
     ("op", "operands", "result"),
     [

@@ -911,13 +911,6 @@ CONSTRAINTS: tuple[tuple[tuple[str, ...], str, str, str, str], ...] = (
         "Use the wider output type with BILINEAR and RESCALE afterwards, or the input's type with NEAREST_NEIGHBOR.",
     ),
     (
-        ("RESIZE",),
-        "float-types",
-        "illegal",
-        "A type that is not an integer is kept.",
-        "Keep the type here, and CAST afterwards.",
-    ),
-    (
         (
             "ADD_SHAPE",
             "ASSERT_EQUAL_SHAPE",

@@ -111,8 +111,6 @@ def check(call: Call) -> None:
         and (mode != "NEAREST_NEIGHBOR" or in_t != out_t)
     ):
         call.fail("mode-types", f"{mode} cannot take {in_t} to {out_t}")
-    if call.passed("types") and (not is_integer(in_t)) and (in_t != out_t):
-        call.fail("float-types", f"the input is {in_t} and the output is {out_t}")
 
 
 OPERATOR = Operator(

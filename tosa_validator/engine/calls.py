@@ -161,8 +161,8 @@ class NodeCall(ValueReader):
             self.given[name] = self.shapes[name] = self.numbers[name] = UNKNOWN
             value = stated.get(name, argument.default)
             if self.operator.is_value_of_constant(argument):
-                self.shapes[name] = self.shapes.get(self.operator.outputs[0].name, UNKNOWN)
-            elif attributes.is_valid(self.operator, argument, value, self.types.get(argument.type, argument.type)):
+                continue
+            if attributes.is_valid(self.operator, argument, value, self.types.get(argument.type, argument.type)):
                 self._bind_attribute(argument, value)
             elif value is not None or not argument.optional:
                 self._refuse_attribute(argument, value)
@@ -232,7 +232,7 @@ class NodeCall(ValueReader):
 
     def _must_be_constant(self, argument: Argument) -> bool:
         target = self.court.target
-        if not argument.constant_under:
+        if not argument.may_fail_to_be_constant:
             return False
         # A target that lacks the operator altogether is judged as the one that it would have to become.
         return any(map(target.has, argument.constant_under)) or not all(map(target.meets, self.demands))

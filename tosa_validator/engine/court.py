@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tosa_rules import Target, specification
+from tosa_validator import limits
 from tosa_validator.engine.requirements import relied_on, smallest_features
 from tosa_validator.findings import Finding
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 # How much an operator's group says about the layer that it came from: CONV2D more than the RESHAPE beside it.
 _WEIGHTS = {"data-node": 0, "data-layout": 1, "type-conversion": 2, "tensor": 4}
 _USUAL_WEIGHT = 3
+# One node's rules may read a constant a few times. Past that, all the nodes of a graph share an allowance of values.
+_FREE_READS = 8
+_REREADING_ALLOWANCE = 8 * limits.MAX_FOLDED_ELEMENTS
 
 
 class Fault:
@@ -82,6 +86,8 @@ class Court:
         self.computed: dict[Tensor, Constant] = {}
         self.matches: dict[object, Match] = {}
         self.literals: dict[object, NodeCall] = {}
+        self._reads: dict[Constant, int] = {}
+        self._allowance = _REREADING_ALLOWANCE
         self._rules: dict[str, dict[str, Rule]] = {}
 
     def report(self, origin: Location | None, rule: str, kind: str, detail: str, hint: str) -> None:
@@ -96,8 +102,16 @@ class Court:
 
     def allows(self, fits: Callable[[Mapping[str, int]], bool]) -> bool:
         """Whether the target's level passes a test. Levels that do not are no longer candidates for `requires`."""
-        self.levels = {name: limits for name, limits in self.levels.items() if fits(limits)}
+        self.levels = {name: level for name, level in self.levels.items() if fits(level)}
         return fits(self.target.limits)
+
+    def may_read(self, data: Constant) -> bool:
+        self._reads[data] = self._reads.get(data, 0) + 1
+        return self._reads[data] <= _FREE_READS or self.may_spend(data.count)
+
+    def may_spend(self, values: int) -> bool:
+        self._allowance -= values
+        return self._allowance >= 0
 
     def smallest_target(self) -> Target | None:
         faults = (fault for _, faults in self.faults for fault in faults)

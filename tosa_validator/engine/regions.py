@@ -7,6 +7,7 @@ from tosa_validator.engine import tensors, type_rows
 from tosa_validator.engine.calls import NodeCall, literal_call
 from tosa_validator.engine.court import Fault
 from tosa_validator.engine.tensors import COMPUTED, CONSTANT, INPUT, LITERAL, OPAQUE
+from tosa_validator.engine.values import FEW_VALUES
 from tosa_validator.findings import Location
 from tosa_validator.graph import Region
 
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 
     # The nodes of a region that use a variable or hold regions, in order, each with its origin and those regions.
     Events = dict[Region, list[tuple[Node, Location, list[Region]]]]
-
-_FEW_VALUES = 1024
 
 
 class _Kind:
@@ -142,7 +141,7 @@ class Walk:
 
     def _run(self, kind: _Kind, node: Node) -> list[Fault]:
         assert kind.call
-        if kind.call.most_read > _FEW_VALUES:
+        if kind.call.most_read > FEW_VALUES:
             # However many nodes share a large constant, it is read once.
             constants = tuple(each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape")
             if constants not in kind.by_constants:

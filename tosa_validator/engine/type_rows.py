@@ -135,7 +135,9 @@ def _not_enabled(court: Court, table: _Table, needs: Needs) -> Fault:
     fault = court.fault(table.operator, "types", f"{subject} {named(missing)}, which the target lacks")
     enabled = [row for row in table.operator.rows if target.meets(row.needs)]
     fault.hint = f"Add {as_words(missing)} to the target if the device has it"
-    if enabled:
+    if "PRO-FP" in missing:
+        fault.hint += ", or quantize this layer (for a model: full-integer conversion, with int8 inputs and outputs)"
+    elif enabled:
         fault.hint += (
             f", or use types that the target has: {table.signature(table.expected(table.nearest(enabled, target)))}"
         )

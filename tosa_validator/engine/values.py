@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from tosa_validator.engine.court import Court
     from tosa_validator.graph import Node
 
+FEW_VALUES = 1024
+# Stretching a pair of values costs about as much as reading this many.
+_COST_OF_A_PAIR = 8
 _UNKNOWN: Unknown = UNKNOWN
 
 
@@ -44,14 +47,18 @@ class ValueReader(Call):
             return _UNKNOWN
         if data.count > self.most_read:
             self.most_read = data.count
-        return data if data.known else self._withheld(f"the file leaves out the values of {name}, which a rule needs")
+        if not data.known:
+            return self._withheld(f"the file leaves out the values of {name}, which a rule needs")
+        if data.count > FEW_VALUES and not isinstance(data, Splat) and not self.court.may_read(data):
+            return self._too_many(name)
+        return data
 
     def _withheld(self, detail: str) -> Unknown:
         hint = "Write the graph with this constant's values in full, and check again."
         return Unknown(lambda: self._undecided("graph.unknown-value", detail, hint))
 
     def _too_many(self, name: str) -> Unknown:
-        detail = f"a rule would have to read more than {limits.MAX_FOLDED_ELEMENTS:,} values of {name}"
+        detail = f"the rules would have to read too many values of {name}"
         return Unknown(lambda: self._undecided("graph.too-many-values", detail, "Fold the constants beforehand."))
 
     def _undecided(self, rule: str, detail: str, hint: str) -> None:
@@ -103,7 +110,7 @@ class ValueReader(Call):
         if shapes[0] == shapes[1]:
             return zip(left, right, strict=False)
         shape = broadcast(*shapes)
-        if prod(shape) > limits.MAX_FOLDED_ELEMENTS:
+        if not self.court.may_spend(_COST_OF_A_PAIR * prod(shape)):
             return [(self._too_many(first), self._too_many(first))]
         return zip(_stretched(left, shapes[0], shape), _stretched(right, shapes[1], shape), strict=False)
 
@@ -114,4 +121,4 @@ def _stretched(values: Sequence[Any], shape: tuple[int, ...], to: tuple[int, ...
         [0] * wanted if size == 1 else range(0, size * stride, stride)
         for size, wanted, stride in zip(shape, to, strides, strict=False)
     ]
-    return (values[sum(each)] for each in product(*offsets) if sum(each) < len(values))
+    return (values[sum(each)] for each in product(*offsets))
