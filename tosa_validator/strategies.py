@@ -1,0 +1,108 @@
+"""Hypothesis strategies for TOSA graphs whose verdict is known, to test a compiler, a driver or a validator.
+
+>>> @given(legal_graphs("TOSA-1.0+INT+8k"))
+... def test_compiles(case):
+...     my_compiler.compile(to_bytes(case.graph))
+"""
+
+from collections.abc import Callable
+from io import BytesIO
+from random import Random
+
+import tosa_rules
+from tosa_rules import Target, TargetError
+from tosa_rules.tables import Operator
+from tosa_validator.errors import UsageError
+from tosa_validator.formats.tosa.writer import write_graph
+from tosa_validator.graph import Graph
+from tosa_validator.suite.case import Case
+from tosa_validator.suite.generator import enabled_rows, tables_of
+from tosa_validator.suite.single import illegal_case, legal_case
+from tosa_validator.suite.structure import graph_boundaries
+
+try:
+    from hypothesis import strategies as st
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "tosa_validator.strategies needs hypothesis: pip install 'tosa-validator[strategies]'", name=error.name
+    ) from error
+
+__all__ = ["Case", "illegal_graphs", "legal_graphs", "targets", "to_bytes"]
+
+_SEEDS = st.integers(0, (1 << 64) - 1)
+
+
+def targets(version: str | None = None) -> st.SearchStrategy[str]:
+    """Any target of a version (`1.0`), or of any version, in its canonical spelling."""
+    if version not in (None, *tosa_rules.VERSIONS):
+        raise UsageError(f"{version!r} is not a version; they are {', '.join(tosa_rules.VERSIONS)}")
+    return st.sampled_from([version] if version else tosa_rules.VERSIONS).flatmap(_targets_of)
+
+
+@st.composite
+def _targets_of(draw: st.DrawFn, version: str) -> str:
+    tables = tosa_rules.specification(version)
+    profiles = draw(st.sets(st.sampled_from(tables.profiles), min_size=1))
+    possible = [name for name, extended in tables.extensions.items() if profiles.intersection(extended)]
+    extensions = [name for name in possible if draw(st.booleans())]
+    return str(Target(version, [*profiles, *extensions], draw(st.sampled_from(list(tables.levels)))))
+
+
+def legal_graphs(target: str, operator: str | None = None) -> st.SearchStrategy[Case]:
+    """Graphs of one operator that conform to the target, over all of its type rows."""
+    parsed = _parsed(target)
+    tables = [table for table in _tables(parsed, operator) if enabled_rows(table, parsed)]
+    if not tables:
+        raise UsageError(f"{parsed} has no type row of {operator}")
+    return _cases(tables, lambda table, random: legal_case(table, parsed, random))
+
+
+def illegal_graphs(target: str, rule: str | None = None) -> st.SearchStrategy[Case]:
+    """Graphs that break one rule at the target: the one with this id, or else any rule of any operator."""
+    parsed = _parsed(target)
+    if rule is not None and rule.startswith("graph."):
+        return _breaking_graph_rule(parsed, rule)
+    tables = _tables(parsed, None if rule is None else rule.partition(".")[0])
+    if rule is not None and illegal_case(tables[0], parsed, Random(0), rule) is None:
+        raise _unbreakable(parsed, rule)
+    return _cases(tables, lambda table, random: illegal_case(table, parsed, random, rule))
+
+
+def to_bytes(graph: Graph) -> bytes:
+    """A .tosa file of the graph, legal or not. Raises OutputError for a fault that the format cannot express."""
+    file = BytesIO()
+    write_graph(graph, file)
+    return file.getvalue()
+
+
+def _cases(tables: list[Operator], make: Callable[[Operator, Random], Case | None]) -> st.SearchStrategy[Case]:
+    made = st.builds(make, st.sampled_from(tables), _SEEDS.map(Random))
+    return made.flatmap(lambda case: st.just(case) if case else st.nothing())
+
+
+def _breaking_graph_rule(target: Target, rule: str) -> st.SearchStrategy[Case]:
+    def cases() -> list[Case]:
+        return [each.outside.as_case(target, rule) for each in graph_boundaries(target) if each.rule == rule]
+
+    if not cases():
+        raise _unbreakable(target, rule)
+    # A graph of its own each time, since a test may change it.
+    return st.builds(lambda: cases()[0])
+
+
+def _unbreakable(target: Target, rule: str) -> UsageError:
+    return UsageError(f"no graph violates {target} by breaking {rule!r}; `tosa-validate explain` lists the rules")
+
+
+def _parsed(target: str) -> Target:
+    try:
+        return tosa_rules.parse_target(target)
+    except TargetError as error:
+        raise UsageError(str(error)) from None
+
+
+def _tables(target: Target, name: str | None) -> list[Operator]:
+    tables = [table for table in tables_of(target.version) if name in (None, table.name)]
+    if not tables:
+        raise UsageError(f"TOSA {target.version} has no operator {name!r}")
+    return tables

@@ -1,0 +1,49 @@
+"""What the generator gives: graphs whose verdict is known from the way that they were made."""
+
+from dataclasses import dataclass
+
+from tosa_rules import Target
+from tosa_validator.graph import Graph
+
+
+@dataclass(frozen=True)
+class Case:
+    """A graph and its standing at `target`.
+
+    `rule` is the id of the rule that it breaks, or None if it is legal. A few rules cannot be broken alone, as when
+    a padding past the level needs a kernel past it too: `also` has the others that a validator may then report.
+    """
+
+    graph: Graph
+    target: str
+    rule: str | None = None
+    also: frozenset[str] = frozenset()
+
+    @property
+    def legal(self) -> bool:
+        return self.rule is None
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A graph, and the id of every rule that it may set off, warnings included."""
+
+    graph: Graph
+    broken: frozenset[str] = frozenset()
+
+    def as_case(self, target: Target, rule: str | None = None) -> Case:
+        return Case(self.graph, str(target), rule, self.broken - {rule})
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """Two graphs that are one step apart: `inside` keeps `rule`, and `outside` breaks it."""
+
+    rule: str
+    kind: str
+    inside: Specimen
+    outside: Specimen
+
+    @property
+    def violates(self) -> bool:
+        return self.kind in ("illegal", "unpredictable")

@@ -1,0 +1,98 @@
+"""Which graphs a target's suite has, and their bytes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from random import Random
+
+from tosa_rules import Target
+from tosa_rules.tables import NO_TYPE, Operator
+from tosa_validator.engine.catalog import RULES as GRAPH_RULES
+from tosa_validator.errors import OutputError
+from tosa_validator.formats.tosa.writer import write_graph
+from tosa_validator.suite import generator
+from tosa_validator.suite.case import Boundary, Specimen
+from tosa_validator.suite.draft import rules_of
+from tosa_validator.suite.structure import graph_boundaries
+
+# Faults that a file's reader meets before there is a graph to judge, and so knows by another id.
+_IN_A_FILE = {"graph.constant": "tosa-file.short-data", "graph.recursion": "tosa-file.recursive-region"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A .tosa file. It is legal if it has no `kind`, and otherwise breaks `rule`, and perhaps those of `also`."""
+
+    name: str
+    data: bytes
+    rule: str
+    why: str
+    kind: str | None = None
+    also: tuple[str, ...] = ()
+
+
+def _bytes_of(specimen: Specimen | None) -> bytes:
+    """Nothing if the format cannot express the graph."""
+    file = BytesIO()
+    try:
+        if specimen:
+            write_graph(specimen.graph, file)
+    except OutputError:
+        return b""
+    return file.getvalue()
+
+
+def _is_level(rule: str) -> bool:
+    return ".level-" in rule
+
+
+def operator_entries(table: Operator, target: Target, seed: int) -> Iterator[Entry]:
+    # An operator's files do not change when another operator does.
+    random = Random(f"{seed} {table.name}")
+    yield from _rows(table, target, random)
+    yield from _at_limits(table, target, random)
+    best: dict[str, Entry] = {}
+    for boundary in generator.boundaries(table, target, random, lambda rule: rule not in best or bool(best[rule].also)):
+        for entry in _past(boundary, rules_of(table)[boundary.rule].meaning):
+            if entry.rule not in best or len(entry.also) < len(best[entry.rule].also):
+                best[boundary.rule] = entry
+    yield from (best[rule] for rule in rules_of(table) if rule in best)
+
+
+def _rows(table: Operator, target: Target, random: Random) -> Iterator[Entry]:
+    rule = f"{table.name}.types"
+    for row in generator.distinct_rows(table):
+        specimen = generator.Sample(table, row, target, generator.new_seed(random)).specimen
+        name = f"{rule}.{'-'.join(each for each in row.types if each != NO_TYPE) or 'any'}"
+        needs = " or ".join(dict.fromkeys(" and ".join(sorted(together)) for together in row.needs))
+        if not specimen.broken:
+            yield Entry(name, _bytes_of(specimen), rule, f"A row that needs {needs}.")
+        elif rule in specimen.broken:
+            also = tuple(sorted(specimen.broken - {rule}))
+            yield Entry(name, _bytes_of(specimen), rule, f"A row that needs {needs}.", "illegal", also)
+
+
+def _at_limits(table: Operator, target: Target, random: Random) -> Iterable[Entry]:
+    """The legal side of each limit, even where a file cannot hold the other."""
+    entries: dict[str, Entry] = {}
+    sample = next(generator.samples(table, target, random), None)
+    for probe in sample.probes if sample else ():
+        if sample and _is_level(probe.rule) and probe.rule not in entries:
+            inside = sample.pinned(probe.inside)
+            if inside and not inside.broken and (data := _bytes_of(inside)):
+                entries[probe.rule] = Entry(probe.rule, data, probe.rule, rules_of(table)[probe.rule].meaning)
+    return entries.values()
+
+
+def _past(boundary: Boundary, meaning: str) -> Iterator[Entry]:
+    if boundary.violates and (data := _bytes_of(boundary.outside)):
+        rule = _IN_A_FILE.get(boundary.rule, boundary.rule)
+        yield Entry(rule, data, rule, meaning, boundary.kind, tuple(sorted(boundary.outside.broken - {boundary.rule})))
+
+
+def graph_entries(target: Target) -> Iterator[Entry]:
+    for boundary in graph_boundaries(target):
+        meaning = GRAPH_RULES[boundary.rule]
+        if _is_level(boundary.rule) and (data := _bytes_of(boundary.inside)):
+            yield Entry(boundary.rule, data, boundary.rule, meaning)
+        yield from _past(boundary, meaning)

@@ -1,0 +1,113 @@
+"""One-operator graphs for any row and target: legal ones, and pairs on either side of each rule.
+
+Nothing here asks the engine. What a graph breaks is known from its choices and from the tables.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from random import Random
+from typing import TypeVar
+
+from tosa_rules import Target, operator, operator_names
+from tosa_rules.tables import Operator, Row
+from tosa_validator.graph import Graph
+from tosa_validator.suite import assembly, faults
+from tosa_validator.suite.case import Boundary, Specimen
+from tosa_validator.suite.choices import Pins, Probe, Unbuildable
+from tosa_validator.suite.draft import Draft, rules_of
+from tosa_validator.suite.recipes import follow_recipe
+
+Item = TypeVar("Item")
+
+# Some probes need the luck of an earlier choice, such as a rank of 0. This many nodes meet them all.
+_NODES_TO_PROBE = 64
+
+
+def tables_of(version: str) -> list[Operator]:
+    return [table for name in operator_names(version) if (table := operator(version, name))]
+
+
+def new_seed(random: Random) -> int:
+    return int(random.random() * (1 << 53))
+
+
+def enabled_rows(table: Operator, target: Target) -> list[Row]:
+    return [row for row in table.rows if target.meets(row.needs)]
+
+
+class Sample:
+    """One random node of a row, which is legal if the target has all that it needs, and its variations."""
+
+    def __init__(self, table: Operator, row: Row, target: Target, seed: int) -> None:
+        self._recipe = (table, row, target, seed)
+        self._rules = rules_of(table)
+        draft, graph = self._build({})
+        self.specimen = Specimen(graph, frozenset(draft.broken))
+        self.needs = draft.needs
+        self.probes = [probe for probe in draft.probes if probe.rule in self._rules]
+
+    def _build(self, pins: Pins) -> tuple[Draft, Graph]:
+        draft = Draft(*self._recipe, pins)
+        faults.choose_row(draft)
+        follow_recipe(draft)
+        assembly.complete(draft)
+        faults.alter_arguments(draft)
+        assembly.judge_constants(draft)
+        node = assembly.node_of(draft)
+        faults.alter_node(draft, node)
+        for rule, others in draft.entails.items():
+            if draft.id_of(rule) in draft.broken:
+                draft.broken.update(map(draft.id_of, others))
+        return draft, assembly.graph_of([*draft.before, node, *draft.after], draft.target.version)
+
+    def pinned(self, pins: Pins) -> Specimen | None:
+        try:
+            draft, graph = self._build(pins)
+        except Unbuildable:
+            return None
+        return Specimen(graph, frozenset(draft.broken))
+
+    def boundary(self, probe: Probe) -> Boundary | None:
+        """None if the probe comes to nothing here, as when the target lifts the rule."""
+        outside = self.pinned(probe.outside)
+        if outside is None or probe.rule not in outside.broken:
+            return None
+        inside = self.pinned(probe.inside) if probe.inside else self.specimen
+        if inside is None or probe.rule in inside.broken:
+            return None
+        return Boundary(probe.rule, self._rules[probe.rule].kind, inside, outside)
+
+
+def shuffled(items: Iterable[Item], random: Random) -> list[Item]:
+    return sorted(items, key=lambda _: random.random())
+
+
+def distinct_rows(table: Operator) -> list[Row]:
+    """The rows that a graph can tell apart, each with all the ways in which a target can have it."""
+    rows: dict[tuple[str, ...], Row] = {}
+    for row in table.rows:
+        types = assembly.visible_types(table, dict(zip(table.columns, row.types, strict=True)))
+        rows.setdefault(types, Row(row.types, row.since, assembly.needs_by_types(table)[types]))
+    return list(rows.values())
+
+
+def samples(table: Operator, target: Target, random: Random) -> Iterator[Sample]:
+    """Legal nodes that are enough to meet every probe: of each row in random order, and then round again."""
+    rows = shuffled(enabled_rows(table, target), random)
+    for number in range(max(len(rows), _NODES_TO_PROBE) if rows else 0):
+        sample = Sample(table, rows[number % len(rows)], target, new_seed(random))
+        if not sample.specimen.broken:
+            yield sample
+
+
+def boundaries(
+    table: Operator, target: Target, random: Random, wanted: Callable[[str], bool], repeats: int = 2
+) -> Iterator[Boundary]:
+    """Each way to break each rule that is still `wanted`, for at most `repeats` nodes each."""
+    found: Counter[object] = Counter()
+    for sample in samples(table, target, random):
+        for probe in shuffled(sample.probes, random):
+            way = (probe.rule, *((pin, value > probe.inside.get(pin, 0)) for pin, value in probe.outside.items()))
+            if wanted(probe.rule) and found[way] < repeats and (boundary := sample.boundary(probe)):
+                found[way] += 1
+                yield boundary
