@@ -27,6 +27,13 @@ def test_int8_lstm(op, features):
     exact(integer_lstm(op, features), steps=3 if op == "LSTM" else 2)
 
 
+@pytest.mark.parametrize("zero_point", [-128, 127])
+def test_any_zero_point_before_a_projection(zero_point):
+    m = integer_lstm("LSTM", "projection")
+    m.operators[0].intermediates[-1].zero_point = zero_point
+    exact(m)
+
+
 def test_time_major():
     exact(integer_lstm(SEQUENCE, "peephole projection", time_major=True))
 

@@ -15,7 +15,7 @@ from tosa_validator.mapping.lstm_operands import CELL_GATE, FORGET_GATE, INPUT_G
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.quantized import exponent_of, float32_ratio, scale_of
 from tosa_validator.mapping.refusals import Invalid, NotMapped
-from tosa_validator.mapping.rescaling import rescale
+from tosa_validator.mapping.rescaling import rescale, saturate
 from tosa_validator.mapping.sequences import Dense, vector
 from tosa_validator.mapping.sigmoids import logistic_int16, tanh_int16
 from tosa_validator.packing import integer_range
@@ -156,7 +156,9 @@ class _LiteRtCell(_IntegerCell):
         bits = 15 + self.exponent
         self.tanh_of_memory = self.tanh if bits == GATE_BITS else gate_function(g, "tanh", bits)
         self._shown = self._intermediate(_HIDDEN_INTERMEDIATE)
-        self._project = cell.projection and Dense(g, cell.projection.value, cell.width, cell.projection_bias)
+        if not -128 <= self._shown.zero_point <= 127:
+            raise Invalid(f"its hidden state has the zero point {self._shown.zero_point}", "Quantize the model again.")
+        self._project = cell.projection and self._projection(cell.projection)
 
     def _intermediate(self, position: int) -> Result:
         tensor = self.op.source.intermediates[position]
@@ -201,13 +203,23 @@ class _LiteRtCell(_IntegerCell):
         return shift_right_away(self.g, x, amount)
 
     def output(self, product: Tensor) -> Tensor:
+        g, scale, zero_point = self.g, as_float32(2**-30 / self._shown.scale), self._shown.zero_point
+        if not self._project:
+            return rescale(g, product, scale, "i8", 0, zero_point)
+        # Before a projection, the kernel subtracts the zero point where it would otherwise add it.
+        return self._project(saturate(g, rescale(g, product, scale, "i32"), "i8", -zero_point))
+
+    def _projection(self, weights: Operand) -> Function:
         g, cell, shown, hidden = self.g, self.cell, self._shown, self.hidden
-        scale = as_float32(2**-30 / shown.scale)
-        if not (self._project and cell.projection):
-            return rescale(g, product, scale, "i8", 0, shown.zero_point)
-        # Before a projection, the kernel subtracts the zero point.
-        sums = self._project(rescale(g, product, scale, "i8", 0, -shown.zero_point), -shown.zero_point)
-        scale = float32_ratio(cell.projection.scale * shown.scale, hidden.scale)
+        dense = Dense(g, weights.value, cell.width)
+        # The negated zero point may be 128, which CONV2D cannot take, so its share of the sums is added apart.
+        zero_points = g.full("i8", (1, 1, 1, cell.units), shown.zero_point)
+        offset = Dense(g, weights.value, cell.width, cell.projection_bias)(zero_points)
+        scale = float32_ratio(weights.scale * shown.scale, hidden.scale)
         bound = int(min(as_float32(cell.projection_clip / scale_of(self.op.output)), 127))
-        projected = rescale(g, sums, scale, "i8", 0, hidden.zero_point)
-        return g.clamp(projected, -bound, bound) if bound else projected
+
+        def project(x: Tensor) -> Tensor:
+            projected = rescale(g, g.add(dense(x), offset), scale, "i8", 0, hidden.zero_point)
+            return g.clamp(projected, -bound, bound) if bound else projected
+
+        return project
