@@ -94,7 +94,7 @@ def test_product_that_saturates_is_predictable():
     witness("MUL", [operand, operand], Value("INT16", (), 1.5), INT, [np.tile([-32768, 3], 250)] * 2)
 
 
-@pytest.mark.parametrize("op", ["ADD", "SUB", "MUL", "SQUARED_DIFFERENCE"])
+@pytest.mark.parametrize("op", ["ADD", "SUB", "SQUARED_DIFFERENCE"])
 def test_int16_has_no_zero_point(op):
     operands = [Value("INT16", (2,), 0.1), Value("INT16", (2,), 0.1, 5)]
     assert broken_rules(op, operands, Value("INT16", (), 0.3)) == ["tflite.operands"]

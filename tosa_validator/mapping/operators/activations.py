@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import exponent_of, requantize, require_symmetric, scale_of, to_output
+from tosa_validator.mapping.quantized import exponent_of, requantize, scale_of, to_output
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.rescaling import ACTIVATION_RANGES, quantized_bound
 
@@ -34,7 +34,6 @@ def sigmoid(op: Call, g: Builder) -> Tensor:
         return apply_curve(g, op.type, x, output)
     from tosa_validator.mapping.sigmoids import RESULT_SCALE, logistic_int16, tanh_int16
 
-    require_symmetric(x, output)
     result = (logistic_int16 if op.type == "LOGISTIC" else tanh_int16)(g, x.value, x.scale)
     if exponent_of(output.scale) == exponent_of(RESULT_SCALE):
         return result

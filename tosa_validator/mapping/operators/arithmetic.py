@@ -80,11 +80,10 @@ def multiply(op: Call, g: Builder) -> Tensor:
 
 
 def _quantized_product(g: Builder, a: Operand, b: Operand, output: Result) -> Tensor:
-    require_symmetric(a, b, output)
-    product = g.mul(centre(g, a.value, a.zero_point), centre(g, b.value, b.zero_point))
     if a.dtype != output.dtype:
         # From int16 to 8 bits, the kernel ignores the scales: it drops 15 bits, and then 8.
-        return rescale_by(g, product, 1 << 16, 39, output.dtype, 0, output.zero_point)
+        return rescale_by(g, g.mul(a.value, b.value), 1 << 16, 39, output.dtype, 0, output.zero_point)
+    product = g.mul(centre(g, a.value, a.zero_point), centre(g, b.value, b.zero_point))
     return to_output(g, product, a.scale * b.scale / scale_of(output), reach_of(a) * reach_of(b), output)
 
 
