@@ -170,6 +170,9 @@ def activate(g: Builder, x: Tensor, activation: str, output: Result) -> Tensor:
 
 def quantized_bound(bound: float, output: Result) -> float:
     """A real number in the output's steps. One that is beyond any integer type is infinite."""
+    if output.dtype in ("i32", "i64"):
+        # Kernels take these types as they are, with a scale or without.
+        return bound
     steps = as_float32(bound / output.scale) if output.quantized else bound
     if output.is_float or abs(steps) == inf:
         return steps
