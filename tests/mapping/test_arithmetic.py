@@ -204,3 +204,16 @@ def test_atan2_in_every_octant_and_on_every_axis():
 )
 def test_malformed_operators_are_refused(op, operands, options):
     assert broken_rules(op, operands, Value(operands[0].type), **options) == ["tflite.operands"]
+
+
+@pytest.mark.parametrize("op", ["ADD", "SUB", "MUL", "MAXIMUM"])
+@pytest.mark.parametrize("type", QUANTIZED)
+def test_quantized_constant_on_the_left(op, type):
+    constant = quantized(type, (), 2.7, 4)
+    constant.data = [0, 3, 100, 127]
+    witness(op, [constant, quantized(type, (50, 1), 3.1, -6)], quantized(type, (), 5.3, 2), INT)
+
+
+def test_int32_activation_ignores_a_scale():
+    operand = Value("INT32", (40,), 0.25)
+    witness("ADD", [operand, operand], operand, INT, [np.arange(-20, 20)] * 2, fused_activation_function="RELU6")

@@ -141,3 +141,15 @@ def test_rfft2d_crops_and_pads(shape, lengths):
 @pytest.mark.parametrize(("shape", "lengths"), [((4,), [4, 4]), ((4, 4), [4]), ((4, 4), [4, 6]), ((4, 4), [0, 4])])
 def test_malformed_rfft2d_is_refused(shape, lengths):
     assert broken_rules("RFFT2D", [Value("FLOAT32", shape), lengths], Value("COMPLEX64")) == ["tflite.operands"]
+
+
+@pytest.mark.parametrize("type", ["INT8", "UINT8", "INT16"])
+def test_functions_of_a_constant_are_exact_too(type):
+    m = ModelBuilder()
+    steps, curved = m.tensor(type, (9,), scale=0.031), m.tensor(type, (9,), scale=0.027)
+    real = m.tensor("FLOAT32", (9,))
+    m.op("QUANTIZE", [m.constant(np.linspace(-5, 5, 9), "FLOAT32")], [steps])
+    m.op("GELU", [steps], [curved])
+    m.op("DEQUANTIZE", [curved], [real])
+    m.op("ADD", [real, m.input("FLOAT32", (9,))], [m.output("FLOAT32", (9,))])
+    assert_witnessed(m.build(), BOTH)
