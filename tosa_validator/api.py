@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from tosa_validator.checker import Checker, file_name, target_from
+from tosa_validator.checker import Checker, Naming, file_name, target_from
 from tosa_validator.errors import ConformanceError, UnreadableError, UsageError
 from tosa_validator.formats.source import load
 from tosa_validator.graph import Graph
@@ -96,13 +96,11 @@ def _check(checker: Checker, source: Source, target: str | None) -> tuple[Report
     parsed = None if target is None else target_from(target)
     path = _path_of(source)
     name = file_name(path) if path is not None else "<graph>" if isinstance(source, Graph) else "<bytes>"
-    try:
+    with Naming(name):
         if isinstance(source, str | os.PathLike):
             examination = checker.examine(load(source), parsed)
         else:
             examination = checker.examine(source if isinstance(source, Graph) else _bytes_of(source), parsed)
-    except UnreadableError as error:
-        raise UnreadableError(f"{name}: {error}") from None
     report = checker.report(name, examination)
     if report.operator_count <= _LISTED_AT_ONCE:
         report._release_graph(list_operators=True)

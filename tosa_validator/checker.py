@@ -6,7 +6,7 @@ import os
 
 from tosa_rules import TargetError, parse_target
 from tosa_rules.target import in_order
-from tosa_validator.errors import UsageError
+from tosa_validator.errors import UnreadableError, UsageError
 from tosa_validator.findings import Finding
 from tosa_validator.pipeline import examine
 from tosa_validator.report import Report
@@ -96,6 +96,20 @@ class Checker:
         if not accepted or finding.kind in _NEVER_ACCEPTED:
             return finding
         return Finding(finding.rule, finding.kind, finding.detail, finding.hint, location, accepted=True)
+
+
+class Naming:
+    """A `with` block that puts a file's name before the message of an UnreadableError, since readers leave it out."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, UnreadableError):
+            raise UnreadableError(f"{self._name}: {error}") from None
 
 
 def target_from(text: str) -> Target:

@@ -53,7 +53,7 @@ def test_every_rule_has_a_meaning():
 
 def test_every_operator_of_the_latest_version_is_explained(command):
     for name in operator_names(VERSIONS[-1]):
-        assert f"{name}.operands" in command("explain", name, "-t", f"TOSA-{VERSIONS[-1]}+INT").out
+        assert f"{name} in TOSA {VERSIONS[-1]}" in command("explain", name, "-t", f"TOSA-{VERSIONS[-1]}+INT").out
 
 
 def test_targets_lists_words_that_a_target_takes(command):

@@ -3,19 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
-from tosa_validator.checker import file_name
+from tosa_validator.checker import Naming, file_name
 from tosa_validator.cli.batch import Batch
 from tosa_validator.cli.inputs import read, require_inputs
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.settings import given_shapes
 from tosa_validator.comparison import Comparison, compare
-from tosa_validator.errors import UnreadableError, UsageError
+from tosa_validator.errors import UsageError
 from tosa_validator.render.terminal import Page
 from tosa_validator.render.text import write_findings
 from tosa_validator.render.wording import counted, headline, named_target
 from tosa_validator.report import Report
 from tosa_validator.saved_reports import load_reports, looks_like_json
+
+if TYPE_CHECKING:
+    from tosa_validator.formats.source import Data
 
 _SNIFFED_BYTES = 64
 
@@ -51,23 +55,27 @@ def _reports(arguments: SimpleNamespace) -> list[list[Report]]:
     """Those of the old side and of the new. A model beside a saved report is checked against that report's target."""
     paths = arguments.old, arguments.new
     require_inputs(list(given_shapes(arguments)), paths, arguments.signature)
-    try:
-        contents, sides = [], []
-        for path in paths:
-            contents.append(data := read(path))
-            is_saved = path.lower().endswith(".json") or looks_like_json(data[:_SNIFFED_BYTES])
-            sides.append(load_reports(data[:]) if is_saved else None)
-        targets = [] if arguments.target is None else [arguments.target]
-        if None not in sides and targets:
+    sides = [_load(path) for path in paths]
+    saved = [side for side in sides if isinstance(side, list)]
+    if len(saved) == len(sides):
+        if arguments.target is not None:
             raise UsageError("--target cannot change a saved report: check the models again")
-        saved_targets = [report.target for side in sides for report in side or () if report.target]
-        for position, path in enumerate(paths):
-            if sides[position] is None:
-                batch = Batch(arguments, targets or saved_targets, with_operators=True)
-                sides[position] = batch.check_data(path, contents[position], alone=False)
-    except UnreadableError as error:
-        raise UnreadableError(f"{file_name(path)}: {error}") from None
-    return [side or [] for side in sides]
+        return saved
+    saved_targets = [report.target for side in saved for report in side if report.target]
+    batch = Batch(arguments, saved_targets if arguments.target is None else [arguments.target], with_operators=True)
+    for position, (path, side) in enumerate(zip(paths, sides, strict=True)):
+        if not isinstance(side, list):
+            with Naming(file_name(path)):
+                saved.insert(position, batch.check_data(path, side, alone=False))
+    return saved
+
+
+def _load(path: str) -> "list[Report] | Data":
+    """The reports that the file holds, or else its contents."""
+    with Naming(file_name(path)):
+        data = read(path)
+        is_saved = path.lower().endswith(".json") or looks_like_json(data[:_SNIFFED_BYTES])
+        return load_reports(data[:]) if is_saved else data
 
 
 def _pair(old: Sequence[Report], new: Sequence[Report]) -> list[tuple[Report | None, Report]]:

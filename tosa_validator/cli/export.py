@@ -2,11 +2,10 @@
 
 from types import SimpleNamespace
 
-from tosa_validator.checker import Checker, file_name
+from tosa_validator.checker import Checker, Naming, file_name
 from tosa_validator.cli.inputs import protected, read, shapes_meant_for
 from tosa_validator.cli.output import new_page, show, warn
 from tosa_validator.cli.settings import config_from, given_shapes
-from tosa_validator.errors import UnreadableError
 from tosa_validator.exporting import write, writer_for
 from tosa_validator.render.text import write_report
 from tosa_validator.render.wording import headline
@@ -20,12 +19,10 @@ def run(arguments: SimpleNamespace) -> int:
     given = given_shapes(arguments)
     checker = Checker(config.input_shapes | given, arguments.rounding or config.rounding, arguments.signature)
     name = file_name(arguments.model)
-    try:
+    with Naming(name):
         data = read(arguments.model)
         configured = shapes_meant_for(data, list(config.input_shapes), arguments.signature)
         examination = checker.examine(data, target, [*given, *configured])
-    except UnreadableError as error:
-        raise UnreadableError(f"{name}: {error}") from None
     report = checker.report(name, examination)
     if report.conforms:
         write(examination, target is not None, writer, arguments.output, protected([arguments.model]))

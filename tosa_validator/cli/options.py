@@ -6,11 +6,14 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from types import SimpleNamespace
+else:
+    SimpleNamespace = type(sys.implementation)  # As `types` defines it, without importing that.
 
 
 class Option:
