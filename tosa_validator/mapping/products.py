@@ -5,7 +5,6 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.graph import Tensor
-from tosa_validator.mapping.emitter import as_float32
 from tosa_validator.mapping.refusals import BeyondTosa, Invalid
 from tosa_validator.mapping.rescaling import rescale, rescale_channels
 from tosa_validator.packing import integer_range
@@ -117,7 +116,4 @@ class Product:
         if len(scales) > 1:
             own = scales[first_channel : first_channel + sums.shape[-1]]
             return rescale_channels(g, sums, x.scale, own, output, once=once)
-        product = x.scale * scales[0]
-        if x.type == "UINT8" and not once:
-            product = as_float32(product)
-        return rescale(g, sums, product / output.scale, output.dtype, 0, output.zero_point, once=once)
+        return rescale(g, sums, x.scale * scales[0] / output.scale, output.dtype, 0, output.zero_point, once=once)
