@@ -183,6 +183,7 @@ def test_reshape_infers_one_size(source, sizes, result, verdict):
     report = check(function(_shape("s", sizes) + reshape, f"%x: tensor<{source}xf32>"))
     assert report.verdict == verdict
     assert verdict != "conforms" or [finding.rule for finding in report.findings] == ["mlir.inferred-dimension"]
+    assert ("mlir.unknown-size" in [finding.rule for finding in report.findings]) == (source != "3x4")
 
 
 @pytest.mark.parametrize(("size", "verdict"), [("?", "undecided"), ("3", "violates")])
@@ -195,4 +196,4 @@ def test_slice_takes_minus_one_only_for_an_unknown_size(size, verdict):
 def test_the_catalog_lists_each_rule():
     sources = [path for path in Path(mlir.__file__).parent.glob("*.py") if path.name != "catalog.py"]
     used = {rule for path in sources for rule in re.findall(r'"(mlir\.[a-z0-9-]+)"', path.read_text())}
-    assert used - {"mlir.opaque"} == RULES.keys()
+    assert used == RULES.keys()

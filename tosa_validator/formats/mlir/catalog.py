@@ -12,5 +12,6 @@ RULES = {
     "mlir.captured-value": "A branch or a loop uses only its own arguments and results, not values from outside.",
     "mlir.structure": "A region is one block that ends in its terminator, and only control flow has regions.",
     "mlir.inferred-dimension": "RESHAPE's shape has no -1, which MLIR infers and TOSA lacks. A warning.",
+    "mlir.unknown-size": "A size of -1 in a RESHAPE or a SLICE does not stand for an unknown dimension.",
     "mlir.several-targets": "All the modules of a file state the same target. A warning.",
 }

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tosa_validator.constants import Elided, Listed
+from tosa_validator.constants import Listed
 from tosa_validator.findings import Location
-from tosa_validator.formats.mlir.reading import Reading
+from tosa_validator.formats.mlir.reading import Fault, Reading
 from tosa_validator.formats.mlir.syntax import Type
 from tosa_validator.graph import UNKNOWN_DIMENSION, Node, Tensor
 from tosa_validator.limits import MAX_RANK
@@ -36,7 +36,10 @@ def check_signs(reading: Reading, node: Node, operands: Sequence[Type], results:
 
 
 def settle_sizes(reading: Reading, node: Node, at: Location) -> None:
-    """Give RESHAPE the size that its -1 stands for. Where that is unknown, so is the operand, also for SLICE."""
+    """Give RESHAPE the size that its -1 stands for. Raises Fault if that is unknown, also for SLICE.
+
+    Any other -1 stays, for the specification's rules to refuse.
+    """
     position = {"RESHAPE": 1, "SLICE": 2}.get(node.op)
     if position is None or len(node.inputs) != position + 1 or len(node.outputs) != 1:
         return
@@ -47,28 +50,25 @@ def settle_sizes(reading: Reading, node: Node, at: Location) -> None:
     sizes = list(data.values())
     if _INFERRED not in sizes or any(size < 1 and size != _INFERRED for size in sizes):
         return
-    settled = _reshaped(reading, source, sizes, at) if node.op == "RESHAPE" else _sliced(source, sizes)
-    if settled:
-        node.inputs = [*node.inputs[:position], Tensor("shape", operand.shape, settled, operand.name)]
+    if node.op == "SLICE":
+        if all(whole == UNKNOWN_DIMENSION for size, whole in zip(sizes, source.shape, strict=False) if size < 0):
+            raise _unknown_size(sizes)
+    elif sizes.count(_INFERRED) == 1 and (settled := _inferred(source, sizes)):
+        node.inputs = [source, Tensor("shape", operand.shape, Listed("shape", settled), operand.name)]
+        detail = f"the shape {sizes} was checked as {settled}, since TOSA has no inferred dimension"
+        hint = "Write the size out before the graph goes to a backend."
+        reading.report("mlir.inferred-dimension", at, detail, hint, "warning")
 
 
-def _reshaped(reading: Reading, source: Tensor, sizes: list[int], at: Location) -> Listed | Elided | None:
-    if sizes.count(_INFERRED) > 1:
-        return None
+def _inferred(source: Tensor, sizes: list[int]) -> list[int] | None:
     if not source.ranked or UNKNOWN_DIMENSION in source.shape:
-        return Elided("shape", len(sizes))
+        raise _unknown_size(sizes)
     size, remainder = divmod(math.prod(source.shape), -math.prod(sizes))
     if remainder or size.bit_length() >= 64:
         return None
-    settled = [size if each == _INFERRED else each for each in sizes]
-    detail = f"the shape {sizes} was checked as {settled}, since TOSA has no inferred dimension"
-    hint = "Write the size out before the graph goes to a backend."
-    reading.report("mlir.inferred-dimension", at, detail, hint, "warning")
-    return Listed("shape", settled)
+    return [size if each == _INFERRED else each for each in sizes]
 
 
-def _sliced(source: Tensor, sizes: list[int]) -> Elided | None:
-    known = zip(sizes, source.shape, strict=False)
-    if any(size == _INFERRED and whole != UNKNOWN_DIMENSION for size, whole in known):
-        return None
-    return Elided("shape", len(sizes))
+def _unknown_size(sizes: list[int]) -> Fault:
+    detail = f"the -1 in {sizes} stands for an unknown dimension, and TOSA has only fixed shapes"
+    return Fault("mlir.unknown-size", detail, "Give the graph's inputs fixed shapes, and convert again.", "undecided")

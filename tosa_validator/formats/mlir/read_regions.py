@@ -11,7 +11,7 @@ from tosa_validator.formats.mlir.nesting import Nested
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Fault, Reading
 from tosa_validator.formats.mlir.syntax import Block, Operation, Type
-from tosa_validator.formats.mlir.values import OPAQUE, UNKNOWN_TYPE, Scope, Value, new_value
+from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
 from tosa_validator.graph import Node, Region, Tensor
 
 RETURN = "func.return"
@@ -78,8 +78,9 @@ class RegionReader:
                 if op.regions:
                     yield from self._nest(node, op, at)
             except Fault as fault:
-                self._reading.report(fault.rule, at, fault.detail, fault.hint)
-                node.op, node.attributes = OPAQUE, {}
+                self._reading.report(fault.rule, at, fault.detail, fault.hint, fault.kind)
+                # Under its dotted name the engine passes over it, as over another dialect's operator.
+                node.op, node.attributes = op.name, {}
         else:
             self._refuse(op, at)
         self.region.nodes.append(node)

@@ -12,13 +12,14 @@ from tosa_validator.formats.mlir.syntax import Elements
 
 
 class Fault(Exception):
-    """An operation breaks a rule in a way that leaves the specification's rules nothing to judge."""
+    """An operation is faulty or unsettled in a way that leaves the specification's rules nothing to judge."""
 
-    def __init__(self, rule: str, detail: str, hint: str) -> None:
+    def __init__(self, rule: str, detail: str, hint: str, kind: str = "illegal") -> None:
         super().__init__(detail)
         self.rule = rule
         self.detail = detail
         self.hint = hint
+        self.kind = kind
 
 
 class Reading:

@@ -10,7 +10,7 @@ from tosa_validator.formats.mlir.syntax import Type, Use
 from tosa_validator.graph import Node, Region, Tensor
 
 # The engine takes the results of a node whose name has a dot as defined, and says nothing more about it.
-OPAQUE = "mlir.opaque"
+_STAND_IN = "missing.value"
 # For a value whose type the text never gives.
 UNKNOWN_TYPE = Type("unknown", ranked=False)
 
@@ -99,5 +99,5 @@ class Scope:
             self._stand_ins[use] = value
             self._reading.report(rule, at, detail, hint)
             if value[0].data is None:
-                self._region.nodes.append(Node(OPAQUE, [], [value[0]], origin=at))
+                self._region.nodes.append(Node(_STAND_IN, [], [value[0]], origin=at))
         return self._stand_ins[use]

@@ -17,9 +17,8 @@ def constant_text(constant: Constant, shape: Sequence[int], longest: int | None 
     """The values of a constant with more than `longest` elements are left out, unless all are the same."""
     dtype = constant.dtype
     type = spelling.shaped(shape, "index") if dtype == "shape" else spelling.type_text(dtype, shape)
-    if not constant.known or (
-        longest is not None and constant.count not in range(longest + 1) and not isinstance(constant, Splat)
-    ):
+    is_shown = longest is None or 0 <= constant.count <= longest or isinstance(constant, Splat)
+    if not (constant.known and is_shown):
         return number_text.elided(type)
     if dtype in packing.BLOCK_SCALED:
         return lambda: _block_scaled(constant, shape)
