@@ -25,9 +25,12 @@ def writer_for(output: Path) -> Writer:
     return write_graph
 
 
-def write(examination: Examination, target_given: bool, writer: Writer, output: Path, inputs: Sequence[Path]) -> None:
+def stated_graph(examination: Examination, target_given: bool) -> Graph:
     """The new file states the target that was given, or else the one that it requires."""
     stated = examination.target if target_given else examination.requires or examination.target
-    graph = Graph(examination.graph.entries, examination.graph.variables, stated.version, str(stated))
+    return Graph(examination.graph.entries, examination.graph.variables, stated.version, str(stated))
+
+
+def write(examination: Examination, target_given: bool, writer: Writer, output: Path, inputs: Sequence[Path]) -> None:
     with replacing(output, inputs) as file:
-        writer(graph, file)
+        writer(stated_graph(examination, target_given), file)
