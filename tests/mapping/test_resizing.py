@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.mapping.moved import INT, Input, check, model_of, refusals
+from tests.oracles import run_reference
 from tosa_validator import validate
+from tosa_validator.pipeline import examine
 
 NEAREST, BILINEAR = "RESIZE_NEAREST_NEIGHBOR", "RESIZE_BILINEAR"
 INT16 = "TOSA-1.0+INT+int16+8k"
@@ -56,7 +59,17 @@ def test_any_nearest(type, old, new, corners, centres):
 
 @given(st.sampled_from([("INT8", INT), ("INT16", INT), ("INT16", INT16)]), SIZES, SIZES, st.sampled_from(PLACINGS))
 def test_any_signed_bilinear_is_exact(kind, old, new, placing):
+    assume(not refusals(BILINEAR, [Input(kind[0], (2, *old, 3)), new], kind[0], **placing))
     resize(BILINEAR, kind[0], old, new, target=kind[1], **placing)
+
+
+@pytest.mark.parametrize(("old", "sound", "overrunning"), [(1, 69, 70), (33, 512, 513)])
+def test_the_edge_is_repeated_where_litert_reads_past_it(old, sound, overrunning):
+    resize(BILINEAR, "INT8", (2, old), (2, sound))
+    examination = examine(model_of(BILINEAR, [Input("INT8", (1, 1, old, 1)), [1, overrunning]], "INT8"))
+    assert [finding.rule for finding in examination.findings] == ["mapping.approximate"]
+    [[result]] = run_reference(examination.graph, [[np.arange(1, old + 1).reshape(1, 1, old, 1)]])
+    assert result[0, 0, -1, 0] == old
 
 
 @given(st.sampled_from([("FLOAT32", 1e-4), ("UINT8", 1)]), SIZES, SIZES, st.sampled_from(PLACINGS))

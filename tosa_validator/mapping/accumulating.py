@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator import limits
+from tosa_validator.mapping.fixed_arithmetic import wrapping_product
 from tosa_validator.mapping.indexing import as_index, check_positions, counting, gather, index_table
 from tosa_validator.mapping.refusals import NotMapped
 
@@ -83,13 +84,8 @@ def _by_masks(g: Builder, op: str, rows: Tensor, ids: Tensor, count: int, initia
 
 def _reduced(g: Builder, op: str, x: Tensor) -> Tensor:
     """From [K, W, C] to [K, C]."""
-    count, size, width = x.shape
-    if op == "MUL" and x.dtype == "i32":
-        # REDUCE_PRODUCT is for floats alone.
-        x = g.pad_axis(x, 1, 0, _next_power_of_two(size) - size, 1)
-        while half := x.shape[1] // 2:
-            x = g.mul(g.slice_axis(x, 1, 0, half), g.slice_axis(x, 1, half, half))
-    return g.reshape(g.reduce(_REDUCTIONS[op], x, (1,)), (count, width))
+    totals = wrapping_product(g, x) if (op, x.dtype) == ("MUL", "i32") else g.reduce(_REDUCTIONS[op], x, (1,))
+    return g.reshape(totals, (x.shape[0], x.shape[2]))
 
 
 def _next_power_of_two(count: int) -> int:

@@ -32,6 +32,15 @@ def subtract_from(g: Builder, minuend: int, x: Tensor) -> Tensor:
     return g.sub(g.like(x, minuend), x)
 
 
+def wrapping_product(g: Builder, rows: Tensor) -> Tensor:
+    """Along axis 1, by halves, since REDUCE_PRODUCT is for floats alone."""
+    while rows.shape[1] > 1:
+        half, odd = divmod(rows.shape[1], 2)
+        rows = g.pad_axis(rows, 1, 0, odd, 1)
+        rows = g.mul(g.slice_axis(rows, 1, 0, half + odd), g.slice_axis(rows, 1, half + odd, half + odd))
+    return rows
+
+
 def normalize(g: Builder, x: Tensor) -> tuple[Tensor, Tensor]:
     """A value that is not negative, shifted left as far as it goes, and by how much."""
     spare_bits = g.sub(g.unary("CLZ", x), 1)

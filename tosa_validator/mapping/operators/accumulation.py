@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator import limits
+from tosa_validator.mapping.fixed_arithmetic import wrapping_product
 from tosa_validator.mapping.operators.reduction import Reduction
 from tosa_validator.mapping.quantized import is_quantized, reach_of, scale_of, to_output
 from tosa_validator.mapping.refusals import NotMapped
@@ -48,7 +49,7 @@ def product(op: Call, g: Builder) -> Tensor:
     else:
         from tosa_validator.mapping.conversions import as_integer, from_integer
 
-        result = from_integer(g, _wrapping_product(g, _in_rows(g, reduction, as_integer(g, x))), output)
+        result = from_integer(g, wrapping_product(g, _in_rows(g, reduction, as_integer(g, x))), output)
     return g.reshape(result, reduction.shape)
 
 
@@ -56,14 +57,6 @@ def _in_rows(g: Builder, reduction: Reduction, value: Tensor) -> Tensor:
     """A row of factors for each result."""
     kept = [axis for axis in range(len(value.shape)) if axis not in reduction.axes]
     return g.reshape(g.transpose(value, kept + reduction.axes), (prod(reduction.shape), reduction.count))
-
-
-def _wrapping_product(g: Builder, rows: Tensor) -> Tensor:
-    while rows.shape[1] > 1:
-        half, odd = divmod(rows.shape[1], 2)
-        rows = g.pad_axis(rows, 1, 0, odd, 1)
-        rows = g.mul(g.slice_axis(rows, 1, 0, half + odd), g.slice_axis(rows, 1, half + odd, half + odd))
-    return rows
 
 
 def _quantized_product(g: Builder, rows: Tensor, scale: float, output: Result) -> Tensor:

@@ -38,23 +38,31 @@ class _Axis:
     """Neighbouring outputs are `inputs / outputs` apart. A lone input is not resized, but has `repeats`."""
 
     def __init__(self, op: Call, size: int, count: int) -> None:
-        self.repeats, count = (count, 1) if size == 1 else (1, count)
         self.size = size
-        self.count = count
+        self.count, self.repeats = (1, count) if size == 1 else (count, 1)
         self.align_corners = op.options["align_corners"]
         self.half_pixel_centers = op.options["half_pixel_centers"]
         self.inputs, self.outputs = (size - 1, count - 1) if self.align_corners and count > 1 else (size, count)
 
     def sampling(self, unit: int, step: int, offset: int) -> Sampling:
-        return Sampling(self.size, self.count, unit, step, offset)
+        return Sampling(1, 1, 1, 1, 0) if self.size == 1 else Sampling(self.size, self.count, unit, step, offset)
 
     def linear(self) -> Sampling:
         offset = self.inputs - self.outputs if self.half_pixel_centers else 0
         return self.sampling(2 * self.outputs, 2 * self.inputs, offset)
 
     def linear_in_fixed_point(self) -> Sampling:
+        return self.sampling(_UNIT, *self._fixed_step_and_offset())
+
+    @property
+    def overruns(self) -> bool:
+        """Whether a step that was rounded up in fixed point takes the last output a whole pixel too far."""
+        step, offset = self._fixed_step_and_offset()
+        return (self.count * self.repeats - 1) * step + offset >= self.size * _UNIT
+
+    def _fixed_step_and_offset(self) -> tuple[int, int]:
         step = (_UNIT * self.inputs + self.outputs // 2) // self.outputs
-        return self.sampling(_UNIT, step, step // 2 - _UNIT // 2 if self.half_pixel_centers else 0)
+        return step, step // 2 - _UNIT // 2 if self.half_pixel_centers else 0
 
     def nearest(self) -> Sampling:
         """RESIZE rounds to the nearest input. TFLite rounds down, unless it aligns the corners."""
@@ -116,10 +124,16 @@ def _rounds_alike(g: Builder, axis: _Axis, sampling: Sampling) -> bool:
 @maps("RESIZE_BILINEAR")
 def resize_bilinear(op: Call, g: Builder) -> Tensor:
     """RESIZE, or GATHER and arithmetic for a scale that it cannot take. The new size must be constant."""
-    height, width = _axes(op)
+    x, (height, width) = op.operand(0), _axes(op)
     if height.align_corners and height.half_pixel_centers:
         raise Invalid("align_corners and half_pixel_centers are both set", "Set one of them at most.")
-    return g.tile(_bilinear(g, op.operand(0), height, width), (1, height.repeats, width.repeats, 1))
+    if x.type in ("INT8", "INT16") and (height.overruns or width.overruns):
+        g.warn(
+            "mapping.approximate",
+            "at this size TFLite's reference kernel reads past the image's edge, where TOSA repeats the last pixel",
+            "Enlarge by a power of two.",
+        )
+    return g.tile(_bilinear(g, x, height, width), (1, height.repeats, width.repeats, 1))
 
 
 def _bilinear(g: Builder, x: Operand, height: _Axis, width: _Axis) -> Tensor:
