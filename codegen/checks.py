@@ -70,7 +70,7 @@ def _equality(argument: Argument, scope: Scope) -> list[str]:
     message = f"the shape of {name} is {{shape_of({name})}}, and must be {wanted}"
     if entries and len(entries) == 1 and (argument.kind == "shape" or argument.category == "attribute"):
         wanted = entries[0] if entries[0].isdigit() else f"{{{entries[0]}}}"
-        message = f"{name} has {{length({name})}} values, and must have {wanted}"
+        message = f"{name} has {{shape_of({name})[0]}} values, and must have {wanted}"
     return [f"if {condition}:", f"    call.fail({_shape_rule(argument)!r}, {compiler.message(message)})"]
 
 

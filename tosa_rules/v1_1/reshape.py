@@ -30,7 +30,7 @@ def check(call: Call) -> None:
     shape1 = call.shapes["input1"]
     shape = call.shapes["output"]
     if differ(call.shapes["shape"], (length(shape),)):
-        call.fail("shape-shape", f"shape has {length(shape)} values, and must have {length(shape)}")
+        call.fail("shape-shape", f"shape has {at(call.shapes['shape'], 0)} values, and must have {length(shape)}")
     if block(in_out_t) > 1 and (
         length(call.shapes["input1"]) < 1 or at(call.shapes["input1"], -1) % block(in_out_t) != 0
     ):
