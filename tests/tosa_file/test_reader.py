@@ -71,8 +71,6 @@ FAULTS = [
     ),
     ("short-data", "min_val", unary_file("CLAMP", "FP32", min_val=bytes(2), max_val=bytes(4))),
     ("short-data", '"v"', file_of(block("main", tensors=[state(data=bytes(4))]))),
-    ("int4-range", "-8", constant_file((2,), "INT4", data=b"\x81")),
-    ("int4-range", "-8", constant_file((3,), "INT4", data=b"\x11\x08")),
     ("missing-region", "no region", file_of()),
     ("missing-region", '"empty"', file_of(block("main"), region("empty"))),
     ("missing-region", '"gone"', file_of(branching("main", "gone"))),

@@ -7,7 +7,6 @@ RULES = {
     "tosa-file.unknown-enum": "Each attribute that is an enum holds one of the enum's values.",
     "tosa-file.attribute-table": "An operator's attributes are stored in the table that belongs to that operator.",
     "tosa-file.short-data": "A constant, its scales and each bound of a CLAMP have as many bytes as their values take.",
-    "tosa-file.int4-range": "An int4 constant holds values from -7 to 7.",
     "tosa-file.missing-region": "The file has a block to run, and each region that an operator names has one.",
     "tosa-file.recursive-region": "No region contains itself, directly or through other regions.",
     "tosa-file.variable-mismatch": "Each block that repeats a variable gives it the same type and shape.",

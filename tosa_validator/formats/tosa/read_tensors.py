@@ -22,9 +22,6 @@ _SHAPE = Layout("TosaShape", "@I@")
 _values_place = itemgetter(TosaTensor.DATA, TosaTensor.OFFSET, TosaTensor.SIZE)
 _scales_place = itemgetter(TosaTensor.SCALE_DATA, TosaTensor.SCALE_OFFSET, TosaTensor.SCALE_SIZE)
 
-_HAS_MINUS_EIGHT = bytes(8 in (byte & 15, byte >> 4) for byte in range(256))
-_SCAN_BYTES = 1 << 20
-
 
 class _Stored(NamedTuple):
     data: memoryview
@@ -89,9 +86,6 @@ class Declarations:
         self._reading.buffer.spend(size)  # a rule may read every value, and constants can overlap
         if scale_size:
             return Computed(dtype, count, lambda: b"".join((stored.data[:size], stored.scales[:scale_size])))
-        if dtype == "i4" and _holds_minus_eight(stored.data, count):
-            detail = f'"{tensor.name}" holds -8, and int4 runs from -7 to 7'
-            self._reading.fault("tosa-file.int4-range", user, detail, "Quantize symmetrically, or use int8.")
         return Packed(dtype, count, stored.data)
 
     def _read_tensor(self, position: int) -> None:
@@ -153,11 +147,3 @@ class Declarations:
 
     def _at(self, name: str) -> Location:
         return Location(tensor=name, scope=self._scope)
-
-
-def _holds_minus_eight(data: memoryview, count: int) -> bool:
-    whole = data[: count // 2]
-    pieces = (bytes(whole[start : start + _SCAN_BYTES]) for start in range(0, len(whole), _SCAN_BYTES))
-    if any(1 in piece.translate(_HAS_MINUS_EIGHT) for piece in pieces):
-        return True
-    return count % 2 == 1 and data[count // 2] & 15 == 8
