@@ -2,19 +2,16 @@
 
 >>> @given(legal_graphs("TOSA-1.0+INT+8k"))
 ... def test_compiles(case):
-...     my_compiler.compile(to_bytes(case.graph))
+...     my_compiler.compile(case.to_bytes())
 """
 
 from collections.abc import Callable
-from io import BytesIO
 from random import Random
 
 import tosa_rules
 from tosa_rules import Target, TargetError
 from tosa_rules.tables import Operator
 from tosa_validator.errors import UsageError
-from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.graph import Graph
 from tosa_validator.suite.case import Case
 from tosa_validator.suite.generator import enabled_rows, tables_of
 from tosa_validator.suite.single import illegal_case, legal_case
@@ -27,7 +24,7 @@ except ModuleNotFoundError as error:
         "tosa_validator.strategies needs hypothesis: pip install 'tosa-validator[strategies]'", name=error.name
     ) from error
 
-__all__ = ["Case", "illegal_graphs", "legal_graphs", "targets", "to_bytes"]
+__all__ = ["Case", "illegal_graphs", "legal_graphs", "targets"]
 
 _SEEDS = st.integers(0, (1 << 64) - 1)
 
@@ -68,13 +65,6 @@ def illegal_graphs(target: str, rule: str | None = None) -> st.SearchStrategy[Ca
     return _cases(tables, lambda table, random: illegal_case(table, parsed, random, rule))
 
 
-def to_bytes(graph: Graph) -> bytes:
-    """A .tosa file of the graph, legal or not. Raises OutputError for a fault that the format cannot express."""
-    file = BytesIO()
-    write_graph(graph, file)
-    return file.getvalue()
-
-
 def _cases(tables: list[Operator], make: Callable[[Operator, Random], Case | None]) -> st.SearchStrategy[Case]:
     made = st.builds(make, st.sampled_from(tables), _SEEDS.map(Random))
     return made.flatmap(lambda case: st.just(case) if case else st.nothing())
@@ -82,7 +72,8 @@ def _cases(tables: list[Operator], make: Callable[[Operator, Random], Case | Non
 
 def _breaking_graph_rule(target: Target, rule: str) -> st.SearchStrategy[Case]:
     def cases() -> list[Case]:
-        return [each.outside.as_case(target, rule) for each in graph_boundaries(target) if each.rule == rule]
+        breaking = (each.outside for each in graph_boundaries(target) if each.rule == rule)
+        return [each.as_case(target, rule) for each in breaking if each.file()]
 
     if not cases():
         raise _unbreakable(target, rule)
@@ -91,7 +82,7 @@ def _breaking_graph_rule(target: Target, rule: str) -> st.SearchStrategy[Case]:
 
 
 def _unbreakable(target: Target, rule: str) -> UsageError:
-    return UsageError(f"no graph violates {target} by breaking {rule!r}; `tosa-validate explain` lists the rules")
+    return UsageError(f"no .tosa file violates {target} by breaking {rule!r}; `tosa-validate explain` lists the rules")
 
 
 def _parsed(target: str) -> Target:

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from io import BytesIO
 from random import Random
 
 from tosa_rules import Target
 from tosa_rules.tables import NO_TYPE, Operator
 from tosa_validator.engine.catalog import RULES as GRAPH_RULES
-from tosa_validator.errors import OutputError
-from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.suite import generator
-from tosa_validator.suite.case import Boundary, Specimen
+from tosa_validator.suite.case import Boundary
 from tosa_validator.suite.draft import rules_of
 from tosa_validator.suite.structure import graph_boundaries
 
@@ -29,17 +26,6 @@ class Entry:
     why: str
     kind: str | None = None
     also: tuple[str, ...] = ()
-
-
-def _bytes_of(specimen: Specimen | None) -> bytes:
-    """Nothing if the format cannot express the graph."""
-    file = BytesIO()
-    try:
-        if specimen:
-            write_graph(specimen.graph, file)
-    except OutputError:
-        return b""
-    return file.getvalue()
 
 
 def _is_level(rule: str) -> bool:
@@ -65,11 +51,9 @@ def _rows(table: Operator, target: Target, random: Random) -> Iterator[Entry]:
         specimen = generator.Sample(table, row, target, generator.new_seed(random)).specimen
         name = f"{rule}.{'-'.join(each for each in row.types if each != NO_TYPE) or 'any'}"
         needs = " or ".join(dict.fromkeys(" and ".join(sorted(together)) for together in row.needs))
-        if not specimen.broken:
-            yield Entry(name, _bytes_of(specimen), rule, f"A row that needs {needs}.")
-        elif rule in specimen.broken:
-            also = tuple(sorted(specimen.broken - {rule}))
-            yield Entry(name, _bytes_of(specimen), rule, f"A row that needs {needs}.", "illegal", also)
+        case = specimen.as_case(target, rule if specimen.broken else None)
+        kind = None if case.legal else "illegal"
+        yield Entry(name, case.to_bytes(), rule, f"A row that needs {needs}.", kind, tuple(sorted(case.also)))
 
 
 def _at_limits(table: Operator, target: Target, random: Random) -> Iterable[Entry]:
@@ -79,13 +63,13 @@ def _at_limits(table: Operator, target: Target, random: Random) -> Iterable[Entr
     for probe in sample.probes if sample else ():
         if sample and _is_level(probe.rule) and probe.rule not in entries:
             inside = sample.pinned(probe.inside)
-            if inside and not inside.broken and (data := _bytes_of(inside)):
+            if inside and not inside.broken and (data := inside.file()):
                 entries[probe.rule] = Entry(probe.rule, data, probe.rule, rules_of(table)[probe.rule].meaning)
     return entries.values()
 
 
 def _past(boundary: Boundary, meaning: str) -> Iterator[Entry]:
-    if boundary.violates and (data := _bytes_of(boundary.outside)):
+    if boundary.violates and (data := boundary.outside.file()):
         rule = _IN_A_FILE.get(boundary.rule, boundary.rule)
         yield Entry(rule, data, rule, meaning, boundary.kind, tuple(sorted(boundary.outside.broken - {boundary.rule})))
 
@@ -93,6 +77,6 @@ def _past(boundary: Boundary, meaning: str) -> Iterator[Entry]:
 def graph_entries(target: Target) -> Iterator[Entry]:
     for boundary in graph_boundaries(target):
         meaning = GRAPH_RULES[boundary.rule]
-        if _is_level(boundary.rule) and (data := _bytes_of(boundary.inside)):
+        if _is_level(boundary.rule) and (data := boundary.inside.file()):
             yield Entry(boundary.rule, data, boundary.rule, meaning)
         yield from _past(boundary, meaning)

@@ -57,6 +57,7 @@ class Draft(Choices):
         self.before: list[Node] = []
         self.after: list[Node] = []
         self.needs: list[tuple[str, Needs]] = []
+        self.in_memory_only = False
         # The rules that a fault against one rule takes with it.
         self.entails: dict[str, Sequence[str]] = {}
 

@@ -2,6 +2,7 @@
 
 from tosa_rules.language import block
 from tosa_rules.tables import NO_TYPE, Argument
+from tosa_validator.formats.tosa.schema import ATTRIBUTES
 from tosa_validator.graph import Node, Tensor
 from tosa_validator.packing import BITS
 from tosa_validator.suite import expressions
@@ -57,7 +58,8 @@ def _alter_type(draft: Draft, argument: Argument) -> None:
     operands = (*draft.operator.inputs, *draft.operator.outputs)
     earlier = operands[: operands.index(argument)]
     is_bound = argument.type in draft.operator.columns and any(each.type == argument.type for each in earlier)
-    if members and (is_bound or draft.dtype(argument.name) == "shape" or argument.type in BITS):
+    is_named = draft.dtype(argument.name) == "shape" or argument.type in BITS
+    if members and 0 not in members[0].shape and (is_bound or is_named):
         pin = f"retyped {argument.name}"
         draft.probe("types", PLAIN, PLAIN | {pin: 1})
         if pin in draft.pins:
@@ -126,6 +128,7 @@ def _alter_value(draft: Draft, argument: Argument) -> None:
         draft.attributes[argument.name] = "INT4"
     elif draft.breaks(rule, "of another kind"):
         draft.attributes[argument.name] = (0.5,)
+        draft.in_memory_only = True
 
 
 def alter_node(draft: Draft, node: Node) -> None:
@@ -134,7 +137,12 @@ def alter_node(draft: Draft, node: Node) -> None:
         single = sum(not each.is_list for each in arguments)
         if single and draft.breaks("operands", f"fewer {side}"):
             setattr(node, side, operands[: single - 1])
+            # A file stores such an attribute in the type of the first input.
+            draft.in_memory_only = not node.inputs and any(each.type in table.columns for each in table.attributes)
         elif single == len(arguments) and draft.breaks("operands", f"more {side}"):
             setattr(node, side, [*operands, truth(True) if side == "inputs" else Tensor("bool", ())])
     if draft.breaks("attributes"):
-        node.attributes["undefined"] = 1
+        # The file format has the flags of every version.
+        later = [name for name in ATTRIBUTES.get(table.name, ()) if name not in draft.arguments]
+        node.attributes[later[0] if later else "undefined"] = True
+        draft.in_memory_only = not later

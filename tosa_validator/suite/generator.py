@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from tosa_rules import Target, operator, operator_names
 from tosa_rules.tables import Operator, Row
-from tosa_validator.graph import Graph
 from tosa_validator.suite import assembly, faults
 from tosa_validator.suite.case import Boundary, Specimen
 from tosa_validator.suite.choices import Pins, Probe, Unbuildable
@@ -21,6 +20,8 @@ Item = TypeVar("Item")
 
 # Some probes need the luck of an earlier choice, such as a rank of 0. This many nodes meet them all.
 _NODES_TO_PROBE = 64
+# A probe that comes to nothing on so many nodes is given up.
+_VAIN_TRIES = 12
 
 
 def tables_of(version: str) -> list[Operator]:
@@ -41,12 +42,11 @@ class Sample:
     def __init__(self, table: Operator, row: Row, target: Target, seed: int) -> None:
         self._recipe = (table, row, target, seed)
         self._rules = rules_of(table)
-        draft, graph = self._build({})
-        self.specimen = Specimen(graph, frozenset(draft.broken))
+        draft, self.specimen = self._build({})
         self.needs = draft.needs
         self.probes = [probe for probe in draft.probes if probe.rule in self._rules]
 
-    def _build(self, pins: Pins) -> tuple[Draft, Graph]:
+    def _build(self, pins: Pins) -> tuple[Draft, Specimen]:
         draft = Draft(*self._recipe, pins)
         faults.choose_row(draft)
         follow_recipe(draft)
@@ -58,14 +58,14 @@ class Sample:
         for rule, others in draft.entails.items():
             if draft.id_of(rule) in draft.broken:
                 draft.broken.update(map(draft.id_of, others))
-        return draft, assembly.graph_of([*draft.before, node, *draft.after], draft.target.version)
+        graph = assembly.graph_of([*draft.before, node, *draft.after], draft.target.version)
+        return draft, Specimen(graph, frozenset(draft.broken), draft.in_memory_only)
 
     def pinned(self, pins: Pins) -> Specimen | None:
         try:
-            draft, graph = self._build(pins)
+            return self._build(pins)[1]
         except Unbuildable:
             return None
-        return Specimen(graph, frozenset(draft.broken))
 
     def boundary(self, probe: Probe) -> Boundary | None:
         """None if the probe comes to nothing here, as when the target lifts the rule."""
@@ -105,9 +105,12 @@ def boundaries(
 ) -> Iterator[Boundary]:
     """Each way to break each rule that is still `wanted`, for at most `repeats` nodes each."""
     found: Counter[object] = Counter()
+    tried: Counter[object] = Counter()
     for sample in samples(table, target, random):
-        for probe in shuffled(sample.probes, random):
+        for probe in shuffled((each for each in sample.probes if wanted(each.rule)), random):
             way = (probe.rule, *((pin, value > probe.inside.get(pin, 0)) for pin, value in probe.outside.items()))
-            if wanted(probe.rule) and found[way] < repeats and (boundary := sample.boundary(probe)):
+            tried[way] += 1
+            is_due = wanted(probe.rule) and found[way] < repeats and tried[way] <= repeats + _VAIN_TRIES
+            if is_due and (boundary := sample.boundary(probe)):
                 found[way] += 1
                 yield boundary

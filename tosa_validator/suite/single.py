@@ -15,7 +15,7 @@ def legal_case(table: Operator, target: Target, random: Random) -> Case | None:
 
 
 def illegal_case(table: Operator, target: Target, random: Random, rule: str | None = None) -> Case | None:
-    """A case that breaks the rule, and no other if that can be. None if it cannot be broken at this target."""
+    """A case that breaks the rule, and no other if that can be. None if no file can break it at this target."""
     types = f"{table.name}.types"
     lacking = [row for row in generator.distinct_rows(table) if not target.meets(row.needs)]
     is_absent = not generator.enabled_rows(table, target)
@@ -28,7 +28,7 @@ def illegal_case(table: Operator, target: Target, random: Random, rule: str | No
 
     for boundary in generator.boundaries(table, target, random, wanted):
         case = boundary.outside.as_case(target, boundary.rule)
-        if boundary.violates and (best is None or len(case.also) < len(best.also)):
+        if boundary.violates and (best is None or len(case.also) < len(best.also)) and boundary.outside.file():
             best = case
         if best and not best.also:
             break
