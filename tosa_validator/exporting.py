@@ -17,12 +17,14 @@ Path = str | os.PathLike[str]
 def writer_for(output: Path) -> Writer:
     suffix = os.path.splitext(output)[1].lower()
     if suffix == ".tosa":
-        from tosa_validator.formats.tosa.writer import write_graph
-    elif suffix == ".mlir":
-        from tosa_validator.formats.mlir.writer import write_graph
-    else:
-        raise UsageError(f"{file_name(output)}: the output's name must end in .tosa or .mlir")
-    return write_graph
+        from tosa_validator.formats.tosa import writer as tosa
+
+        return tosa.write_graph
+    if suffix == ".mlir":
+        from tosa_validator.formats.mlir import writer as mlir
+
+        return mlir.write_graph
+    raise UsageError(f"{file_name(output)}: the output's name must end in .tosa or .mlir")
 
 
 def stated_graph(examination: Examination, target_given: bool) -> Graph:

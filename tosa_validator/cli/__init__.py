@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
 
 from tosa_validator.cli.options import parse_plain
@@ -13,23 +12,11 @@ from tosa_validator.errors import ValidatorError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import NoReturn
 
 _FAILED = 2
 # What a shell reports for a process that SIGINT or SIGPIPE ends.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
-
-
-def main() -> NoReturn:
-    """The whole life of the process."""
-    import _signal  # type: ignore[import-not-found]  # `signal` would import enum.
-
-    # Unwind on SIGTERM as on Ctrl-C, so that no temporary file stays behind.
-    _signal.signal(_signal.SIGTERM, _signal.default_int_handler)
-    status = run(sys.argv[1:])
-    # All output has been flushed, and tearing the interpreter down would take a tenth of a small check.
-    os._exit(status)
 
 
 def run(argv: Sequence[str]) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import copysign, floor, frexp, inf
+from math import copysign, floor, frexp, inf, prod
 
 from tosa_validator.constants import Bounded
 from tosa_validator.graph import Tensor
@@ -101,17 +101,18 @@ def _rescale(
         centred = _rescale(g, x, multipliers, shifts, "i32", in_zero, 0, twice)
         return saturate(g, g.add(centred, out_zero), dtype)
     scale32 = x.dtype != "i48"
-    return g.elementwise(
-        "RESCALE",
-        (x,),
-        dtype,
-        (multipliers, shifts, g.scalar(x.dtype, in_zero), g.scalar(dtype, out_zero)),
-        scale32=scale32,
-        rounding_mode=_double_rounding(g) if twice and scale32 else "SINGLE_ROUND",
-        per_channel=shifts.shape[0] > 1,
-        input_unsigned=False,
-        output_unsigned=False,
-    )
+    rows = g.reshape(x, (prod(x.shape[:-1]), x.shape[-1])) if len(x.shape) > g.max_rank else x
+    result = Tensor(dtype, rows.shape)
+    attributes = {
+        "scale32": scale32,
+        "rounding_mode": _double_rounding(g) if twice and scale32 else "SINGLE_ROUND",
+        "per_channel": shifts.shape[0] > 1,
+        "input_unsigned": False,
+        "output_unsigned": False,
+    }
+    inputs = rows, multipliers, shifts, g.scalar(x.dtype, in_zero), g.scalar(dtype, out_zero)
+    g.emit("RESCALE", inputs, (result,), attributes)
+    return result if rows is x else g.reshape(result, x.shape)
 
 
 def _double_rounding(g: Builder) -> str:

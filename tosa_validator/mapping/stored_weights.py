@@ -29,7 +29,7 @@ def expand(tensor: model.Tensor) -> bytes:
 
 def _widen(stored: bytes | memoryview, bits: int, signed: bool) -> NDArray[Any]:
     fields = np.frombuffer(stored, np.uint8)[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
-    values = fields.reshape(-1).astype(np.int8)
+    values: NDArray[Any] = fields.reshape(-1).astype(np.int8)
     sign = 1 << (bits - 1)
     if signed:
         values[values >= sign] -= 2 * sign
