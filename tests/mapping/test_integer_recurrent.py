@@ -6,7 +6,7 @@ from tests.mapping.recurrent_models import BATCH, DEPTH, STEPS, UNITS, integer_l
 from tests.oracles import assert_witnessed, run_litert, run_reference, tosa_opt_accepts
 from tosa_rules import parse_target
 from tosa_validator import validate
-from tosa_validator.mapping import gate_tables
+from tosa_validator.mapping.recurrent import gate_tables
 from tosa_validator.pipeline import examine
 
 TARGET = "TOSA-1.0+INT+doubleround+variable+8k"

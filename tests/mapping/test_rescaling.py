@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.model_builder import ModelBuilder
-from tosa_validator.mapping.rescaling import fixed_point
+from tosa_validator.mapping.kernels.rescaling import fixed_point
 from tosa_validator.pipeline import examine
 
 

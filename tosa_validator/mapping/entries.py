@@ -6,10 +6,10 @@ from tosa_validator import limits
 from tosa_validator.errors import UsageError
 from tosa_validator.findings import Location
 from tosa_validator.graph import Graph, Region, Tensor
-from tosa_validator.mapping.builder import Builder
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import CARRIERS, SUB_BYTE_BITS, carried_shape, refusal_of_type
+from tosa_validator.mapping.kernels.rescaling import flip_uint8
 from tosa_validator.mapping.refusals import Refusal
-from tosa_validator.mapping.rescaling import flip_uint8
 from tosa_validator.mapping.walk import ModelContext, Walk, finding_of, own_outputs
 from tosa_validator.tflite.rules import check_model
 

@@ -10,7 +10,7 @@ from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
 
 
 def narrowed(x: Tensor) -> Tensor | None:

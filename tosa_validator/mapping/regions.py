@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence, Sized
 
     from tosa_validator.graph import Node
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.walk import Walk
 
     Branch = Callable[[list[Tensor]], Sequence[Tensor]]

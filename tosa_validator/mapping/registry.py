@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
     MapFunction = Callable[[Call, Builder], Tensor | Sequence[Tensor]]

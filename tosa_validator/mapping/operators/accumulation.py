@@ -5,18 +5,18 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator import limits
-from tosa_validator.mapping.fixed_arithmetic import wrapping_product
+from tosa_validator.mapping.kernels.fixed_arithmetic import wrapping_product
+from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of, scale_of, to_output
+from tosa_validator.mapping.kernels.rescaling import centre, fixed_point_16, saturate
+from tosa_validator.mapping.kernels.running_sums import delayed, trailing_sums
 from tosa_validator.mapping.operators.reduction import Reduction
-from tosa_validator.mapping.quantized import is_quantized, reach_of, scale_of, to_output
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import centre, fixed_point_16, saturate
-from tosa_validator.mapping.running_sums import delayed, trailing_sums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Result
 
 
@@ -47,7 +47,7 @@ def product(op: Call, g: Builder) -> Tensor:
     if is_quantized(x):
         result = _quantized_product(g, _in_rows(g, reduction, centre(g, x.value, x.zero_point)), x.scale, output)
     else:
-        from tosa_validator.mapping.conversions import as_integer, from_integer
+        from tosa_validator.mapping.kernels.conversions import as_integer, from_integer
 
         result = from_integer(g, wrapping_product(g, _in_rows(g, reduction, as_integer(g, x))), output)
     return g.reshape(result, reduction.shape)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import exponent_of, requantize, scale_of, to_output
+from tosa_validator.mapping.kernels.lookups import apply_curve
+from tosa_validator.mapping.kernels.quantized import exponent_of, requantize, scale_of, to_output
+from tosa_validator.mapping.kernels.rescaling import ACTIVATION_RANGES, quantized_bound
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import ACTIVATION_RANGES, quantized_bound
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 _RELU_RANGES = {**ACTIVATION_RANGES, "RELU_0_TO_1": (0.0, 1.0)}
 
@@ -32,7 +32,7 @@ def sigmoid(op: Call, g: Builder) -> Tensor:
         return g.unary("SIGMOID" if op.type == "LOGISTIC" else "TANH", x.value)
     if x.dtype == "i8":
         return apply_curve(g, op.type, x, output)
-    from tosa_validator.mapping.sigmoids import RESULT_SCALE, logistic_int16, tanh_int16
+    from tosa_validator.mapping.kernels.sigmoids import RESULT_SCALE, logistic_int16, tanh_int16
 
     result = (logistic_int16 if op.type == "LOGISTIC" else tanh_int16)(g, x.value, x.scale)
     if exponent_of(output.scale) == exponent_of(RESULT_SCALE):

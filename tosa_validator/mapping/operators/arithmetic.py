@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.quantized import (
+from tosa_validator.mapping.kernels.quantized import (
     align,
     common_scale,
     exponent_of,
@@ -12,14 +12,14 @@ from tosa_validator.mapping.quantized import (
     scale_of,
     to_output,
 )
+from tosa_validator.mapping.kernels.rescaling import activate, centre, rescale_by, saturate
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import activate, centre, rescale_by, saturate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand, Result
 # The bits that a kernel adds below each operand before it brings the two to one scale.
 _HEADROOM = {"i8": 20, "i16": 15}
@@ -57,7 +57,7 @@ def _shifts_to(output: Result, a: Operand, b: Operand) -> tuple[int, int] | None
 
 
 def _add_shifted(g: Builder, name: str, operands: tuple[Operand, Operand], shifts: tuple[int, int]) -> Tensor:
-    from tosa_validator.mapping.fixed_arithmetic import shift_right_away
+    from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right_away
 
     wide = [g.cast(x.value, "i32") for x in operands]
     a, b = (shift_right_away(g, x, shift) if shift else x for x, shift in zip(wide, shifts, strict=True))
@@ -95,7 +95,7 @@ def _activate_unsigned(g: Builder, x: Tensor, activation: str, output: Result) -
 
 
 def _complex_product(g: Builder, first: Tensor, second: Tensor) -> Tensor:
-    from tosa_validator.mapping.conversions import join_parts, part
+    from tosa_validator.mapping.kernels.conversions import join_parts, part
 
     a, b, c, d = (part(g, pairs, which) for pairs in (first, second) for which in (0, 1))
     return join_parts(g, g.sub(g.mul(a, c), g.mul(b, d)), g.add(g.mul(a, d), g.mul(b, c)))

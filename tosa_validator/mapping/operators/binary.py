@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from math import pi
 
-from tosa_validator.mapping import floats
-from tosa_validator.mapping.builder import broadcast_shape
-from tosa_validator.mapping.quantized import align, common_scale, is_quantized, require_symmetric, scale_of, to_output
+from tosa_validator.mapping.building.builder import broadcast_shape
+from tosa_validator.mapping.kernels import floats
+from tosa_validator.mapping.kernels.quantized import (
+    align,
+    common_scale,
+    is_quantized,
+    require_symmetric,
+    scale_of,
+    to_output,
+)
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 # After one halving of the angle, this many terms of the arctangent's series are as exact as float32.
 _ARCTANGENT_TERMS = 9

@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.mapping.carriers import OPT_IN_TYPES
-from tosa_validator.mapping.conversions import WIDE_UNSIGNED, as_integer, from_integer
-from tosa_validator.mapping.quantized import align, common_scale, is_quantized
+from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED, as_integer, from_integer
+from tosa_validator.mapping.kernels.quantized import align, common_scale, is_quantized
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 from tosa_validator.packing import BITS
@@ -14,7 +14,7 @@ from tosa_validator.packing import BITS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 # TOSA's operator for each comparison, and whether it takes the operands the other way round.
 _COMPARISONS = {

@@ -5,13 +5,13 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.graph import Tensor
-from tosa_validator.mapping.conversions import join_parts, part
+from tosa_validator.mapping.kernels.conversions import join_parts, part
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.products import Product, convolve, hybrid_input
+from tosa_validator.mapping.kernels.products import Product, convolve, hybrid_input
+from tosa_validator.mapping.kernels.rescaling import activate, rescale
+from tosa_validator.mapping.kernels.windows import Window
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import activate, rescale
-from tosa_validator.mapping.windows import Window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, UINT8_OFFSET
-from tosa_validator.mapping.indexing import counting, index_type
+from tosa_validator.mapping.kernels.indexing import counting, index_type
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

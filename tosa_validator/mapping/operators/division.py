@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping import floats
-from tosa_validator.mapping.fixed_arithmetic import (
+from tosa_validator.mapping.kernels import floats
+from tosa_validator.mapping.kernels.fixed_arithmetic import (
     half_reciprocal,
     normalize,
     shift_left,
     shift_right,
     shift_right_away,
 )
-from tosa_validator.mapping.quantized import is_quantized, scale_of
+from tosa_validator.mapping.kernels.quantized import is_quantized, scale_of
+from tosa_validator.mapping.kernels.rescaling import activate, centre, fixed_point, saturate
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import activate, centre, fixed_point, saturate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand, Result
 
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator import limits
-from tosa_validator.mapping import indexing
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, constant_of
+from tosa_validator.mapping.kernels import indexing
+from tosa_validator.mapping.kernels.rescaling import flip_uint8
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import flip_uint8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from math import ceil, isfinite, prod
 
 from tosa_validator import limits
-from tosa_validator.mapping.builder import broadcast_shape
+from tosa_validator.mapping.building.builder import broadcast_shape
+from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.indexing import as_index, counting
+from tosa_validator.mapping.kernels.indexing import as_index, counting
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from itertools import accumulate
 
+from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, UINT8_OFFSET
-from tosa_validator.mapping.emitter import as_float32
+from tosa_validator.mapping.kernels.rescaling import round_away
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import round_away
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand, Result
 
 # Past this, LiteRT's own arithmetic overflows.

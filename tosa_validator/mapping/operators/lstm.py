@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.lstm_operands import (
+from tosa_validator.mapping.kernels.products import float_weight
+from tosa_validator.mapping.recurrent.lstm_operands import (
     BIDIRECTIONAL_AUXILIARY_INPUT,
     CELL_GATE,
     FORGET_GATE,
@@ -10,18 +11,17 @@ from tosa_validator.mapping.lstm_operands import (
     OUTPUT_GATE,
     Cell,
 )
-from tosa_validator.mapping.products import float_weight
+from tosa_validator.mapping.recurrent.sequences import Timeline, activate_real, both_directions, real_dense, vector
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.sequences import Timeline, activate_real, both_directions, real_dense, vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
-    from tosa_validator.mapping.lstm_operands import Gate
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
+    from tosa_validator.mapping.recurrent.lstm_operands import Gate
 
 _VARIANCE_FLOOR = 1e-8
 
@@ -30,14 +30,14 @@ _VARIANCE_FLOOR = 1e-8
 def lstm(op: Call, g: Builder) -> Tensor | Sequence[Tensor]:
     """1x1 CONV2Ds and gates for each step, with the state in VARIABLEs. Integer gates GATHER from a table."""
     if op.options.get("kernel_type") == "BASIC":
-        from tosa_validator.mapping.lstm_basic import basic_lstm
+        from tosa_validator.mapping.recurrent.lstm_basic import basic_lstm
 
         return basic_lstm(op, g)
     timeline = Timeline(g, op.operand(0), op.options.get("time_major", True))
     cell = Cell(op, timeline.batch)
     if timeline.x.is_float:
         return _run(op, g, cell, timeline, None)
-    from tosa_validator.mapping.lstm_integer import integer_lstm
+    from tosa_validator.mapping.recurrent.lstm_integer import integer_lstm
 
     return integer_lstm(op, g, cell, timeline)
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.mapping.builder import broadcast_shape
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.products import Product, convolve, float_weight, hybrid_input, sum_type
+from tosa_validator.mapping.building.builder import broadcast_shape
+from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.kernels.products import Product, convolve, float_weight, hybrid_input, sum_type
+from tosa_validator.mapping.kernels.rescaling import activate, rescale
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import activate, rescale
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

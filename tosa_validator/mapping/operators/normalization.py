@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from math import inf
 
-from tosa_validator.mapping import floats
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.fixed_arithmetic import inverse_sqrt, shift_left, shift_right_away
+from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.kernels import floats
+from tosa_validator.mapping.kernels.fixed_arithmetic import inverse_sqrt, shift_left, shift_right_away
+from tosa_validator.mapping.kernels.rescaling import activate, centre, round_away, saturate
+from tosa_validator.mapping.kernels.running_sums import trailing_sums
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import activate, centre, round_away, saturate
-from tosa_validator.mapping.running_sums import trailing_sums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 _LEAST_NORM = 1e-6
 # A quantized unit vector has this many fractional bits.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf, prod
 
 from tosa_validator import limits
-from tosa_validator.mapping.indexing import EXACT_IN_FP32, as_index, counting, gather
+from tosa_validator.mapping.kernels.indexing import EXACT_IN_FP32, as_index, counting, gather
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
 from tosa_validator.packing import integer_range
@@ -13,7 +13,7 @@ from tosa_validator.packing import integer_range
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from tosa_validator.mapping.carriers import UINT8_OFFSET
+from tosa_validator.mapping.kernels.rescaling import activate
+from tosa_validator.mapping.kernels.windows import Window
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import activate
-from tosa_validator.mapping.windows import Window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

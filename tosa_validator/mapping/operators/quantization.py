@@ -5,11 +5,11 @@ from __future__ import annotations
 import struct
 from math import copysign, prod
 
+from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.building.layout import replaced
 from tosa_validator.mapping.carriers import UINT8_OFFSET
-from tosa_validator.mapping.dequantizing import dequantize
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.layout import replaced
-from tosa_validator.mapping.quantized import requantize, scale_of
+from tosa_validator.mapping.kernels.dequantizing import dequantize
+from tosa_validator.mapping.kernels.quantized import requantize, scale_of
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 from tosa_validator.packing import integer_range
@@ -17,7 +17,7 @@ from tosa_validator.packing import integer_range
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand, Result
 _FOUR_BIT_RANGES = {"INT4": (-8, 7), "UINT4": (0, 15)}
 _INFINITY_BITS = 0x7F800000
@@ -39,7 +39,7 @@ def quantize(op: Call, g: Builder) -> Tensor:
     low, high = _FOUR_BIT_RANGES.get(output.type) or integer_range(output.dtype)
     if len(output.tensor.scales) == 1 and output.dtype == "i8" and not x.is_constant:
         return g.cast(_by_thresholds(g, value, output, low, high), "i8")
-    from tosa_validator.mapping.floats import round_half_away
+    from tosa_validator.mapping.kernels.floats import round_half_away
 
     reciprocals, zero_points = _channels(g, x, output)
     steps = g.add(round_half_away(g, g.mul(value, reciprocals)), zero_points)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from math import pi, sqrt
 
-from tosa_validator.mapping.builder import broadcast_shape
-from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import reach_of, requantize, scale_of, scale_to, to_output
+from tosa_validator.mapping.building.builder import broadcast_shape
+from tosa_validator.mapping.kernels.lookups import apply_curve
+from tosa_validator.mapping.kernels.quantized import reach_of, requantize, scale_of, scale_to, to_output
+from tosa_validator.mapping.kernels.rescaling import centre, fixed_point
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import centre, fixed_point
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

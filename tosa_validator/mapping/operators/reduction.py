@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import nan, prod
 
-from tosa_validator.mapping.quantized import (
+from tosa_validator.mapping.kernels.quantized import (
     is_quantized,
     reach_of,
     requantize,
@@ -12,15 +12,15 @@ from tosa_validator.mapping.quantized import (
     scale_to,
     to_output,
 )
+from tosa_validator.mapping.kernels.rescaling import centre, fixed_point
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import centre, fixed_point
 from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 _FLOAT32_MAX = 3.4028234663852886e38
 _LONGEST_SHIFT = 62

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from math import prod
 
+from tosa_validator.mapping.building.emitter import check_shape
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
-from tosa_validator.mapping.emitter import check_shape
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

@@ -5,20 +5,20 @@ from __future__ import annotations
 import struct
 from math import floor, gcd
 
+from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.building.layout import replaced
 from tosa_validator.mapping.carriers import MOVABLE_SCALARS
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.fixed_arithmetic import shift_right
-from tosa_validator.mapping.indexing import gather, index_table
-from tosa_validator.mapping.layout import replaced
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
+from tosa_validator.mapping.kernels.indexing import gather, index_table
+from tosa_validator.mapping.kernels.rescaling import rescale
+from tosa_validator.mapping.kernels.sampling import HEIGHT, WIDTH, Sampling, one_resize
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import rescale
-from tosa_validator.mapping.sampling import HEIGHT, WIDTH, Sampling, one_resize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
 # LiteRT's int8 and int16 kernels place each output to so many bits after the point.

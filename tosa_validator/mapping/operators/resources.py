@@ -11,7 +11,7 @@ from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Result
     from tosa_validator.mapping.walk import Walk
     from tosa_validator.tflite.model import Subgraph

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from operator import truediv
 
-from tosa_validator.mapping.fixed_arithmetic import shift_left, shift_right
-from tosa_validator.mapping.products import float_weight
-from tosa_validator.mapping.quantized import float32_ratio
-from tosa_validator.mapping.refusals import Invalid, NotMapped
-from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import centre, rescale
-from tosa_validator.mapping.sequences import (
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_left, shift_right
+from tosa_validator.mapping.kernels.products import float_weight
+from tosa_validator.mapping.kernels.quantized import float32_ratio
+from tosa_validator.mapping.kernels.rescaling import centre, rescale
+from tosa_validator.mapping.recurrent.sequences import (
     Dense,
     State,
     Timeline,
@@ -19,13 +17,15 @@ from tosa_validator.mapping.sequences import (
     real_dense,
     vector,
 )
+from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
 # A cell's operands are its weights, its recurrent weights, its bias and its state.

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.mapping.accumulating import combine_rows
+from tosa_validator.mapping.building.emitter import check_shape
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, UINT8_OFFSET
-from tosa_validator.mapping.emitter import check_shape
-from tosa_validator.mapping.indexing import as_index, counting, dynamic_update, flat_positions, gather, index_type
+from tosa_validator.mapping.kernels.accumulating import combine_rows
+from tosa_validator.mapping.kernels.indexing import (
+    as_index,
+    counting,
+    dynamic_update,
+    flat_positions,
+    gather,
+    index_type,
+)
+from tosa_validator.mapping.kernels.rescaling import centre
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import centre
 from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 _LARGEST_FLOAT32 = (2 - 2.0**-23) * 2.0**127

@@ -9,7 +9,7 @@ from tosa_validator.mapping.registry import maps
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
 # What an axis of a strided slice may be, if no entry of `begin` and `end` describes it.
@@ -34,7 +34,7 @@ def plain_slice(op: Call, g: Builder) -> Tensor:
     result = g.slice(x.value, [start or 0 for start in starts] + [0] * len(pair), (*known, *pair))
     if None not in starts:
         return result
-    from tosa_validator.mapping.indexing import dynamic_slice
+    from tosa_validator.mapping.kernels.indexing import dynamic_slice
 
     return dynamic_slice(g, result, begin.value, (*sizes, *pair))
 
@@ -131,7 +131,7 @@ class _Spec:
 
 
 def _take_at_run_time(g: Builder, x: Tensor, axis: int, begin: Operand, entry: int, steps: range) -> Tensor:
-    from tosa_validator.mapping.indexing import element, gather, run_from
+    from tosa_validator.mapping.kernels.indexing import element, gather, run_from
 
     size, reach = x.shape[axis], steps[-1] if steps else 0
     if abs(reach) >= size:

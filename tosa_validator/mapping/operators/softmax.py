@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from math import log
 
-from tosa_validator.mapping.fixed_arithmetic import half_reciprocal, normalize, shift_right, subtract_from
-from tosa_validator.mapping.lookups import INT16_SEGMENT_BITS, INT16_SEGMENTS, int16_position, interpolate, look_up
-from tosa_validator.mapping.quantized import scale_to
+from tosa_validator.mapping.kernels.fixed_arithmetic import half_reciprocal, normalize, shift_right, subtract_from
+from tosa_validator.mapping.kernels.lookups import (
+    INT16_SEGMENT_BITS,
+    INT16_SEGMENTS,
+    int16_position,
+    interpolate,
+    look_up,
+)
+from tosa_validator.mapping.kernels.quantized import scale_to
+from tosa_validator.mapping.kernels.rescaling import fixed_point, rescale_by, saturate
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import fixed_point, rescale_by, saturate
 from tosa_validator.packing import BITS, integer_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 # The 8-bit kernels hold an input's distance from the largest in Q5.26, and the sum of exponentials in Q12.19.
 _DISTANCE_BITS = 26
@@ -94,13 +100,13 @@ class _Distances:
         return look_up(self.g, self.steps, "i32", 256, lambda: _padded([min(x, far) for x in self._near()], far))
 
     def _exponential_entries(self) -> list[int]:
-        from tosa_validator.mapping.scalar_kernels import exp_of_negated
+        from tosa_validator.mapping.kernels.scalar_kernels import exp_of_negated
 
         return _padded([exp_of_negated(distance) for distance in self._near()], 0)
 
     def _near(self) -> list[int]:
         """The distances that the kernel does not take for infinite."""
-        from tosa_validator.mapping.scalar_kernels import scaled
+        from tosa_validator.mapping.kernels.scalar_kernels import scaled
 
         multiplier, shift = self.factor
         radius = (31 << _DISTANCE_BITS) >> max(31 - shift, 0)
@@ -124,12 +130,12 @@ def _softmax_int16(g: Builder, x: Operand, beta: float, last: tuple[int]) -> Ten
 
 
 def _int16_exponentials() -> list[int]:
-    from tosa_validator.mapping.curves import softmax_exponentials
+    from tosa_validator.mapping.kernels.curves import softmax_exponentials
 
     return softmax_exponentials()
 
 
 def _int16_reciprocals() -> list[int]:
-    from tosa_validator.mapping.curves import softmax_reciprocals
+    from tosa_validator.mapping.kernels.curves import softmax_reciprocals
 
     return softmax_reciprocals()

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping import floats
-from tosa_validator.mapping.conversions import WIDE_UNSIGNED
+from tosa_validator.mapping.kernels import floats
+from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED
+from tosa_validator.mapping.kernels.stablehlo import (
+    as_builtin,
+    check_quantized_alike,
+    check_unquantized,
+    number_of,
+    stored_as,
+)
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.stablehlo import as_builtin, check_quantized_alike, check_unquantized, number_of, stored_as
 from tosa_validator.packing import BITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 _UNARY = {

@@ -9,18 +9,18 @@ from itertools import product
 from math import prod
 
 from tosa_validator import limits
-from tosa_validator.mapping.indexing import as_index, counting, flat_positions, gather, index_table, scatter
 from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.kernels.indexing import as_index, counting, flat_positions, gather, index_table, scatter
+from tosa_validator.mapping.kernels.stablehlo import body_of, other_axes, per_axis, untranspose
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.stablehlo import body_of, other_axes, per_axis, untranspose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

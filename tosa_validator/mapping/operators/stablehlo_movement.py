@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.mapping.conversions import WIDE_UNSIGNED
-from tosa_validator.mapping.indexing import as_index, counting, dynamic_slice, dynamic_update
-from tosa_validator.mapping.layout import replaced
-from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.stablehlo import (
+from tosa_validator.mapping.building.layout import replaced
+from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED
+from tosa_validator.mapping.kernels.indexing import as_index, counting, dynamic_slice, dynamic_update
+from tosa_validator.mapping.kernels.stablehlo import (
     check_quantized_alike,
     check_unquantized,
     other_axes,
@@ -19,13 +17,15 @@ from tosa_validator.mapping.stablehlo import (
     stored_as,
     untranspose,
 )
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
 

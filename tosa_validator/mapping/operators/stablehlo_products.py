@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.mapping.operators.matrix import matmul
-from tosa_validator.mapping.refusals import Invalid, NotMapped
-from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.stablehlo import (
+from tosa_validator.mapping.kernels.stablehlo import (
     as_builtin,
     check_unquantized,
     number_of,
@@ -17,13 +14,16 @@ from tosa_validator.mapping.stablehlo import (
     stored_as,
     untranspose,
 )
+from tosa_validator.mapping.operators.matrix import matmul
+from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.registry import maps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
     Shape = tuple[int, ...]

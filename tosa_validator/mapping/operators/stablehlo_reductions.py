@@ -5,19 +5,19 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.kernels.stablehlo import body_of, number_of, other_axes, pad_or_crop, per_axis, stored_as
 from tosa_validator.mapping.operators.stablehlo_elementwise import combine
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.stablehlo import body_of, number_of, other_axes, pad_or_crop, per_axis, stored_as
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
+    from tosa_validator.mapping.kernels.stablehlo import Combine
     from tosa_validator.mapping.operands import Call
-    from tosa_validator.mapping.stablehlo import Combine
 
 _WINDOW_FUNCTIONS = {
     "ADD": "STABLEHLO_ADD",

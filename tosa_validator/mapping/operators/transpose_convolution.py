@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.emitter import check_shape
-from tosa_validator.mapping.products import Product, convolve, hybrid_input
+from tosa_validator.mapping.building.emitter import check_shape
+from tosa_validator.mapping.kernels.products import Product, convolve, hybrid_input
+from tosa_validator.mapping.kernels.rescaling import activate
+from tosa_validator.mapping.kernels.windows import slide
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import activate
-from tosa_validator.mapping.windows import slide
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping import floats
 from tosa_validator.mapping.carriers import OPT_IN_TYPES
-from tosa_validator.mapping.conversions import convert
-from tosa_validator.mapping.lookups import apply_curve
-from tosa_validator.mapping.quantized import is_quantized, reach_of, scale_of, to_output
+from tosa_validator.mapping.kernels import floats
+from tosa_validator.mapping.kernels.conversions import convert
+from tosa_validator.mapping.kernels.lookups import apply_curve
+from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of, scale_of, to_output
+from tosa_validator.mapping.kernels.rescaling import centre
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.rescaling import centre
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 

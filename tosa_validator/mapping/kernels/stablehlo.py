@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.graph import Tensor
 from tosa_validator.mapping import registry
-from tosa_validator.mapping.conversions import as_integer, from_integer
+from tosa_validator.mapping.kernels.conversions import as_integer, from_integer
 from tosa_validator.mapping.operands import Call, Operand
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Result
 
     Combine = Callable[[Sequence[Tensor], Sequence[Tensor]], list[Tensor]]

@@ -10,7 +10,7 @@ from tosa_validator.constants import Computed, Listed, Splat
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding
 from tosa_validator.graph import Node, Tensor
-from tosa_validator.mapping.folded import fold
+from tosa_validator.mapping.building.folded import fold
 from tosa_validator.mapping.refusals import Invalid
 
 TYPE_CHECKING = False

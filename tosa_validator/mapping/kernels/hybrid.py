@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.dequantizing import dequantize
-from tosa_validator.mapping.rescaling import flip_uint8
+from tosa_validator.mapping.kernels.dequantizing import dequantize
+from tosa_validator.mapping.kernels.rescaling import flip_uint8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Operand
 
 # Keeps the reciprocal of a step finite where every value is zero.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tosa_validator.mapping.recurrent.sequences import State
 from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.sequences import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

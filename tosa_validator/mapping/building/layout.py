@@ -7,7 +7,7 @@ from math import prod
 from tosa_validator import limits
 from tosa_validator.constants import Listed, Packed
 from tosa_validator.graph import Tensor
-from tosa_validator.mapping.emitter import Emitter, check_shape
+from tosa_validator.mapping.building.emitter import Emitter, check_shape
 from tosa_validator.mapping.refusals import Invalid
 
 TYPE_CHECKING = False

@@ -6,8 +6,8 @@ from math import copysign, floor, frexp, inf, prod
 
 from tosa_validator.constants import Bounded
 from tosa_validator.graph import Tensor
+from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.carriers import UINT8_OFFSET, flip_sign_bits
-from tosa_validator.mapping.emitter import as_float32
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.packing import integer_range
 
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Result
 
 ACTIVATION_RANGES = {"NONE": (-inf, inf), "RELU": (0.0, inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0)}

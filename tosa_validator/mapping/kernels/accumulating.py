@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tosa_validator import limits
-from tosa_validator.mapping.fixed_arithmetic import wrapping_product
-from tosa_validator.mapping.indexing import as_index, check_positions, counting, gather, index_table
+from tosa_validator.mapping.kernels.fixed_arithmetic import wrapping_product
+from tosa_validator.mapping.kernels.indexing import as_index, check_positions, counting, gather, index_table
 from tosa_validator.mapping.refusals import NotMapped
 
 TYPE_CHECKING = False
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
 
 _REDUCTIONS = {
     "ADD": "REDUCE_SUM",

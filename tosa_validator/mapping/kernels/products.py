@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.graph import Tensor
+from tosa_validator.mapping.kernels.rescaling import rescale, rescale_channels
 from tosa_validator.mapping.refusals import BeyondTosa, Invalid
-from tosa_validator.mapping.rescaling import rescale, rescale_channels
 from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Operand, Result
 
 _ACC_TYPE = {"i32": "INT32", "i48": "INT48"}
@@ -63,7 +63,7 @@ def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
     """The weights of an operator that computes in floating point."""
     if weight.dtype == dtype:
         return weight.value
-    from tosa_validator.mapping.hybrid import real_weight
+    from tosa_validator.mapping.kernels.hybrid import real_weight
 
     return real_weight(g, weight, dtype)
 
@@ -72,7 +72,7 @@ def hybrid_input(g: Builder, x: Tensor, weight: Operand, axes: Sequence[int], as
     """`x` as the kernel sees it: rounded to 8 bits if it is a float and the weights are not."""
     if x.dtype != "fp32" or weight.is_float:
         return x
-    from tosa_validator.mapping.hybrid import round_to_8_bits
+    from tosa_validator.mapping.kernels.hybrid import round_to_8_bits
 
     return round_to_8_bits(g, x, axes, asymmetric)
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.fixed_arithmetic import inverse_sqrt, shift_left, shift_right, shift_right_away
+from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.kernels.fixed_arithmetic import inverse_sqrt, shift_left, shift_right, shift_right_away
+from tosa_validator.mapping.kernels.rescaling import rescale
+from tosa_validator.mapping.recurrent.sequences import vector
 from tosa_validator.mapping.refusals import NotMapped
-from tosa_validator.mapping.rescaling import rescale
-from tosa_validator.mapping.sequences import vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Operand
 
 # The mean has this many fractional bits. Wide numbers are split into digits of the same size.

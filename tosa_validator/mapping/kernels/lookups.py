@@ -5,14 +5,14 @@ from __future__ import annotations
 from itertools import pairwise
 from math import prod
 
-from tosa_validator.mapping.quantized import scale_of
+from tosa_validator.mapping.kernels.quantized import scale_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Operand, Result
 
     Entries = Callable[[], list[int]]
@@ -46,7 +46,7 @@ def apply_curve(g: Builder, curve: str, x: Operand, output: Result) -> Tensor:
     scale_of(output)
 
     def entries() -> list[int]:
-        from tosa_validator.mapping import curves
+        from tosa_validator.mapping.kernels import curves
 
         return curves.table(curve, x, output)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tosa_validator.constants import Splat
 from tosa_validator.graph import Tensor
-from tosa_validator.mapping.folded import NUMPY_TYPES, Folded
+from tosa_validator.mapping.building.folded import NUMPY_TYPES, Folded
 
 Array = NDArray[Any]
 

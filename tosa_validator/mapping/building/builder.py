@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf, prod
 
 from tosa_validator.graph import Tensor
-from tosa_validator.mapping.layout import Layout, replaced
+from tosa_validator.mapping.building.layout import Layout, replaced
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.packing import integer_range
 

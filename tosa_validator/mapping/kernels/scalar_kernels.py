@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from math import exp, sqrt
 
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.rescaling import fixed_point
+from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.kernels.rescaling import fixed_point
 
 _ONE = 1 << 31
 

@@ -7,12 +7,12 @@ from math import gcd
 from tosa_rules import Target, specification, widest_target
 from tosa_validator.engine import assess
 from tosa_validator.graph import Graph, Node, Region, Tensor
-from tosa_validator.mapping.indexing import gather, index_table
-from tosa_validator.mapping.layout import replaced
+from tosa_validator.mapping.building.layout import replaced
+from tosa_validator.mapping.kernels.indexing import gather, index_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
 
 HEIGHT, WIDTH = 1, 2
 

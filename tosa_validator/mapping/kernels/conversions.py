@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from math import inf
 
-from tosa_validator.mapping import floats
 from tosa_validator.mapping.carriers import UINT8_OFFSET
+from tosa_validator.mapping.kernels import floats
 from tosa_validator.packing import BITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Operand, Result
 
 # The types whose carriers read the upper half of their range as negative.

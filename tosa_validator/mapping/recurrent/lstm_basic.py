@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.fixed_arithmetic import shift_right, shift_right_away
-from tosa_validator.mapping.lstm_integer import GATE_BITS, gate_function, saturated
-from tosa_validator.mapping.quantized import exponent_of, scale_of
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, shift_right_away
+from tosa_validator.mapping.kernels.quantized import exponent_of, scale_of
+from tosa_validator.mapping.kernels.rescaling import fixed_point, rescale, saturate
+from tosa_validator.mapping.recurrent.lstm_integer import GATE_BITS, gate_function, saturated
+from tosa_validator.mapping.recurrent.sequences import Dense, State, Timeline
 from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.rescaling import fixed_point, rescale, saturate
-from tosa_validator.mapping.sequences import Dense, State, Timeline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
 
 _MEMORY_BITS = 4

@@ -7,7 +7,7 @@ from math import inf, nan
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
 
 # Repeated squaring loses about a bit each time.
 _LARGEST_MULTIPLIED_POWER = 8

@@ -7,17 +7,17 @@ from __future__ import annotations
 
 from math import inf
 
-from tosa_validator.mapping.emitter import as_float32
-from tosa_validator.mapping.fixed_arithmetic import shift_right, shift_right_away, subtract_from
-from tosa_validator.mapping.lookups import int16_position
-from tosa_validator.mapping.lstm_normalization import layer_normalization
-from tosa_validator.mapping.lstm_operands import CELL_GATE, FORGET_GATE, INPUT_GATE, OUTPUT_GATE
+from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, shift_right_away, subtract_from
+from tosa_validator.mapping.kernels.lookups import int16_position
+from tosa_validator.mapping.kernels.quantized import exponent_of, float32_ratio, scale_of
+from tosa_validator.mapping.kernels.rescaling import rescale, saturate
+from tosa_validator.mapping.kernels.sigmoids import logistic_int16, tanh_int16
 from tosa_validator.mapping.operands import Result
-from tosa_validator.mapping.quantized import exponent_of, float32_ratio, scale_of
+from tosa_validator.mapping.recurrent.lstm_normalization import layer_normalization
+from tosa_validator.mapping.recurrent.lstm_operands import CELL_GATE, FORGET_GATE, INPUT_GATE, OUTPUT_GATE
+from tosa_validator.mapping.recurrent.sequences import Dense, vector
 from tosa_validator.mapping.refusals import Invalid, NotMapped
-from tosa_validator.mapping.rescaling import rescale, saturate
-from tosa_validator.mapping.sequences import Dense, vector
-from tosa_validator.mapping.sigmoids import logistic_int16, tanh_int16
 from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
-    from tosa_validator.mapping.lstm_operands import Cell, Gate
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
-    from tosa_validator.mapping.sequences import Timeline
+    from tosa_validator.mapping.recurrent.lstm_operands import Cell, Gate
+    from tosa_validator.mapping.recurrent.sequences import Timeline
 
     Function = Callable[[Tensor], Tensor]
 
@@ -55,7 +55,7 @@ def gate_function(g: Builder, name: str, bits: int) -> Function:
     """LiteRT's `logistic` or `tanh` of values with `bits` integer bits. All its uses share one table."""
 
     def entries() -> bytes:
-        from tosa_validator.mapping import gate_tables
+        from tosa_validator.mapping.recurrent import gate_tables
 
         return gate_tables.logistic(bits) if name == "logistic" else gate_tables.tanh(bits)
 

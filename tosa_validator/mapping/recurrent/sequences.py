@@ -8,16 +8,16 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator import limits
-from tosa_validator.mapping.products import convolve, float_weight, hybrid_input
+from tosa_validator.mapping.kernels.products import convolve, float_weight, hybrid_input
+from tosa_validator.mapping.kernels.rescaling import ACTIVATION_RANGES
 from tosa_validator.mapping.refusals import Invalid, NotMapped
-from tosa_validator.mapping.rescaling import ACTIVATION_RANGES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.builder import Builder
+    from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
 
 _SHORTEN = "Run the sequence in shorter pieces. The state carries over."

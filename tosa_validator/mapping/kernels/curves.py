@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tosa_validator.mapping import scalar_kernels
-from tosa_validator.mapping.lookups import INT16_SEGMENTS
+from tosa_validator.mapping.kernels import scalar_kernels
+from tosa_validator.mapping.kernels.lookups import INT16_SEGMENTS
 from tosa_validator.mapping.operands import Result
 from tosa_validator.packing import integer_range
 

@@ -51,7 +51,7 @@ class Folded(Constant):
         """The values, flat."""
         if self._kept is not None:
             return self._kept
-        from tosa_validator.mapping.evaluation import evaluate
+        from tosa_validator.mapping.building.evaluation import evaluate
 
         result = evaluate(self)
         if self.count <= _KEPT_ELEMENTS:

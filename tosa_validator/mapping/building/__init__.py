@@ -1,0 +1,1 @@
+"""What mappings build a graph with. `builder.Builder` is the whole, in three layers."""

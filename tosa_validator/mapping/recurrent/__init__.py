@@ -1,0 +1,1 @@
+"""The cells of the recurrent operators, and their unrolling over time."""
