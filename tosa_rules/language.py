@@ -168,19 +168,36 @@ def replaced(shape: Any, axis: Any, *dimensions: Any) -> Any:
 
 def broadcast(*shapes: Any) -> Any:
     """The shape that these stretch to, given that they can."""
+    if _are_alike(shapes):
+        return shapes[0]
     if any(map(_is_unknown, shapes)):
         return UNKNOWN
-    return tuple(_stretched(dimensions) for dimensions in zip(*shapes, strict=False))
+    return tuple(map(_stretched, zip(*shapes, strict=False)))
+
+
+def _are_alike(shapes: tuple[Any, ...]) -> bool:
+    return bool(shapes) and isinstance(shapes[0], tuple) and shapes.count(shapes[0]) == len(shapes)
 
 
 def _stretched(dimensions: tuple[Any, ...]) -> Any:
-    known = [dimension for dimension in dimensions if not isinstance(dimension, Unknown)]
-    return next((dimension for dimension in known if dimension != 1), 1 if len(known) == len(dimensions) else UNKNOWN)
+    result = 1
+    for dimension in dimensions:
+        if isinstance(dimension, Unknown):
+            result = UNKNOWN
+        elif dimension != 1:
+            return dimension
+    return result
 
 
 def broadcastable(*shapes: Any) -> bool:
-    columns = zip(*(shape for shape in shapes if not _is_unknown(shape)), strict=False)
-    return all(len({each for each in column if not _is_unknown(each)} - {1}) <= 1 for column in columns)
+    if _are_alike(shapes):
+        return True
+    for column in zip(*[shape for shape in shapes if not _is_unknown(shape)], strict=False):
+        stretched = _stretched(column)
+        for dimension in column:
+            if dimension != 1 and dimension != stretched:
+                return False
+    return True
 
 
 def distinct(values: Any, run: Any) -> Any:

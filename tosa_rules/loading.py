@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 
     from tosa_rules.tables import Operator, Version
 
+# Tables never change, and asking the import system for one again takes longer than most rules.
+_versions: dict[str, Version] = {}
+_operators: dict[tuple[str, str], Operator] = {}
+
 
 def module(version: str, name: str) -> ModuleType:
     if version not in VERSIONS:
@@ -22,8 +26,9 @@ def module(version: str, name: str) -> ModuleType:
 
 
 def specification(version: str) -> Version:
-    tables: Version = module(version, "_version").VERSION
-    return tables
+    if version not in _versions:
+        _versions[version] = module(version, "_version").VERSION
+    return _versions[version]
 
 
 def operator_names(version: str) -> tuple[str, ...]:
@@ -31,7 +36,7 @@ def operator_names(version: str) -> tuple[str, ...]:
 
 
 def operator(version: str, name: str) -> Operator | None:
-    if name not in operator_names(version):
-        return None
-    table: Operator = module(version, name.lower()).OPERATOR
+    table = _operators.get((version, name))
+    if table is None and name in operator_names(version):
+        table = _operators[version, name] = module(version, name.lower()).OPERATOR
     return table

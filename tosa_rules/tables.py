@@ -17,7 +17,7 @@ LEVEL_HINT = "Make it smaller, or if the device allows more, leave the level out
 
 
 def parse_needs(text: str) -> Needs:
-    return tuple(frozenset(together.split(" and ")) for together in text.split(" or "))
+    return tuple([frozenset(together.split(" and ")) for together in text.split(" or ")])
 
 
 class EnumValue:
@@ -68,7 +68,7 @@ class Argument:
 
     __slots__ = (
         "name", "category", "kind", "type", "shape", "ranks", "scale_type", "column", "elements", "optional", "default",
-        "constant_under", "freed_by",
+        "constant_under", "freed_by", "is_list", "is_shape",
     )  # fmt: skip
 
     def __init__(
@@ -101,10 +101,8 @@ class Argument:
         self.default = default
         self.constant_under = constant_under
         self.freed_by = freed_by
-
-    @property
-    def is_list(self) -> bool:
-        return self.kind.endswith("_list")
+        self.is_list = kind in ("tensor_list", "shape_list")
+        self.is_shape = kind in ("shape", "shape_list")
 
     def rule(self, aspect: str) -> str:
         """The name of this argument's rule about its `rank`, `shape`, `constant`, `value` or `extension`."""
@@ -113,7 +111,7 @@ class Argument:
     @property
     def may_fail_to_be_constant(self) -> bool:
         """A shape always is one: no region takes a shape, and only constants and shape operators give them."""
-        return self.category == "input" and bool(self.constant_under) and not self.kind.startswith("shape")
+        return self.category == "input" and bool(self.constant_under) and not self.is_shape
 
     @property
     def rank_follows_level(self) -> bool:
@@ -154,11 +152,12 @@ class Operator:
 
     `check` holds its shape equalities, level limits and constraints. `shaped` names the arguments that have a
     shape equality there. `unsettled` says why the rules are known to be incomplete, and is normally empty.
+    An operator that `is_constant`, such as CONST, only holds the values of its output.
     """
 
     __slots__ = (
         "name", "version", "group", "arguments", "inputs", "attributes", "outputs", "columns", "rows", "limits",
-        "shaped", "check", "unsettled",
+        "shaped", "check", "unsettled", "is_constant", "gives_shape",
     )  # fmt: skip
 
     def __init__(
@@ -178,19 +177,21 @@ class Operator:
         self.version = version
         self.group = group
         self.arguments = arguments
-        self.inputs = tuple(each for each in arguments if each.category == "input")
-        self.attributes = tuple(each for each in arguments if each.category == "attribute")
-        self.outputs = tuple(each for each in arguments if each.category == "output")
+        self.inputs = tuple([each for each in arguments if each.category == "input"])
+        self.attributes = tuple([each for each in arguments if each.category == "attribute"])
+        self.outputs = tuple([each for each in arguments if each.category == "output"])
         self.columns = columns
-        self.rows = tuple(_parse_row(line) for line in rows.strip().splitlines())
+        self.rows = _parse_rows(rows)
         self.limits = limits
         self.shaped = shaped
         self.check = check
         self.unsettled = unsettled
+        self.is_constant = any(each.constant_under for each in self.outputs)
+        self.gives_shape = any(each.kind == "shape" for each in self.outputs)
 
     def is_value_of_constant(self, attribute: Argument) -> bool:
         """CONST's `values` is an attribute in the table, but in a graph it is the data of the output."""
-        return attribute.kind in ("tensor", "shape") and any(each.constant_under for each in self.outputs)
+        return self.is_constant and attribute.kind in ("tensor", "shape")
 
     @property
     def rules(self) -> dict[str, Rule]:
@@ -203,6 +204,12 @@ class Operator:
         return f"<Operator {self.name} of TOSA {self.version}>"
 
 
-def _parse_row(line: str) -> Row:
-    types, since, needs = line.split("|")
-    return Row(tuple(types.split()), since.strip(), parse_needs(needs.strip()))
+def _parse_rows(text: str) -> tuple[Row, ...]:
+    rows = []
+    parsed: dict[str, Needs] = {}
+    for line in text.strip().splitlines():
+        types, since, needs = line.split("|")
+        if needs not in parsed:
+            parsed[needs] = parse_needs(needs.strip())
+        rows.append(Row(tuple(types.split()), since.strip(), parsed[needs]))
+    return tuple(rows)

@@ -40,7 +40,7 @@ class Target:
         return feature in self.features
 
     def meets(self, needs: Needs) -> bool:
-        return any(together <= self.features for together in needs)
+        return any(map(self.features.issuperset, needs))
 
     def offers(self, op: str, in_dtype: str, out_dtype: str | None = None) -> bool:
         """Whether an enabled row has these types for the operator's data input and its first output.

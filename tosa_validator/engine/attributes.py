@@ -8,6 +8,9 @@ from tosa_validator.graph import Region, Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
     from tosa_rules.tables import Argument, Operator
 
 
@@ -23,8 +26,14 @@ def is_valid(operator: Operator, argument: Argument, value: object, dtype: str) 
         return _is_scalar(value, dtype)
     if argument.type in operator.columns:
         return isinstance(value, Tensor) and value.data is not None
-    element = dtype if is_integer(dtype) else "i64"
-    return isinstance(value, tuple | list) and all(_is_scalar(each, element) for each in value)
+    return isinstance(value, tuple | list) and _are_integers(value, dtype if is_integer(dtype) else "i64")
+
+
+def _are_integers(values: Sequence[Any], dtype: str) -> bool:
+    for each in values:
+        if isinstance(each, bool) or not isinstance(each, int):
+            return False
+    return not values or bool(fits(min(values), dtype) and fits(max(values), dtype))
 
 
 def _is_scalar(value: object, dtype: str) -> bool:

@@ -1,4 +1,4 @@
-"""Judges one node by its operator's table. Nodes that look alike share one NodeCall."""
+"""Judges one node by its operator's table. Nodes with the same outline share one NodeCall."""
 
 from __future__ import annotations
 
@@ -12,55 +12,79 @@ from tosa_validator.graph import Node, Region, Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
 
     from tosa_rules.tables import Argument, Needs, Operator
     from tosa_validator.engine.court import Court, Fault
     from tosa_validator.engine.type_rows import Slot
 
+    # An argument, and the slice of the node's inputs and then outputs that it takes.
+    Place = tuple[Argument, int, int]
+    # A tensor with its argument, a label for messages, and its index among the inputs and then outputs.
+    Operand = tuple[Argument, str, int, Tensor]
+    # The faults and demands of a literal.
+    Ruling = tuple[list[Fault], list[Needs]]
+
 
 class NodeCall(ValueReader):
     """All that follows from a node's operator, attributes, and operands' types, shapes and sources.
 
-    `run` adds what follows from the values of its constants. `well_formed` is false if the operands cannot be
-    told apart, in which case nothing else is asked of them.
+    `run` adds what the operator's check makes of the dimensions and of the values of constants. `well_formed` is
+    false if the operands cannot be told apart, in which case nothing else is asked of them. A call that
+    `is_shared` says nothing of any dimension until it is run, so it serves every node of its outline.
     """
 
     __slots__ = (
         "operator", "places", "slots", "regions", "demands", "well_formed", "faults", "broken", "failed", "has_row",
+        "table_demands", "literals", "is_shared",
     )  # fmt: skip
 
     def __init__(self, court: Court, operator: Operator, node: Node, sources: Sequence[int]) -> None:
         self.court, self.operator, self.node = court, operator, node
         self.shapes, self.given, self.types, self.numbers, self.constants = {}, {}, {}, {}, {}
         self.limits = court.tables.tightest
-        self.places: dict[str, range] = {}
+        self.places: list[Place] = []
         self.slots: list[Slot] = []
         self.regions: list[Region] = []
         self.demands: list[Needs] = []
+        self.literals: dict[int, Ruling | None] = {}
         self.found, self.most_read, self.has_row = [], -1, False
         self.failed: set[str] = set()
-        self.well_formed = self._place(operator.inputs, node.inputs, "input")
-        self.well_formed &= self._place(operator.outputs, node.outputs, "output")
-        if self.well_formed:
-            self._bind_operands()
+        self._place(operator.inputs, 0, len(node.inputs), "input")
+        self._place(operator.outputs, len(node.inputs), len(node.outputs), "output")
+        self.well_formed = self.is_shared = not self.failed
+        operands = self._bind_operands() if self.well_formed else []
         self._bind_attributes()
         if self.well_formed:
             self._match_types()
-            self._check_sources(sources)
-            self._check_tensors(sources)
+            self._check_sources(operands, sources)
+            self._check_tensors(operands, sources)
         if operator.unsettled:
             self.fail("unclaimed", f"the rules of this operator are incomplete: {operator.unsettled}")
         self.faults: list[Fault] = self.found
         self.broken = frozenset(self.failed)
+        self.table_demands = self.demands
 
     def run(self, node: Node) -> list[Fault]:
-        """Every fault of `node`, which looks like the node that this call was made for."""
-        if not self.well_formed or self.operator.check is None:
+        """Every fault of a node that this call serves. Afterwards, `demands` and `most_read` are that node's."""
+        check = self.operator.check
+        if check is None or not self.well_formed:
             return self.faults
-        self.node, self.found, self.failed = node, [*self.faults], set(self.broken)
-        self.operator.check(self)
+        if self.is_shared and node is not self.node:
+            self._take_shapes((*node.inputs, *node.outputs))
+        self.node, self.found, self.failed = node, [*self.faults], {*self.broken}
+        self.demands, self.most_read = self.table_demands, -1
+        check(self)
         return self.found
+
+    def _take_shapes(self, operands: Sequence[Tensor]) -> None:
+        shapes = self.shapes
+        for argument, start, stop in self.places:
+            if argument.is_list:
+                shapes[argument.name] = tuple(map(tensors.known_shape, operands[start:stop]))
+                self.given[argument.name] = tensors.typed_shapes(operands[start:stop])
+            else:
+                shapes[argument.name] = tuple(operands[start].shape)
 
     def passed(self, *rules: str) -> bool:
         return self.failed.isdisjoint(rules)
@@ -81,6 +105,7 @@ class NodeCall(ValueReader):
         return fault
 
     def fail_without(self, feature: str, rule: str, detail: str) -> None:
+        self.demands = [*self.demands]
         self._demand((frozenset([feature]),), rule, detail)
 
     def _demand(self, needs: Needs, rule: str, what: str) -> None:
@@ -93,39 +118,43 @@ class NodeCall(ValueReader):
             fault.curable = True
             self.found.append(fault)
 
-    def _place(self, arguments: tuple[Argument, ...], operands: Sequence[Tensor], category: str) -> bool:
-        single = sum(not argument.is_list for argument in arguments)
-        spare = len(operands) - single
+    def _place(self, arguments: tuple[Argument, ...], start: int, count: int, category: str) -> None:
+        single = len([argument for argument in arguments if not argument.is_list])
+        spare = count - single
         if spare < 0 or (spare and single == len(arguments)):
             names = f" ({', '.join(argument.name for argument in arguments)})" if arguments else ""
             wanted = f"{'' if single == len(arguments) else 'at least '}{single}{names}"
-            self.fail("operands", f"the number of {category}s is {len(operands)}, and must be {wanted}")
-            return False
-        start = 0
+            self.fail("operands", f"the number of {category}s is {count}, and must be {wanted}")
+            return
         for argument in arguments:
-            self.places[argument.name] = range(start, start + (spare if argument.is_list else 1))
-            start = self.places[argument.name].stop
-        return True
+            stop = start + (spare if argument.is_list else 1)
+            self.places.append((argument, start, stop))
+            start = stop
 
-    def _operands(self, arguments: tuple[Argument, ...]) -> Iterator[tuple[Argument, str, int, Tensor]]:
-        """Each tensor with its argument, a label for messages, and its index among the inputs or outputs."""
-        for argument in arguments:
-            operands = self.node.inputs if argument.category == "input" else self.node.outputs
-            for number, place in enumerate(self.places[argument.name]):
-                label = f"{argument.name}[{number}]" if argument.is_list else argument.name
-                yield argument, label, place, operands[place]
-
-    def _bind_operands(self) -> None:
-        for argument in (*self.operator.inputs, *self.operator.outputs):
-            members = [(label, tensor) for _, label, _, tensor in self._operands((argument,))]
-            shapes = tuple(self._ranked_shape(argument, label, tensor) for label, tensor in members)
-            self.shapes[argument.name] = shapes if argument.is_list else shapes[0]
+    def _bind_operands(self) -> list[Operand]:
+        every = (*self.node.inputs, *self.node.outputs)
+        operands: list[Operand] = []
+        for argument, start, stop in self.places:
+            name = argument.name
             if argument.is_list:
-                self.given[argument.name] = tensors.typed_shapes(tensor for _, tensor in members)
-            for number, (label, tensor) in enumerate(members):
-                self._bind_type(argument, label, tensor.dtype, bool(argument.scale_type and number))
-            if argument.scale_type and len(members) == 1:
-                self._bind_type(argument, argument.name, NO_TYPE, True)
+                members = [(argument, f"{name}[{at - start}]", at, every[at]) for at in range(start, stop)]
+                self._bind_list(argument, members)
+                operands += members
+            else:
+                tensor = every[start]
+                self.shapes[name] = self._ranked_shape(argument, name, tensor)
+                self._bind_type(argument, name, tensor.dtype)
+                operands.append((argument, name, start, tensor))
+        return operands
+
+    def _bind_list(self, argument: Argument, members: list[Operand]) -> None:
+        name = argument.name
+        self.shapes[name] = tuple([self._ranked_shape(argument, label, tensor) for _, label, _, tensor in members])
+        self.given[name] = tensors.typed_shapes([tensor for _, _, _, tensor in members])
+        for number, (_, label, _, tensor) in enumerate(members):
+            self._bind_type(argument, label, tensor.dtype, bool(argument.scale_type and number))
+        if argument.scale_type and len(members) == 1:
+            self._bind_type(argument, name, NO_TYPE, True)
 
     def _bind_type(self, argument: Argument, label: str, dtype: str, is_scale: bool = False) -> None:
         declared = type_rows.declared_type(argument, is_scale)
@@ -138,13 +167,15 @@ class NodeCall(ValueReader):
     def _ranked_shape(self, argument: Argument, label: str, tensor: Tensor) -> object:
         """The shape, or UNKNOWN if its rank is wrong, so that the rules about its dimensions stay quiet."""
         rank = len(tensor.shape)
-        if not tensor.ranked:
+        if not tensor.ranked or (argument.is_shape and rank != 1):
+            self.is_shared = False
             return UNKNOWN
-        if argument.kind.startswith("shape"):
-            return tensors.known_shape(tensor) if rank == 1 else UNKNOWN
+        if argument.is_shape:
+            return tensors.known_shape(tensor)
         least, most = argument.rank_range(self.limits)
-        follows_level = argument.rank_follows_level
-        if rank < least or (rank > most and not follows_level):
+        if rank < least or (rank > most and not argument.rank_follows_level):
+            self.is_shared = False
+            follows_level = argument.rank_follows_level
             wanted = f"at least {least}" if follows_level else least if least == most else f"{least} to {most}"
             rule = argument.rule("value" if argument.category == "attribute" else "rank")
             self.fail(rule, f"{label} is {tensors.described(tensor)}, of rank {rank}, and its rank must be {wanted}")
@@ -201,7 +232,8 @@ class NodeCall(ValueReader):
 
     def _match_types(self) -> None:
         match = type_rows.match(self.court, self.operator, tuple(self.slots))
-        self.found += filter(None, [match.fault])
+        if match.fault:
+            self.found.append(match.fault)
         self.has_row = match.row is not None
         if self.has_row:
             self.demands.append(match.needs)
@@ -212,17 +244,17 @@ class NodeCall(ValueReader):
             self.types.setdefault(column, dtype)
             self.numbers[column] = int(dtype) if dtype.isdecimal() else UNKNOWN
 
-    def _check_sources(self, sources: Sequence[int]) -> None:
-        for argument, label, place, tensor in self._operands(self.operator.inputs):
-            if sources[place] in (tensors.CONSTANT, tensors.LITERAL):
+    def _check_sources(self, operands: list[Operand], sources: Sequence[int]) -> None:
+        for argument, label, place, tensor in operands:
+            if argument.category == "output":
+                if argument.constant_under:
+                    self._note_constant(argument, tensor, ~(place - len(sources)))
+            elif sources[place] in (tensors.CONSTANT, tensors.LITERAL):
                 self._note_constant(argument, tensor, place)
+                if sources[place] == tensors.LITERAL and self.has_row:
+                    self._judge_literal(tensor, place)
             elif sources[place] != tensors.OPAQUE and self._must_be_constant(argument):
                 self._want_constant(argument, f"{label} is not a compile-time constant")
-            if sources[place] == tensors.LITERAL and self.has_row:
-                self._judge_literal(tensor)
-        for argument, _, place, tensor in self._operands(self.operator.outputs):
-            if argument.constant_under:
-                self._note_constant(argument, tensor, ~place)
 
     def _note_constant(self, argument: Argument, tensor: Tensor, place: int) -> None:
         typed = self.has_row or (argument.kind == "shape" and tensor.dtype == "shape")
@@ -243,36 +275,71 @@ class NodeCall(ValueReader):
         else:
             self.fail(argument.rule("constant"), detail)
 
-    def _judge_literal(self, tensor: Tensor) -> None:
-        call = literal_call(self.court, tensor)
-        if call:
-            # The rules for every tensor are asked of it as this node's operand.
-            self.found += (fault for fault in call.faults if fault.operator)
-            self.demands += (needs for needs in call.demands if needs not in self.demands)
+    def _judge_literal(self, tensor: Tensor, place: int) -> None:
+        ruling = self.literals[place] = literal_ruling(self.court, tensor)
+        if ruling:
+            faults, demands = ruling
+            if faults:
+                # The rules for every tensor are asked of it as this node's operand.
+                self.found += (fault for fault in faults if fault.operator)
+            for needs in demands:
+                if needs not in self.demands:
+                    self.demands.append(needs)
 
-    def _check_tensors(self, sources: Sequence[int]) -> None:
+    def _check_tensors(self, operands: list[Operand], sources: Sequence[int]) -> None:
         """A tensor is judged where it is computed, or failing that, where it is used."""
-        operands = list(self._operands((*self.operator.inputs, *self.operator.outputs)))
-        inherited = any(map(tensors.is_dynamic, self.node.inputs))
+        is_ordinary = tensors.are_ordinary(self.court, (*self.node.inputs, *self.node.outputs))
+        inherited = not is_ordinary and any(map(tensors.is_dynamic, self.node.inputs))
+        self.is_shared &= is_ordinary
         for argument, label, place, tensor in operands:
             is_input = argument.category == "input"
             if is_input and sources[place] in (tensors.COMPUTED, tensors.CONSTANT):
                 continue
-            self.found += tensors.size_faults(self.court, tensor, label)
-            if tensors.is_dynamic(tensor) and (is_input or not inherited):
-                self.found.append(tensors.dynamic_fault(tensor, label))
+            if not is_ordinary:
+                self.found += tensors.size_faults(self.court, tensor, label)
+                if tensors.is_dynamic(tensor) and (is_input or not inherited):
+                    self.found.append(tensors.dynamic_fault(tensor, label))
             if tensor.dtype == "shape" and tensor.ranked and len(tensor.shape) != 1:
                 self.fail("types", f"{label} is a shape of rank {len(tensor.shape)}, and a shape is a list")
 
 
-def literal_call(court: Court, tensor: Tensor) -> NodeCall | None:
+def call_for(court: Court, operator: Operator, node: Node, sources: Sequence[int]) -> NodeCall:
+    """A call that serves the node. Its outline is all that a call looks at before it is run, but for dimensions."""
+    operands = (*node.inputs, *node.outputs)
+    if not tensors.are_ordinary(court, operands):
+        return NodeCall(court, operator, node, sources)
+    parts: list[object] = [operator, *sources]
+    for tensor in operands:
+        parts += (tensor.dtype, len(tensor.shape))
+    for name, value in node.attributes.items():
+        # True equals 1 and 1.0, so the types are part of the outline.
+        parts += (name, value, tuple(map(type, value)) if isinstance(value, tuple) else type(value))
+    outline = tuple(parts)
+    call = court.outlines.get(outline)
+    if call is None or not _has_same_literals(call, node):
+        call = NodeCall(court, operator, node, sources)
+        if call.is_shared:
+            court.outlines[outline] = call
+    return call
+
+
+def _has_same_literals(call: NodeCall, node: Node) -> bool:
+    """A rule of CONST's may refuse a literal for its dimensions."""
+    for place, ruling in call.literals.items():  # noqa: SIM110 (a generator takes twice as long)
+        if literal_ruling(call.court, node.inputs[place]) != ruling:
+            return False
+    return True
+
+
+def literal_ruling(court: Court, tensor: Tensor) -> Ruling | None:
     """A literal, judged as the CONST that it stands for by its type and shape alone: its values are never read."""
-    operator = tosa_rules.operator(court.target.version, "CONST_SHAPE" if tensor.dtype == "shape" else "CONST")
-    if operator is None:
-        return None
     key = (tensor.dtype, tuple(tensor.shape), tensor.ranked)
-    if key not in court.literals:
-        node = Node(operator.name, (), (Tensor(tensor.dtype, key[1], ranked=tensor.ranked),))
-        call = court.literals[key] = NodeCall(court, operator, node, ())
-        call.faults = call.run(node)
-    return court.literals[key]
+    ruling = court.literals.get(key)
+    if ruling is None:
+        operator = tosa_rules.operator(court.target.version, "CONST_SHAPE" if tensor.dtype == "shape" else "CONST")
+        if operator is None:
+            return None
+        node = Node(operator.name, (), (Tensor(tensor.dtype, key[1], None, "", tensor.ranked),))
+        call = call_for(court, operator, node, ())
+        ruling = court.literals[key] = call.run(node), call.demands
+    return ruling

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tosa_rules.reference import Rule
     from tosa_rules.tables import Needs, Operator
     from tosa_validator.constants import Constant
-    from tosa_validator.engine.calls import NodeCall
+    from tosa_validator.engine.calls import NodeCall, Ruling
     from tosa_validator.engine.type_rows import Match
     from tosa_validator.findings import Location
     from tosa_validator.graph import Tensor
@@ -85,7 +85,9 @@ class Court:
         # The values that shape operators compute.
         self.computed: dict[Tensor, Constant] = {}
         self.matches: dict[object, Match] = {}
-        self.literals: dict[object, NodeCall] = {}
+        self.ordinary_shapes: set[tuple[int, ...]] = {()}
+        self.outlines: dict[object, NodeCall] = {}
+        self.literals: dict[object, Ruling] = {}
         self._reads: dict[Constant, int] = {}
         self._allowance = _REREADING_ALLOWANCE
         self._rules: dict[str, dict[str, Rule]] = {}
@@ -118,16 +120,16 @@ class Court:
         if self.damaged or not self.levels or any(fault.is_fatal for fault in faults):
             return None
         distinct = {id(demands): demands for demands in self.demands}
-        features = smallest_features((needs for each in distinct.values() for needs in each), self.target)
+        features = smallest_features(set().union(*distinct.values()), self.target)
         level = min(self.levels, key=lambda name: (name == "none", sum(self.levels[name].values())))
         return Target(self.target.version, features, level)
 
     def responsible(self, requires: Target) -> dict[str, list[Location]]:
         origins: dict[str, dict[int, Location]] = {feature: {} for feature in sorted(requires.features)}
-        features: dict[int, set[str]] = {}
+        distinct = {id(demands): demands for demands in self.demands}
+        by_needs = {needs: relied_on(needs, requires) for needs in set().union(*distinct.values())}
+        features = {key: set().union(*map(by_needs.__getitem__, demands)) for key, demands in distinct.items()}
         for demands, origin in zip(self.demands, self.demanders, strict=True):
-            if id(demands) not in features:
-                features[id(demands)] = relied_on(demands, requires)
             for feature in features[id(demands)]:
                 origins[feature][id(origin)] = origin
         return {feature: list(each.values()) for feature, each in origins.items()}

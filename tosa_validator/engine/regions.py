@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tosa_rules
 from tosa_validator.engine import tensors, type_rows
-from tosa_validator.engine.calls import NodeCall, literal_call
+from tosa_validator.engine.calls import NodeCall, call_for, literal_ruling
 from tosa_validator.engine.court import Fault
 from tosa_validator.engine.tensors import COMPUTED, CONSTANT, INPUT, LITERAL, OPAQUE
 from tosa_validator.engine.values import FEW_VALUES
@@ -13,9 +13,9 @@ from tosa_validator.graph import Region
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
-    from tosa_rules.tables import Needs
+    from tosa_rules.tables import Needs, Operator
     from tosa_validator.engine.court import Court
     from tosa_validator.graph import Graph, Node, Tensor
 
@@ -26,20 +26,21 @@ if TYPE_CHECKING:
 class _Kind:
     """Nodes that look alike: their call, their faults unless a constant's value bears on them, and what they give."""
 
-    __slots__ = ("call", "faults", "by_constants", "demands", "source", "is_special")
+    __slots__ = ("call", "faults", "most_read", "by_constants", "demands", "source", "is_special")
 
     def __init__(self, call: NodeCall | None, faults: list[Fault] | None) -> None:
         self.call = call
         self.faults = faults
+        self.most_read = -1
         self.by_constants: dict[tuple[Tensor, ...], list[Fault]] = {}
-        self.demands: list[Needs] = call.demands if call else []
-        self.source = COMPUTED if call and call.well_formed else OPAQUE
+        self.demands: list[Needs] = call.table_demands if call else []
+        self.source = OPAQUE
         self.is_special = False
         if call:
-            outputs = call.operator.outputs
-            if call.well_formed and any(each.constant_under or each.kind == "shape" for each in outputs):
-                self.source = CONSTANT
-            self.is_special = bool(call.regions) or call.operator.group in ("variable", "custom")
+            operator = call.operator
+            if call.well_formed:
+                self.source = CONSTANT if operator.is_constant or operator.gives_shape else COMPUTED
+            self.is_special = bool(call.regions) or operator.group in ("variable", "custom")
 
 
 class Walk:
@@ -107,11 +108,11 @@ class Walk:
                 # True equals 1 and 1.0, so the types are part of the key.
                 key += (*node.attributes.items(), *map(type, node.attributes.values()))
             try:
-                kind = kinds[tuple(key)]
-            except KeyError:
-                kind = kinds[tuple(key)] = self._kind(node)
+                kind = kinds.get(tuple(key))
             except TypeError:  # Something in a graph that was built by hand cannot be hashed.
-                kind = self._kind(node)
+                kind = self._kind(node, NodeCall)
+            if kind is None:
+                kind = kinds[tuple(key)] = self._kind(node, call_for)
             faults = kind.faults
             if faults is None:
                 faults = self._run(kind, node)
@@ -127,11 +128,11 @@ class Walk:
             if kind.is_special:
                 self._special(kind, node, origin, region)
 
-    def _kind(self, node: Node) -> _Kind:
+    def _kind(self, node: Node, make_call: Callable[[Court, Operator, Node, list[int]], NodeCall]) -> _Kind:
         target = self.court.target
         operator = tosa_rules.operator(target.version, node.op)
         if operator:
-            return _Kind(NodeCall(self.court, operator, node, [self.sources[each] for each in node.inputs]), None)
+            return _Kind(make_call(self.court, operator, node, [self.sources[each] for each in node.inputs]), None)
         # A reader keeps another dialect's operator under its dotted name, and has reported it.
         if "." in node.op and self.court.damaged:
             return _Kind(None, [])
@@ -140,15 +141,22 @@ class Walk:
         return _Kind(None, [Fault("graph.operator", "illegal", f"TOSA {target.version} has no {node.op}", hint)])
 
     def _run(self, kind: _Kind, node: Node) -> list[Fault]:
-        assert kind.call
-        if kind.call.most_read > FEW_VALUES:
+        call = kind.call
+        assert call
+        constants = None
+        if kind.most_read > FEW_VALUES:
             # However many nodes share a large constant, it is read once.
-            constants = tuple(each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape")
-            if constants not in kind.by_constants:
-                kind.by_constants[constants] = kind.call.run(node)
-            return kind.by_constants[constants]
-        faults = kind.call.run(node)
-        if kind.call.most_read < 0:
+            constants = tuple([each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape"])
+            if constants in kind.by_constants:
+                return kind.by_constants[constants]
+        faults = call.run(node)
+        if call.demands is not call.table_demands:
+            kind.demands = [*dict.fromkeys([*kind.demands, *call.demands])]
+        if call.most_read > kind.most_read:
+            kind.most_read = call.most_read
+        if constants is not None:
+            kind.by_constants[constants] = faults
+        elif kind.most_read < 0:
             kind.faults = faults
         return faults
 
@@ -171,7 +179,7 @@ class Walk:
 
     def _constant_source(self, kind: _Kind, node: Node, origin: Location, faults: list[Fault]) -> int:
         assert kind.call
-        if any(each.constant_under for each in kind.call.operator.outputs):
+        if kind.call.operator.is_constant:
             return CONSTANT if all(self._is_sound_constant(each, origin) for each in node.outputs) else OPAQUE
         if not kind.call.has_row or any(fault.is_fatal for fault in faults):
             return OPAQUE
@@ -206,7 +214,7 @@ class Walk:
             self._enqueue(kind.call.regions)
 
     def _signature(self, region: Region, scope: int) -> None:
-        used = {tensor for node in region.nodes for tensor in node.inputs}
+        unused = _unused_inputs(region)
         for role, members in (("input", region.inputs), ("output", region.outputs)):
             for number, tensor in enumerate(members):
                 origin = Location(tensor=tensor.name, scope=scope)
@@ -217,15 +225,24 @@ class Walk:
                 if tensor.dtype == "shape":
                     hint = "Shapes are compile-time constants: give this one with a CONST_SHAPE where it is used."
                     faults = [Fault("graph.shape-in-signature", "illegal", f"{label} is a shape, not a tensor", hint)]
-                elif source == LITERAL and (call := literal_call(self.court, tensor)):
-                    faults, demands = call.faults, call.demands
-                elif role == "input" and tensor not in used:
+                elif source == LITERAL and (ruling := literal_ruling(self.court, tensor)):
+                    faults, demands = ruling
+                elif role == "input" and tensor in unused:
                     # No operator computes with it, so its type must exist but needs no profile.
                     faults = tensors.existence_faults(self.court, tensor.dtype, label)
                     faults += tensors.lone_faults(self.court, tensor, label)
                 self.court.faults += [(origin, faults)] if faults else []
                 self.court.demands.append(demands)
                 self.court.demanders.append(origin)
+
+
+def _unused_inputs(region: Region) -> set[Tensor]:
+    unused = set(region.inputs)
+    for node in region.nodes:
+        if not unused:
+            break
+        unused.difference_update(node.inputs)
+    return unused
 
 
 def _name(tensor: Tensor) -> str:

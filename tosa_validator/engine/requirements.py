@@ -41,14 +41,14 @@ def missing_features(needs: Needs, target: Target) -> frozenset[str]:
     return smallest_features([needs], target) - target.features
 
 
-def relied_on(demands: Iterable[Needs], target: Target) -> set[str]:
-    """The features of `target` without which it would not meet the demands."""
+def relied_on(demand: Needs, target: Target) -> set[str]:
+    """The features of `target` without which it would not meet the demand."""
 
     def essential(needs: Needs) -> frozenset[str]:
         met = [together for together in needs if together <= target.features]
         return frozenset.intersection(*met) if met else frozenset()
 
-    features = {feature for needs in demands for feature in essential(needs)}
+    features = set(essential(demand))
     return features.union(*(essential(_profiles_for(feature, target)) for feature in features))
 
 

@@ -14,6 +14,7 @@ from tosa_validator.graph import UNKNOWN_DIMENSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from tosa_rules.tables import Needs
@@ -32,16 +33,20 @@ LITERAL = 4
 # Whatever should give it is at fault, so nothing is known or asked about its value.
 OPAQUE = 5
 
+_WIDEST_ELEMENT_BYTES = (max(packing.BITS.values()) + 7) // 8
+
 
 def known_shape(tensor: Tensor) -> Any:
     """The shape as the generated checks take it."""
     if not tensor.ranked:
         return UNKNOWN
-    return tuple(UNKNOWN if dimension == UNKNOWN_DIMENSION else dimension for dimension in tensor.shape)
+    if UNKNOWN_DIMENSION not in tensor.shape:
+        return tuple(tensor.shape)
+    return tuple([UNKNOWN if dimension == UNKNOWN_DIMENSION else dimension for dimension in tensor.shape])
 
 
 def typed_shapes(tensors: Any) -> tuple[tuple[str, Any], ...]:
-    return tuple((tensor.dtype, known_shape(tensor)) for tensor in tensors)
+    return tuple([(tensor.dtype, known_shape(tensor)) for tensor in tensors])
 
 
 def described(tensor: Tensor) -> str:
@@ -56,6 +61,20 @@ def dynamic_fault(tensor: Tensor, label: str) -> Fault:
     what = "an unknown dimension" if tensor.ranked else "an unknown rank"
     hint = "TOSA has only fixed shapes: give every dimension a size, and check again."
     return Fault("graph.unknown-dimension", "undecided", f"{label} is {described(tensor)}, with {what}", hint)
+
+
+def are_ordinary(court: Court, operands: Iterable[Tensor]) -> bool:
+    """Whether every shape is fixed, not empty, and in any type too small for any level to mind."""
+    known = court.ordinary_shapes
+    for tensor in operands:
+        shape = tuple(tensor.shape)
+        if not tensor.ranked:
+            return False
+        if shape not in known:
+            if min(shape) < 1 or (prod(shape) * _WIDEST_ELEMENT_BYTES) >> court.tables.tightest["MAX_LOG2_SIZE"]:
+                return False
+            known.add(shape)
+    return True
 
 
 def size_faults(court: Court, tensor: Tensor, label: str) -> list[Fault]:

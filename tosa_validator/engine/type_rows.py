@@ -45,7 +45,7 @@ def type_needs(version: str, dtype: str) -> Needs:
 
 def declared_type(argument: Argument, is_scale: bool) -> str:
     """A type variable, a data type, or nothing if the argument takes any."""
-    if argument.kind.startswith("shape"):
+    if argument.is_shape:
         return "shape"
     return argument.scale_type if is_scale else argument.column or argument.type
 
@@ -98,7 +98,12 @@ class _Table:
         ]
 
     def matching(self) -> list[Row]:
-        return [row for row in self.operator.rows if self.expected(row) == self.found]
+        rows = [*self.operator.rows]
+        for at, column in enumerate(self.operator.columns):
+            if column in self.declared:
+                found = self.found[self.declared.index(column)]
+                rows = [row for row in rows if row.types[at] == found]
+        return [row for row in rows if self.expected(row) == self.found]
 
     def nearest(self, rows: Iterable[Row], target: Target) -> Row:
         def distance(row: Row) -> tuple[object, ...]:

@@ -83,7 +83,8 @@ class ValueReader(Call):
         return data.values()
 
     def elements(self, name: str, count: int) -> Sequence[Any]:
-        if self.shapes[name] != (count,) or isinstance(self.shapes[name], Unknown):
+        shape = self.shapes[name]
+        if shape != (count,) or isinstance(shape, Unknown):
             return (UNKNOWN,) * count
         values = self.given[name] if name in self.given else self.values(name)
         return (values,) * count if isinstance(values, Unknown) else values
