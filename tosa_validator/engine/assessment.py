@@ -25,9 +25,9 @@ class Assessment:
 
 
 def assess(graph: Graph, target: Target) -> Assessment:
-    damaged = any(finding.severity == "error" for finding in graph.findings)
-    court = Court(target, damaged)
+    reported = {finding.location for finding in graph.findings if finding.severity == "error"}
+    court = Court(target, bool(reported))
     Walk(court).judge(graph)
     requires = court.smallest_target()
     needs = court.responsible(requires) if requires else {}
-    return Assessment([*graph.findings, *court.findings()], requires, needs)
+    return Assessment([*graph.findings, *court.findings(reported)], requires, needs)

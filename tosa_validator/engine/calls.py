@@ -209,13 +209,17 @@ class NodeCall(ValueReader):
         found = "not set" if value is None else attributes.quoted(value)
         wanted = expected(self.operator, argument).replace(argument.type, self.types.get(argument.type, argument.type))
         self.fail(argument.rule("value"), f"{argument.name} is {found}, and must be {wanted}")
+        self.found[-1].is_unset = value is None
 
     def _bind_attribute(self, argument: Argument, value: object) -> None:
         name = argument.name
         self.given[name] = value
         if isinstance(value, Region):
             self.regions.append(value)
-            self.given[name] = (tensors.typed_shapes(value.inputs), tensors.typed_shapes(value.outputs))
+            signatures = self.court.signatures
+            if value not in signatures:
+                signatures[value] = (tensors.typed_shapes(value.inputs), tensors.typed_shapes(value.outputs))
+            self.given[name] = signatures[value]
         elif isinstance(value, Tensor):
             self.shapes[name] = self._ranked_shape(argument, name, value)
             self._bind_type(argument, name, value.dtype)

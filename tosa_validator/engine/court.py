@@ -9,7 +9,7 @@ from tosa_validator.findings import Finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Container, Mapping
 
     from tosa_rules.reference import Rule
     from tosa_rules.tables import Needs, Operator
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tosa_validator.engine.calls import NodeCall, Ruling
     from tosa_validator.engine.type_rows import Match
     from tosa_validator.findings import Location
-    from tosa_validator.graph import Tensor
+    from tosa_validator.graph import Region, Tensor
 
 # How much an operator's group says about the layer that it came from: CONV2D more than the RESHAPE beside it.
 _WEIGHTS = {"data-node": 0, "data-layout": 1, "type-conversion": 2, "tensor": 4}
@@ -34,7 +34,7 @@ class Fault:
     more telling fault's cause is left out.
     """
 
-    __slots__ = ("rule", "kind", "detail", "hint", "operator", "curable", "cause")
+    __slots__ = ("rule", "kind", "detail", "hint", "operator", "curable", "cause", "is_unset")
 
     def __init__(
         self,
@@ -53,6 +53,7 @@ class Fault:
         self.operator = operator
         self.curable = curable
         self.cause = cause
+        self.is_unset = False
 
     @property
     def is_fatal(self) -> bool:
@@ -84,6 +85,8 @@ class Court:
         self.demanders: list[Location] = []
         # The values that shape operators compute.
         self.computed: dict[Tensor, Constant] = {}
+        # The inputs and outputs of each region, which many nodes may hold.
+        self.signatures: dict[Region, object] = {}
         self.matches: dict[object, Match] = {}
         self.ordinary_shapes: set[tuple[int, ...]] = {()}
         self.outlines: dict[object, NodeCall] = {}
@@ -134,10 +137,13 @@ class Court:
                 origins[feature][id(origin)] = origin
         return {feature: list(each.values()) for feature, each in origins.items()}
 
-    def findings(self) -> list[Finding]:
+    def findings(self, reported: Container[Location | None]) -> list[Finding]:
+        """A reader leaves out an attribute that it has refused, so where it has `reported`, that is not said again."""
         by_origin: dict[Location | None, list[Fault]] = {}
         for origin, faults in self.faults:
-            by_origin.setdefault(origin, []).extend(faults)
+            by_origin.setdefault(origin, []).extend(
+                each for each in faults if not (each.is_unset and origin in reported)
+            )
         return [fault.at(origin) for origin, faults in by_origin.items() for fault in _worth_telling(faults)]
 
 
