@@ -22,6 +22,10 @@ Option = TypeVar("Option")
 PLAIN = {"plain": 1}
 
 
+def is_level(rule: str) -> bool:
+    return ".level-" in rule
+
+
 class Unbuildable(Exception):
     """No node has the pinned values."""
 
@@ -31,6 +35,12 @@ class Probe:
     rule: str
     inside: Pins
     outside: Pins
+
+    def way(self) -> object:
+        """The same for the probes of any nodes that cross the same bound. Only a level's has a fixed value."""
+        if is_level(self.rule):
+            return self.rule, *self.inside.items(), *self.outside.items()
+        return self.rule, *((pin, value > self.inside.get(pin, 0)) for pin, value in self.outside.items())
 
 
 class Choices:

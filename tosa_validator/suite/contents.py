@@ -9,6 +9,7 @@ from tosa_rules.tables import NO_TYPE, Operator
 from tosa_validator.engine.catalog import RULES as GRAPH_RULES
 from tosa_validator.suite import generator
 from tosa_validator.suite.case import Boundary
+from tosa_validator.suite.choices import is_level
 from tosa_validator.suite.draft import rules_of
 from tosa_validator.suite.structure import graph_boundaries
 
@@ -26,10 +27,6 @@ class Entry:
     why: str
     kind: str | None = None
     also: tuple[str, ...] = ()
-
-
-def _is_level(rule: str) -> bool:
-    return ".level-" in rule
 
 
 def operator_entries(table: Operator, target: Target, seed: int) -> Iterator[Entry]:
@@ -61,7 +58,7 @@ def _at_limits(table: Operator, target: Target, random: Random) -> Iterable[Entr
     entries: dict[str, Entry] = {}
     sample = next(generator.samples(table, target, random), None)
     for probe in sample.probes if sample else ():
-        if sample and _is_level(probe.rule) and probe.rule not in entries:
+        if sample and is_level(probe.rule) and probe.rule not in entries:
             inside = sample.pinned(probe.inside)
             if inside and not inside.broken and (data := inside.file()):
                 entries[probe.rule] = Entry(probe.rule, data, probe.rule, rules_of(table)[probe.rule].meaning)
@@ -77,6 +74,6 @@ def _past(boundary: Boundary, meaning: str) -> Iterator[Entry]:
 def graph_entries(target: Target) -> Iterator[Entry]:
     for boundary in graph_boundaries(target):
         meaning = GRAPH_RULES[boundary.rule]
-        if _is_level(boundary.rule) and (data := boundary.inside.file()):
+        if is_level(boundary.rule) and (data := boundary.inside.file()):
             yield Entry(boundary.rule, data, boundary.rule, meaning)
         yield from _past(boundary, meaning)

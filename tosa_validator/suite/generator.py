@@ -108,7 +108,7 @@ def boundaries(
     tried: Counter[object] = Counter()
     for sample in samples(table, target, random):
         for probe in shuffled((each for each in sample.probes if wanted(each.rule)), random):
-            way = (probe.rule, *((pin, value > probe.inside.get(pin, 0)) for pin, value in probe.outside.items()))
+            way = probe.way()
             tried[way] += 1
             is_due = wanted(probe.rule) and found[way] < repeats and tried[way] <= repeats + _VAIN_TRIES
             if is_due and (boundary := sample.boundary(probe)):

@@ -20,10 +20,17 @@ def _rescale(draft: Draft) -> None:
     shift = draft.pick("shift", width + 1, width + 4, least=(2, "shift-range"), most=(62, "shift-range"))
     draft.values.update(multiplier=[multiplier], shift=[shift])
     if scale32 and not draft.attributes["input_unsigned"]:
-        reach = 1 << 4
-        least, most = (zero_point - reach, "input-range"), (zero_point + reach - 1, "input-range")
-        if (value := draft.edge("input", least=least, most=most)) is not None:
-            draft.values.update(input=[value], shift=[reach.bit_length()])
+        _probe_input(draft, zero_point)
+
+
+def _probe_input(draft: Draft, zero_point: int) -> None:
+    """Less its zero point, a constant input has to fit a signed integer of `shift` bits."""
+    bits, reach = 5, 16
+    least, most = (zero_point - reach, "input-range"), (zero_point + reach - 1, "input-range")
+    if (value := draft.edge("input", least=least, most=most)) is not None:
+        draft.values.update(input=[value], shift=[bits])
+    if draft.dtype("input") == "i8" and (shift := draft.edge("shift of 128", least=(9, "input-range"))):
+        draft.values.update(input=[127], input_zp=[-1], shift=[shift])
 
 
 def _rounding(draft: Draft) -> bool:

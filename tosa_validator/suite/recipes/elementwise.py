@@ -92,6 +92,9 @@ def _multiply(draft: Draft) -> None:
     if most[0] and (result := _in_range(draft, "i32")) is not None:
         factor = next(each for each in (3, 2, 1) if result % each == 0)
         draft.values.update(input1=[result // factor], input2=[2 * factor], shift=[1])
+    # With no shift the product wraps, however great.
+    if most[0] and (shift := draft.edge("shift of a great product", most=(0, "overflow"))) is not None:
+        draft.values.update(input1=[1 << 20], input2=[1 << 20], shift=[shift])
 
 
 def _power(draft: Draft) -> None:
@@ -102,6 +105,8 @@ def _power(draft: Draft) -> None:
         draft.values.update(input1=[base / 2], input2=[1])
     if (power := draft.edge("power", least=(1, "zero-base"))) is not None:
         draft.values.update(input1=[0], input2=[power / 2])
+    if (base := draft.edge("base to the power 0", least=(1, "zero-base"))) is not None:
+        draft.values.update(input1=[base / 2], input2=[0])
     if (base := draft.edge("lone base", least=(1, "zero-base-possible"))) is not None:
         draft.values["input1"] = [base / 2]
 
@@ -110,9 +115,10 @@ def _table(draft: Draft) -> None:
     draft.exactly("TABLE_SIZE", draft.symbols["TABLE_SIZE"], "table-shape")
     if draft.dtype("input1") == "i16":
         least, most = integer_range("i16")
-        if (slope := draft.edge("slope", least=(least, "slope-range"), most=(most, "slope-range"))) is not None:
-            first = -(slope // 2)
-            draft.values["table"] = [first] + [first + slope] * (draft.symbols["TABLE_SIZE"] - 1)
+        for first in (least // 2, least // 2 - 1, most // 2 + 1):
+            bounds = {"most": (most, "slope-range")} if first < 0 else {"least": (least, "slope-range")}
+            if (slope := draft.edge(f"slope from {first}", **bounds)) is not None:
+                draft.values["table"] = [first] + [first + slope] * (draft.symbols["TABLE_SIZE"] - 1)
 
 
 def _clamp(draft: Draft) -> None:

@@ -1,0 +1,21 @@
+import json
+
+import pytest
+
+from tosa_rules import parse_target
+from tosa_validator.suite import write_suite
+
+TARGET = "TOSA-1.0+INT+FP+int16+doubleround+8k"
+
+
+@pytest.fixture(scope="session")
+def suite(tmp_path_factory):
+    """The folder of TARGET's suite, what `write_suite` returned, and the calls of its `progress`."""
+    folder, calls = tmp_path_factory.mktemp("suite"), []
+    counts = write_suite(parse_target(TARGET), folder, 0, lambda *call: calls.append(call))
+    return folder, counts, calls
+
+
+@pytest.fixture(scope="session")
+def cases(suite):
+    return [json.loads(line) for line in (suite[0] / "cases.jsonl").read_text().splitlines()]
