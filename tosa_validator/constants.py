@@ -92,18 +92,24 @@ class Splat(Constant):
 class Packed(Constant):
     """Bytes of a file. The reader has made sure that there are enough."""
 
-    __slots__ = ("_bytes",)
+    __slots__ = ("_bytes", "_bounds")
 
     def __init__(self, dtype: str, count: int, data: bytes | memoryview) -> None:
         self.dtype = dtype
         self.count = count
         self._bytes = data
+        self._bounds: tuple[Any, Any] | None = None
 
     def values(self) -> Sequence[Any]:
         return packing.unpack(self.dtype, self._bytes, self.count)
 
     def raw(self) -> bytes | memoryview:
         return self._bytes[: packing.byte_size(self.dtype, self.count)]
+
+    def bounds(self) -> tuple[Any, Any]:
+        """Kept, since any number of operators may share one constant."""
+        self._bounds = self._bounds or super().bounds()
+        return self._bounds
 
 
 class Computed(Constant):

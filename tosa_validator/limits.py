@@ -10,6 +10,10 @@ MAX_FOLDED_ELEMENTS = 1 << 22
 MAX_MLIR_BYTES = 1 << 30
 # How many times over a flatbuffer may be read, through offsets that point at the same data.
 MAX_READ_FACTOR = 8
+# Every file may ask for this much work on top of that, in bytes read.
+SPARE_WORK = 1 << 20
+# Many findings may quote one name of a .tosa file, so a longer one is shortened.
+MAX_NAME_LENGTH = 1024
 # A pipe cannot be mapped, so it is held in memory.
 MAX_PIPED_BYTES = 1 << 31
 MAX_CALL_DEPTH = 64

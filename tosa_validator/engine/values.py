@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tosa_validator.engine.court import Court
     from tosa_validator.graph import Node
 
-FEW_VALUES = 1024
+FEW_VALUES = 64
 # Stretching a pair of values costs about as much as reading this many.
 _COST_OF_A_PAIR = 8
 _UNKNOWN: Unknown = UNKNOWN

@@ -98,7 +98,7 @@ def _read_uninitialised(court: Court, use: _Use, written_in: set[Region], writin
         return
     hint = "Give the variable an initial_value, or write it first."
     # An earlier branch, another entry, or for a nested read an earlier run, may have written it.
-    if written_in or writing_entries - {use.entry} or (writing_entries and use.region is not use.entry):
+    if written_in or (writing_entries and (use.region is not use.entry or writing_entries != {use.entry})):
         detail = f"the variable {use.name!r} has no initial value, and may be read before it is written"
         court.report(use.origin, "graph.variable-maybe-unwritten", "warning", detail, hint)
     else:

@@ -6,12 +6,12 @@ and reads as an empty vector, an empty string or a table of defaults.
 
 from __future__ import annotations
 
-from operator import itemgetter
+from _operator import itemgetter  # `operator` first defines everything in Python.
 from struct import Struct, calcsize, unpack_from
 from struct import error as struct_error
 
 from tosa_validator.errors import UnreadableError
-from tosa_validator.limits import MAX_READ_FACTOR
+from tosa_validator.limits import MAX_READ_FACTOR, SPARE_WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,9 +29,8 @@ RETIRED = "x"
 _WIDTH = {code: calcsize("<" + code) for code in "?bBhHiIqQfd"}
 _read_signed = Struct("<i").unpack_from
 _read_unsigned = Struct("<I").unpack_from
-# In the work budget, a table counts as this many bytes, and every file has this many to spare.
+# In the work budget, a table counts as this many bytes.
 _TABLE_COST = 48
-_SPARE_WORK = 1 << 20
 
 
 class Layout:
@@ -61,7 +60,7 @@ class FlatBuffer:
         self._view = memoryview(data)
         self._plans: dict[tuple[Layout, int, int], Plan] = {}
         self._vector_readers: dict[str, dict[int, Struct]] = {code: {} for code in _WIDTH}
-        self._work_left = MAX_READ_FACTOR * self.size + _SPARE_WORK
+        self._work_left = MAX_READ_FACTOR * self.size + SPARE_WORK
 
     def root(self, layout: Layout) -> list[Any]:
         """The fields of the root table."""

@@ -10,6 +10,7 @@ from tosa_validator.formats.mlir import conventions
 from tosa_validator.formats.mlir.nesting import Nested
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Fault, Reading
+from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.formats.mlir.syntax import Block, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
 from tosa_validator.graph import Node, Region, Tensor
@@ -49,6 +50,7 @@ class RegionReader:
                 yield from self.add(op)
         if last:
             self._end(last)
+        self._reading.spend([*self.region.inputs, *self.region.outputs])
         if len(blocks) > 1:
             detail = f"a region has {len(blocks)} blocks, of which only the first was checked"
             self._reading.report("mlir.structure", owner, detail, "Use COND_IF and WHILE_LOOP for control flow.")
@@ -66,12 +68,15 @@ class RegionReader:
     def add(self, op: Operation) -> Nested[None]:
         is_tosa = op.name != YIELD and _TOSA_NAME.fullmatch(op.name)
         name = op.name.removeprefix("tosa.").upper() if is_tosa else op.name
-        at = Location(self._count, name, op.results[0][0] if op.results else None, self.number, op.line, op.column)
+        # Any number of findings may repeat these names.
+        result = excerpt(op.results[0][0]) if op.results else None
+        at = Location(self._count, excerpt(name), result, self.number, op.line, op.column)
         self._count += 1
         operands = self._scope.resolve(op.operands, op.operand_types, at)
         results = _results(op)
         outputs = [tensor for tensor, _ in results]
         node = Node(name, [tensor for tensor, _ in operands], outputs, origin=at)
+        self._reading.spend([*node.inputs, *outputs])
         if is_tosa:
             try:
                 self._complete(node, op, [type for _, type in operands], at)
@@ -134,5 +139,6 @@ def check_types(types: Sequence[Type]) -> None:
 def _results(op: Operation) -> list[Value]:
     if op.result_types is None:
         return []
-    names = [f"{name}#{index}" if count > 1 else name for name, count in op.results for index in range(count)]
+    groups = [(excerpt(name), count) for name, count in op.results]
+    names = [f"{name}#{index}" if count > 1 else name for name, count in groups for index in range(count)]
     return [new_value(names[index] if names else "", type) for index, type in enumerate(op.result_types)]

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tosa_validator.constants import Constant
+from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding, Location
 from tosa_validator.formats.mlir import elements
 from tosa_validator.formats.mlir.elements import Blob
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.scanner import Scanner
 from tosa_validator.formats.mlir.syntax import Elements
+from tosa_validator.graph import Tensor
+from tosa_validator.limits import MAX_READ_FACTOR, SPARE_WORK
+
+_DIMENSION_BYTES = 8
 
 
 class Fault(Exception):
@@ -28,12 +35,22 @@ class Reading:
         self._scanner = scanner
         self._resources = resources
         self._scopes = 0
+        self._work_left = MAX_READ_FACTOR * len(scanner.data) + SPARE_WORK
         # One constant for all that name the same resource, so that it is searched only once.
         self._shared: dict[tuple[str, str, int], Constant] = {}
 
     def next_scope(self) -> int:
         self._scopes += 1
         return self._scopes - 1
+
+    def spend(self, tensors: Iterable[Tensor]) -> None:
+        """Count uses of shapes against the file's budget, since a short alias or name can stand for any shape."""
+        self._work_left -= _DIMENSION_BYTES * sum([len(tensor.shape) for tensor in tensors])
+        if self._work_left < 0:
+            raise UnreadableError(
+                f"past a limit: with its shapes spelt out at each use, the text would be over {MAX_READ_FACTOR} times "
+                "as long"
+            )
 
     def report(self, rule: str, location: Location, detail: str, hint: str, kind: str = "illegal") -> None:
         self.findings.append(Finding(rule, kind, detail, hint, location))

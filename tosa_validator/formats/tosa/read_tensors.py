@@ -18,6 +18,8 @@ from tosa_validator.graph import Tensor
 
 _TENSOR = Layout("TosaTensor", "@@I@??@QQI@IQQ")
 _SHAPE = Layout("TosaShape", "@I@")
+# In the work budget, each use of a tensor counts as this many bytes, and more for its dimensions.
+_USE_COST = 16
 
 _values_place = itemgetter(TosaTensor.DATA, TosaTensor.OFFSET, TosaTensor.SIZE)
 _scales_place = itemgetter(TosaTensor.SCALE_DATA, TosaTensor.SCALE_OFFSET, TosaTensor.SCALE_SIZE)
@@ -51,7 +53,9 @@ class Declarations:
             self._read_shape(position)
 
     def find(self, names: list[str], user: Location) -> list[Tensor]:
-        return [self._by_name.get(name) or self._undeclared(name, user) for name in names]
+        found = [self._by_name.get(name) or self._undeclared(name, user) for name in names]
+        self._reading.buffer.spend(sum([_USE_COST + 2 * len(tensor.shape) for tensor in found]))
+        return found
 
     def variable_name(self, tensor: Tensor) -> str:
         return self._variable_names.get(tensor, tensor.name)

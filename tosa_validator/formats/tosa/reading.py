@@ -33,7 +33,7 @@ class Reading:
         """A string, read once however many fields share it, and interned so that a long one is quick to look up."""
         text = self._strings.get(position)
         if text is None:
-            text = self._strings[position] = sys.intern(self.buffer.string(position))
+            text = self._strings[position] = sys.intern(_shortened(self.buffer.string(position)))
         return text
 
     def strings(self, position: int) -> list[str]:
@@ -49,3 +49,13 @@ class Reading:
         if self._totals[what] > _LIMITS[what]:
             raise UnreadableError(f"past a limit: the graph has more than {_LIMITS[what]:,} {what}")
         return self.buffer.tables(position)
+
+
+def _shortened(name: str) -> str:
+    """A digest stands for the end of a very long name, so that names which differ stay apart."""
+    if len(name) <= limits.MAX_NAME_LENGTH:
+        return name
+    from hashlib import sha256
+
+    ending = f"...{sha256(name.encode()).hexdigest()}"
+    return name[: limits.MAX_NAME_LENGTH - len(ending)] + ending
