@@ -1,0 +1,146 @@
+"""What each fuzzer runs and starts from. A harness catches only the exception that is documented for bad input."""
+
+import io
+import json
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from codegen.checks import build_check
+from codegen.constraints import load_constraints
+from codegen.errors import SpecError
+from codegen.project import Project
+from tests.mapping.recurrent_models import integer_lstm
+from tests.mlir.texts import FORMS
+from tests.tflite.models import branching, calling, convolution
+from tests.tflite.samples import SAMPLES, sample_model
+from tests.tosa_file.graphs import EXAMPLES
+from tosa_rules import PRESETS, VERSIONS, TargetError, parse_target, widest_target
+from tosa_validator import Graph, Report, Tensor, UnreadableError, validate
+from tosa_validator.exporting import Writer, stated_graph, writer_for
+from tosa_validator.pipeline import examine
+from tosa_validator.suite.generator import tables_of
+from tosa_validator.suite.single import legal_case
+from tosa_validator.traversal import located_nodes
+
+ROOT = Path(__file__).parent.parent
+_TARGETS = (None, None, "ethos-u85", "TOSA-1.0+FP+8k", "TOSA-1.1+INT+FP+int64+8k")
+_MOST_VALUES_TO_EXPORT = 100_000
+
+
+class Harness(NamedTuple):
+    run: Callable[[bytes], object]
+    seeds: Callable[[], Iterable[bytes]]
+    is_flatbuffer: bool = False
+
+
+def check_file(data: bytes) -> Report | None:
+    """Validates at a target that the bytes choose, and renders the report."""
+    try:
+        report = validate(data, _TARGETS[zlib.crc32(data) % len(_TARGETS)])
+    except UnreadableError:
+        return None
+    str(report).encode()
+    assert json.loads(report.to_json())["results"][0]["verdict"] == report.verdict
+    return report
+
+
+def check_and_export(data: bytes) -> None:
+    """What conforms must conform again in both formats. Only `export` computes the constants of a mapping."""
+    report = check_file(data)
+    if report is None or not report.conforms:
+        return
+    graph = stated_graph(examine(data, parse_target(report.target)), target_given=True)
+    if _constant_values(graph) <= _MOST_VALUES_TO_EXPORT:
+        for name in ("graph.tosa", "graph.mlir"):
+            again = validate(_written(graph, writer_for(name)), report.target)
+            assert again.conforms, f"{name}: {again}"
+
+
+def check_target(data: bytes) -> None:
+    try:
+        target = parse_target(data.decode(errors="surrogateescape"))
+    except TargetError as error:
+        assert str(error).isprintable()
+        return
+    assert parse_target(str(target)) == target
+
+
+def check_constraints(data: bytes) -> None:
+    """A file of spec/constraints is refused, or becomes code that Python compiles."""
+    project = _project()
+    spec = project.specs[VERSIONS[-1]]
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "fuzzed.toml").write_bytes(data)
+            constraints = load_constraints(Path(folder))
+        for operator in spec.operators:
+            if own := [each for each in constraints if operator.name in each.operators]:
+                compile("\n".join(build_check(operator, spec, project.supplement, own).lines), "check", "exec")
+    except SpecError:
+        return
+
+
+@cache
+def _project() -> Project:
+    return Project(ROOT)
+
+
+def _constant_values(graph: Graph) -> int:
+    nodes = [*graph.variables, *(node for node, _ in located_nodes(graph))]
+    parts = [part for node in nodes for part in (*node.inputs, *node.outputs, *node.attributes.values())]
+    parts += [tensor for entry in graph.entries for tensor in entry.outputs]
+    return sum(part.data.count for part in parts if isinstance(part, Tensor) and part.data)
+
+
+def _written(graph: Graph, writer: Writer) -> bytes:
+    file = io.BytesIO()
+    writer(graph, file)
+    return file.getvalue()
+
+
+def _graph_files(name: str) -> Iterator[bytes]:
+    graphs = [make() for make in EXAMPLES]
+    for version in VERSIONS:
+        cases = (legal_case(table, widest_target(version), Random(table.name)) for table in tables_of(version))
+        graphs += [case.graph for case in cases if case]
+    return (_written(graph, writer_for(name)) for graph in graphs)
+
+
+def _mlir_texts() -> list[bytes]:
+    return [*(text.encode() for text in FORMS.values()), *_graph_files("graph.mlir")]
+
+
+def _models() -> Iterator[bytes]:
+    yield from (model.build() for model in (convolution(), branching(), calling(2), integer_lstm("LSTM", units=2)))
+    for builtin in SAMPLES:
+        yield from (sample_model(builtin, type) for type in ("FLOAT32", "INT32", "INT64", "BOOL"))
+        yield from (sample_model(builtin, type, quantized=True) for type in ("INT8", "UINT8", "INT16"))
+
+
+def _target_texts() -> list[bytes]:
+    texts = [*PRESETS, *map(widest_target, VERSIONS), "tosa_1.1.0.draft + PRO-INT+EXT-INT16+cf+var+none"]
+    return [str(text).encode() for text in texts]
+
+
+def _constraint_files() -> Iterator[bytes]:
+    """Each constraint in a file of its own, for one operator."""
+    for constraint in _project().constraints:
+        fields = {name: getattr(constraint, name) for name in ("holds", "when", "message", "unless_target_has", "kind")}
+        fields |= {f"let.{name}": text for name, text in constraint.let.items()} | {"meaning": "m", "hint": "h"}
+        lines = [f"{key} = {json.dumps(value)}" for key, value in fields.items() if value]
+        yield "\n".join([f"[{constraint.operators[0]}.rule]", *lines]).encode()
+    yield (ROOT / "spec/constraints/windows.toml").read_bytes()
+
+
+HARNESSES = {
+    "tosa": Harness(check_file, lambda: _graph_files("graph.tosa"), is_flatbuffer=True),
+    "mlir": Harness(check_file, _mlir_texts),
+    "tflite": Harness(check_and_export, _models, is_flatbuffer=True),
+    "target": Harness(check_target, _target_texts),
+    "constraints": Harness(check_constraints, _constraint_files),
+}
