@@ -119,6 +119,8 @@ class Argument:
 
     def rank_range(self, limits: Mapping[str, int]) -> tuple[int, int]:
         least, most = self.ranks or (0, "MAX_RANK")
+        if most == "MAX_RANK":
+            return least, limits["MAX_RANK"]
         if isinstance(most, str):
             most = limits["MAX_RANK"] - int(most.partition("-")[2] or 0)
         return least, most
@@ -157,7 +159,7 @@ class Operator:
 
     __slots__ = (
         "name", "version", "group", "arguments", "inputs", "attributes", "outputs", "columns", "rows", "limits",
-        "shaped", "check", "unsettled", "is_constant", "gives_shape",
+        "shaped", "check", "unsettled", "is_constant", "gives_shape", "attribute_names",
     )  # fmt: skip
 
     def __init__(
@@ -180,6 +182,7 @@ class Operator:
         self.inputs = tuple([each for each in arguments if each.category == "input"])
         self.attributes = tuple([each for each in arguments if each.category == "attribute"])
         self.outputs = tuple([each for each in arguments if each.category == "output"])
+        self.attribute_names = frozenset([each.name for each in self.attributes])
         self.columns = columns
         self.rows = _parse_rows(rows)
         self.limits = limits

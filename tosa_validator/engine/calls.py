@@ -119,7 +119,9 @@ class NodeCall(ValueReader):
             self.found.append(fault)
 
     def _place(self, arguments: tuple[Argument, ...], start: int, count: int, category: str) -> None:
-        single = len([argument for argument in arguments if not argument.is_list])
+        single = len(arguments)
+        for argument in arguments:
+            single -= argument.is_list
         spare = count - single
         if spare < 0 or (spare and single == len(arguments)):
             names = f" ({', '.join(argument.name for argument in arguments)})" if arguments else ""
@@ -173,14 +175,16 @@ class NodeCall(ValueReader):
         if argument.is_shape:
             return tensors.known_shape(tensor)
         least, most = argument.rank_range(self.limits)
-        if rank < least or (rank > most and not argument.rank_follows_level):
+        if least <= rank <= most:
+            return tensors.known_shape(tensor)
+        follows_level = argument.rank_follows_level
+        if rank < least or not follows_level:
             self.is_shared = False
-            follows_level = argument.rank_follows_level
             wanted = f"at least {least}" if follows_level else least if least == most else f"{least} to {most}"
             rule = argument.rule("value" if argument.category == "attribute" else "rank")
             self.fail(rule, f"{label} is {tensors.described(tensor)}, of rank {rank}, and its rank must be {wanted}")
             return UNKNOWN
-        if rank > most and not self.court.allows(lambda limits: rank <= argument.rank_range(limits)[1]):
+        if not self.court.allows(lambda limits: rank <= argument.rank_range(limits)[1]):
             allowed = argument.rank_range(self.court.target.limits)[1]
             self._past_level("level-rank", f"{label} has rank {rank}", allowed).cause = frozenset(["rank"])
         return tensors.known_shape(tensor)
@@ -197,10 +201,9 @@ class NodeCall(ValueReader):
                 self._bind_attribute(argument, value)
             elif value is not None or not argument.optional:
                 self._refuse_attribute(argument, value)
-        defined = [argument.name for argument in self.operator.attributes]
         # A flag that is off asks for nothing, even of a version that has no such flag.
-        for name in stated:
-            if name not in defined and stated[name] is not False:
+        for name, value in stated.items():
+            if value is not False and name not in self.operator.attribute_names:
                 self.fail("attributes", f"TOSA {self.operator.version} gives it no attribute {attributes.quoted(name)}")
 
     def _refuse_attribute(self, argument: Argument, value: object) -> None:
@@ -243,8 +246,8 @@ class NodeCall(ValueReader):
             self.demands.append(match.needs)
         else:
             self.failed.add("types")
-        row = match.row.types if match.row else [NO_TYPE] * len(self.operator.columns)
-        for column, dtype in zip(self.operator.columns, row, strict=True):
+        for at, column in enumerate(self.operator.columns):
+            dtype = match.row.types[at] if match.row else NO_TYPE
             self.types.setdefault(column, dtype)
             self.numbers[column] = int(dtype) if dtype.isdecimal() else UNKNOWN
 

@@ -122,14 +122,13 @@ class Court:
         faults = (fault for _, faults in self.faults for fault in faults)
         if self.damaged or not self.levels or any(fault.is_fatal for fault in faults):
             return None
-        distinct = {id(demands): demands for demands in self.demands}
-        features = smallest_features(set().union(*distinct.values()), self.target)
+        features = smallest_features(set().union(*self._distinct_demands().values()), self.target)
         level = min(self.levels, key=lambda name: (name == "none", sum(self.levels[name].values())))
         return Target(self.target.version, features, level)
 
     def responsible(self, requires: Target) -> dict[str, list[Location]]:
         origins: dict[str, dict[int, Location]] = {feature: {} for feature in sorted(requires.features)}
-        distinct = {id(demands): demands for demands in self.demands}
+        distinct = self._distinct_demands()
         by_needs = {needs: relied_on(needs, requires) for needs in set().union(*distinct.values())}
         features = {key: set().union(*map(by_needs.__getitem__, demands)) for key, demands in distinct.items()}
         for demands, origin in zip(self.demands, self.demanders, strict=True):
@@ -137,20 +136,25 @@ class Court:
                 origins[feature][id(origin)] = origin
         return {feature: list(each.values()) for feature, each in origins.items()}
 
-    def findings(self, reported: Container[Location | None]) -> list[Finding]:
+    def _distinct_demands(self) -> dict[int, list[Needs]]:
+        return dict(zip(map(id, self.demands), self.demands, strict=True))
+
+    def findings(self, reported: Container[Location | None], accepted: Container[str]) -> list[Finding]:
         """A reader leaves out an attribute that it has refused, so where it has `reported`, that is not said again."""
         by_origin: dict[Location | None, list[Fault]] = {}
         for origin, faults in self.faults:
             by_origin.setdefault(origin, []).extend(
                 each for each in faults if not (each.is_unset and origin in reported)
             )
-        return [fault.at(origin) for origin, faults in by_origin.items() for fault in _worth_telling(faults)]
+        return [fault.at(origin) for origin, faults in by_origin.items() for fault in _worth_telling(faults, accepted)]
 
 
-def _worth_telling(faults: list[Fault]) -> list[Fault]:
+def _worth_telling(faults: list[Fault], accepted: Container[str]) -> list[Fault]:
     if len(faults) == 1:
         return faults
     distinct = {(fault.rule, fault.detail): fault for fault in faults}.values()
+    if any(fault.cause and fault.rule in accepted for fault in distinct):
+        return list(distinct)
     told: set[str] = set()
     repeats = set()
     for fault in sorted((each for each in distinct if each.cause), key=Fault.weight, reverse=True):

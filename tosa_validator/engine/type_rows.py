@@ -69,7 +69,7 @@ def _match(court: Court, operator: Operator, slots: tuple[Slot, ...]) -> Match:
 
 
 def _alternatives(rows: Iterable[Row]) -> Needs:
-    return tuple(dict.fromkeys(together for row in rows for together in row.needs))
+    return tuple({together: None for row in rows for together in row.needs})
 
 
 def _gap(found: str, wanted: str) -> int:
@@ -98,12 +98,13 @@ class _Table:
         ]
 
     def matching(self) -> list[Row]:
+        found = dict(zip(self.declared, self.found, strict=True))
         rows = [*self.operator.rows]
         for at, column in enumerate(self.operator.columns):
-            if column in self.declared:
-                found = self.found[self.declared.index(column)]
-                rows = [row for row in rows if row.types[at] == found]
-        return [row for row in rows if self.expected(row) == self.found]
+            if (dtype := found.get(column)) is not None:
+                rows = [row for row in rows if row.types[at] == dtype]
+        # Those that are left agree in every column that the node has.
+        return rows if rows and self.expected(rows[0]) == self.found else []
 
     def nearest(self, rows: Iterable[Row], target: Target) -> Row:
         def distance(row: Row) -> tuple[object, ...]:

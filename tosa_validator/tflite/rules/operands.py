@@ -7,7 +7,7 @@ from tosa_validator.tflite.rules.kernels import ROWS, TYPE_OF_WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Container, Iterable, Iterator, Sequence
 
     from tosa_validator.tflite.model import Tensor
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     Traits = tuple[str, int, bool, bool]
     # An operand's label, its slot in a row, and its traits.
     Pair = tuple[str, "_Slot", Traits | None]
+    # The input and output slots of a row, for one type that its T stands for.
+    Form = tuple[list["_Slot"], list["_Slot"]]
 
 NOT_QUANTIZED, PER_TENSOR, PER_CHANNEL, BLOCKWISE = range(4)
 _FINEST_OF_PREFIX = {"q": PER_TENSOR, "c": PER_CHANNEL, "b": BLOCKWISE}
@@ -45,23 +47,39 @@ def _parse_type(word: str) -> tuple[str, int]:
     return TYPE_OF_WORD[word[1:]], _FINEST_OF_PREFIX[word[0]]
 
 
-def _forms(builtin: str) -> Iterator[tuple[list[_Slot], list[_Slot]]]:
-    """The input and output slots of each row, for each type that its T stands for."""
+def _forms(builtin: str, likely: Container[str] | None = None) -> Iterator[Form]:
+    """All of a builtin's forms, or just those whose T, or else first operand, may be of a `likely` type."""
     for row in ROWS[builtin]:
         operands, _, types = row.partition(":")
         inputs, outputs = map(str.split, operands.split("->"))
         for t in types.split() or [""]:
-            yield [_Slot(text, t) for text in inputs], [_Slot(text, t) for text in outputs]
+            if likely is None or _is_likely(t or operands.partition(" ")[0], likely):
+                yield [_Slot(text, t) for text in inputs], [_Slot(text, t) for text in outputs]
+
+
+def _is_likely(text: str, likely: Container[str]) -> bool:
+    plain = text if text in TYPE_OF_WORD else text[1:]
+    return plain not in TYPE_OF_WORD or TYPE_OF_WORD[plain] in likely
 
 
 def operand_fault(builtin: str, inputs: Sequence[Traits | None], outputs: Sequence[Traits | None]) -> Fault | None:
     """None if a row fits or the builtin has none. Otherwise, what is wrong by the row that comes nearest."""
     if builtin not in ROWS:
         return None
+    # Most operators fit, and one form shows that. Only a fault needs them all.
+    likely = {traits[0] for traits in (*inputs, *outputs) if traits}
+    if _fault_by(_forms(builtin, likely), builtin, inputs, outputs) is None:
+        return None
+    return _fault_by(_forms(builtin), builtin, inputs, outputs)
+
+
+def _fault_by(
+    forms: Iterable[Form], builtin: str, inputs: Sequence[Traits | None], outputs: Sequence[Traits | None]
+) -> Fault | None:
     nearest: list[Pair] | None = None
     use_fault = None
     ins, outs = _telling(inputs), _telling(outputs)
-    for input_slots, output_slots in _forms(builtin):
+    for input_slots, output_slots in forms:
         if not (_fits(input_slots, len(inputs)) and _fits(output_slots, len(outputs))):
             continue
         pairs = _pair("input", input_slots, ins) + _pair("output", output_slots, outs)
@@ -87,7 +105,7 @@ def _is_variadic(slots: Sequence[_Slot]) -> bool:
 
 
 def _fits(slots: Sequence[_Slot], count: int) -> bool:
-    return count >= len(slots) if _is_variadic(slots) else count in _counts(slots)
+    return count == len(slots) or (count > len(slots) if _is_variadic(slots) else count in _counts(slots))
 
 
 def _telling(operands: Sequence[Traits | None]) -> list[tuple[int, Traits | None]]:

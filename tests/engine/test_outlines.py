@@ -1,0 +1,83 @@
+"""Nodes that differ only in their dimensions share a call, and each still gets the findings that are its own."""
+
+import random
+from math import prod
+
+import pytest
+
+import tosa_rules
+from tests.engine.graphs import INT, add, conv, judged, node, region, rules, t, zeros
+from tests.engine.test_random_nodes import random_node
+from tosa_validator.constants import Splat
+from tosa_validator.engine import assess, calls
+from tosa_validator.graph import Graph, Node, Tensor
+
+
+def doubled(*shape):
+    x = t("i32", *shape)
+    return add(x, x, t("i32", *shape))
+
+
+def joined(*sizes, total):
+    return node("CONCAT", [t("i8", size) for size in sizes], [t("i8", total)], axis=0)
+
+
+def test_one_call_serves_every_size(monkeypatch):
+    made = []
+    place = calls.NodeCall._bind_operands
+    monkeypatch.setattr(calls.NodeCall, "_bind_operands", lambda call: made.append(call.operator.name) or place(call))
+    assert rules(*(conv(size=(size, 8), out=(size - 2, 6)) for size in range(3, 30))) == []
+    assert made.count("CONV2D") == 1
+
+
+@pytest.mark.parametrize(
+    ("sound", "faulty", "rule"),
+    [
+        (conv(), conv(out=(5, 6)), "CONV2D.output-height"),
+        (conv(), conv(size=(9, 8), out=(7, 6), stride=(True, 1)), "CONV2D.stride-value"),
+        (joined(1, 2, total=3), joined(2, 2, total=3), "CONCAT.output-shape"),
+        (doubled(2, 2), doubled(1 << 15, 1 << 14), "graph.level-tensor-size"),
+        (doubled(2, 2), doubled(2, 0), "graph.dimension"),
+        (doubled(2, 2), doubled(2, -1), "graph.unknown-dimension"),
+    ],
+)
+def test_a_fault_stays_with_its_node(sound, faulty, rule):
+    for nodes in (sound, faulty), (faulty, sound):
+        findings = judged(*nodes, target=INT).findings
+        assert {(finding.rule, finding.location.index) for finding in findings} == {(rule, nodes.index(faulty))}
+
+
+def test_each_literal_is_judged_by_its_own_dimensions():
+    blocks = "bs32_fp8ue8m0_mxint8"
+    nodes = [node("CAST", [zeros(blocks, size)], [t("fp32", size)]) for size in (32, 33, 64)]
+    findings = judged(*nodes, target="1.1").findings
+    assert [finding.location.index for finding in findings if finding.rule == "CONST.output-blocks"] == [1]
+
+
+def resized(rng, tensor):
+    shape = tuple(rng.choice([1, 2, 3, 32, 0, -1, 1 << 29]) if rng.random() < 0.15 else size for size in tensor.shape)
+    return Tensor(tensor.dtype, shape, tensor.data and Splat(tensor.dtype, abs(prod(shape)), 1), ranked=tensor.ranked)
+
+
+def details(findings, index):
+    return [(finding.rule, finding.detail) for finding in findings if finding.location.index == index]
+
+
+@pytest.mark.parametrize("version", tosa_rules.VERSIONS)
+def test_random_nodes_get_the_same_findings_together_as_alone(version):
+    rng = random.Random(version)
+    target = tosa_rules.parse_target(f"TOSA-{version}+INT+8k")
+    operators = [tosa_rules.operator(version, name) for name in tosa_rules.operator_names(version)]
+    for operator in 3 * [each for each in operators if each.group != "variable"]:
+        first = random_node(rng, operator)
+        nodes = [
+            Node(
+                first.op,
+                *([resized(rng, each) for each in side] for side in (first.inputs, first.outputs)),
+                first.attributes,
+            )
+            for _ in range(4)
+        ]
+        together = assess(Graph([region(*nodes)]), target).findings
+        for index, each in enumerate(nodes):
+            assert details(together, index) == details(assess(Graph([region(each)]), target).findings, 0)
