@@ -11,10 +11,10 @@ from tosa_validator.version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.api import assert_conforms, export, validate
+    from tosa_validator.built_graphs import literal
     from tosa_validator.errors import ConformanceError, OutputError, UnreadableError, UsageError, ValidatorError
     from tosa_validator.findings import Finding, Location
     from tosa_validator.graph import Graph, Node, Region, Tensor
-    from tosa_validator.literals import literal
     from tosa_validator.operator_reports import OperatorReport
     from tosa_validator.query import Support, offered_by, supports
     from tosa_validator.report import Report
@@ -48,7 +48,9 @@ __all__ = [
 ]
 
 # The modules that define those names, cheapest first.
-_MODULES = ("errors", "findings", "graph", "report", "operator_reports", "api", "literals", "user_constraints", "query")
+_MODULES = (
+    "errors", "findings", "graph", "report", "api", "operator_reports", "built_graphs", "user_constraints", "query",
+)  # fmt: skip
 
 # Hidden from type checkers, which would otherwise take any misspelt name for an attribute.
 if not TYPE_CHECKING:

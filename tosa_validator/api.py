@@ -100,7 +100,9 @@ def _check(checker: Checker, source: Source, target: str | None) -> tuple[Report
         if isinstance(source, str | os.PathLike):
             examination = checker.examine(load(source), parsed)
         else:
-            examination = checker.examine(source if isinstance(source, Graph) else _bytes_of(source), parsed)
+            examination = checker.examine(
+                _well_typed(source) if isinstance(source, Graph) else _bytes_of(source), parsed
+            )
     report = checker.report(name, examination)
     if report.operator_count <= _LISTED_AT_ONCE:
         report._release_graph(list_operators=True)
@@ -110,6 +112,13 @@ def _check(checker: Checker, source: Source, target: str | None) -> tuple[Report
 def _path_of(source: Source) -> str | os.PathLike[str] | None:
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     return path if isinstance(path, str | os.PathLike) else None
+
+
+def _well_typed(graph: Graph) -> Graph:
+    from tosa_validator.built_graphs import require_well_typed
+
+    require_well_typed(graph)
+    return graph
 
 
 def _bytes_of(source: bytes | bytearray | memoryview | BinaryIO) -> bytes:

@@ -7,15 +7,17 @@ import os
 from tosa_rules import TargetError, parse_target
 from tosa_rules.target import in_order
 from tosa_validator.errors import UnreadableError, UsageError
-from tosa_validator.findings import Finding
 from tosa_validator.pipeline import examine
 from tosa_validator.report import Report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
+    from typing import Any
 
     from tosa_rules import Target
+    from tosa_validator.acceptance import Acceptance
+    from tosa_validator.findings import Finding
     from tosa_validator.formats.source import Data
     from tosa_validator.graph import Graph
     from tosa_validator.operator_reports import OperatorReport
@@ -23,16 +25,13 @@ if TYPE_CHECKING:
     from tosa_validator.user_constraints import Constraint, UserRule
 
 ROUNDINGS = ("double", "single")
-_CUSTOM_OPERATOR = "mapping.custom-operator"
-# Behind a finding of these kinds lies a part of the file that was not checked at all.
-_NEVER_ACCEPTED = ("unreadable", "undecided")
 _MAX_DIMENSION = 2**31 - 1
 
 
 class Checker:
     """Everything about a check but the file and the target. Raises UsageError if any of it is wrong."""
 
-    __slots__ = ("input_shapes", "rounding", "signature", "accept", "accept_custom", "user_rules")
+    __slots__ = ("input_shapes", "rounding", "signature", "_accepted_rules", "_acceptance", "_user_rules")
 
     def __init__(
         self,
@@ -45,30 +44,46 @@ class Checker:
     ) -> None:
         if rounding is not None and rounding not in ROUNDINGS:
             raise UsageError(f"rounding is double or single, not {rounding!r}")
+        if input_shapes and not hasattr(input_shapes, "items"):
+            raise UsageError(f"input_shapes maps names to shapes, as in {{'image': (1, 96, 96, 3)}}: {input_shapes!r}")
         self.input_shapes = {name: shape_from(shape, name) for name, shape in (input_shapes or {}).items()}
         self.rounding = rounding
         self.signature = signature
-        self.accept = _names(accept)
-        self.accept_custom = _names(accept_custom)
-        self.user_rules = [_user_rule(constraint) for constraint in constraints]
-        if self.accept:
-            from tosa_validator.rule_index import require_known
+        self._user_rules = [_user_rule(each) for each in _several(constraints)]
+        self._accepted_rules = _names(accept, "accept")
+        self._acceptance: Acceptance | None = None
+        if (custom_codes := _names(accept_custom, "accept_custom")) or self._accepted_rules:
+            from tosa_validator import acceptance
 
-            require_known(self.accept)
+            self._acceptance = acceptance.Acceptance(self._accepted_rules, custom_codes)
 
     def examine(self, source: Data | Graph, target: Target | None, inputs: Iterable[str] | None = None) -> Examination:
         """`inputs` picks the input shapes that are meant for this file, if not all are."""
         shapes = self.input_shapes if inputs is None else {name: self.input_shapes[name] for name in inputs}
-        return examine(source, target, input_shapes=shapes or None, rounding=self.rounding, signature=self.signature)
+        return examine(
+            source,
+            target,
+            input_shapes=shapes or None,
+            rounding=self.rounding,
+            signature=self.signature,
+            accepted=self._accepted_rules,
+        )
 
     def report(self, name: str, examination: Examination) -> Report:
-        findings = [self._weighed(finding) for finding in examination.findings]
-        if self.user_rules:
+        findings, assumptions = self._weighed(examination.findings), list(examination.assumptions)
+        if self._acceptance:
+            from tosa_validator.acceptance import doubts
+
+            left_open, assumed = doubts(examination, findings)
+            findings += left_open
+            assumptions += assumed
+        if self._user_rules:
             from tosa_validator.user_constraints import breaches
 
-            findings += map(self._weighed, breaches(self.user_rules, examination.graph, findings))
+            findings += self._weighed(breaches(self._user_rules, examination.graph, findings))
+        if self.signature is not None:
+            assumptions.append(f'only the signature "{self.signature}" is used')
         target, requires = examination.target, examination.requires
-        narrowed = [] if self.signature is None else [f'only the signature "{self.signature}" is used']
 
         def operators() -> tuple[OperatorReport, ...]:
             from tosa_validator.operator_reports import list_operators
@@ -80,22 +95,15 @@ class Checker:
             str(target),
             findings,
             requires=str(requires) if requires else None,
-            assumptions=examination.assumptions + narrowed,
+            assumptions=assumptions,
             needs={feature: examination.needs[feature] for feature in in_order(examination.needs)},
             drafts=sorted({each.version for each in (target, requires) if each and each.draft}),
             operator_count=_count_operators(examination),
             operators=operators,
         )
 
-    def _weighed(self, finding: Finding) -> Finding:
-        """The finding, marked if the user accepts it."""
-        location = finding.location
-        accepted = finding.rule in self.accept or (
-            finding.rule == _CUSTOM_OPERATOR and location is not None and location.operator in self.accept_custom
-        )
-        if not accepted or finding.kind in _NEVER_ACCEPTED:
-            return finding
-        return Finding(finding.rule, finding.kind, finding.detail, finding.hint, location, accepted=True)
+    def _weighed(self, findings: Iterable[Finding]) -> list[Finding]:
+        return list(map(self._acceptance.weighed, findings) if self._acceptance else findings)
 
 
 class Naming:
@@ -146,13 +154,23 @@ def _user_rule(constraint: Constraint) -> UserRule:
     return UserRule(constraint)
 
 
-def _names(names: Iterable[str]) -> frozenset[str]:
-    return frozenset((names,) if isinstance(names, str) else names)
+def _several(given: Any) -> tuple[Any, ...]:
+    """A caller may give one thing, or None, where several may stand."""
+    if given is None:
+        return ()
+    return (given,) if isinstance(given, str | bytes) or not hasattr(given, "__iter__") else tuple(given)
+
+
+def _names(given: Iterable[str], argument: str) -> frozenset[str]:
+    names = _several(given)
+    if not all(isinstance(name, str) for name in names):
+        raise UsageError(f"{argument} takes strings, not {given!r}")
+    return frozenset(names)
 
 
 def _count_operators(examination: Examination) -> int:
     if examination.model is not None:
         return sum(len(subgraph.operators) for subgraph in examination.model.subgraphs)
-    from tosa_validator.walk import located_nodes
+    from tosa_validator.traversal import located_nodes
 
-    return sum(1 for _ in located_nodes(examination.graph))
+    return len({(at.scope, at.index) for _, at in located_nodes(examination.graph) if at.index is not None})

@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import groupby
 
 from tosa_validator.findings import Location, Record, verdict_of
-from tosa_validator.walk import located_nodes
+from tosa_validator.tflite.rules.calls import callees
+from tosa_validator.traversal import held_regions, is_opaque, located_nodes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,15 +21,17 @@ if TYPE_CHECKING:
 
 # An operator's scope and index.
 Key = tuple[int, int | None]
+# From the best to the worst.
 STATUSES = ("conforms", "accepted", "unchecked", "undecided", "violates", "unmappable")
 
 
 class OperatorReport(Record):
     """One operator of the user's file.
 
-    `status` is the verdict on it alone, or `accepted` if that rests on an accepted finding, or `unchecked` if the
-    check never reached it. `reads_from` has the indices, in the same scope, of the operators whose results it
-    reads. `nodes` are the TOSA nodes that it became, as in `ABS(i32[4]) -> i32[4]`.
+    `status` is the verdict on it and on the branches, loops and subgraphs that it runs, or `accepted` if that rests
+    on an accepted finding, or `unchecked` if the check never reached it. `reads_from` has the indices, in the same
+    scope, of the operators whose results it reads. `nodes` are the TOSA nodes that it became, as in
+    `ABS(i32[4]) -> i32[4]`.
     """
 
     __slots__ = ("location", "status", "reads_from", "nodes")
@@ -64,25 +67,30 @@ def key_of(location: Location) -> Key:
 
 
 class _Source:
-    """An operator of the user's file: what it reads and writes, and whether the check reached it."""
+    """An operator of the user's file: what it reads, writes and runs, and whether the check reached it."""
 
-    __slots__ = ("location", "inputs", "outputs", "checked")
+    __slots__ = ("location", "inputs", "outputs", "inner_scopes", "checked")
 
-    def __init__(self, location: Location, inputs: Operands, outputs: Operands, checked: bool = True) -> None:
+    def __init__(
+        self, location: Location, inputs: Operands, outputs: Operands, inner_scopes: list[int], checked: bool = True
+    ) -> None:
         self.location = location
         self.inputs = [tensor for tensor in inputs if tensor]
         self.outputs = list(outputs)
+        self.inner_scopes = inner_scopes
         self.checked = checked
 
 
 def list_operators(examination: Examination, findings: Sequence[Finding]) -> tuple[OperatorReport, ...]:
     nodes: dict[Key, list[str]] = {}
     for node, location in located_nodes(examination.graph):
-        nodes.setdefault(key_of(location), []).append(signature_of(node))
+        if not is_opaque(node):
+            nodes.setdefault(key_of(location), []).append(signature_of(node))
     model = examination.model
     sources = _of_graph(examination.graph) if model is None else _of_model(model, examination.mapped)
     found = findings_by_operator(findings)
     unsettled = _unsettled(sources, findings)
+    of_scope = _scope_statuses(sources, findings)
     producers: dict[tuple[int, object], int] = {}
     reports = []
     for source in sources:
@@ -92,6 +100,7 @@ def list_operators(examination: Examination, findings: Sequence[Finding]) -> tup
         status = _status(found.get(key, ()), source.checked)
         if status == "conforms" and key in unsettled:
             status = "undecided"
+        status = _worst(status, *(of_scope.get(inner, status) for inner in source.inner_scopes))
         reports.append(OperatorReport(source.location, status, tuple(reads_from), tuple(nodes.get(key, ()))))
     return tuple(reports)
 
@@ -99,16 +108,22 @@ def list_operators(examination: Examination, findings: Sequence[Finding]) -> tup
 def _of_model(model: tflite.Model, handled: Iterable[tflite.Operator]) -> list[_Source]:
     mapped = set(handled)
     operators = (operator for subgraph in model.subgraphs for operator in subgraph.operators)
-    return [_Source(each.location, each.inputs, each.outputs, each in mapped) for each in operators]
+    return [
+        _Source(each.location, each.inputs, each.outputs, [index for _, index in callees(each)], each in mapped)
+        for each in operators
+    ]
 
 
 def _of_graph(graph: Graph) -> list[_Source]:
-    """A reader may make several nodes of one operator."""
+    """A reader may make several nodes of one operator, and some that belong to none."""
+    located = dict(located_nodes(graph))
     sources: dict[Key, _Source] = {}
-    for node, location in located_nodes(graph):
-        source = sources.setdefault(key_of(location), _Source(location, (), ()))
-        source.inputs += node.inputs
-        source.outputs += node.outputs
+    for node, location in located.items():
+        if location.index is not None:
+            source = sources.setdefault(key_of(location), _Source(location, (), (), []))
+            source.inputs += node.inputs
+            source.outputs += node.outputs
+            source.inner_scopes += [located[inner.nodes[0]].scope for inner in held_regions(node) if inner.nodes]
     return sorted(sources.values(), key=lambda source: (source.location.scope, source.location.index or 0))
 
 
@@ -124,6 +139,27 @@ def _unsettled(sources: Sequence[_Source], findings: Iterable[Finding]) -> set[K
             keys.add(key)
             tensors.update(source.outputs)
     return keys
+
+
+def _scope_statuses(sources: Sequence[_Source], findings: Iterable[Finding]) -> dict[int, str]:
+    """The worst that was found in each scope, or in those that it runs."""
+    callers: dict[int, set[int]] = {}
+    for source in sources:
+        for inner in source.inner_scopes:
+            callers.setdefault(inner, set()).add(source.location.scope)
+    statuses: dict[int, str] = {}
+    pending = [(each.location.scope, _status([each], checked=True)) for each in findings if each.location]
+    while pending:
+        scope, status = pending.pop()
+        known = statuses.get(scope, STATUSES[0])
+        if _worst(known, status) != known:
+            statuses[scope] = status
+            pending += [(caller, status) for caller in callers.get(scope, ())]
+    return statuses
+
+
+def _worst(*statuses: str) -> str:
+    return max(statuses, key=STATUSES.index)
 
 
 def _status(findings: Sequence[Finding], checked: bool) -> str:

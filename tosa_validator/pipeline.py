@@ -14,7 +14,7 @@ from tosa_validator.graph import Graph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Container, Mapping, Sequence
     from os import PathLike
 
     from tosa_rules import Target
@@ -33,11 +33,12 @@ class Examination:
         self,
         graph: Graph,
         target: Target,
+        accepted: Container[str],
         model: Model | None = None,
         assumptions: Sequence[str] = (),
         mapped: Sequence[Operator] = (),
     ) -> None:
-        assessment = assess(graph, target)
+        assessment = assess(graph, target, accepted)
         self.graph = graph
         self.target = target
         self.model = model
@@ -46,6 +47,10 @@ class Examination:
         self.findings = assessment.findings
         self.requires = assessment.requires
         self.needs = assessment.needs
+        if model is not None and verdict_of(self.findings) != "conforms":
+            from tosa_validator.mapping.advice import advised
+
+            self.findings = [advised(finding, model) for finding in self.findings]
 
 
 def examine(
@@ -55,18 +60,19 @@ def examine(
     input_shapes: Mapping[str, Sequence[int]] | None = None,
     rounding: str | None = None,
     signature: str | None = None,
+    accepted: Container[str] = (),
 ) -> Examination:
     content = _read(source)
     if isinstance(content, Graph):
         if input_shapes or signature is not None:
             raise UsageError("input shapes and signatures are for TFLite models, and this is a TOSA graph")
-        return _with_later_versions(lambda each: Examination(content, each), target or _own_target(content))
+        return _with_later_versions(lambda each: Examination(content, each, accepted), target or _own_target(content))
 
     from tosa_validator.mapping import map_model
 
     def examine_model(each: Target) -> Examination:
         mapped = map_model(content, each, input_shapes, rounding, signature)
-        return Examination(mapped.graph, each, content, mapped.assumptions, mapped.operators)
+        return Examination(mapped.graph, each, accepted, content, mapped.assumptions, mapped.operators)
 
     return _with_later_versions(examine_model, target or widest_target(MODEL_VERSION))
 

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import tosa_rules
 from tosa_rules import Target
-from tosa_rules.language import is_integer
+from tosa_rules.language import fits, is_integer
 from tosa_rules.tables import NO_TYPE, Argument, Operator
 from tosa_rules.versions import FEATURE_ORDER
+from tosa_validator.built_graphs import unknown_type
 from tosa_validator.checker import target_from
 from tosa_validator.constants import Elided, Listed
 from tosa_validator.engine.calls import NodeCall
@@ -94,7 +95,17 @@ def _answers(table: Operator, arguments: Mapping[str, Any], target: Target) -> I
     for node in _nodes(table, arguments):
         call = NodeCall(court, table, node, [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs])
         findings = (fault.at(Location(operator=table.name)) for fault in call.run(node) if fault.rule not in ignored)
-        yield Support(tuple(dict.fromkeys(findings))), call.demands
+        yield Support(tuple(dict.fromkeys([*findings, *_misfits(node)]))), call.demands
+
+
+def _misfits(node: Node) -> Iterator[Finding]:
+    """A file's constants always suit their type. Those of a question need not, least of all where it is filled in."""
+    for tensor in node.inputs:
+        if isinstance(tensor.data, Listed) and is_integer(tensor.dtype):
+            for value in tensor.data.values():
+                if not (isinstance(value, int) and fits(value, tensor.dtype)):
+                    detail = f"{tensor.name} holds {value}, which is not a value of type {tensor.dtype}"
+                    yield Finding("graph.constant", "illegal", detail, location=Location(operator=node.op))
 
 
 def _ways_to_meet(demands: Sequence[Needs], version: str) -> set[frozenset[str]]:
@@ -155,12 +166,12 @@ def _tensor(argument: Argument, value: object, dtype: str) -> Tensor:
     if isinstance(value, Tensor):
         return value
     if isinstance(value, list | tuple) and all(isinstance(each, int | float) for each in value):
-        return Tensor(dtype, (len(value),), Listed(dtype, tuple(value)))
+        return Tensor(dtype, (len(value),), Listed(dtype, tuple(value)), argument.name)
     if not isinstance(value, str) or not (match := _OPERAND.fullmatch(value.replace(" ", ""))):
         raise UsageError(f"{argument.name} must be like 'i8', 'i8[1,?,?,3]' or a list of numbers, not {value!r}")
     dtype, sizes, ranked = match.groups()
     if dtype != "shape" and is_foreign(dtype):
-        raise UsageError(f"{dtype!r} is not a type of TOSA's; they are {', '.join(BITS)}")
+        raise unknown_type(dtype)
     shape = tuple(UNKNOWN_DIMENSION if size == "?" else int(size) for size in sizes.split(",")) if sizes else ()
     return _unknown(argument, dtype, shape if ranked else None)
 

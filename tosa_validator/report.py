@@ -16,7 +16,7 @@ EXIT_STATUS = {"conforms": 0, "undecided": 1, "violates": 1, "unmappable": 1, "e
 
 
 class Report:
-    """A verdict with its reasons. `str(report)` is the text that the command prints.
+    """A verdict with its reasons. It is true if the file conforms, and `str(report)` is what the command prints.
 
     `target` is what the file was checked against, and `requires` a smallest target at which it conforms, if any.
     `needs` gives the operators that are responsible for each profile and extension. `drafts` names the draft
@@ -92,6 +92,9 @@ class Report:
         from tosa_validator.saved_reports import load_report
 
         return load_report(text)
+
+    def __bool__(self) -> bool:
+        return self.conforms
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Report) and self._state() == other._state()

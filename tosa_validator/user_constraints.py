@@ -17,7 +17,7 @@ from tosa_validator.operator_reports import key_of, signature_of
 from tosa_validator.rule_index import USER_PREFIX
 from tosa_validator.suggest import did_you_mean
 from tosa_validator.tflite.schema import BUILTIN_OPERATORS
-from tosa_validator.walk import located_nodes
+from tosa_validator.traversal import is_opaque, located_nodes
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def breaches(rules: Sequence[UserRule], graph: Graph, earlier: Iterable[Finding]
     failed = {key_of(finding.location) for finding in earlier if finding.severity == "error" and finding.location}
     found: dict[object, Finding] = {}
     for node, location in located_nodes(graph):
-        if key_of(location) not in failed:
+        if key_of(location) not in failed and not is_opaque(node):
             attributes = MappingProxyType(node.attributes)
             view = NodeView(node.op, _operands(node.inputs), _operands(node.outputs), attributes, location)
             for rule in rules:

@@ -87,3 +87,8 @@ def test_a_literal_in_a_graph():
     for dtype, values in ("i8", [1, 2]), ("i8", [128]), ("i8", [0.5]), ("int8", [1]):
         with pytest.raises(UsageError):
             literal(dtype, (1,), values)
+
+
+def test_a_constant_must_suit_its_type():
+    assert supports("CONV2D", "ethos-u85", input="i8", input_zp=[127])
+    assert "input_zp holds 128" in str(supports("CONV2D", "ethos-u85", input="i8", input_zp=[128]))

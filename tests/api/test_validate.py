@@ -172,3 +172,23 @@ def test_the_package_is_lazy_and_has_all_that_it_lists():
     script = "import sys, tosa_validator; print(*sorted(name for name in sys.modules if name.startswith('tosa')))"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout
     assert loaded.split() == ["tosa_validator", "tosa_validator.version"]
+
+
+def test_a_report_is_true_only_if_it_conforms():
+    assert validate(chain("INT32"), INT)
+    assert not validate(chain("FLOAT32"), INT)
+
+
+@pytest.mark.parametrize(
+    ("operand", "cause"),
+    [
+        (Tensor("i32", (None,)), "-1 for an unknown size"),
+        (Tensor("i32", (2.0,)), "a shape is a tuple"),
+        (Tensor("i32", (2,), [1, 2]), "literal"),
+        (None, "list of Tensor"),
+    ],
+)
+def test_a_graph_of_the_wrong_objects_is_wrong_usage(operand, cause):
+    result = Tensor("i32", (2,))
+    with pytest.raises(UsageError, match=cause):
+        validate(Graph([Region("main", [], [Node("ABS", [operand], [result])], [result])]))

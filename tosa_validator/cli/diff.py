@@ -14,7 +14,7 @@ from tosa_validator.comparison import Comparison, compare
 from tosa_validator.errors import UsageError
 from tosa_validator.render.terminal import Page
 from tosa_validator.render.text import write_findings
-from tosa_validator.render.wording import counted, headline, named_target
+from tosa_validator.render.wording import counted, headline, requirement
 from tosa_validator.report import Report
 from tosa_validator.saved_reports import load_reports, looks_like_json
 
@@ -88,7 +88,7 @@ def _pair(old: Sequence[Report], new: Sequence[Report]) -> list[tuple[Report | N
 
     forerunners = {key(report): report for report in old}
     pairs = [(forerunners.get(key(report)), report) for report in new]
-    if not any(before for before, _ in pairs):
+    if all(before is None for before, _ in pairs):
         raise UsageError("the two sides have no file and target in common")
     return pairs
 
@@ -106,10 +106,10 @@ def _write_comparison(page: Page, comparison: Comparison) -> None:
     page.gap()
     if changes := _operator_changes(old, new):
         page.line("operators: ", changes)
-    if old.requires == new.requires:
-        page.line("requires:  ", named_target(new, new.requires), ", as before")
+    if requirement(old) == requirement(new):
+        page.line("requires:  ", requirement(new), ", as before")
     else:
-        page.line("requires:  ", named_target(old, old.requires), " -> ", (named_target(new, new.requires), "bold"))
+        page.line("requires:  ", requirement(old), " -> ", (requirement(new), "bold"))
     if comparison.shed:
         page.line("better:    it no longer needs ", ", ".join(comparison.shed))
     for regression in comparison.regressions:

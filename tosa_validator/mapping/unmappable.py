@@ -139,4 +139,4 @@ def refusal_of_builtin(builtin: str) -> Refusal:
 
 def _refusal_of_custom(code: str) -> Refusal:
     what, hint = next(((what, hint) for starts, what, hint in _KNOWN_CUSTOM if code.startswith(starts)), _ANY_CUSTOM)
-    return CustomOperator(f"the custom operator {code!r} {what}", hint)
+    return CustomOperator(f"the custom operator '{code}' {what}", hint)

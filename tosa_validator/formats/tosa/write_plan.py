@@ -8,6 +8,7 @@ from tosa_validator.constants import Constant
 from tosa_validator.errors import OutputError
 from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, DTYPES, VALUE_NUMBERS, VARIABLE_ACCESSES
 from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.traversal import regions_within
 
 # Arm's tools pass names around in lists with commas, and as C strings.
 _UNSAFE_CHARACTERS = str.maketrans(",\0", "__")
@@ -54,7 +55,7 @@ class Plan:
     def __init__(self, graph: Graph) -> None:
         if not graph.entries:
             raise cannot_hold("a graph with no entry")
-        regions = _regions_within(graph.entries[0])
+        regions = list(regions_within(graph.entries[:1]))
         self.names = Names()
         region_names = Names()
         self.blocks = {
@@ -121,14 +122,3 @@ def is_shape(tensor: Tensor) -> bool:
 
 def cannot_hold(what: str) -> OutputError:
     return OutputError(f"a .tosa file cannot hold {what}")
-
-
-def _regions_within(entry: Region) -> list[Region]:
-    regions, seen = [entry], {entry}
-    for region in regions:
-        for node in region.nodes:
-            for value in node.attributes.values():
-                if isinstance(value, Region) and value not in seen:
-                    seen.add(value)
-                    regions.append(value)
-    return regions

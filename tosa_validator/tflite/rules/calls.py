@@ -24,13 +24,14 @@ def call_faults(model: Model, callers: Sequence[Operator]) -> dict[Operator, Fau
         if fault := _call_fault(op, model.subgraphs):
             faults[op] = fault
         else:
-            calls[op.location.scope] += [(op, index) for _, index in _callees(op)]
+            calls[op.location.scope] += [(op, index) for _, index in callees(op)]
     for op, index in _recursive_calls(model, calls):
         faults[op] = Fault("tflite.recursion", f"it calls subgraph {index}, which leads back to it")
     return faults
 
 
-def _callees(op: Operator) -> Iterator[tuple[str, int]]:
+def callees(op: Operator) -> Iterator[tuple[str, int]]:
+    """Each option that names a subgraph, with that subgraph's index."""
     for name, value in op.options.items():
         if name.endswith("subgraph_index") or name == "subgraph":
             yield name, value
@@ -49,7 +50,7 @@ def _call_fault(op: Operator, subgraphs: Sequence[Subgraph]) -> Fault | None:
         return Fault("tflite.operand-count", detail)
     if op.options.get("branch_subgraph_indices") == ():
         return Fault("tflite.subgraph", "it has no branch")
-    for option, index in _callees(op):
+    for option, index in callees(op):
         if not 0 <= index < len(subgraphs):
             return Fault("tflite.subgraph", f"its {option} is {index}, but there are only {len(subgraphs)} subgraphs")
         if problem := _interface_problem(op, option, subgraphs[index]):
