@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from examples.model_builder import ModelBuilder
 from tests.cli import models
 from tests.cli.models import FP, INT, ROOT
 
@@ -182,3 +183,43 @@ def test_names_stay_text_in_a_terminal(command, folder):
     assert (outcome.out + outcome.err).replace("\n", "").isprintable()
     assert r"\x1b[2J\xff.tflite is unmappable" in outcome.out
     assert r"\x1b[31m\x07\n\r\u202e" in outcome.out
+
+
+def test_one_cure_for_several_kinds_of_operator_is_said_once(command, folder):
+    m = ModelBuilder()
+    x = m.input("FLOAT32", (4,))
+    for operator in "ABS", "EXP", "LOG":
+        m.op(operator, [x], [m.output("FLOAT32", (4,))])
+    (folder / "mixed.tflite").write_bytes(m.build())
+    text = command("check", "mixed.tflite", "--target", INT).out
+    assert text.count("hint:") == 1
+    assert "and 2 more like it: EXP #1, LOG #2\n      also under EXP.types, LOG.types\n" in text
+
+
+def test_summary_tells_an_unknown_requirement_from_none(command):
+    found = rows(command("check", "empty.tflite", "open.tflite", "custom.tflite").out)
+    assert [row[:2] for row in found if row[-1:] and row[-1].startswith("(")] == [
+        ["error", "unknown"],
+        ["undecided", "unknown"],
+        ["unmappable", "no"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("undefined", "line 1: NameError"),
+        ("import sys\nsys.exit(0)", "line 2: SystemExit"),
+        ('def rule(node):\n  "No."\n  return node.attributes["pad"]\nCONSTRAINTS = [rule]', "line 3: KeyError: 'pad'"),
+    ],
+)
+def test_constraints_that_fail_to_run_give_no_verdict(command, folder, code, cause):
+    (folder / "mine.py").write_text(code)
+    outcome = command("check", "int.tflite", "--constraints", "mine.py")
+    assert (outcome.status, outcome.err.count("\n")) == (2, 1)
+    assert f"mine.py, {cause}" in outcome.err
+
+
+def test_help_and_a_mistyped_option(command):
+    assert command("help", "check").out == command("check", "--help").out != ""
+    assert "did you mean --target?" in command("check", "int.tflite", "--targt", INT).err

@@ -94,9 +94,10 @@ def test_a_closed_pipe(argv):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_full_disk_under_standard_output():
+@pytest.mark.parametrize("argv", [("check", "int.tflite"), ("--help",), ("--version",)])
+def test_a_full_disk_under_standard_output(argv):
     with open("/dev/full", "w") as full:
-        status, _, err = finish(start("check", "int.tflite", stdout=full))
+        status, _, err = finish(start(*argv, stdout=full))
     assert (status, err) == (2, "tosa-validate: cannot write to standard output: No space left on device\n")
 
 

@@ -84,7 +84,14 @@ class Batch:
         return [self._report(file_name(path), data, target, inputs) for target in self.targets]
 
     def _report(self, name: str, data: Data, target: Target | None, inputs: list[str]) -> Report:
-        report = self._checker.report(name, self._checker.examine(data, target, inputs))
+        examination = self._checker.examine(data, target, inputs)
+        if self.arguments.constraints is None:
+            report = self._checker.report(name, examination)
+        else:
+            from tosa_validator.cli.constraints import Blame
+
+            with Blame(self.arguments.constraints):
+                report = self._checker.report(name, examination)
         report._release_graph(list_operators=self.with_operators)
         return report
 

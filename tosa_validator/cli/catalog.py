@@ -2,5 +2,5 @@
 
 RULES = {
     "file.unreadable": "The file is a whole TFLite model, TOSA flatbuffer or MLIR text, within our limits.",
-    "file.wrong-argument": "The input shapes and the signature that were asked for suit the file.",
+    "file.wrong-argument": "The input shapes and the signature suit the file, and your constraints run on it.",
 }

@@ -68,6 +68,8 @@ def _text(page: Page, reports: Sequence[Report], batch: Batch, paths: Sequence[s
             shown, advice = [], "Check one file to see its findings, or add -o report.html to browse them all."
     elif reports[0].verdict in ("violates", "unmappable") and not in_full:
         advice = "--operators shows where to cut it, and `tosa-validate explain RULE` what a rule means."
+        if any(each.rule == "mapping.custom-operator" and not each.accepted for each in reports[0].findings):
+            advice += " If your runtime supplies a custom operator, pass --accept-custom CODE."
     for report in shown:
         page.gap()
         write_report(page, report, in_full)

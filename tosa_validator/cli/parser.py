@@ -1,12 +1,13 @@
 """The full command-line parser, with help and errors."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import NoReturn
 
 from tosa_validator.cli.options import COMMANDS, Command
-from tosa_validator.cli.output import emit
+from tosa_validator.cli.output import emit, to_stderr
 from tosa_validator.render.wording import printable
 from tosa_validator.suggest import did_you_mean
 from tosa_validator.version import __version__
@@ -18,9 +19,9 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))
 
-    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
-        emit("")  # Help that cannot be written fails here, and not noisily as Python ends.
-        super().exit(status, message)
+    def _print_message(self, message: str, file: object = None) -> None:
+        """argparse's own says nothing when help cannot be written."""
+        (emit if file is sys.stdout else to_stderr)(message)
 
 
 def parse(argv: Sequence[str]) -> SimpleNamespace:
@@ -38,13 +39,20 @@ def parse(argv: Sequence[str]) -> SimpleNamespace:
         _add_arguments(subparser, name, command)
     if not argv or argv[0].startswith("-"):
         return parser.parse_args(argv, SimpleNamespace())
+    if argv[0] == "help":
+        return parse([*argv[1:2], "--help"] if argv[1:] and argv[1] in COMMANDS else ["--help"])
     if argv[0] not in COMMANDS:
         advice = did_you_mean(argv[0], COMMANDS) or f"; to check a file, run: tosa-validate check {argv[0]}"
         parser.error(f"{argv[0]!r} is not a command{advice}")
     subparser = subparsers.choices[argv[0]]
     # Only the first lets options stand between paths, and before Python 3.12 only the second honours `--`.
-    parse_rest = subparser.parse_args if "--" in argv else subparser.parse_intermixed_args
-    return parse_rest(argv[1:], SimpleNamespace())
+    parse_rest = subparser.parse_known_args if "--" in argv else subparser.parse_known_intermixed_args
+    arguments, unknown = parse_rest(argv[1:], SimpleNamespace())
+    if unknown:
+        flags = (option.flags[-1] for option in COMMANDS[argv[0]].options)
+        advice = did_you_mean(unknown[0].partition("=")[0], flags) if unknown[0].startswith("-") else ""
+        subparser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
+    return arguments
 
 
 def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command) -> None:

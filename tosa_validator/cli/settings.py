@@ -8,6 +8,7 @@ from tosa_validator.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from types import SimpleNamespace
 
     from tosa_validator.user_constraints import Constraint
@@ -28,7 +29,7 @@ def checker_from(arguments: SimpleNamespace, config: Config) -> Checker:
         arguments.signature,
         config.accept + arguments.accept,
         config.accept_custom + arguments.accept_custom,
-        () if arguments.constraints is None else _load_constraints(arguments.constraints),
+        _constraints(arguments.constraints),
     )
 
 
@@ -50,14 +51,9 @@ def whole_number(text: str | None, flag: str, default: int) -> int:
     return int(text)
 
 
-def _load_constraints(path: str) -> list[Constraint]:
-    """Only a flag can ask for this. Were it a setting, a check in someone else's checkout would run their code."""
-    import runpy
+def _constraints(path: str | None) -> Sequence[Constraint]:
+    if path is None:
+        return ()
+    from tosa_validator.cli.constraints import load_constraints
 
-    try:
-        constraints = runpy.run_path(path).get("CONSTRAINTS")
-    except (OSError, SyntaxError, ImportError) as error:
-        raise UsageError(f"cannot run {path}: {error}") from None
-    if not isinstance(constraints, list | tuple) or not constraints:
-        raise UsageError(f"{path} must set CONSTRAINTS to a list of functions")
-    return list(constraints)
+    return load_constraints(path)

@@ -16,8 +16,10 @@ from tosa_validator.render.wording import (
     label,
     named_target,
     number,
+    others_like,
     place,
     printable,
+    requirement,
     some_operators,
     tally,
 )
@@ -61,7 +63,7 @@ def _badge(status: str) -> str:
 def _summary(reports: Sequence[Report]) -> str:
     rows = "".join(
         f'<tr><td><a href="#report-{position}">{_text(report.file)}</a><td>{_badge(report.verdict)}'
-        f"<td>{_text(named_target(report, report.target))}<td>{_text(named_target(report, report.requires))}"
+        f"<td>{_text(named_target(report, report.target))}<td>{_text(requirement(report))}"
         f"<td>{_text(notes(report))}\n"
         for position, report in enumerate(reports)
     )
@@ -70,7 +72,7 @@ def _summary(reports: Sequence[Report]) -> str:
 
 
 def _section(position: int, report: Report, is_open: bool) -> str:
-    findings = "".join(_finding(group[0], group[1:], with_place=True) for group in grouped(report.findings))
+    findings = "".join(_findings(group, with_place=True) for group in grouped(report.findings))
     return (
         f'<details class="report"{" open" if is_open else ""}>'
         f"<summary>{_badge(report.verdict)} <h2>{_text(headline(report))}</h2></summary>\n"
@@ -81,7 +83,7 @@ def _section(position: int, report: Report, is_open: bool) -> str:
 def _facts(report: Report) -> str:
     if report.verdict == "error":
         return ""
-    facts = [("Requires", named_target(report, report.requires))]
+    facts = [("Requires", requirement(report))]
     facts += [(feature, some_operators(users)) for feature, users in report.needs.items()]
     facts += [("Assumed", assumption) for assumption in report.assumptions]
     if not report.conforms and (runs := fitting_runs(report.operators)):
@@ -90,12 +92,11 @@ def _facts(report: Report) -> str:
     return f"<dl>{''.join(f'<dt>{_text(term)}<dd>{_text(fact)}' for term, fact in facts)}</dl>\n"
 
 
-def _finding(finding: Finding, alike: Sequence[Finding] = (), with_place: bool = False) -> str:
+def _findings(group: Sequence[Finding], with_place: bool = False) -> str:
+    finding = group[0]
     title = f"<b>{_text(place(finding.location))}</b> " if with_place else ""
     lines = [f"{label(finding)}: {finding.detail}" if label(finding) else finding.detail]
-    if alike:
-        others = some_operators([each.location for each in alike if each.location])
-        lines.append(f"and {len(alike):,} more like it: {others}")
+    lines += others_like(group)
     if finding.hint:
         lines.append(f"hint: {finding.hint}")
     return (
@@ -140,5 +141,5 @@ def _row(operator: OperatorReport, findings: Sequence[Finding]) -> str:
     return (
         f'<details class="row{" flagged" if findings else ""}">'
         f"<summary>{' '.join(f'<span>{cell}</span>' for cell in cells)}</summary>\n"
-        f"{''.join(map(_finding, findings))}<pre>{nodes}</pre></details>\n"
+        f"{''.join(_findings([each]) for each in findings)}<pre>{nodes}</pre></details>\n"
     )

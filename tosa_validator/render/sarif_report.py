@@ -70,7 +70,7 @@ def _location(report: Report, finding: Finding) -> dict[str, Any]:
     # GitHub shows no result without a line, so one in a binary file is put on the first.
     region = {"startLine": (where and where.line) or 1, "startColumn": (where and where.column) or 1}
     location = {"physicalLocation": {"artifactLocation": {"uri": _uri(report.file)}, "region": region}}
-    return location | ({"logicalLocations": [{"name": printable(place(where))}]} if where else {})
+    return location | ({"logicalLocations": [{"name": printable(place(where, whole_name=True))}]} if where else {})
 
 
 def _uri(file: str) -> str:

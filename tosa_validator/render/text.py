@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.findings import VERDICT_OF_KIND
 from tosa_validator.render.terminal import Page
-from tosa_validator.render.wording import counted, headline, label, named_target, place, some_operators
+from tosa_validator.render.wording import counted, headline, label, named_target, others_like, place, some_operators
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,10 +47,10 @@ def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = Fals
     shown = len(groups) if in_full else _GROUPS_SHOWN
     for group in groups[:shown]:
         page.gap()
-        _write_group(page, group)
+        _write_group(page, group, in_full)
     if hidden := groups[shown:]:
         page.gap()
-        rules = ", ".join(dict.fromkeys(group[0].rule for group in hidden))
+        rules = ", ".join(dict.fromkeys(finding.rule for group in hidden for finding in group))
         page.line(f"  and {counted(sum(map(len, hidden)), 'more finding')}, which --operators lists: {rules}")
 
 
@@ -60,22 +60,22 @@ def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings together that break one rule and have one cure."""
+    """Findings together that break one rule, or the same rule of several operators, and have one cure."""
     groups: dict[object, list[Finding]] = {}
     for finding in _gravest_first(findings):
-        groups.setdefault((finding.rule, finding.kind, finding.accepted, finding.hint), []).append(finding)
+        owner, _, name = finding.rule.partition(".")
+        rule = name if owner.isupper() else finding.rule
+        groups.setdefault((rule, finding.kind, finding.accepted, finding.hint), []).append(finding)
     return list(groups.values())
 
 
-def _write_group(page: Page, group: Sequence[Finding]) -> None:
+def _write_group(page: Page, group: Sequence[Finding], in_full: bool) -> None:
     first = group[0]
-    title = place(first.location)
+    title = place(first.location, whole_name=in_full)
     padding = " " * max(2, _RULE_COLUMN - len(title))
     page.line("  ", (title, "bold"), padding, (first.rule, first.severity))
     page.line("      ", (f"{label(first)}: " if label(first) else "", first.severity), first.detail)
-    if others := [finding.location for finding in group[1:] if finding.location]:
-        page.line(f"      and {len(group) - 1:,} more like it: ", some_operators(others))
-    elif len(group) > 1:
-        page.line(f"      and {len(group) - 1:,} more like it")
+    for line in others_like(group):
+        page.line("      ", line)
     if first.hint:
         page.line("      ", ("hint: ", "dim"), first.hint)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.operator_reports import fitting_runs, key_of
-from tosa_validator.render.wording import counted, named_target, number, place, shortened, tally
+from tosa_validator.render.wording import counted, named_target, number, place, requirement, shortened, tally
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _write_list(page: Page, reports: Sequence[Report]) -> None:
     rows: list[Sequence[Piece]] = [_header("verdict", "requires", "file")]
     for report in reports:
         file = f"{report.file}  ({remarks})" if (remarks := notes(report)) else report.file
-        rows.append(((report.verdict, report.verdict), named_target(report, report.requires), file))
+        rows.append(((report.verdict, report.verdict), requirement(report), file))
     page.table(rows)
     page.gap()
     targets = dict.fromkeys(named_target(report, report.target) for report in reports if report.verdict != "error")

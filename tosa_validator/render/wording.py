@@ -19,6 +19,7 @@ _RELATIONS = {
 }
 _LONGEST_NAME = 60
 _A_FEW = 3
+_RULES_NAMED = 4
 
 
 def printable(text: str) -> str:
@@ -71,6 +72,23 @@ def _of_one_kind(alike: Sequence[Location]) -> str:
     kind = alike[0].operator or ""
     places = [place(each) if each.index is None else number(each) for each in alike[:_A_FEW]]
     return (f"{kind} x{len(alike)} from {places[0]}" if len(alike) > _A_FEW else " ".join([kind, *places])).lstrip()
+
+
+def others_like(group: Sequence[Finding]) -> list[str]:
+    """Lines that stand for all the findings of a group but its first."""
+    if len(group) == 1:
+        return []
+    places = some_operators([finding.location for finding in group[1:] if finding.location])
+    lines = [f"and {len(group) - 1:,} more like it" + (f": {places}" if places else "")]
+    if rules := list(dict.fromkeys(finding.rule for finding in group))[1:]:
+        more = f" and {counted(len(rules) - _RULES_NAMED, 'more rule')}" if len(rules) > _RULES_NAMED else ""
+        lines.append(f"also under {', '.join(rules[:_RULES_NAMED])}{more}")
+    return lines
+
+
+def requirement(report: Report) -> str:
+    """A file that could not be read or settled may yet have a target."""
+    return "unknown" if report.verdict in ("error", "undecided") else named_target(report, report.requires)
 
 
 def named_target(report: Report, target: str | None) -> str:
