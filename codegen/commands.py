@@ -42,6 +42,8 @@ def update(project: Project, path: Path) -> int:
     if old_rules:
         lines = changes.describe(old_rules, rules) + changes.statement_changes(old_ledger, project.ledgers[version])
         _print_list(f"Changes from {old_rules.spec.release}:" if lines else "The specification has not changed.", lines)
+    if unsupported := changes.unsupported_constraints(rules, old_ledger, project.ledgers[version]):
+        _print_list("These rules still apply, but their statements are gone; amend or remove each:", unsupported)
     if not is_checkout:
         print("There is no pseudocode here, so the ledger is kept as it was. Import a checkout to update it.")
     _report_gaps([rules], statements)

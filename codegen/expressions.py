@@ -12,7 +12,7 @@ import re
 from codegen.errors import SpecError
 from codegen.model import Argument
 from codegen.python_text import PIECE_WIDTH
-from codegen.scope import GRAPH, LIST, LISTS, SCALAR, TYPED_SHAPES, Scope, Value, shape_code
+from codegen.scope import GRAPH, LIST, LISTS, SCALAR, TYPED_SHAPES, Scope, UnboundError, Value, shape_code
 
 _LONGEST = 1000
 _DEEPEST = 40
@@ -111,8 +111,10 @@ class Compiler:
         return f"{self._declare(name, value.depth)} = {tidy(value.code)}"
 
     def _declare(self, name: str, depth: int) -> str:
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or self._scope.has(name):
-            raise SpecError(f"{name!r} cannot be defined: it is not a lower-case name, or the operator has it already")
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+            raise SpecError(f"{name!r} cannot be defined: it is not a lower-case name")
+        if self._scope.has(name):
+            raise UnboundError(f"it defines {name}, which the operator has already")
         self._locals[name] = Value(self._scope.variable(name), depth)
         return self._locals[name].code
 
@@ -176,7 +178,7 @@ class Compiler:
                 raise _refuse(left, "is not a type variable before a list, which is the only use of `in`")
         elif first.depth or second.depth:
             if symbol != "!=":
-                raise _refuse(left, "is a list, and a rule can only ask lists to be equal")
+                raise UnboundError(f"`{ast.unparse(left)}` is compared as a list, and lists can only be equal")
             return f"differ({first.code}, {second.code})"
         elif isinstance(left, ast.Constant):
             first, second, symbol = second, first, symbol.translate(str.maketrans("<>", "><"))
@@ -185,7 +187,7 @@ class Compiler:
     def _loop(self, clauses: list[ast.comprehension]) -> str:
         match clauses:
             case [ast.comprehension(target=ast.Name(id=name), iter=source, ifs=[], is_async=0)]:
-                items = self.value(source)
+                items = self._list(source)
                 return f"for {self._declare(name, max(items.depth - 1, SCALAR))} in {items.code}"
             case [
                 ast.comprehension(
@@ -214,7 +216,7 @@ class Compiler:
             case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
                 return Value(f"({self._number(node.left)} {_ARITHMETIC[type(op)]} {self._number(node.right)})")
             case ast.Subscript():
-                items = self.value(node.value)
+                items = self._list(node.value)
                 return Value(f"at({items.code}, {self._number(node.slice)})", max(items.depth - 1, SCALAR))
             case ast.List(elts=members):
                 return Value("(" + "".join(f"{self._number(each)}, " for each in members) + ")", LIST)
@@ -227,8 +229,14 @@ class Compiler:
     def _number(self, node: ast.expr) -> str:
         value = self.value(node)
         if value.depth > SCALAR:
-            raise _refuse(node, "is a list, where one value is needed")
+            raise UnboundError(f"`{ast.unparse(node)}` is a list, where one value is needed")
         return value.code
+
+    def _list(self, node: ast.expr) -> Value:
+        value = self.value(node)
+        if value.depth == SCALAR:
+            raise UnboundError(f"`{ast.unparse(node)}` is one value, where a list is needed")
+        return value
 
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> Value:
         clause = self._loop(node.generators)
@@ -278,7 +286,7 @@ class Compiler:
                 return Value(f"length({shape_code(argument)})")
             if argument.kind in ("tensor", "shape"):
                 return Value(f"at({shape_code(argument)}, 0)")
-        return Value(f"length({self.value(operand).code})")
+        return Value(f"length({self._list(operand).code})")
 
 
 def _joined(parts: list[str], need_all: bool) -> str:

@@ -35,9 +35,20 @@ def import_xml(data: bytes) -> Spec:
     extensions = _extensions(root, profiles)
     enums = {name: _enum(enum, extensions) for name, enum in by_name(root.findall("enum"), _NAME).items()}
     levels = _levels(only_child(root, "levels"))
+    _check_words([*root.findall("profiles/*"), *root.findall("profile_extensions/*"), *root.findall("levels/*")])
     digest = hashlib.sha256(data).hexdigest()
     spec = Spec(release, xml.flag(version, "draft"), digest, profiles, extensions, levels, enums, [])
     return replace(spec, operators=_operators(only_child(root, "operators"), spec))
+
+
+def _check_words(elements: list[Element]) -> None:
+    """A target names profiles, extensions and levels in any letter case and without prefixes."""
+    taken: dict[str, str] = {}
+    for element in elements:
+        name = attribute(element, "name")
+        word = re.sub("^(PRO|EXT)-", "", name).lower().replace("-", "_")
+        if taken.setdefault(word, name) != name:
+            raise fault(element, f"is {name}, which a target could not tell from {taken[word]}")
 
 
 def _profiles(parent: Element) -> list[str]:
@@ -56,7 +67,7 @@ def _extensions(root: Element, profiles: list[str]) -> dict[str, list[str]]:
     for name, extension in by_name(root.findall("profile_extensions/*"), r"EXT-[A-Z0-9-]+").items():
         expect(extension, ("name", "status", "description"), ("profile_supported",))
         pattern = "|".join(profiles)
-        extensions[name] = [xml.matching(each, "profile", (each.text or "").strip(), pattern) for each in extension]
+        extensions[name] = [xml.text(each, pattern) for each in extension]
     return extensions
 
 
@@ -123,11 +134,14 @@ def _argument(element: Element, spec: Spec) -> Argument:
     category = attribute(element, "category", "input|output|attribute")
     kind, element_type = _kind_and_type(element, spec)
     optional = xml.flag(element, "optional")
+    shape, ranks = attribute(element, "shape"), _ranks(element)
+    if category == "input" and kind == "scalar":
+        # Only tensors flow between operators, and a single value travels as zero points do.
+        kind, shape, ranks = "tensor", "[1]", ["1", "1"]
     if category != "attribute" and (kind not in _OPERAND_KINDS or optional):
         raise fault(element, f"is an {category} that is optional or not a tensor or shape, which is not understood")
     if category == "attribute" and kind.endswith("_list"):
         raise fault(element, "is an attribute that is a list, which is not understood")
-    shape = attribute(element, "shape")
     names = _ELEMENT_NAMES.match(element.findtext("description") or "")
     elements = re.findall(_NAME, names[1]) if names else []
     scale_type = "tensor-element-scale-type"
@@ -138,7 +152,7 @@ def _argument(element: Element, spec: Spec) -> Argument:
         type=element_type,
         scale_type=attribute(element, scale_type, _NAME) if scale_type in element.attrib else "",
         shape="" if shape == "-" else shape,
-        ranks=_ranks(element),
+        ranks=ranks,
         elements=elements if shape == f"[{len(elements)}]" else [],
         optional=optional,
         constant_under=_single_features(element, "ctc", spec),
@@ -167,7 +181,10 @@ def _ranks(argument: Element) -> list[str]:
     rank = only_child(argument, "rank")
     expect(rank, ("min", "max"))
     most = attribute(rank, "max", r"\d{1,3}|MAX_RANK( *- *\d{1,3})?")
-    return [attribute(rank, "min", r"\d{1,3}"), re.sub(" *- *", " - ", most)]
+    least = attribute(rank, "min", r"\d{1,3}")
+    if most.isdecimal() and int(least) > int(most):
+        raise fault(rank, "has a min above its max")
+    return [least, re.sub(" *- *", " - ", most)]
 
 
 def _limit(element: Element, spec: Spec) -> list[str]:

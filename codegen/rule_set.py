@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from codegen.checks import Check, build_check
 from codegen.constraints import Constraint
 from codegen.ledger import Ledger
-from codegen.model import Spec, version_key
+from codegen.model import Operator, Spec, version_key
 from codegen.supplement import Row, Supplement
 
 
@@ -35,6 +36,7 @@ def build_rule_set(
         rows[name] = supplement.rows(operator, spec)
         checks[name] = build_check(operator, spec, supplement, own)
         gaps[name] = _operator_gaps(name, own, checks[name], ledger, waived)
+        gaps[name] += _loose_types(operator, spec, checks[name])
     claimed = {claim for each in current for claim in each.claims}
     gaps |= {source: _unclaimed(source, kinds, claimed | waived) for source, kinds in ledger.library.items()}
     applied = [
@@ -60,6 +62,14 @@ def _operator_gaps(name: str, own: list[Constraint], check: Check, ledger: Ledge
         if each.name in check.unbound
     ]
     return gaps + _unclaimed(name, statements, {f"{name}:{claim}" for each in own for claim in each.claims} | waived)
+
+
+def _loose_types(operator: Operator, spec: Spec, check: Check) -> list[str]:
+    """A type variable that the rows leave out would admit any type, unless a constraint speaks for it."""
+    constrained = {word for each in check.applied for word in re.findall(r"\w+", each.holds)}
+    variables = {name for each in operator.arguments for name in (each.type, each.scale_type) if name.endswith("_t")}
+    loose = variables.difference(operator.columns, spec.enums, constrained)
+    return [f"no type row or constraint says what {name} may be" for name in sorted(loose)]
 
 
 def _has_lapsed(constraint: Constraint, statements: dict[str, str]) -> bool:

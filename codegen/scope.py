@@ -17,7 +17,7 @@ _NAME = r"[A-Za-z]\w*"
 
 
 class UnboundError(SpecError):
-    """An expression uses a name that this operator does not have."""
+    """An expression does not fit this operator's arguments, though it may fit those of another version."""
 
 
 @dataclass(frozen=True)

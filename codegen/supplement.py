@@ -32,7 +32,7 @@ class Supplement:
     enum_columns: dict[str, str]
     enum_types: dict[str, str]
     defaults: dict[str, str]
-    rank_corrections: list[dict[str, Any]]
+    argument_corrections: list[dict[str, Any]]
     enum_corrections: list[dict[str, Any]]
 
     def corrected(self, spec: Spec) -> Spec:
@@ -47,9 +47,10 @@ class Supplement:
         return replace(spec, operators=operators, enums=enums)
 
     def _corrected_argument(self, operator: Operator, argument: Argument) -> Argument:
-        for each in self.rank_corrections:
-            if f"{operator.name}.{argument.name}" in each["arguments"] and argument.ranks == each["stated"]:
-                return replace(argument, ranks=each["meant"])
+        for each in self.argument_corrections:
+            is_named = f"{operator.name}.{argument.name}" in each["arguments"]
+            if is_named and getattr(argument, each["field"]) == each["stated"]:
+                argument = replace(argument, **{each["field"]: each["meant"]})
         return argument
 
     def _corrected_value(self, name: str, value: EnumValue) -> EnumValue:

@@ -50,6 +50,8 @@ def expect(element: Element, attributes: Iterable[str] = (), children: Iterable[
     for child in element:
         if child.tag not in children:
             raise fault(child, f"is not understood inside <{element.tag}>")
+    if children and any(each and each.strip() for each in (element.text, *(child.tail for child in element))):
+        raise fault(element, "has text between its children, which the importer does not understand")
 
 
 def only_child(element: Element, tag: str) -> Element:
@@ -72,6 +74,11 @@ def attribute(element: Element, name: str, pattern: str = r"[ -~]+") -> str:
     return matching(element, name, value.strip(), pattern)
 
 
+def text(element: Element, pattern: str) -> str:
+    expect(element)
+    return matching(element, "text", (element.text or "").strip(), pattern)
+
+
 def integer(element: Element, name: str) -> int:
     return int(attribute(element, name, r"\d{1,20}"))
 
@@ -87,7 +94,7 @@ def by_name(elements: Iterable[Element], pattern: str) -> dict[str, Element]:
         if element.find("name") is None:
             name = attribute(element, "name", pattern)
         else:
-            name = matching(element, "name", (only_child(element, "name").text or "").strip(), pattern)
+            name = text(only_child(element, "name"), pattern)
         if name in named:
             raise fault(element, f"repeats the name {name}")
         named[name] = element

@@ -64,6 +64,16 @@ node = Node("TWICE", [source], [result], {"gap": int(gap)} if gap else {})
 for finding in assess(Graph([Region("main", [source], [node], [result])]), parse_target(target)).findings:
     print(finding.rule)
 """
+ROUND_TRIP = """
+import io
+from tosa_validator.formats.tosa.reader import read_graph
+from tosa_validator.formats.tosa.writer import write_graph
+from tosa_validator.graph import Graph, Region
+
+write_graph(Graph([Region("main", [], [], [])], version=sys.argv[1]), file := io.BytesIO())
+graph = read_graph(file.getvalue())
+print(graph.version, *(finding.rule for finding in graph.findings))
+"""
 
 
 def make_project(root):
@@ -82,11 +92,15 @@ def make_checkout(folder):
     (operators / "NOTHING.tosac").write_text("")
 
 
-def rules_broken(root, target="TOSA-1.0+INT+8k", dtype="i8", width=8, gap=1):
-    """Judges a TWICE in a new process, which finds `root`'s tosa_rules first."""
-    script = f"import sys; sys.path[:0] = [{str(root)!r}, {str(ROOT)!r}]\n{JUDGE}"
-    command = [sys.executable, "-c", script, target, dtype, str(width), str(gap)]
+def output_of(root, script, *arguments):
+    """Runs a script in a new process, which finds `root`'s tosa_rules first."""
+    script = f"import sys; sys.path[:0] = [{str(root)!r}, {str(ROOT)!r}]\n{script}"
+    command = [sys.executable, "-c", script, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+
+
+def rules_broken(root, target="TOSA-1.0+INT+8k", dtype="i8", width=8, gap=1):
+    return output_of(root, JUDGE, target, dtype, width, gap)
 
 
 def snapshot(root):

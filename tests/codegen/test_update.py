@@ -8,7 +8,17 @@ import pytest
 from codegen import facts
 from codegen.__main__ import main
 from codegen.importer import import_xml
-from tests.codegen.small_spec import CONSTRAINT, ROOT, XML, make_checkout, make_project, rules_broken, snapshot
+from tests.codegen.small_spec import (
+    CONSTRAINT,
+    ROOT,
+    ROUND_TRIP,
+    XML,
+    make_checkout,
+    make_project,
+    output_of,
+    rules_broken,
+    snapshot,
+)
 from tests.shared import SHARED, needs_shared
 
 
@@ -71,6 +81,7 @@ def test_a_new_version_stands_beside_the_old(root):
     assert update(root, ('minor="0"', 'minor="7"'), ("2*W", "3*W")) == 0
     assert rules_broken(root) == []
     assert rules_broken(root, target="TOSA-1.7+INT") == ["TWICE.output-shape"]
+    assert output_of(root, ROUND_TRIP, "1.7") == ["1.7"]
 
 
 def test_an_operator_whose_pseudocode_is_unseen_is_a_gap(root, capsys):
@@ -86,6 +97,36 @@ def test_a_dropped_argument_that_a_constraint_needs_leaves_the_operator_undecide
     assert rules_broken(root, gap="") == ["TWICE.unclaimed"]
 
 
+def test_an_argument_that_became_a_list_leaves_the_operator_undecided(root, capsys):
+    assert update(root, ('type="i32_t" tensor-element-type="-"', 'type="tensor_t" tensor-element-type="i32_t"')) == 0
+    assert "TWICE: the constraint gap-positive does not apply" in capsys.readouterr().out
+    assert codegen(root, "check") == 1
+
+
+def test_a_scalar_input_is_a_tensor_of_one_element():
+    gap = import_xml(XML.replace('category="attribute"', 'category="input"').encode()).operators[0].arguments[1]
+    assert (gap.kind, gap.type, gap.shape, gap.ranks) == ("tensor", "i32", "[1]", ["1", "1"])
+
+
+def test_a_type_variable_that_nothing_limits_leaves_the_operator_undecided(root, capsys):
+    assert update(root, ('"in_t" shape="[N,2*W]"', '"out_t" shape="[N,2*W]"')) == 0
+    assert "TWICE: no type row or constraint says what out_t may be" in capsys.readouterr().out
+    assert rules_broken(root) == ["TWICE.unclaimed"]
+
+
+def test_a_rule_whose_statement_has_gone_is_named(root, capsys):
+    (root.parent / "checkout/pseudocode/operators/TWICE.tosac").write_text("")
+    assert codegen(root, "update", root.parent / "checkout") == 0
+    assert "amend or remove each:\n  TWICE.gap-positive (" in capsys.readouterr().out
+
+
+def test_a_statement_in_any_file_of_pseudocode_is_seen(root, capsys):
+    (root.parent / "checkout/pseudocode/operators/helper.tosac").write_text("REQUIRE(x > 0);")
+    assert codegen(root, "update", root.parent / "checkout") == 0
+    assert "helper.tosac:1: REQUIRE(x > 0)" in capsys.readouterr().out
+    assert codegen(root, "check") == 1
+
+
 @pytest.mark.parametrize(
     ("pseudocode", "is_gap"),
     [
@@ -93,6 +134,7 @@ def test_a_dropped_argument_that_a_constraint_needs_leaves_the_operator_undecide
         ("ERROR_IF(gap < 2);", True),
         ("if (N > 1) {\n  ERROR_IF(gap < 1);\n}", True),
         ("ERROR_IF(gap < 1);\nREQUIRE(f(N) > 0)", True),
+        ("ERROR_IF(gap < 1);\nLEVEL_CHECK(N <= MAX_KERNEL);", True),
     ],
 )
 def test_a_new_or_changed_statement_is_a_gap_until_it_is_claimed(root, capsys, pseudocode, is_gap):
@@ -113,9 +155,14 @@ def test_a_new_or_changed_statement_is_a_gap_until_it_is_claimed(root, capsys, p
         ('major="1"', 'major="0"', 4),
         ('max_kernel="8"', 'max_kernel="lots"', 11),
         ("<arguments/>", "<arguments/><cost/>", 32),
+        ("<arguments/>", "<arguments/>twice as slow", 30),
+        ("<name>TWICE", '<name old="yes">TWICE', 16),
+        ("PRO-INT</profile_supported>", "PRO-INT<unless/></profile_supported>", 7),
+        ('min="2"', 'min="3"', 20),
+        ('name="8K"', 'name="Int16"', 11),
         ('name="gap"', 'name="gap" units="m"', 22),
         ('name="gap"', 'name="input"', 22),
-        ("<name>TWICE", "<name>../TWICE", 15),
+        ("<name>TWICE", "<name>../TWICE", 16),
         ('name="PRO-FP"/></typesupport>', 'name="EXT-NEW"/></typesupport>', 33),
         ('in_t="i8_t"', "", 28),
         ('limit="MAX_KERNEL"', 'limit="MAX_OTHER"', 19),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from tosa_rules import VERSIONS
 from tosa_validator.formats.tosa.schema import ENUMS
 
-# What a file of each version states: major, minor, patch, and whether that is a draft. Oldest first.
-VERSIONS = {"1.0": (1, 0, 0, False), "1.1": (1, 1, 0, True)}
+# The major and minor number of each version that has rules. Oldest first.
+VERSION_NUMBERS = {version: tuple(map(int, version.split("."))) for version in VERSIONS}
 
 _SPEC_NAME = {"NEAREST": "NEAREST_NEIGHBOR", "BOOL": "BOOLEAN"}
 

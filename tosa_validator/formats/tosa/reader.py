@@ -10,7 +10,7 @@ from __future__ import annotations
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding, Location
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
-from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, VARIABLE_ACCESSES, VERSIONS
+from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, VARIABLE_ACCESSES, VERSION_NUMBERS
 from tosa_validator.formats.tosa.read_attributes import read_attributes
 from tosa_validator.formats.tosa.read_regions import link_regions
 from tosa_validator.formats.tosa.read_tensors import Declarations
@@ -68,8 +68,8 @@ def _read_version(reading: Reading, position: int) -> str:
             f"a TOSA {major}.{minor} graph, whose format and operators differ from those of 1.0: "
             "write it again with tools for TOSA 1.0 or later"
         )
-    known = [version for version, numbers in VERSIONS.items() if numbers[:2] <= max((major, minor), (1, 0))]
-    latest_major, latest_minor = VERSIONS[known[-1]][:2]
+    known = [version for version, numbers in VERSION_NUMBERS.items() if numbers <= max((major, minor), (1, 0))]
+    latest_major, latest_minor = VERSION_NUMBERS[known[-1]]
     if major > latest_major:
         raise UnreadableError(f"a TOSA {major}.{minor} graph, and the latest version that we know is {known[-1]}")
     if (major, minor) > (latest_major, latest_minor):

@@ -7,10 +7,17 @@ from __future__ import annotations
 
 from typing import BinaryIO
 
+from tosa_rules import VERSIONS, specification
 from tosa_validator import packing
 from tosa_validator.constants import Constant
 from tosa_validator.formats.tosa import schema
-from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, UNKNOWN_DTYPE, VALUE_NUMBERS, VARIABLE_ACCESSES, VERSIONS
+from tosa_validator.formats.tosa.names import (
+    DTYPE_NUMBERS,
+    UNKNOWN_DTYPE,
+    VALUE_NUMBERS,
+    VARIABLE_ACCESSES,
+    VERSION_NUMBERS,
+)
 from tosa_validator.formats.tosa.schema import TosaBasicBlock, TosaOperator, TosaShape, TosaTensor
 from tosa_validator.formats.tosa.write_attributes import attribute_table
 from tosa_validator.formats.tosa.write_data import DataSection
@@ -31,7 +38,7 @@ _DATA_SLOTS = (
 
 def write_graph(graph: Graph, file: BinaryIO, max_inline_bytes: int = MAX_INLINE_BYTES) -> None:
     """Write the first entry and the variables. A file larger than `max_inline_bytes` has external data."""
-    version = graph.version or next(iter(VERSIONS))
+    version = graph.version or VERSIONS[0]
     if version not in VERSIONS:
         raise cannot_hold(f"a graph of TOSA {version}")
     plan = Plan(graph)
@@ -57,7 +64,8 @@ class _Structure:
     def build(self, version: str) -> bytearray:
         tables = self._tables
         regions = tables.references([self._region(block) for block in self._plan.blocks.values()])
-        stated = tables.table([(slot, "iii?"[slot], value) for slot, value in enumerate(VERSIONS[version])])
+        numbers = (*VERSION_NUMBERS[version], 0, specification(version).draft)
+        stated = tables.table([(slot, "iii?"[slot], value) for slot, value in enumerate(numbers)])
         root = tables.table([(schema.TosaGraph.VERSION, "@", stated), (schema.TosaGraph.REGIONS, "@", regions)])
         return tables.finish(root, b"TOSA")
 
