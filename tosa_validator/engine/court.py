@@ -110,9 +110,9 @@ class Court:
         self.levels = {name: level for name, level in self.levels.items() if fits(level)}
         return fits(self.target.limits)
 
-    def may_read(self, data: Constant) -> bool:
+    def may_read(self, data: Constant, cost_of_a_value: int) -> bool:
         self._reads[data] = self._reads.get(data, 0) + 1
-        return self._reads[data] <= _FREE_READS or self.may_spend(data.count)
+        return self._reads[data] <= _FREE_READS or self.may_spend(cost_of_a_value * data.count)
 
     def may_spend(self, values: int) -> bool:
         self._allowance -= values

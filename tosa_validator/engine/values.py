@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tosa_validator.graph import Node
 
 FEW_VALUES = 64
-# Stretching a pair of values costs about as much as reading this many.
+# Judging a pair of values costs about as much as reading this many.
 _COST_OF_A_PAIR = 8
 _UNKNOWN: Unknown = UNKNOWN
 
@@ -37,7 +37,7 @@ class ValueReader(Call):
     most_read: int
     found: list[Fault]
 
-    def _data(self, name: str) -> Constant | Unknown:
+    def _data(self, name: str, cost: int = 1) -> Constant | Unknown:
         place = self.constants.get(name)
         if place is None:
             return _UNKNOWN
@@ -49,7 +49,7 @@ class ValueReader(Call):
             self.most_read = data.count
         if not data.known:
             return self._withheld(f"the file leaves out the values of {name}, which a rule needs")
-        if data.count > FEW_VALUES and not isinstance(data, Splat) and not self.court.may_read(data):
+        if data.count > FEW_VALUES and not isinstance(data, Splat) and not self.court.may_read(data, cost):
             return self._too_many(name)
         return data
 
@@ -95,8 +95,8 @@ class ValueReader(Call):
             return data
         return data.bounds() if data.count else UNKNOWN
 
-    def members(self, name: str) -> Any:
-        data = self._data(name)
+    def members(self, name: str, cost: int = 1) -> Any:
+        data = self._data(name, cost)
         if isinstance(data, Unknown):
             return data
         return (data.value,) if isinstance(data, Splat) else data.values()
@@ -104,7 +104,7 @@ class ValueReader(Call):
     def pairs(self, first: str, second: str) -> Iterable[tuple[Any, Any]]:
         if first not in self.constants or second not in self.constants:
             return ()
-        left, right = self.members(first), self.members(second)
+        left, right = self.members(first, _COST_OF_A_PAIR), self.members(second, _COST_OF_A_PAIR)
         if isinstance(left, Unknown) or isinstance(right, Unknown) or len(left) == 1 or len(right) == 1:
             return product(left, right)
         shapes = self.shapes[first], self.shapes[second]
