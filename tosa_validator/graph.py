@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from tosa_validator.findings import Finding, Location
 
 UNKNOWN_DIMENSION = -1
+# The operators whose output carries their values.
+CONSTANT_OPERATORS = ("CONST", "CONST_SHAPE")
 
 
 class Tensor:

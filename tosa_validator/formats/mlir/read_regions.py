@@ -13,12 +13,11 @@ from tosa_validator.formats.mlir.reading import Fault, Reading
 from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.formats.mlir.syntax import Block, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
-from tosa_validator.graph import Node, Region, Tensor
+from tosa_validator.graph import CONSTANT_OPERATORS, Node, Region, Tensor
 
 RETURN = "func.return"
 YIELD = "tosa.yield"
 _TOSA_NAME = re.compile(r"tosa\.[a-z0-9_]{1,80}")
-_CONSTANTS = ("CONST", "CONST_SHAPE")
 _STRUCTURE = (RETURN, YIELD, "func.func", "builtin.module")
 _REMEDIES = {
     "func.call": "Inline the call, for example with mlir-opt --inline.",
@@ -95,7 +94,7 @@ class RegionReader:
         results = op.result_types or []
         check_types([*operands, *results])
         reader = AttributeReader(self._reading, node.op, node.inputs, at)
-        if node.op in _CONSTANTS and len(results) == 1:
+        if node.op in CONSTANT_OPERATORS and len(results) == 1:
             node.outputs[0].data = reader.values(op.attributes, results[0])
         node.attributes = reader.read(op.attributes)
         conventions.check_signs(self._reading, node, operands, results, at)

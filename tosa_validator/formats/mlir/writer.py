@@ -16,7 +16,7 @@ from tosa_validator.formats.mlir.nesting import Nested, run
 from tosa_validator.formats.mlir.printing import Block, Function, Module, Operation, Text, Value
 from tosa_validator.formats.mlir.write_constants import constant_text, element_text
 from tosa_validator.formats.pages import releasing_pages
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.graph import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
 from tosa_validator.limits import MAX_OPERATORS
 
 
@@ -101,7 +101,7 @@ class ModuleBuilder:
         return Operation(name, [], [self._value(tensor)], {"values": values}, origin)
 
     def _operation(self, node: Node, operands: list[Value]) -> Operation:
-        if node.op in ("CONST", "CONST_SHAPE"):
+        if node.op in CONSTANT_OPERATORS:
             return self._constant(node.outputs[0], node.origin)
         results = [self._value(tensor) for tensor in node.outputs]
         return Operation(spelling.operator_name(node.op), operands, results, self._attributes(node), node.origin)

@@ -26,8 +26,6 @@ DTYPE_NUMBERS = {dtype: number for number, dtype in DTYPES.items()}
 # The dtype of a tensor that the file does not declare, or declares with a type that we do not know.
 UNKNOWN_DTYPE = "unknown"
 
-# The operators whose output carries their values.
-CONSTANT_OPERATORS = ("CONST", "CONST_SHAPE")
 VARIABLE_ACCESSES = ("VARIABLE_READ", "VARIABLE_WRITE")
 # The attributes that the file stores as a region's name.
 REGION_ATTRIBUTES = ("then_graph", "else_graph", "cond_graph", "body_graph")

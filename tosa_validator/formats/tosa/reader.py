@@ -10,14 +10,14 @@ from __future__ import annotations
 from tosa_validator.errors import UnreadableError
 from tosa_validator.findings import Finding, Location
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
-from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, VARIABLE_ACCESSES, VERSION_NUMBERS
+from tosa_validator.formats.tosa.names import VARIABLE_ACCESSES, VERSION_NUMBERS
 from tosa_validator.formats.tosa.read_attributes import read_attributes
 from tosa_validator.formats.tosa.read_regions import link_regions
 from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.read_variables import Variables
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS, Version
-from tosa_validator.graph import Graph, Node, Region
+from tosa_validator.graph import CONSTANT_OPERATORS, Graph, Node, Region
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from tosa_validator.constants import Constant
 from tosa_validator.errors import OutputError
-from tosa_validator.formats.tosa.names import CONSTANT_OPERATORS, DTYPES, VALUE_NUMBERS, VARIABLE_ACCESSES
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.formats.tosa.names import DTYPES, VALUE_NUMBERS, VARIABLE_ACCESSES
+from tosa_validator.graph import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
 from tosa_validator.traversal import regions_within
 
 # Arm's tools pass names around in lists with commas, and as C strings.
