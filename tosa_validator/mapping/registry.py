@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Container, Sequence
     from typing import TypeVar
 
     from tosa_validator.graph import Tensor
@@ -62,7 +62,7 @@ FAMILIES = (
 class Mapping:
     __slots__ = ("function", "narrow", "also")
 
-    def __init__(self, function: MapFunction, narrow: bool, also: Sequence[str]) -> None:
+    def __init__(self, function: MapFunction, narrow: bool, also: Container[str]) -> None:
         self.function = function
         self.narrow = narrow
         self.also = also
@@ -71,7 +71,7 @@ class Mapping:
 _MAPPINGS: dict[str, Mapping] = {}
 
 
-def maps(*operators: str, narrow: bool = False, also: Sequence[str] = ()) -> Callable[[F], F]:
+def maps(*operators: str, narrow: bool = False, also: Container[str] = ()) -> Callable[[F], F]:
     """Register a mapping. The first line of its docstring is its entry in the support table.
 
     With `narrow`, the function only moves, picks or compares its int64 operands, so they come as i32 when all

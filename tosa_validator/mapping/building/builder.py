@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _COMPARISONS = ("EQUAL", "GREATER", "GREATER_EQUAL")
+_CONVERSES = {"LESS": "GREATER", "LESS_EQUAL": "GREATER_EQUAL"}
 _WITH_NAN_MODE = ("MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
 
 
@@ -79,6 +80,9 @@ class Builder(Layout):
     def sub(self, a: Tensor, b: Tensor | float) -> Tensor:
         return self.elementwise("SUB", (a, self.like(a, b)), a.dtype)
 
+    def subtract_from(self, minuend: float, x: Tensor) -> Tensor:
+        return self.sub(self.like(x, minuend), x)
+
     def mul(self, a: Tensor, b: Tensor | float, shift: int = 0) -> Tensor:
         """A product of i8 or i16 is an i32. One of i32 can be shifted right, rounding halves up."""
         dtype = "i32" if a.dtype in ("i8", "i16") else a.dtype
@@ -87,12 +91,22 @@ class Builder(Layout):
     def sqrt(self, x: Tensor) -> Tensor:
         return self.unary("RECIPROCAL", self.unary("RSQRT", x))
 
+    def compare(self, relation: str, a: Tensor, b: Tensor) -> Tensor:
+        """Any of TFLite's six comparisons, of which TOSA has three."""
+        if relation == "NOT_EQUAL":
+            return self.unary("LOGICAL_NOT", self.binary("EQUAL", a, b))
+        return self.binary(_CONVERSES[relation], b, a) if relation in _CONVERSES else self.binary(relation, a, b)
+
     def select(self, condition: Tensor, chosen: Tensor, otherwise: Tensor | float) -> Tensor:
         return self.elementwise("SELECT", (condition, chosen, self.like(chosen, otherwise)), chosen.dtype)
 
     def cast(self, x: Tensor, dtype: str) -> Tensor:
         """TOSA's CAST: from float it rounds to even and saturates, and between integers it wraps."""
         return x if x.dtype == dtype else self.elementwise("CAST", (x,), dtype)
+
+    def promote(self, x: Tensor) -> Tensor:
+        """An i8 or an i16 as an i32, the narrowest integer that TOSA has arithmetic for. Other types stay."""
+        return self.cast(x, "i32") if x.dtype in ("i8", "i16") else x
 
     def table(self, x: Tensor, entries: Tensor) -> Tensor:
         return self.elementwise("TABLE", (x,), "i8" if x.dtype == "i8" else "i32", (entries,))
@@ -109,7 +123,7 @@ class Builder(Layout):
             return x
         if x.dtype == "i8" or self.target.offers("CLAMP", x.dtype):
             return self.elementwise("CLAMP", (x,), x.dtype, min_val=low, max_val=high, nan_mode="PROPAGATE")
-        result = self.cast(x, "i32") if x.dtype == "i16" else x
+        result = self.promote(x)
         if low > least:
             result = self.binary("MAXIMUM", result, low)
         if high < most:

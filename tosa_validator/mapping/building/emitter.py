@@ -12,6 +12,7 @@ from tosa_validator.findings import Finding
 from tosa_validator.graph import Node, Tensor
 from tosa_validator.mapping.building.folded import fold
 from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tosa_rules import Target
     from tosa_validator.findings import Location
 
+_LARGEST_FLOAT32 = 2.0**128 - 2.0**104
 # The least magnitude that rounds to infinity.
 _FLOAT_OVERFLOW = {"fp32": 2.0**128 - 2.0**103, "fp16": 65520.0}
 # Checking these reads every value of their constants, and a small model could name a long constant many times.
@@ -31,6 +33,11 @@ def as_float32(value: float) -> float:
     """Round as a kernel that computes in `float` does."""
     rounded: float = struct.unpack("<f", struct.pack("<f", _saturated("fp32", value)))[0]
     return rounded
+
+
+def finite_range(dtype: str) -> tuple[float, float]:
+    """Where a kernel starts its search for a maximum or a minimum."""
+    return integer_range(dtype) if dtype[0] == "i" else (-_LARGEST_FLOAT32, _LARGEST_FLOAT32)
 
 
 def _saturated(dtype: str, value: float) -> float:

@@ -28,10 +28,6 @@ def shift_left(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
     return g.binary("LOGICAL_LEFT_SHIFT", x, amount)
 
 
-def subtract_from(g: Builder, minuend: int, x: Tensor) -> Tensor:
-    return g.sub(g.like(x, minuend), x)
-
-
 def wrapping_product(g: Builder, rows: Tensor) -> Tensor:
     """Along axis 1, by halves, since REDUCE_PRODUCT is for floats alone."""
     while rows.shape[1] > 1:
@@ -52,10 +48,10 @@ def half_reciprocal(g: Builder, x: Tensor) -> Tensor:
     one = 1 << 29
     estimate = g.add(g.mul(x, round(-32 / 17 * one), 31), round(48 / 17 * one))
     for _ in range(3):
-        error = subtract_from(g, one, g.mul(x, estimate, 31))
+        error = g.subtract_from(one, g.mul(x, estimate, 31))
         estimate = g.add(estimate, g.mul(g.mul(estimate, error, 31), 4))
     # Doubling saturates, since Q0.31 cannot hold 1.
-    return g.add(estimate, g.binary("MINIMUM", estimate, subtract_from(g, _MOST, estimate)))
+    return g.add(estimate, g.binary("MINIMUM", estimate, g.subtract_from(_MOST, estimate)))
 
 
 def inverse_sqrt(g: Builder, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -68,4 +64,4 @@ def inverse_sqrt(g: Builder, x: Tensor) -> tuple[Tensor, Tensor]:
     for _ in range(5):
         cube = g.mul(g.mul(g.mul(estimate, estimate, 31), estimate, 31), 64)
         estimate = g.mul(g.sub(g.mul(estimate, 3 * one // 2, 31), g.mul(half_fraction, cube, 31)), 8)
-    return g.mul(estimate, round(2**30.5), 31), subtract_from(g, 12, spare_pairs)
+    return g.mul(estimate, round(2**30.5), 31), g.subtract_from(12, spare_pairs)

@@ -23,9 +23,13 @@ INT16_SEGMENT_BITS = 7
 
 def look_up(g: Builder, index: Tensor, dtype: str, count: int, entries: Entries) -> Tensor:
     """`entries()[index]`, for an i32 index below `count`."""
+    return look_up_in(g, g.computed(dtype, (1, count, 1), entries), index)
+
+
+def look_up_in(g: Builder, table: Tensor, index: Tensor) -> Tensor:
+    """The same, in a table of the shape [1, count, 1], which several look-ups may share."""
     size = prod(index.shape)
-    table = g.computed(dtype, (1, count, 1), entries)
-    return g.reshape(g.op("GATHER", (table, g.reshape(index, (1, size))), dtype, (1, size, 1)), index.shape)
+    return g.reshape(g.op("GATHER", (table, g.reshape(index, (1, size))), table.dtype, (1, size, 1)), index.shape)
 
 
 def interpolate(g: Builder, position: Tensor, bits: int, segments: int, entries: Entries) -> Tensor:

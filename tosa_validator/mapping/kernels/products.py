@@ -46,6 +46,15 @@ def convolve(
     return sums
 
 
+def pointwise(g: Builder, x: Tensor, weight: Tensor, bias: Tensor | None, zero_points: tuple[int, int]) -> Tensor:
+    """The sums of `x @ weight.T + bias`, with each matrix in the shape [rows, 1, 1, columns].
+
+    Unlike MATMUL, a 1x1 CONV2D leaves the weights as they lie.
+    """
+    shape = x.shape[0], 1, 1, weight.shape[0]
+    return convolve(g, "CONV2D", x, weight, bias, zero_points, shape, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1))
+
+
 def _retyped_bias(g: Builder, bias: Tensor, dtype: str) -> Tensor:
     data = bias.data
     if dtype != "i48":

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 ACTIVATION_RANGES = {"NONE": (-inf, inf), "RELU": (0.0, inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0)}
 _ONE = 1 << 31
 # TFLite takes a scale that would need a longer shift than this for zero.
-_FLUSH_SHIFT = 62
+LONGEST_SHIFT = 62
 
 
 def round_away(value: float) -> int:
@@ -37,8 +37,8 @@ def fixed_point(scale: float) -> tuple[int, int]:
     multiplier, shift = int(fraction * _ONE + 0.5), 31 - exponent
     if multiplier == _ONE:
         multiplier, shift = _ONE >> 1, shift - 1
-    if shift > _FLUSH_SHIFT or not multiplier:
-        return 0, _FLUSH_SHIFT
+    if shift > LONGEST_SHIFT or not multiplier:
+        return 0, LONGEST_SHIFT
     return multiplier, max(shift, -128)
 
 

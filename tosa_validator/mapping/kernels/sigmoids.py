@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import exp
 
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, subtract_from
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.kernels.lookups import interpolate
 from tosa_validator.mapping.kernels.quantized import exponent_of
 
@@ -22,7 +22,7 @@ def logistic_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     """Of an i16, or an i32 that would fit one, whose step is `scale`. The result is an i16 at RESULT_SCALE."""
     position = _position(g, x, 2.0**-12 if exponent_of(scale) == -12 else scale)
     height = _height(g, position, 9, _LAST_ENTRY - 1)
-    mirrored = g.select(g.binary("GREATER_EQUAL", position, 0), height, subtract_from(g, (1 << 25) - 1, height))
+    mirrored = g.select(g.binary("GREATER_EQUAL", position, 0), height, g.subtract_from((1 << 25) - 1, height))
     return g.cast(shift_right(g, mirrored, 10, rounding=True), "i16")
 
 
@@ -31,7 +31,7 @@ def tanh_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     exponent = exponent_of(scale)
     position = _position(g, x, 2.0**exponent if exponent in (-12, -11) else scale)
     height = g.sub(_height(g, position, 8, _LAST_ENTRY), 1 << 23)
-    mirrored = g.select(g.binary("GREATER_EQUAL", position, 0), height, subtract_from(g, -1, height))
+    mirrored = g.select(g.binary("GREATER_EQUAL", position, 0), height, g.subtract_from(-1, height))
     return g.cast(shift_right(g, mirrored, 8, rounding=True), "i16")
 
 

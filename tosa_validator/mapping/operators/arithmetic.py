@@ -31,7 +31,7 @@ def add_or_subtract(op: Call, g: Builder) -> Tensor:
     a, b, output = op.operand(0), op.operand(1), op.output
     require_symmetric(a, b, output)
     if not is_quantized(a):
-        result = _wrapping(g, op.type, a.value, b.value)
+        result = g.cast(g.binary(op.type, g.promote(a.value), g.promote(b.value)), a.dtype)
     elif a.dtype == "i16" and op.options["pot_scale_int16"] and (shifts := _shifts_to(output, a, b)):
         result = _add_shifted(g, op.type, (a, b), shifts)
     else:
@@ -40,12 +40,6 @@ def add_or_subtract(op: Call, g: Builder) -> Tensor:
         reach = 1 << (28 if a.dtype == "i8" else 30)
         result = to_output(g, total, scale / (scale_of(output) * (1 << headroom)), reach, output)
     return activate(g, result, op.options["fused_activation_function"], output)
-
-
-def _wrapping(g: Builder, name: str, a: Tensor, b: Tensor) -> Tensor:
-    if a.dtype in ("i8", "i16"):
-        return g.cast(g.binary(name, g.cast(a, "i32"), g.cast(b, "i32")), a.dtype)
-    return g.binary(name, a, b)
 
 
 def _shifts_to(output: Result, a: Operand, b: Operand) -> tuple[int, int] | None:

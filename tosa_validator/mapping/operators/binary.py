@@ -31,8 +31,7 @@ _LISTED_EXPONENTS = 4096
 def maximum_or_minimum(op: Call, g: Builder) -> Tensor:
     """MAXIMUM or MINIMUM, in 32 bits for narrower integers. As in TFLite, quantized values are not rescaled."""
     a, b = op.operands(2)
-    dtype = "i32" if a.dtype in ("i8", "i16") else a.dtype
-    return g.cast(g.binary(op.type, g.cast(a.value, dtype), g.cast(b.value, dtype)), a.dtype)
+    return g.cast(g.binary(op.type, g.promote(a.value), g.promote(b.value)), a.dtype)
 
 
 @maps("ADD_N")
@@ -109,8 +108,8 @@ def atan2(op: Call, g: Builder) -> Tensor:
     # Two zeros or two infinities have no quotient, yet they have an angle.
     slope = g.select(g.binary("EQUAL", rise, run), g.select(g.binary("GREATER", run, 0), g.like(x, 1), 0), slope)
     angle = _arctangent(g, slope)
-    angle = g.select(g.binary("GREATER", rise, run), g.sub(g.like(x, pi / 2), angle), angle)
-    angle = g.select(_has_sign_bit(g, x), g.sub(g.like(x, pi), angle), angle)
+    angle = g.select(g.binary("GREATER", rise, run), g.subtract_from(pi / 2, angle), angle)
+    angle = g.select(_has_sign_bit(g, x), g.subtract_from(pi, angle), angle)
     return g.cast(floats.negate_where(g, _has_sign_bit(g, y), angle), first.dtype)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.mapping.carriers import OPT_IN_TYPES
+from tosa_validator.mapping.carriers import MOVABLE_TYPES
 from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED, as_integer, from_integer
 from tosa_validator.mapping.kernels.quantized import align, common_scale, is_quantized
 from tosa_validator.mapping.refusals import Invalid
@@ -16,29 +16,18 @@ if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
     from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call, Operand
-# TOSA's operator for each comparison, and whether it takes the operands the other way round.
-_COMPARISONS = {
-    "EQUAL": ("EQUAL", False),
-    "NOT_EQUAL": ("EQUAL", False),
-    "GREATER": ("GREATER", False),
-    "GREATER_EQUAL": ("GREATER_EQUAL", False),
-    "LESS": ("GREATER", True),
-    "LESS_EQUAL": ("GREATER_EQUAL", True),
-}
+
 _HEADROOM = 8
 
 
-@maps(*_COMPARISONS, narrow=True)
+@maps("EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL", narrow=True)
 def compare(op: Call, g: Builder) -> Tensor:
     """EQUAL, GREATER or GREATER_EQUAL. Quantized operands are first brought to one scale with RESCALE."""
     first, second = op.operands(2)
     if first.dtype == "bool":
         differs = g.binary("LOGICAL_XOR", first.value, second.value)
         return differs if op.type == "NOT_EQUAL" else g.unary("LOGICAL_NOT", differs)
-    name, swapped = _COMPARISONS[op.type]
-    a, b = _comparable(g, first, second)
-    result = g.binary(name, b, a) if swapped else g.binary(name, a, b)
-    return g.unary("LOGICAL_NOT", result) if op.type == "NOT_EQUAL" else result
+    return g.compare(op.type, *_comparable(g, first, second))
 
 
 def _comparable(g: Builder, a: Operand, b: Operand) -> list[Tensor]:
@@ -79,7 +68,7 @@ def right_shift(op: Call, g: Builder) -> Tensor:
     return from_integer(g, shifted, op.output)
 
 
-@maps("SELECT", "SELECT_V2", narrow=True, also=[type for type in OPT_IN_TYPES if type != "RESOURCE"])
+@maps("SELECT", "SELECT_V2", narrow=True, also=MOVABLE_TYPES)
 def select(op: Call, g: Builder) -> Tensor:
     """SELECT."""
     condition, chosen, otherwise = op.operands(3)

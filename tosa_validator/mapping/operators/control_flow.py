@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     from tosa_validator.mapping.operands import Call
     from tosa_validator.mapping.regions import Branch
 
-_ANY_TYPE = tuple(OPT_IN_TYPES)
-
 
 def _arguments(op: Call, first: int = 0) -> list[Tensor]:
     return [operand.value for operand in op.operands()[first:]]
@@ -40,20 +38,20 @@ def _subgraph(op: Call, index: int) -> Branch:
     return lambda arguments: op.walk.inline(index, arguments)
 
 
-@maps("STABLEHLO_COMPOSITE", narrow=True, also=_ANY_TYPE)
+@maps("STABLEHLO_COMPOSITE", narrow=True, also=OPT_IN_TYPES)
 def composite(op: Call, g: Builder) -> list[Tensor]:
     """Its decomposition, in line."""
     return op.walk.inline(op.options["decomposition_subgraph_index"], _arguments(op))
 
 
-@maps("IF", narrow=True, also=_ANY_TYPE)
+@maps("IF", narrow=True, also=OPT_IN_TYPES)
 def if_(op: Call, g: Builder) -> list[Tensor]:
     """COND_IF, or with a constant condition, the branch that runs."""
     then, otherwise = (_subgraph(op, op.options[f"{name}_subgraph_index"]) for name in ("then", "else"))
     return choose(op.walk, op.operand(0).value, _arguments(op, 1), then, otherwise)
 
 
-@maps("STABLEHLO_CASE", narrow=True, also=_ANY_TYPE)
+@maps("STABLEHLO_CASE", narrow=True, also=OPT_IN_TYPES)
 def case(op: Call, g: Builder) -> list[Tensor]:
     """A balanced tree of COND_IF."""
     branches = op.options["branch_subgraph_indices"]
@@ -78,7 +76,7 @@ def case(op: Call, g: Builder) -> list[Tensor]:
     return list(among(0, len(branches))([index, *_arguments(op, 1)]))
 
 
-@maps("WHILE", "STABLEHLO_WHILE", narrow=True, also=_ANY_TYPE)
+@maps("WHILE", "STABLEHLO_WHILE", narrow=True, also=OPT_IN_TYPES)
 def while_(op: Call, g: Builder) -> list[Tensor]:
     """WHILE_LOOP. A loop with a constant number of turns is unrolled if its shapes or the target need that."""
     arguments = _arguments(op)

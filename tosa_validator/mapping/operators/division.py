@@ -54,8 +54,7 @@ def _quantized_quotient(g: Builder, a: Operand, b: Operand, output: Result) -> T
 def floor_divide(op: Call, g: Builder) -> Tensor:
     """INTDIV, or RECIPROCAL, MUL and FLOOR, then a correction so that the remainder has the divisor's sign."""
     first, second = op.operands(2)
-    dtype = "i32" if first.dtype in ("i8", "i16") else first.dtype
-    a, b = g.cast(first.value, dtype), g.cast(second.value, dtype)
+    a, b = g.promote(first.value), g.promote(second.value)
     quotient = _estimate_quotient(g, a, b) if first.is_float else g.binary("INTDIV", a, b)
     remainder = g.sub(a, g.mul(quotient, b))
     too_far = g.select(g.binary("GREATER", b, 0), floats.is_negative(g, remainder), g.binary("GREATER", remainder, 0))

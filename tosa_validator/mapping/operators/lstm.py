@@ -61,7 +61,7 @@ def _run(op: Call, g: Builder, cell: Cell, timeline: Timeline, auxiliary: Operan
 
     def take_step(step: int) -> Tensor:
         forget = g.unary("SIGMOID", gates[FORGET_GATE](step))
-        admit = g.unary("SIGMOID", gates[INPUT_GATE](step)) if INPUT_GATE in gates else g.sub(g.like(forget, 1), forget)
+        admit = g.unary("SIGMOID", gates[INPUT_GATE](step)) if INPUT_GATE in gates else g.subtract_from(1, forget)
         candidate = activate_real(g, gates[CELL_GATE](step), activation)
         memory.value = _clip(g, g.add(g.mul(forget, memory.value), g.mul(admit, candidate)), cell.clip)
         shown = g.mul(g.unary("SIGMOID", gates[OUTPUT_GATE](step)), activate_real(g, memory.value, activation))

@@ -6,7 +6,7 @@ from math import prod
 
 from tosa_validator.mapping.building.builder import broadcast_shape
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.kernels.products import Product, convolve, float_weight, hybrid_input, sum_type
+from tosa_validator.mapping.kernels.products import Product, float_weight, hybrid_input, pointwise, sum_type
 from tosa_validator.mapping.kernels.rescaling import activate, rescale
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
@@ -16,26 +16,6 @@ if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
     from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
-
-
-def _as_convolution(g: Builder, x: Tensor, weight: Tensor, bias: Tensor | None, zero_points: tuple[int, int]) -> Tensor:
-    """The sums of `x @ weight.T + bias` as [rows, 1, 1, units]. Unlike MATMUL, this leaves the weights as they lie."""
-    units, depth = weight.shape
-    rows = prod(x.shape) // depth
-    x, weight = g.reshape(x, (rows, 1, 1, depth)), g.reshape(weight, (units, 1, 1, depth))
-    shape = rows, 1, 1, units
-    return convolve(g, "CONV2D", x, weight, bias, zero_points, shape, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1))
-
-
-def dense(g: Builder, x: Tensor, weight: Tensor, bias: Tensor | None, in_zero: int = 0, weight_zero: int = 0) -> Tensor:
-    """The sums of `x @ weight.T + bias`, for `x` of [rows, depth] and `weight` of [units, depth].
-
-    TOSA cannot reshape an i48, so the sums for an i16 `x` are [rows, 1, 1, units].
-    """
-    if not len(x.shape) == len(weight.shape) == 2 or not 0 < x.shape[1] == weight.shape[1]:
-        raise Invalid(f"weights of the shape {list(weight.shape)} do not fit an input of {list(x.shape)}")
-    sums = _as_convolution(g, x, weight, bias, (in_zero, weight_zero))
-    return sums if sums.dtype == "i48" else g.reshape(sums, (x.shape[0], weight.shape[0]))
 
 
 @maps("FULLY_CONNECTED")
@@ -52,7 +32,7 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     rows = g.reshape(product.x, (prod(x.shape) // depth, 1, 1, depth))
     asymmetric = op.options["asymmetric_quantize_inputs"] or weight.tensor.blockwise is not None
     rows = hybrid_input(g, rows, weight, (3,), asymmetric)
-    sums = _as_convolution(g, rows, product.weight, product.bias, product.zero_points)
+    sums = pointwise(g, rows, g.reshape(product.weight, (units, 1, 1, depth)), product.bias, product.zero_points)
     # LiteRT's reference kernel rounds once here. TFLite Micro's rounds twice.
     result = product.requantize(g, sums, once=g.rounding != "double")
     result = activate(g, result, op.options["fused_activation_function"], op.output)

@@ -40,7 +40,7 @@ def _places_of_largest(g: Builder, rows: Tensor, k: int) -> Tensor:
     size, is_float = rows.shape[1], rows.dtype == "fp32"
     taken = 2 * size
     turn = g.reshape(counting(range(size), "fp32" if is_float and taken <= EXACT_IN_FP32 else "i32"), (1, size))
-    keys = g.cast(rows, "i32") if rows.dtype in ("i8", "i16") else rows
+    keys = g.promote(rows)
     lowest = -inf if is_float else integer_range(keys.dtype)[0]
     if is_float:
         is_number = g.binary("EQUAL", keys, keys)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import nan, prod
 
+from tosa_validator.mapping.building.emitter import finite_range
 from tosa_validator.mapping.kernels.quantized import (
     is_quantized,
     reach_of,
@@ -12,7 +13,7 @@ from tosa_validator.mapping.kernels.quantized import (
     scale_to,
     to_output,
 )
-from tosa_validator.mapping.kernels.rescaling import centre, fixed_point
+from tosa_validator.mapping.kernels.rescaling import LONGEST_SHIFT, centre, fixed_point
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
 from tosa_validator.packing import integer_range
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
     from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
-_FLOAT32_MAX = 3.4028234663852886e38
-_LONGEST_SHIFT = 62
 
 
 class Reduction:
@@ -63,7 +62,7 @@ def mean(op: Call, g: Builder) -> Tensor:
     if not is_quantized(x):
         return _integer_mean(g, reduction)
     multiplier, shift = fixed_point(x.scale / scale_of(output))
-    extra = min(count.bit_length() - 1, 32, _LONGEST_SHIFT - shift)
+    extra = min(count.bit_length() - 1, 32, LONGEST_SHIFT - shift)
     factor = (multiplier << extra) // count, shift + extra
     total = reduction.sum(g, centre(g, x.value, x.zero_point))
     return scale_to(g, total, factor, count * reach_of(x), output.dtype, 0, output.zero_point)
@@ -104,7 +103,7 @@ def extreme(op: Call, g: Builder) -> Tensor:
     """REDUCE_MAX or REDUCE_MIN along each axis."""
     reduction, output = Reduction(op), op.output
     x = reduction.x
-    least, most = (-_FLOAT32_MAX, _FLOAT32_MAX) if x.is_float else integer_range(output.dtype)
+    least, most = finite_range(output.dtype)
     value = x.value if reduction.count else g.cast(x.value, output.dtype)
     result = reduction.apply(g, op.type, value, least if op.type == "REDUCE_MAX" else most)
     if is_quantized(x) and output.quantized:

@@ -203,4 +203,4 @@ def _blend(g: Builder, x: Tensor, axis: int, sampling: Sampling, total: int) -> 
         return [round(weight) for weight in exact] if x.dtype == "i32" else exact
 
     nearness = g.computed(x.dtype, replaced((1,) * 4, axis, sampling.count), weights)
-    return g.add(g.mul(before, g.sub(g.like(x, total), nearness)), g.mul(after, nearness))
+    return g.add(g.mul(before, g.subtract_from(total, nearness)), g.mul(after, nearness))

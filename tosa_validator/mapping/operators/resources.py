@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from tosa_validator.mapping.walk import Walk
     from tosa_validator.tflite.model import Subgraph
 
-_ANY_TYPE = tuple(OPT_IN_TYPES)
-
 
 @maps("VAR_HANDLE", also=("RESOURCE",))
 def var_handle(op: Call, g: Builder) -> Tensor:
@@ -26,13 +24,13 @@ def var_handle(op: Call, g: Builder) -> Tensor:
     return Tensor(op.output.dtype, (1,) * len(op.output.tensor.shape), Listed("i32", (number,)))
 
 
-@maps("READ_VARIABLE", also=_ANY_TYPE)
+@maps("READ_VARIABLE", also=OPT_IN_TYPES)
 def read_variable(op: Call, g: Builder) -> Tensor:
     """VARIABLE_READ."""
     return op.walk.context.variables.read(_number(op, op.output), op.output.tensor)
 
 
-@maps("ASSIGN_VARIABLE", also=_ANY_TYPE)
+@maps("ASSIGN_VARIABLE", also=OPT_IN_TYPES)
 def assign_variable(op: Call, g: Builder) -> tuple[()]:
     """VARIABLE_WRITE."""
     x = op.operand(1)

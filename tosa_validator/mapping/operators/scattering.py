@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.mapping.building.emitter import check_shape
+from tosa_validator.mapping.building.emitter import check_shape, finite_range
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, UINT8_OFFSET
 from tosa_validator.mapping.kernels.accumulating import combine_rows
 from tosa_validator.mapping.kernels.indexing import (
@@ -18,15 +18,12 @@ from tosa_validator.mapping.kernels.indexing import (
 from tosa_validator.mapping.kernels.rescaling import centre
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
-from tosa_validator.packing import integer_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
     from tosa_validator.mapping.building.builder import Builder
     from tosa_validator.mapping.operands import Call
-
-_LARGEST_FLOAT32 = (2 - 2.0**-23) * 2.0**127
 
 
 @maps("DYNAMIC_UPDATE_SLICE", narrow=True, also=MOVABLE_TYPES)
@@ -98,7 +95,7 @@ def unsorted_segment_total(op: Call, g: Builder) -> Tensor:
 def unsorted_segment_extreme(op: Call, g: Builder) -> Tensor:
     """GATHER for constant ids and SELECT for others, then a reduction. The number of segments must be constant."""
     x, ids, count = op.operands(3)
-    least, most = (-_LARGEST_FLOAT32, _LARGEST_FLOAT32) if x.is_float else integer_range(x.dtype)
+    least, most = finite_range(x.dtype)
     combine, initial = ("MAXIMUM", least) if op.type == "UNSORTED_SEGMENT_MAX" else ("MINIMUM", most)
     values = x.value
     if x.is_float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import log
 
-from tosa_validator.mapping.kernels.fixed_arithmetic import half_reciprocal, normalize, shift_right, subtract_from
+from tosa_validator.mapping.kernels.fixed_arithmetic import half_reciprocal, normalize, shift_right
 from tosa_validator.mapping.kernels.lookups import (
     INT16_SEGMENT_BITS,
     INT16_SEGMENTS,
@@ -40,7 +40,7 @@ def softmax(op: Call, g: Builder) -> Tensor:
         return _softmax_int16(g, x, beta, last)
     exponentials, total, spare_bits = _Distances(g, x, beta, last).exponentials()
     quotients = g.mul(exponentials, half_reciprocal(g, total), 31)
-    fractions = shift_right(g, quotients, subtract_from(g, _SUM_INTEGER_BITS - 1, spare_bits))
+    fractions = shift_right(g, quotients, g.subtract_from(_SUM_INTEGER_BITS - 1, spare_bits))
     # The kernel spreads the result over the whole of its type, whatever the output's scale says.
     dtype = op.output.dtype
     return rescale_by(g, fractions, 1 << 30, 61 - BITS[dtype], dtype, 0, integer_range(dtype)[0], once=True)
@@ -61,11 +61,11 @@ def log_softmax(op: Call, g: Builder) -> Tensor:
     )
     distances = _Distances(g, x, 1.0, last)
     _, total, spare_bits = distances.exponentials()
-    octaves = g.mul(subtract_from(g, _SUM_INTEGER_BITS - 1, spare_bits), round(log(2) * (1 << _DISTANCE_BITS)))
+    octaves = g.mul(g.subtract_from(_SUM_INTEGER_BITS - 1, spare_bits), round(log(2) * (1 << _DISTANCE_BITS)))
     log_total = g.add(octaves, interpolate(g, g.sub(total, 1 << 30), 22, 256, _logarithms))
     # The result is in sixteenths, down from the top of its type.
     sixteenths = shift_right(g, g.add(distances.real(), log_total), _DISTANCE_BITS - 4, rounding=True)
-    return saturate(g, subtract_from(g, 127, sixteenths), "i8")
+    return saturate(g, g.subtract_from(127, sixteenths), "i8")
 
 
 def _logarithms() -> list[int]:
@@ -125,7 +125,7 @@ def _softmax_int16(g: Builder, x: Operand, beta: float, last: tuple[int]) -> Ten
     total, spare_bits = normalize(g, g.reduce("REDUCE_SUM", exponentials, last))
     fraction = g.binary("MINIMUM", g.sub(shift_right(g, total, 14, rounding=True), 1 << 16), 65535)
     reciprocal = interpolate(g, fraction, INT16_SEGMENT_BITS, INT16_SEGMENTS, _int16_reciprocals)
-    quotients = shift_right(g, g.mul(exponentials, reciprocal), subtract_from(g, 30, spare_bits), rounding=True)
+    quotients = shift_right(g, g.mul(exponentials, reciprocal), g.subtract_from(30, spare_bits), rounding=True)
     return g.cast(g.clamp(quotients, 0, 32767), "i16")
 
 

@@ -43,7 +43,7 @@ _BINARY = {
     "STABLEHLO_SUBTRACT": ("SUB", "LOGICAL_XOR"),
 }
 _COMPARISONS = {
-    "EQ": "EQUAL", "NE": "EQUAL", "GE": "GREATER_EQUAL", "GT": "GREATER", "LE": "GREATER_EQUAL", "LT": "GREATER",
+    "EQ": "EQUAL", "NE": "NOT_EQUAL", "GE": "GREATER_EQUAL", "GT": "GREATER", "LE": "LESS_EQUAL", "LT": "LESS",
 }  # fmt: skip
 
 
@@ -135,10 +135,7 @@ def compare(op: Call, g: Builder) -> Tensor:
         raise NotMapped("a comparison that puts NaN and -0 in order", "Use the ordinary comparison of floats.")
     direction = op.options["comparison_direction"].rpartition("_")[2]
     a, b = (x.value if x.is_float or x.dtype == "i64" else g.cast(x.value, "i32") for x in op.operands(2))
-    if direction in ("LE", "LT"):
-        a, b = b, a
-    result = g.binary(_COMPARISONS[direction], a, b)
-    return g.unary("LOGICAL_NOT", result) if direction == "NE" else result
+    return g.compare(_COMPARISONS[direction], a, b)
 
 
 @maps("STABLEHLO_CONVERT", narrow=True, also=WIDE_UNSIGNED)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.carriers import OPT_IN_TYPES
+from tosa_validator.mapping.carriers import MOVABLE_TYPES
 from tosa_validator.mapping.kernels import floats
 from tosa_validator.mapping.kernels.conversions import convert
 from tosa_validator.mapping.kernels.lookups import apply_curve
@@ -63,8 +63,7 @@ def negate(op: Call, g: Builder) -> Tensor:
     if x.is_float:
         return g.unary("NEGATE", x.value)
     # NEGATE would saturate where TFLite wraps.
-    wide = x.value if x.dtype == "i64" else g.cast(x.value, "i32")
-    return g.cast(g.sub(g.like(wide, 0), wide), x.dtype)
+    return g.cast(g.subtract_from(0, g.promote(x.value)), x.dtype)
 
 
 @maps("SIGN")
@@ -83,7 +82,7 @@ def round_to_even(op: Call, g: Builder) -> Tensor:
     return floats.round_half_even(g, op.operand(0).value)
 
 
-@maps("CAST", narrow=True, also=[type for type in OPT_IN_TYPES if type != "RESOURCE"])
+@maps("CAST", narrow=True, also=MOVABLE_TYPES)
 def cast(op: Call, g: Builder) -> Tensor:
     """CAST, with C's meaning: floats are truncated, and integers wrap. Unsigned and complex types are converted too."""
     return convert(g, op.operand(0), op.output)

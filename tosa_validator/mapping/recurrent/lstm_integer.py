@@ -8,8 +8,8 @@ from __future__ import annotations
 from math import inf
 
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, shift_right_away, subtract_from
-from tosa_validator.mapping.kernels.lookups import int16_position
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, shift_right_away
+from tosa_validator.mapping.kernels.lookups import int16_position, look_up_in
 from tosa_validator.mapping.kernels.quantized import exponent_of, float32_ratio, scale_of
 from tosa_validator.mapping.kernels.rescaling import rescale, saturate
 from tosa_validator.mapping.kernels.sigmoids import logistic_int16, tanh_int16
@@ -60,13 +60,7 @@ def gate_function(g: Builder, name: str, bits: int) -> Function:
         return gate_tables.logistic(bits) if name == "logistic" else gate_tables.tanh(bits)
 
     table = g.computed("i16", (1, 1 << 16, 1), entries)
-
-    def look_up(x: Tensor) -> Tensor:
-        count = x.shape[0] * x.shape[-1]
-        found = g.op("GATHER", (table, g.reshape(int16_position(g, x), (1, count))), "i16", (1, count, 1))
-        return g.cast(g.reshape(found, x.shape), "i32")
-
-    return look_up
+    return lambda x: g.cast(look_up_in(g, table, int16_position(g, x)), "i32")
 
 
 def saturated(g: Builder, x: Tensor) -> Tensor:
@@ -97,7 +91,7 @@ class _IntegerCell:
     def take_step(self, step: int) -> Tensor:
         g, cell, gates = self.g, self.cell, self.gates
         forget = self.logistic(gates[FORGET_GATE](step))
-        admit = self.logistic(gates[INPUT_GATE](step)) if INPUT_GATE in gates else subtract_from(g, _ONE, forget)
+        admit = self.logistic(gates[INPUT_GATE](step)) if INPUT_GATE in gates else g.subtract_from(_ONE, forget)
         kept = self.shift(g.mul(forget, cell.memory.value), 15)
         added = self.shift(g.mul(admit, self.tanh(gates[CELL_GATE](step))), 30 + self.exponent)
         bound = int(min(cell.clip * 2**-self.exponent, _ONE))

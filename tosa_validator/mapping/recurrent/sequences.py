@@ -8,7 +8,7 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator import limits
-from tosa_validator.mapping.kernels.products import convolve, float_weight, hybrid_input
+from tosa_validator.mapping.kernels.products import float_weight, hybrid_input, pointwise
 from tosa_validator.mapping.kernels.rescaling import ACTIVATION_RANGES
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 
@@ -95,9 +95,7 @@ class Dense:
         units, _, _, depth = self._weight.shape
         if x.shape[-1] != depth:
             raise Invalid(f"weights of the shape {[units, depth]} do not fit {x.shape[-1]} features")
-        shape, zero_points = (x.shape[0], 1, 1, units), (zero_point, weight_zero)
-        window = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
-        return convolve(self.g, "CONV2D", x, self._weight, self._bias, zero_points, shape, **window)
+        return pointwise(self.g, x, self._weight, self._bias, (zero_point, weight_zero))
 
 
 def vector(g: Builder, x: Tensor, units: int) -> Tensor:
