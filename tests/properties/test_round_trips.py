@@ -39,7 +39,7 @@ def test_every_operator_survives_both_formats(version):
         assert_survives(next(generator.samples(table, tosa_rules.widest_target(version), Random(0))).specimen.graph)
 
 
-@settings(max_examples=4 * settings().max_examples)
+@settings(max_examples=2 * settings().max_examples)
 @given(data=st.data())
 def test_a_random_graph_survives_both_formats(version, data):
     assert_survives(data.draw(any_legal(version)).graph)

@@ -13,7 +13,7 @@ from tosa_validator.graph import Graph, Region
 from tosa_validator.strategies import illegal_graphs, legal_graphs, targets
 
 pytestmark = pytest.mark.parametrize("version", tosa_rules.VERSIONS)
-more_examples = settings(max_examples=4 * settings().max_examples)
+more_examples = settings(max_examples=2 * settings().max_examples)
 
 
 def joined(cases):

@@ -100,6 +100,8 @@ class Draft(Choices):
         pin = f"rank({name})"
         if argument.rank_follows_level:
             self.probe("level-rank", {**PLAIN, pin: highest}, {**PLAIN, pin: highest + 1})
+        if self.unit(name) > 1 and not lowest:
+            self._probe_blocks(PLAIN | {pin: 1}, PLAIN | {pin: 0})
         least = max(least, lowest)
         return self.pick(pin, least, max(least, min(highest, _USUAL_RANK)))
 
@@ -108,7 +110,7 @@ class Draft(Choices):
         if name not in self.shapes:
             unit = self.unit(name)
             sizes = [self.between(1, 4) for _ in range(self.rank(name, max(least_rank, unit > 1)))]
-            self.shapes[name] = (*sizes[:-1], self._blocks(name, unit)) if unit > 1 else tuple(sizes)
+            self.shapes[name] = (*sizes[:-1], self._blocks(name, unit)) if unit > 1 and sizes else tuple(sizes)
         return self.shapes[name]
 
     def unit(self, name: str) -> int:
@@ -117,12 +119,15 @@ class Draft(Choices):
         return max((block(self.dtype(each.name)) for each, sizes in shapes if sizes[-1] == name), default=1)
 
     def _blocks(self, name: str, unit: int) -> int:
-        """Which of the rules a part of a block breaks is settled once the tensors are made."""
         pin = f"ragged {name}"
+        self._probe_blocks({}, {pin: 1})
+        return unit * self.between(1, 2) + self.pins.get(pin, 0)
+
+    def _probe_blocks(self, inside: Pins, outside: Pins) -> None:
+        """Which of the rules a part of a block breaks is settled once the tensors are made."""
         for rule in rules_of(self.operator):
             if rule.endswith("-blocks"):
-                self.probe(rule, {}, {pin: 1})
-        return unit * self.between(1, 2) + self.pins.get(pin, 0)
+                self.probe(rule, inside, outside)
 
     def result(self, sizes: Sequence[int], rule: str = "output-shape", name: str = "shape") -> None:
         """Set the output's shape, which follows from the earlier choices."""

@@ -31,7 +31,7 @@ def _in_blocks(draft: Draft, shape: Shape, rule: str) -> Shape:
 
 
 def _scale_shape(draft: Draft, shape: Shape, rule: str) -> Shape:
-    return draft.exact_shape(rule, (*shape[:-1], max(1, shape[-1] // draft.symbols["block_size"])), rule)
+    return draft.exact_shape(rule, (*shape[:-1], max(1, prod(shape[-1:]) // draft.symbols["block_size"])), rule)
 
 
 def _cast(draft: Draft) -> None:
@@ -46,9 +46,14 @@ def _with_scales(draft: Draft, name: str, shape: Shape) -> None:
 
 
 def _probe_lengths(draft: Draft) -> None:
-    outputs = draft.operands["output"]
-    if len(outputs) == 2 and draft.breaks("list-lengths"):
-        outputs.append(Tensor(outputs[1].dtype, outputs[1].shape))
+    inputs, outputs = draft.operands[draft.operator.inputs[0].name], draft.operands["output"]
+    for how, lists in (("outputs", [outputs]), ("both", [inputs, outputs])):
+        if len(outputs) == 2 and draft.breaks("list-lengths", f"three {how}"):
+            for members in lists:
+                members.append(Tensor(members[1].dtype, members[1].shape))
+    if draft.breaks("list-lengths", "none"):
+        inputs.clear()
+        outputs.clear()
 
 
 def _reshape(draft: Draft) -> None:
@@ -61,6 +66,8 @@ def _reshape(draft: Draft) -> None:
         shape = (*shape, 1)
     if size > 1 and draft.breaks("output-blocks"):
         result = (*result, 1)
+    if size > 1 and draft.breaks("input-blocks", "scalars", also=["output-blocks"]):
+        shape = result = ()
     if draft.breaks("element-count"):
         result = (2, *result)
     draft.shapes["new_value_shape"] = result

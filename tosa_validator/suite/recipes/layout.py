@@ -65,6 +65,7 @@ def regrouped(draft: Draft, shape: Shape, rank: int, unit: int) -> Shape:
 def _reshape(draft: Draft) -> None:
     shape, unit = draft.shape("shape1"), draft.unit("shape1")
     result = regrouped(draft, shape, draft.rank("shape", int(prod(shape) > 1)), unit)
+    draft.require("element-count", prod(result) == prod(shape))
     if unit > 1 and draft.breaks("input-blocks", "alone"):
         draft.shapes["shape1"] = (*shape, 1)
     if unit > 1 and draft.breaks("output-blocks", "alone"):
@@ -140,7 +141,10 @@ def _scatter(draft: Draft) -> None:
 def gather_rows(draft: Draft) -> None:
     rows = draft.symbol("K")
     count = draft.pick("row_count", least=(1, "row-count-positive"), most=(rows, "index-range"))
-    draft.values.update(row_count=[count], indices=[_first_index(draft, max(0, rows - max(1, count))), 0])
+    draft.values["row_count"] = [count]
+    # Too many rows are a fault whatever the indices, which are then left to run time.
+    if count <= rows:
+        draft.values["indices"] = [_first_index(draft, rows - max(1, count)), 0]
     draft.symbols["row_count"] = max(1, count)
     draft.entails["row-count-positive"] = ("output-shape",)
 
