@@ -48,7 +48,7 @@ class NodeCall(ValueReader):
         self.regions: list[Region] = []
         self.demands: list[Needs] = []
         self.literals: dict[int, Ruling | None] = {}
-        self.found, self.most_read, self.has_row = [], -1, False
+        self.found, self.has_read, self.has_row = [], False, False
         self.failed: set[str] = set()
         self._place(operator.inputs, 0, len(node.inputs), "input")
         self._place(operator.outputs, len(node.inputs), len(node.outputs), "output")
@@ -66,14 +66,14 @@ class NodeCall(ValueReader):
         self.table_demands = self.demands
 
     def run(self, node: Node) -> list[Fault]:
-        """Every fault of a node that this call serves. Afterwards, `demands` and `most_read` are that node's."""
+        """Every fault of a node that this call serves. Afterwards, `demands` and `has_read` are that node's."""
         check = self.operator.check
         if check is None or not self.well_formed:
             return self.faults
         if self.is_shared and node is not self.node:
             self._take_shapes((*node.inputs, *node.outputs))
         self.node, self.found, self.failed = node, [*self.faults], {*self.broken}
-        self.demands, self.most_read = self.table_demands, -1
+        self.demands, self.has_read = self.table_demands, False
         check(self)
         return self.found
 

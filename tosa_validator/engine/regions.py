@@ -7,7 +7,6 @@ from tosa_validator.engine import tensors, type_rows
 from tosa_validator.engine.calls import NodeCall, call_for, literal_ruling
 from tosa_validator.engine.court import Fault
 from tosa_validator.engine.tensors import COMPUTED, CONSTANT, INPUT, LITERAL, OPAQUE
-from tosa_validator.engine.values import FEW_VALUES
 from tosa_validator.findings import Location
 from tosa_validator.graph import Region
 
@@ -26,12 +25,11 @@ if TYPE_CHECKING:
 class _Kind:
     """Nodes that look alike: their call, their faults unless a constant's value bears on them, and what they give."""
 
-    __slots__ = ("call", "faults", "most_read", "by_constants", "demands", "source", "is_special")
+    __slots__ = ("call", "faults", "by_constants", "demands", "source", "is_special")
 
     def __init__(self, call: NodeCall | None, faults: list[Fault] | None) -> None:
         self.call = call
         self.faults = faults
-        self.most_read = -1
         self.by_constants: dict[tuple[Tensor, ...], list[Fault]] = {}
         self.demands: list[Needs] = call.table_demands if call else []
         self.source = OPAQUE
@@ -141,23 +139,19 @@ class Walk:
         return _Kind(None, [Fault("graph.operator", "illegal", f"TOSA {target.version} has no {node.op}", hint)])
 
     def _run(self, kind: _Kind, node: Node) -> list[Fault]:
-        call = kind.call
-        assert call
-        constants = None
-        if kind.most_read > FEW_VALUES:
-            # However many nodes share a large constant, it is read once.
-            constants = tuple([each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape"])
-            if constants in kind.by_constants:
-                return kind.by_constants[constants]
-        faults = call.run(node)
-        if call.demands is not call.table_demands:
-            kind.demands = [*dict.fromkeys([*kind.demands, *call.demands])]
-        if call.most_read > kind.most_read:
-            kind.most_read = call.most_read
-        if constants is not None:
-            kind.by_constants[constants] = faults
-        elif kind.most_read < 0:
-            kind.faults = faults
+        """However many nodes of a kind share their constants, those are read once."""
+        constants = tuple([each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape"])
+        faults = kind.by_constants.get(constants)
+        if faults is None:
+            call = kind.call
+            assert call
+            faults = call.run(node)
+            if call.demands is not call.table_demands:
+                kind.demands = [*dict.fromkeys([*kind.demands, *call.demands])]
+            if call.has_read or kind.by_constants:
+                kind.by_constants[constants] = faults
+            else:
+                kind.faults = faults
         return faults
 
     def _first_use(self, tensor: Tensor, origin: Location) -> int:

@@ -27,14 +27,13 @@ _UNKNOWN: Unknown = UNKNOWN
 
 class ValueReader(Call):
     """`constants` has the place of each operand whose values can be read: an input's index, or an output's
-    complement. `most_read` is the size of the largest that a rule has read, or -1 while the verdict is the same for
-    every node that looks like this one."""
+    complement. Until a rule `has_read` one, the verdict is the same for every node that looks like this one."""
 
-    __slots__ = ("court", "node", "constants", "most_read", "found")
+    __slots__ = ("court", "node", "constants", "has_read", "found")
     court: Court
     node: Node
     constants: dict[str, int]
-    most_read: int
+    has_read: bool
     found: list[Fault]
 
     def _data(self, name: str, cost: int = 1) -> Constant | Unknown:
@@ -45,8 +44,7 @@ class ValueReader(Call):
         data = self.court.computed.get(tensor, tensor.data)
         if data is None:
             return _UNKNOWN
-        if data.count > self.most_read:
-            self.most_read = data.count
+        self.has_read = True
         if not data.known:
             return self._withheld(f"the file leaves out the values of {name}, which a rule needs")
         if data.count > FEW_VALUES and not isinstance(data, Splat) and not self.court.may_read(data, cost):
