@@ -217,3 +217,11 @@ def test_quantized_constant_on_the_left(op, type):
 def test_int32_activation_ignores_a_scale():
     operand = Value("INT32", (40,), 0.25)
     witness("ADD", [operand, operand], operand, INT, [np.arange(-20, 20)] * 2, fused_activation_function="RELU6")
+
+
+@pytest.mark.parametrize("op", ["ADD", "MUL"])
+@pytest.mark.parametrize("scale", [None, [0.1, 0.2]])
+@pytest.mark.parametrize("order", [1, -1])
+def test_quantized_int16_arithmetic_needs_one_scale_on_each_operand(op, scale, order):
+    operands = [Value("INT16", (2,), 0.1), Value("INT16", (2,), scale, None, data=[1, 3])][::order]
+    assert broken_rules(op, operands, Value("INT16", (2,), 0.1)) == ["tflite.operands"]

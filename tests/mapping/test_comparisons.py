@@ -69,3 +69,15 @@ def test_select_takes_a_scalar_a_row_or_each_element(condition):
 def test_select_does_not_broadcast():
     operands = [Value("BOOL", (3,)), Value("FLOAT32", (2, 3)), Value("FLOAT32", (2, 3))]
     assert broken_rules("SELECT", operands, Value("FLOAT32")) == ["tflite.operands"]
+
+
+@pytest.mark.parametrize("op", ["SELECT", "SELECT_V2"])
+@pytest.mark.parametrize("type", ["FLOAT32", "COMPLEX64"])
+@pytest.mark.parametrize("stated", [(), (1, 1, 1)])
+def test_a_choice_between_single_values_has_the_stated_shape(op, type, stated):
+    witness(op, [Value("BOOL", (1,)), Value(type, (1, 1)), Value(type)], Value(type, stated), FP)
+
+
+def test_a_comparison_cannot_heed_a_scale_for_each_channel():
+    operands = [Value("INT8", (2,), 0.1), Value("INT8", (2,), [0.1, 0.2], None, data=[1, 3])]
+    assert broken_rules("LESS", operands, Value("BOOL")) == ["tflite.operands"]

@@ -14,9 +14,12 @@ from tests.mapping.single import (
     broken_rules,
     every_value,
     quantized,
+    run_graph,
+    single,
     witness,
 )
 from tests.oracles import assert_witnessed
+from tosa_validator import validate
 
 INTEGERS = ("INT8", "UINT8", "INT16", "UINT16", "INT32", "UINT32")
 
@@ -121,8 +124,10 @@ def test_cast_from_float_truncates_and_saturates(type):
     witness("CAST", [Value("FLOAT32", (12,))], Value(type), least_target("FLOAT32", type), [values])
 
 
-def test_cast_of_a_runtime_float_to_int64_violates():
-    assert "CAST.types" in broken_rules("CAST", [Value("FLOAT32", (2,))], Value("INT64"))
+@pytest.mark.parametrize(("source", "type"), [("FLOAT32", "INT64"), ("INT64", "FLOAT32")])
+def test_cast_between_a_runtime_float_and_int64_needs_the_draft(source, type):
+    report = validate(single("CAST", [Value(source, (2,))], Value(type)))
+    assert (report.verdict, report.requires, len(report.findings)) == ("violates", "TOSA-1.1+FP+int64+8k", 1)
 
 
 @pytest.mark.parametrize("op", ["REAL", "IMAG", "COMPLEX_ABS"])
@@ -153,3 +158,11 @@ def test_functions_of_a_constant_are_exact_too(type):
     m.op("DEQUANTIZE", [curved], [real])
     m.op("ADD", [real, m.input("FLOAT32", (9,))], [m.output("FLOAT32", (9,))])
     assert_witnessed(m.build(), BOTH)
+
+
+def test_cast_between_int64_and_float_goes_in_pieces():
+    whole = [0, 1, -1, 65536, 2**31 - 1, 2**31, -(2**31), -(2**31) - 1, 2**32, 3 << 40, 2**63 - 1, -(2**63)]
+    got = run_graph("CAST", [Value("INT64", (len(whole),))], Value("FLOAT32"), INT64, [np.array(whole)])
+    assert got.tolist() == np.array(whole, np.float32).tolist()
+    real = [0, 0.9, -0.9, -1.5, 65536.5, 2.0**31 - 128, 2.0**31, -(2.0**31), 5e9, -7.7e13, 9e18, -(2.0**63)]
+    witness("CAST", [Value("FLOAT32", (len(real),))], Value("INT64"), INT64, [real])

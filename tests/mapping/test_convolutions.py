@@ -115,3 +115,13 @@ def test_a_convolution_that_makes_no_sense_violates(weight_shape, options, said)
     report = validate(weighted_model("CONV_2D", "float", (1, 8, 8, 3), weight_shape, **options))
     assert report.verdict == "violates"
     assert said in report.findings[0].message
+
+
+@pytest.mark.parametrize(("side", "rules"), [(2, []), (8, ["mapping.not-constant"])])
+def test_the_stated_shape_of_a_transposed_convolution_holds_only_for_the_stated_input(side, rules):
+    m = ModelBuilder()
+    x = m.input("FLOAT32", (1, 2, 2, 1), signature=(1, -1, -1, 1), name="x")
+    operands = [m.input("INT32", (4,)), m.constant(np.ones((1, 2, 2, 1), np.float32)), x]
+    m.op("TRANSPOSE_CONV", operands, [m.output("FLOAT32", (1, 4, 4, 1))], stride_h=2, stride_w=2, padding="VALID")
+    report = validate(m.build(), input_shapes={"x": (1, side, side, 1)})
+    assert [finding.rule for finding in report.findings] == rules

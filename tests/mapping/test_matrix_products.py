@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from examples.model_builder import ModelBuilder
 from tests.mapping.weighted import SCHEMES, activation, tolerance_of, weighted_model
-from tests.oracles import assert_close, assert_witnessed, run_reference
+from tests.oracles import assert_close, assert_witnessed, run_litert, run_reference
 from tosa_validator import validate
 from tosa_validator.pipeline import examine
 
@@ -76,3 +76,24 @@ def test_batch_matmul_broadcasts_and_transposes(type, batches, adj_x, adj_y):
     b = m.input(type, batches[1] + ((4, 5) if adj_y else (5, 4)), **activation(type, 3.0, shift=12))
     m.op("BATCH_MATMUL", [a, b], [m.output(type, (), **activation(type, 21.0))], adj_x=adj_x, adj_y=adj_y)
     assert_witnessed(m.build())
+
+
+def int16_matmul(weight_scale, result_scale):
+    m = ModelBuilder()
+    weight = m.constant(np.ones((4, 2)), "INT8", scale=weight_scale, axis=1)
+    m.op("BATCH_MATMUL", [m.input("INT16", (3, 4), scale=1.0), weight], [m.output("INT16", (3, 2), scale=result_scale)])
+    return m.build()
+
+
+@pytest.mark.parametrize(("result_scale", "rules"), [(1 / 127, []), (1 / 129, ["mapping.overflow"])])
+def test_batch_matmul_warns_if_its_scaled_sums_can_pass_32_bits(result_scale, rules):
+    report = validate(int16_matmul(1.0, result_scale))
+    assert (report.verdict, [finding.rule for finding in report.findings]) == ("conforms", rules)
+
+
+def test_an_integer_batch_matmul_with_a_scale_for_each_channel_violates_since_litert_gives_zeros():
+    model = int16_matmul([1.0, 2.0], 1.0)
+    assert not run_litert(model, [[np.ones((3, 4))]])[0][0].any()
+    report = validate(model)
+    assert report.verdict == "violates"
+    assert "per tensor" in report.findings[0].hint

@@ -88,6 +88,14 @@ def test_pad(type):
     check("PADV2", [noise(type, (2, 3)), padding, Input(type)], type)
 
 
+@pytest.mark.parametrize("quantization", [{"scale": 0.25}, {"scale": 0.5, "zero_point": 1}])
+def test_a_padding_value_must_be_quantized_as_the_result_is(quantization):
+    m = ModelBuilder()
+    operands = [m.input("INT8", (2,), scale=0.5), m.constant([[1, 1]]), m.constant([7], "INT8", **quantization)]
+    m.op("PADV2", operands, [m.output("INT8", (4,), scale=0.5)])
+    assert [finding.rule for finding in validate(m.build()).findings] == ["tflite.operands"]
+
+
 @given(shapes(1, 5, 3), st.sampled_from(COMMON), st.data())
 def test_any_padding(shape, type, data):
     padding = [data.draw(st.tuples(st.integers(0, 2), st.integers(0, 2))) for _ in shape]

@@ -115,6 +115,7 @@ def test_any_update(shape, type, constant, data):
         ("SLICE", [X, [0, 0], Input("INT32", (2,))], {}, "mapping.not-constant"),
         ("STRIDED_SLICE", [X, [0], [1], [0]], {}, "tflite.operands"),
         ("STRIDED_SLICE", [X, [4], [5], [1]], {"shrink_axis_mask": 1}, "tflite.operands"),
+        ("STRIDED_SLICE", [X, [2], [0], [-1]], {"shrink_axis_mask": 1}, "tflite.operands"),
         ("STRIDED_SLICE", [X, [0, 0], [1, 1], [1, 1]], {"ellipsis_mask": 3}, "tflite.operands"),
         ("STRIDED_SLICE", [X, [0], [1], [1]], {"new_axis_mask": 2}, "tflite.operands"),
         ("STRIDED_SLICE", [X, [0], [1], [1]], {"offset": True}, "tflite.operands"),

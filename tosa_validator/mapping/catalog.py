@@ -9,6 +9,7 @@ RULES = {
     "mapping.unknown-dimension": "An input has an unknown dimension other than its first.",
     "mapping.single-rounding": "The graph rounds once where TFLite rounds twice, so results may differ by a step.",
     "mapping.approximate": "The graph computes the operator in another way than TFLite, so results differ slightly.",
+    "mapping.overflow": "At these scales, some inputs would overflow 32 bits and make the result unpredictable.",
     "mapping.stored-shape": "The shape that the file states for a result is not the one that its operands give.",
     "tflite.operands": "An operator's shapes, axes and options agree with each other.",
 }

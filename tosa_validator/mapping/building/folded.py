@@ -73,7 +73,7 @@ class Folded(Constant):
 def fold(
     op: str, inputs: Sequence[Tensor], dtype: str, shape: tuple[int, ...], attributes: dict[str, Any]
 ) -> Constant | None:
-    if op not in FOLDABLE_OPERATORS or dtype not in NUMPY_TYPES:
+    if op not in FOLDABLE_OPERATORS or dtype not in NUMPY_TYPES or attributes.get("nan_mode") == "IGNORE":
         return None
     constants = [tensor.data for tensor in inputs if tensor.data is not None and tensor.data.known]
     if len(constants) < len(inputs) or any(constant.dtype not in NUMPY_TYPES for constant in constants):

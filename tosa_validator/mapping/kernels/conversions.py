@@ -6,6 +6,7 @@ from math import inf
 
 from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.kernels import floats
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_left, shift_right
 from tosa_validator.packing import BITS
 
 TYPE_CHECKING = False
@@ -61,7 +62,7 @@ def _as_float(g: Builder, x: Operand) -> Tensor:
         return part(g, x.value, 0)
     if x.dtype == "bool":
         return g.select(x.value, g.scalar("fp32", 1, len(x.shape)), 0)
-    value = g.cast(x.value, "fp32")
+    value = _int64_to_float(g, x.value) if x.dtype == "i64" else g.cast(x.value, "fp32")
     if x.type in WIDE_UNSIGNED:
         return g.select(floats.is_negative(g, value), g.add(value, 2.0 ** BITS[x.dtype]), value)
     return g.add(value, UINT8_OFFSET) if x.type == "UINT8" else value
@@ -77,7 +78,27 @@ def _from_float(g: Builder, value: Tensor, output: Result) -> Tensor:
         modulus = 2.0 ** BITS[output.dtype]
         upper_half = g.clamp(g.sub(whole, modulus), -inf, -1)
         whole = g.select(g.binary("GREATER_EQUAL", whole, modulus / 2), upper_half, g.clamp(whole, 0, inf))
-    return g.cast(whole, output.dtype)
+    return _float_to_int64(g, whole) if output.dtype == "i64" else g.cast(whole, output.dtype)
+
+
+def _int64_to_float(g: Builder, x: Tensor) -> Tensor:
+    """CAST takes an i64 only to i32, so each half goes apart. A low half that reads as negative borrows one."""
+    if x.data is not None:
+        return g.cast(x, "fp32")
+    high, low = (g.cast(g.cast(half, "i32"), "fp32") for half in (shift_right(g, x, 32), x))
+    return g.add(g.mul(g.select(floats.is_negative(g, low), g.add(high, 1), high), 2.0**32), low)
+
+
+def _float_to_int64(g: Builder, whole: Tensor) -> Tensor:
+    """CAST gives an i64 only from i32, so the number goes in three pieces of its own sign, each of which fits one."""
+    if whole.data is not None:
+        return g.cast(whole, "i64")
+    pieces = []
+    for bits in (32, 16):
+        piece = floats.truncate(g, g.mul(whole, 2.0**-bits))
+        whole = g.sub(whole, g.mul(piece, 2.0**bits))
+        pieces.append(shift_left(g, g.cast(g.cast(piece, "i32"), "i64"), bits))
+    return g.add(g.add(*pieces), g.cast(g.cast(whole, "i32"), "i64"))
 
 
 def part(g: Builder, pairs: Tensor, which: int) -> Tensor:

@@ -45,6 +45,16 @@ def require_symmetric(*tensors: Result) -> None:
             raise Invalid(f"its int16 zero point is {x.zero_point}, and must be 0", "Quantize the model again.")
 
 
+def require_one_scale(*operands: Result) -> None:
+    """For a kernel that also takes unquantized integers, so that TFLite's rules cannot ask this of all."""
+    for x in operands:
+        if len(x.tensor.scales) != 1:
+            raise Invalid(
+                f"the tensor {x.tensor.name!r} has {len(x.tensor.scales)} scales, and its kernel needs one",
+                "Quantize it per tensor.",
+            )
+
+
 def exponent_of(scale: float) -> int | None:
     """The exponent of a scale that TFLite takes for a power of two."""
     if scale > 0 and abs(log2(scale) - round(log2(scale))) < 1e-3:

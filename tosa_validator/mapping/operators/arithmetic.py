@@ -8,6 +8,7 @@ from tosa_validator.mapping.kernels.quantized import (
     exponent_of,
     is_quantized,
     reach_of,
+    require_one_scale,
     require_symmetric,
     scale_of,
     to_output,
@@ -30,16 +31,21 @@ def add_or_subtract(op: Call, g: Builder) -> Tensor:
     """ADD or SUB. Quantized operands are brought to one scale with RESCALE, and the result is scaled back."""
     a, b, output = op.operand(0), op.operand(1), op.output
     require_symmetric(a, b, output)
-    if not is_quantized(a):
-        result = g.cast(g.binary(op.type, g.promote(a.value), g.promote(b.value)), a.dtype)
-    elif a.dtype == "i16" and op.options["pot_scale_int16"] and (shifts := _shifts_to(output, a, b)):
-        result = _add_shifted(g, op.type, (a, b), shifts)
+    if is_quantized(a) or is_quantized(output):
+        result = _quantized_sum(op, g, a, b, output)
     else:
-        headroom, scale = _HEADROOM[a.dtype], common_scale(a, b)
-        total = g.binary(op.type, align(g, a, a.scale / scale, headroom), align(g, b, b.scale / scale, headroom))
-        reach = 1 << (28 if a.dtype == "i8" else 30)
-        result = to_output(g, total, scale / (scale_of(output) * (1 << headroom)), reach, output)
+        result = g.cast(g.binary(op.type, g.promote(a.value), g.promote(b.value)), a.dtype)
     return activate(g, result, op.options["fused_activation_function"], output)
+
+
+def _quantized_sum(op: Call, g: Builder, a: Operand, b: Operand, output: Result) -> Tensor:
+    require_one_scale(a, b, output)
+    if a.dtype == "i16" and op.options["pot_scale_int16"] and (shifts := _shifts_to(output, a, b)):
+        return _add_shifted(g, op.type, (a, b), shifts)
+    headroom, scale = _HEADROOM[a.dtype], common_scale(a, b)
+    total = g.binary(op.type, align(g, a, a.scale / scale, headroom), align(g, b, b.scale / scale, headroom))
+    reach = 1 << (28 if a.dtype == "i8" else 30)
+    return to_output(g, total, scale / (scale_of(output) * (1 << headroom)), reach, output)
 
 
 def _shifts_to(output: Result, a: Operand, b: Operand) -> tuple[int, int] | None:
@@ -67,13 +73,15 @@ def multiply(op: Call, g: Builder) -> Tensor:
         if activation != "NONE":
             raise Invalid(f"complex numbers cannot have the activation {activation}", "Convert the model again.")
         return _complex_product(g, a.value, b.value)
-    result = _quantized_product(g, a, b, output) if is_quantized(a) else g.cast(g.mul(a.value, b.value), a.dtype)
+    quantized = is_quantized(a) or is_quantized(output)
+    result = _quantized_product(g, a, b, output) if quantized else g.cast(g.mul(a.value, b.value), a.dtype)
     if a.type == "UINT32" and activation != "NONE":
         return _activate_unsigned(g, result, activation, output)
     return activate(g, result, activation, output)
 
 
 def _quantized_product(g: Builder, a: Operand, b: Operand, output: Result) -> Tensor:
+    require_one_scale(a, b, output)
     if a.dtype != output.dtype:
         # From int16 to 8 bits, the kernel ignores the scales: it drops 15 bits, and then 8.
         return rescale_by(g, g.mul(a.value, b.value), 1 << 16, 39, output.dtype, 0, output.zero_point)

@@ -6,7 +6,7 @@ from math import prod
 
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
 from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED, as_integer, from_integer
-from tosa_validator.mapping.kernels.quantized import align, common_scale, is_quantized
+from tosa_validator.mapping.kernels.quantized import align, common_scale, is_quantized, require_one_scale
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 from tosa_validator.packing import BITS
@@ -35,6 +35,8 @@ def _comparable(g: Builder, a: Operand, b: Operand) -> list[Tensor]:
         return [a.value, b.value]
     if not (is_quantized(a) and is_quantized(b)):
         return [as_integer(g, a), as_integer(g, b)]
+    if a.tensor.scales != b.tensor.scales:
+        require_one_scale(a, b)
     # The kernel compares in 256ths of 1, so finer steps may tie. It has no meaning for scales of 1 or more.
     unit = 1.0 if max(a.scale, b.scale) < 1 else common_scale(a, b)
     return [align(g, x, x.scale / unit, _HEADROOM) for x in (a, b)]
@@ -72,6 +74,11 @@ def right_shift(op: Call, g: Builder) -> Tensor:
 def select(op: Call, g: Builder) -> Tensor:
     """SELECT."""
     condition, chosen, otherwise = op.operands(3)
+    stated = op.output.tensor.shape
+    if all(prod(shape) == 1 for shape in (condition.shape, chosen.shape, otherwise.shape, stated)):
+        # The kernel takes any mix of shapes for one value, and keeps the one that the file gives the result.
+        first, second = (g.reshape(x.value, stated + x.complex_pair) for x in (chosen, otherwise))
+        return g.select(g.reshape(condition.value, stated), first, second)
     shape = _shape_of_plain_condition(condition, chosen, otherwise) if op.type == "SELECT" else condition.shape
     pair = (1,) if chosen.type == "COMPLEX64" else ()
     return g.select(g.reshape(condition.value, (*shape, *pair)), chosen.value, otherwise.value)
@@ -79,10 +86,7 @@ def select(op: Call, g: Builder) -> Tensor:
 
 def _shape_of_plain_condition(condition: Operand, chosen: Operand, otherwise: Operand) -> tuple[int, ...]:
     """SELECT does not broadcast, but a scalar may choose a whole operand, and a vector its rows."""
-    shapes = [x.shape for x in (condition, chosen, otherwise)]
-    if all(prod(shape) == 1 for shape in shapes):
-        return condition.shape
     if chosen.shape != otherwise.shape or condition.shape not in (chosen.shape, chosen.shape[:1], ()):
-        first, second, third = map(list, shapes)
+        first, second, third = (list(x.shape) for x in (condition, chosen, otherwise))
         raise Invalid(f"a condition of the shape {first} cannot choose between {second} and {third}")
     return condition.shape + (1,) * (len(chosen.shape) - len(condition.shape))

@@ -7,6 +7,7 @@ from math import prod
 from tosa_validator.mapping.building.builder import broadcast_shape
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.kernels.products import Product, float_weight, hybrid_input, pointwise, sum_type
+from tosa_validator.mapping.kernels.quantized import reach_of, scale_of
 from tosa_validator.mapping.kernels.rescaling import activate, rescale
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
@@ -15,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.graph import Tensor
     from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.operands import Call
+    from tosa_validator.mapping.operands import Call, Operand, Result
 
 
 @maps("FULLY_CONNECTED")
@@ -53,11 +54,24 @@ def batch_matmul(op: Call, g: Builder) -> Tensor:
         return g.reshape(*matmul(g, a, b))
     sums, shape = matmul(g, a, b, left.zero_point, right.zero_point)
     if output.dtype != "i32":
-        if not output.scale or len(right.tensor.scales) != 1:
-            raise Invalid("its operands and its result must have one scale each", "Quantize the model again.")
-        scale = as_float32(left.scale * right.scale) / output.scale
-        sums = rescale(g, sums, scale, output.dtype, 0, output.zero_point)
+        sums = rescale(g, sums, _scale_of_sums(g, left, right, output, a.shape[-1]), output.dtype, 0, output.zero_point)
     return g.reshape(sums, shape)
+
+
+def _scale_of_sums(g: Builder, left: Operand, right: Operand, output: Result, depth: int) -> float:
+    if len(right.tensor.scales) != 1:
+        raise Invalid(
+            "its weights are quantized per channel, for which LiteRT's integer kernel reads no scale and gives zeros",
+            "Quantize this operator's weights per tensor, or make it a FULLY_CONNECTED.",
+        )
+    scale = as_float32(left.scale * right.scale) / scale_of(output)
+    if left.dtype == "i16" and depth * reach_of(left) * reach_of(right) * scale >= 1 << 31:
+        g.warn(
+            "mapping.overflow",
+            "large operands would take its scaled sums past 32 bits, where TFLite wraps and TOSA is unpredictable",
+            "Check that calibration gave its result a wide enough range.",
+        )
+    return scale
 
 
 def _adjoint(g: Builder, x: Tensor) -> Tensor:

@@ -87,6 +87,8 @@ def pad(op: Call, g: Builder) -> Tensor:
     if value is None:
         return g.pad(x.value, padding, op.output.padding_value)
     value.check_count("the padding value", 1)
+    if value.dtype == "i8" and (value.scale, value.zero_point) != (op.output.scale, op.output.zero_point):
+        raise Invalid("its padding value is not quantized as its result is", "Quantize the model again.")
     return g.pad(x.value, padding, value.value)
 
 

@@ -101,6 +101,9 @@ class _Spec:
         stride, begin = self.strides[entry], self.begin[entry]
         if stride == 0:
             raise Invalid("a stride is 0")
+        if stride < 0 and self.has("shrink_axis_mask", entry):
+            # The kernels leave the result unwritten.
+            raise Invalid("an axis that is dropped has a negative stride")
         from_edge = self.has("begin_mask", entry)
         if begin is None and not from_edge:
             return None

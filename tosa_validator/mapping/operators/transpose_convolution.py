@@ -54,7 +54,8 @@ def transpose_conv(op: Call, g: Builder) -> Tensor:
 
 def _result_shape(op: Call, g: Builder) -> tuple[int, ...]:
     wanted, stated = op.operand(0), op.output.tensor
-    if wanted.is_constant or stated.signature is not None or len(stated.shape) != 4:
+    is_stated = stated.signature is None and len(stated.shape) == 4 and op.walk.context.shapes_are_stored
+    if wanted.is_constant or not is_stated:
         return tuple(wanted.values("the shape of the result"))
     # TFLite Micro never reads this operand, and its models leave it as an input.
     g.assumptions.append(
