@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from tosa_rules import Target
 
 _TABLE = "tosa-validator"
-_MISSPELT_TABLE = "tosa_validator"
+# A table that was overlooked would leave the target wide open, so near misses are refused.
+_SPELLINGS = (_TABLE, "tosa_validator", "tosa-validate", "tosa_validate")
 _KEYS = ("target", "targets", "input-shapes", "rounding", "accept", "accept-custom")
 
 
@@ -29,6 +30,8 @@ class Config:
         self.path = path
         self.named_targets = {name: target_from(text) for name, text in _subtable(table, "targets").items()}
         self.targets = [self.target(text) for text in _strings(table, "target")]
+        if "target" in table and not self.targets:
+            raise UsageError("target is an empty list; leave it out to allow everything")
         self.input_shapes = {name: shape_from(shape, name) for name, shape in _subtable(table, "input-shapes").items()}
         self.rounding: str | None = table.get("rounding")
         if self.rounding not in (None, *ROUNDINGS):
@@ -99,22 +102,30 @@ def _read(path: str) -> bytes:
 def _could_hold_table(data: bytes) -> bool:
     """Whether our name stands as a key might. Importing tomllib to be sure takes as long as a check."""
     # Without its zero bytes a UTF-16 file passes too, and so is refused rather than overlooked.
-    bare = data.translate(None, b"\"' \t\0").decode("latin-1")
-    return f"tool.{_MISSPELT_TABLE}" in bare or any(_TABLE + follower in bare for follower in "].=")
+    bare = data.translate(None, b"\"' \t\0").lower().decode("latin-1")
+    headers = (form.format(name) for form in ("[{}]", "tool.{}", "tools.{}") for name in _SPELLINGS)
+    return any(header in bare for header in headers) or any(_TABLE + follower in bare for follower in "].=")
 
 
 def _parse(data: bytes, path: str) -> Config | None:
     import tomllib
 
     try:
-        tools = _subtable(tomllib.loads(data.decode("utf-8-sig")), "tool")
-        if _MISSPELT_TABLE in tools:
-            raise UsageError(f"the table is [tool.{_TABLE}], with a hyphen")
+        document = tomllib.loads(data.decode("utf-8-sig"))
+        _reject_misnamed_table(document)
+        tools = _subtable(document, "tool")
         return Config(_subtable(tools, _TABLE), path) if _TABLE in tools else None
     except UnicodeDecodeError:
         raise UsageError(f"{file_name(path)}: TOML must be saved as UTF-8") from None
     except (ValueError, RecursionError) as error:  # tomllib's own errors, and a UsageError, are ValueErrors.
         raise UsageError(f"{file_name(path)}: {error}") from None
+
+
+def _reject_misnamed_table(document: dict[str, Any]) -> None:
+    for prefix, table in ("", document), ("tool.", document.get("tool")), ("tools.", document.get("tools")):
+        for name in table if isinstance(table, dict) else ():
+            if name.lower() in _SPELLINGS and prefix + name != f"tool.{_TABLE}":
+                raise UsageError(f"the table is [tool.{_TABLE}], not [{prefix}{name}]")
 
 
 def _reject_unknown_keys(table: dict[str, Any]) -> None:

@@ -89,8 +89,15 @@ def test_a_wrong_setting_is_named(command, folder, line, message):
 
 @pytest.mark.parametrize(
     ("contents", "message"),
-    [(SETTINGS.encode("utf-16"), "saved as UTF-8"), (SETTINGS.replace("a-v", "a_v").encode(), "with a hyphen")],
-    ids=["utf-16", "underscore"],
+    [
+        (SETTINGS.encode("utf-16"), "saved as UTF-8"),
+        *(
+            (f'[{name}]\ntarget = "ethos-u85"'.encode(), f"the table is [tool.tosa-validator], not [{name}]")
+            for name in ("tool.tosa_validator", "tool.tosa-validate", "tool.TOSA-Validator", "tosa-validator")
+        ),
+        (b"[tool.tosa-validator]\ntarget = []", "empty list"),
+    ],
+    ids=["utf-16", "underscore", "command", "capitals", "no-tool", "no-target"],
 )
 def test_settings_are_never_overlooked(command, folder, contents, message):
     (folder / "pyproject.toml").write_bytes(contents)
