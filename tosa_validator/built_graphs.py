@@ -31,16 +31,21 @@ def require_well_typed(graph: Graph) -> None:
     _require_list(graph.entries, Region, "a Graph's entries")
     for region in regions_within([Region("", [], graph.variables, []), *graph.entries]):
         _require_list(region.nodes, Node, "a Region's nodes")
-        for part in (region, *region.nodes):
-            for tensors in (part.inputs, part.outputs):
-                _require_list(tensors, Tensor, f"the inputs and outputs of a {type(part).__name__}")
-                for tensor in tensors:
-                    _require_tensor(tensor)
+        _require_tensors(region)
+        for node in region.nodes:
+            _require_tensors(node)
 
 
 def _require_list(given: object, kind: type, what: str) -> None:
     if not isinstance(given, list | tuple) or not all(isinstance(each, kind) for each in given):
         raise UsageError(f"{what} must be a list of {kind.__name__} objects")
+
+
+def _require_tensors(owner: Region | Node) -> None:
+    for tensors in (owner.inputs, owner.outputs):
+        _require_list(tensors, Tensor, f"the inputs and outputs of a {type(owner).__name__}")
+        for tensor in tensors:
+            _require_tensor(tensor)
 
 
 def _require_tensor(tensor: Tensor) -> None:

@@ -16,5 +16,5 @@ def advised(finding: Finding, model: Model) -> Finding:
     operator = model.subgraphs[at.scope].operators[at.index]
     if operator.type not in ("ARG_MAX", "ARG_MIN") or "i64" not in finding.detail:
         return finding
-    hint = f"Export the model with output_type=tf.int32 on this operator. In TOSA's terms: {finding.hint}"
+    hint = f"Export with output_type=tf.int32. In TOSA's terms, {finding.hint[:1].lower()}{finding.hint[1:]}"
     return Finding(finding.rule, finding.kind, finding.detail, hint, at)

@@ -4,7 +4,7 @@ function centre(item, pane) {
   const inner = item.getBoundingClientRect();
   const outer = pane.getBoundingClientRect();
   pane.scrollTop += inner.top - outer.top - (outer.height - Math.min(inner.height, outer.height - 60)) / 2;
-  pane.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
+  pane.scrollLeft += inner.left - outer.left - Math.max(0, outer.width - inner.width) / 2;
 }
 
 function enliven(panel) {
