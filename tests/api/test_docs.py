@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.cli.models import ROOT
+from tosa_validator.cli import run
 from tosa_validator.cli.options import COMMANDS
 from tosa_validator.config import load_config
 
@@ -32,6 +33,20 @@ def test_library(code, with_models, monkeypatch):
     for name in names:
         if name.startswith("test_"):
             names[name]()
+
+
+@pytest.mark.parametrize(
+    "sample",
+    re.findall(r"```\n\$ tosa-validate (.*?)```", (ROOT / "docs/command-line.md").read_text(), re.DOTALL),
+    ids=lambda sample: sample.partition("\n")[0],
+)
+def test_sample_output(sample, with_models, monkeypatch, capsys):
+    monkeypatch.chdir(with_models)
+    arguments, _, shown = sample.partition("\n")
+    run(arguments.split())
+    output = capsys.readouterr().out
+    ending = shown.removeprefix("...\n")
+    assert (output if ending == shown else output[-len(ending) :]) == ending
 
 
 def test_settings(tmp_path):
