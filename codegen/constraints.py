@@ -41,8 +41,10 @@ class Constraint:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except ValueError as error:  # Not UTF-8, not TOML, or a number of too many digits.
         raise SpecError(f"{path}: {error}") from None
+    except RecursionError:
+        raise SpecError(f"{path}: arrays or tables are nested too deeply") from None
 
 
 def load_constraints(folder: Path) -> list[Constraint]:
@@ -50,6 +52,8 @@ def load_constraints(folder: Path) -> list[Constraint]:
     constraints: list[Constraint] = []
     for path, document in documents.items():
         families = document.pop("families", {})
+        if not isinstance(families, dict) or not all(map(_is_list_of_names, families.values())):
+            raise SpecError(f"{path}: [families] gives each family a list of operators")
         for owner, tables in document.items():
             if not isinstance(tables, dict) or (owner not in families and not owner.isupper()):
                 raise SpecError(f"{path}: [{owner}] is neither an operator nor one of this file's families")
@@ -70,9 +74,16 @@ def _variants(name: str, table: Any, operators: list[str], place: str) -> Iterat
             raise SpecError(f"{place}: `each` gives no word for {error}") from None
         if not re.fullmatch(r"[a-z][a-z0-9-]*", filled["name"]):
             raise SpecError(f"{place}: a constraint's name is in lower case, with hyphens")
-        if not set(words.get("only", ())) <= set(operators):
+        only = words.get("only", operators)
+        if not _is_list_of_names(only):
+            raise SpecError(f"{place}: `only` is a list of operators")
+        if not set(only) <= set(operators):
             raise SpecError(f"{place}: `only` names an operator that is not in the family")
-        yield Constraint(operators=words.get("only", operators), place=place, **filled)
+        yield Constraint(operators=only, place=place, **filled)
+
+
+def _is_list_of_names(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def _check_fields(table: Any, place: str) -> None:
@@ -90,7 +101,7 @@ def _check_fields(table: Any, place: str) -> None:
             raise SpecError(f"{place}: `{key}` has a value of the wrong type")
     if table.get("kind", "illegal") not in _KINDS:
         raise SpecError(f"{place}: `kind` is one of {', '.join(_KINDS)}")
-    if not re.fullmatch(r"[0-9]+\.[0-9]+", table.get("since", "1.0")):
+    if not re.fullmatch(r"[0-9]{1,4}\.[0-9]{1,4}", table.get("since", "1.0")):
         raise SpecError(f"{place}: `since` is a version, such as 1.1")
 
 

@@ -123,6 +123,8 @@ class Compiler:
 
     def message(self, template: str) -> str:
         """A string in pieces, with each `{expression}` filled in."""
+        if not "".join(template.split()).isprintable():
+            raise SpecError(f"the message {template!r} has a character that cannot be printed")
         pieces = [""]
         for part in re.findall(r"\{[^{}]*\}|[^{} ]+ *| +|[{}]", " ".join(template.split())):
             if part in "{}" or re.search(r'["\\]', part):
@@ -146,8 +148,9 @@ class Compiler:
                 steps = zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
                 return _joined([self._comparison(*step, outcome) for step in steps], outcome)
             case ast.Call(func=ast.Name(id="all" | "any" as name), args=[ast.GeneratorExp() as loop], keywords=[]):
-                clause = self._loop(loop.generators)
-                return f"{'all' if (name == 'all') == outcome else 'any'}({self._truth(loop.elt, outcome)} {clause})"
+                inner = self._inner()
+                clause = inner._loop(loop.generators)
+                return f"{'all' if (name == 'all') == outcome else 'any'}({inner._truth(loop.elt, outcome)} {clause})"
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 code, is_sure = self._predicate(name, node)
                 return code if outcome else f"(not {code})" if is_sure else f"({code} is False)"
@@ -183,6 +186,12 @@ class Compiler:
         elif isinstance(left, ast.Constant):
             first, second, symbol = second, first, symbol.translate(str.maketrans("<>", "><"))
         return f"({first.code} {symbol} {second.code})"
+
+    def _inner(self) -> Compiler:
+        """For a loop, whose names mean nothing after it."""
+        inner = Compiler(self._scope)
+        inner._locals = dict(self._locals)
+        return inner
 
     def _loop(self, clauses: list[ast.comprehension]) -> str:
         match clauses:
@@ -239,12 +248,15 @@ class Compiler:
         return value
 
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> Value:
-        clause = self._loop(node.generators)
-        body = f"{self._number(node.elt)} {clause}"
+        inner = self._inner()
+        clause = inner._loop(node.generators)
+        body = f"{inner._number(node.elt)} {clause}"
         if isinstance(node, ast.GeneratorExp):
             return Value(f"({body})", LIST)
         # Over a list of unknown length the result is unknown too, rather than a list of one.
         source = clause.partition(" in ")[2]
+        if len(source) > _LONGEST:  # It is written twice, so lists of lists would double at each level.
+            raise _refuse(node, "is nested too deeply")
         return Value(f"along({source}, [{body}])", LIST)
 
     def _argument(self, node: ast.expr) -> Argument:
