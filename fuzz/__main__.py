@@ -2,12 +2,16 @@
 
 import argparse
 import random
+import re
 from pathlib import Path
 
 import atheris
 
 _FLAGS = ["-max_total_time=600", "-timeout=5", "-rss_limit_mb=1024", "-print_final_stats=1"]
 _EDGES = (0, 1, 2, 64, 0xFF, 0x7FFF, 0x10000, 0x7F800000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF)
+_WORD = re.compile(rb"((?<=\d)x|[a-zA-Z_][\w.]*|-?\d+(?:\.\d*(?:e[-+]?\d+)?)?)")
+_NUMBERS = b"0 1 2 3 -1 -2 32 64 128 -129 8193 2147483647 -2147483648 4294967296 9223372036854775807 ? 1.0e999 -0.0"
+_NAMES = b"i1 i4 i8 ui8 i16 i32 i48 i64 f16 bf16 f32 f64 index f8E4M3FN f4E2M1FN f8E8M0FNU true false"
 
 
 def mutate_in_place(data: bytes, max_size: int, seed: int) -> bytes:
@@ -22,6 +26,19 @@ def mutate_in_place(data: bytes, max_size: int, seed: int) -> bytes:
     near = words[at] + rng.choice((-1, 1)) * rng.choice((1, 1, 4, 1 << 8, 1 << 16, 1 << 24))
     words[at] = rng.choice((changed, near % (1 << 32), rng.choice(_EDGES), rng.choice(words)))
     return words.tobytes() + data[len(data) & ~3 :]
+
+
+def mutate_words(data: bytes, max_size: int, seed: int) -> bytes:
+    """Often changes a whole name or number, in one place or in all, so that the text gets past the parser."""
+    rng = random.Random(seed)
+    parts = _WORD.split(data)
+    if len(parts) < 3 or rng.random() < 0.4:
+        return bytes(atheris.Mutate(data, max_size))
+    at = rng.randrange(1, len(parts), 2)
+    old, everywhere = parts[at], rng.random() < 0.5
+    new = rng.choice((_NAMES if old[:1].isalpha() else _NUMBERS).split() if rng.random() < 0.7 else parts[1::2])
+    changed = (new if part == old and (everywhere or index == at) else part for index, part in enumerate(parts))
+    return b"".join(changed)[:max_size]
 
 
 def main() -> None:
@@ -39,7 +56,7 @@ def main() -> None:
             (corpus / f"seed-{number}").write_bytes(seed)
             harness.run(seed)  # Instrumenting an import is slow, and would count against the timeout.
         command = ["fuzz", *_FLAGS, f"-artifact_prefix={arguments.folder}/", *flags, str(corpus)]
-        atheris.Setup(command, harness.run, **({"custom_mutator": mutate_in_place} if harness.is_flatbuffer else {}))
+        atheris.Setup(command, harness.run, custom_mutator=mutate_in_place if harness.is_flatbuffer else mutate_words)
         atheris.Fuzz()
 
 

@@ -1,18 +1,11 @@
 """Small files that ask for much work, each checked by the command under a cap on memory and CPU time."""
 
-import json
-import os
-import resource
-import subprocess
-import sys
-
 import pytest
 
 from examples.model_builder import ModelBuilder, Writer
+from tests.capped import capped_verdict
 from tests.tflite.models import calling
 
-MEMORY_CAP = 1 << 30
-CPU_SECONDS_CAP = 30
 HUGE = 2**30
 FOLDABLE = 2**22
 
@@ -86,11 +79,6 @@ def endless_sequence():
     return m.build()
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_CAP, CPU_SECONDS_CAP))
-
-
 CASES = {
     "shared tables": (shared_tables, "error"),
     "shared name": (shared_name, "error"),
@@ -111,18 +99,4 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_a_small_file_gets_a_verdict_within_the_caps(tmp_path, name):
     build, verdict = CASES[name]
-    path = tmp_path / "model.tflite"
-    path.write_bytes(build())
-    assert path.stat().st_size < 1 << 20
-    process = subprocess.run(
-        [sys.executable, "-m", "tosa_validator", "check", "--format", "json", path],
-        capture_output=True,
-        text=True,
-        preexec_fn=cap,
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        check=False,
-    )
-    assert process.returncode in (0, 1, 2), process.stderr
-    (result,) = json.loads(process.stdout)["results"]
-    assert result["verdict"] == verdict
-    assert ("limit" in process.stderr) == (verdict == "error")
+    assert capped_verdict(build(), tmp_path) == verdict
