@@ -18,7 +18,6 @@ ERRORS_BY_RULES = {
     "a-zero-point input-zero-point": "InputZeroPointNotZero",
     "axis-range": "AxisLargerRank AxisRankEqualsLength AxisSmallerZero",
     "bias-length": "ConvBiasShapeMismatch",
-    "block-size-value": "UnknownBlockSizeEnum",
     "body-inputs": "InputListBodyGraphInputMismatch",
     "body-outputs": "InputListBodyGraphOutputMismatch",
     "border-x-range border-y-range": "BorderLargerEqualMax BorderSmallerMin",
@@ -99,6 +98,8 @@ def fails_for_its_reason(case, findings):
     if reason.startswith("needs "):
         feature = "PRO-" if reason == "needs the other profile" else reason.removeprefix("needs ")
         return any(feature in finding.detail for finding in findings)
+    if reason == "UnknownBlockSizeEnum":
+        return any(finding.rule == "tosa-file.unknown-enum" for finding in findings)
     operator = case["file"].split("/")[-2].upper()
     if reason == "WrongScaledBlockShapeDimension" and operator in ("GATHER", "SCATTER"):
         operator = "CONST"  # These two take no blocks in the draft, so the fault is that of their constant input.

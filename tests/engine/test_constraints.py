@@ -273,3 +273,39 @@ def test_rounding_shifts_need_the_integer_profile_in_the_draft():
     assessment = judged(shift, target="TOSA-1.1+FP+int64")
     assert [finding.rule for finding in assessment.findings] == ["ARITHMETIC_RIGHT_SHIFT.round-profile"]
     assert str(assessment.requires) == "TOSA-1.1+INT+int64+8k"
+
+
+def test_the_dimension_of_a_run_time_tensor_is_known_at_compile_time():
+    def tiled(size):
+        multiples = t("shape", 1)
+        dimension = node("DIM", [t("i8", 2, 3)], [multiples], axis=1)
+        return rules(dimension, node("TILE", [t("i8", 1), multiples], [t("i8", size)]), target="1.1")
+
+    assert (tiled(3), tiled(2)) == ([], ["TILE.output-shape"])
+
+
+@pytest.mark.parametrize(
+    ("values", "fits"), [([1, 127, -2, -128], True), ([1, 0, 2, 0], False), ([0, 128, 0, 0], False)]
+)
+def test_each_channel_of_a_constant_must_fit_its_own_shift(values, fits):
+    scaled = rescale(const("i32", values, (2, 2)), const("i32", [1, 1]), const("i8", [2, 8]), per_channel=True)
+    assert rules(scaled) == ["RESCALE.input-range"] * (not fits)
+
+
+@pytest.mark.parametrize(("stored", "fits"), [(-121, True), (-120, False), (120, True), (119, False)])
+def test_an_unsigned_constant_is_measured_from_its_unsigned_zero_point(stored, fits):
+    scaled = rescale(const("i8", [stored]), shift=const("i8", [4]), input_zp=-128, input_unsigned=True)
+    assert rules(scaled) == ["RESCALE.input-range"] * (not fits)
+
+
+@pytest.mark.parametrize(("kernel", "verdict"), [(8, "undecided"), (9, "violates")])
+def test_an_unknown_output_size_violates_when_no_size_could_be_right(kernel, verdict):
+    window = {"stride": (1, 1), "pad": (0, 0, 0, 0)}
+    pool = node("MAX_POOL2D", [t("i8", 1, 8, 1, 1)], [t("i8", 1, -1, 1, 1)], kernel=(kernel, 1), **window)
+    inputs = [t("i8", 1, 1, 1, 1), zeros("i8", 1, 9, 1, 1), zeros("i32", 1), zeros("i8", 1), zeros("i8", 1)]
+    cropped = {"out_pad": (-1, 1 - kernel, 0, 0), "stride": (1, 1), "acc_type": "INT32"}
+    transposed = node("TRANSPOSE_CONV2D", inputs, [t("i32", 1, -1, 1, 1)], **cropped)
+    inputs = [t("i8", 1, 9, 1, 1), dims(1, 1, 1, 1), dims(kernel, 0), dims(0, 0)]
+    resize = node("RESIZE", inputs, [t("i8", 1, -1, 1, 1)], mode="NEAREST_NEIGHBOR")
+    for each in conv(kernel=(kernel, 3), out=(-1, 6)), pool, transposed, resize:
+        assert verdict_of(judged(each).findings) == verdict

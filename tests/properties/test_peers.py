@@ -32,7 +32,7 @@ TOSA_OPT_MISSES = {
     ],
     "1.1": [
         r".*_SHAPE\.(equal|.*-not-negative|.*-positive)",
-        r"DIM\.input1-constant|RESHAPE_BLOCK_SCALED\.types",
+        r"RESHAPE_BLOCK_SCALED\.types",
     ],
 }
 REFERENCE_MISSES = [

@@ -73,6 +73,7 @@ FAULTS = [
     ("short-data", '"v"', file_of(block("main", tensors=[state(data=bytes(4))]))),
     ("missing-region", "no region", file_of()),
     ("missing-region", '"empty"', file_of(block("main"), region("empty"))),
+    ("missing-region", '"twin"', file_of(region("main", branching("main", "twin"), block("twin"), block("twin")))),
     ("missing-region", '"gone"', file_of(branching("main", "gone"))),
     ("recursive-region", '"main"', file_of(branching("main", "main"))),
     ("recursive-region", '"a"', file_of(block("main"), branching("a", "b"), branching("b", "a"))),

@@ -84,7 +84,7 @@ def check(call: Call) -> None:
     if call.passed("stride-positive", "dilation-positive", "pad-not-negative"):
         window = (KH - 1) * dilation_y + 1
         span = IH + pad_top + pad_bottom - window
-        if span % stride_y != 0 or span // stride_y + 1 != OH:
+        if span < 0 or span % stride_y != 0 or span // stride_y + 1 != OH:
             call.fail(
                 "output-height",
                 f"a window of {window} at stride {stride_y} over {IH + pad_top + pad_bottom} padded rows "
@@ -94,7 +94,7 @@ def check(call: Call) -> None:
     if call.passed("stride-positive", "dilation-positive", "pad-not-negative"):
         window = (KW - 1) * dilation_x + 1
         span = IW + pad_left + pad_right - window
-        if span % stride_x != 0 or span // stride_x + 1 != OW:
+        if span < 0 or span % stride_x != 0 or span // stride_x + 1 != OW:
             call.fail(
                 "output-width",
                 f"a window of {window} at stride {stride_x} over {IW + pad_left + pad_right} padded columns "

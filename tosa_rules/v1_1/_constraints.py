@@ -412,7 +412,7 @@ CONSTRAINTS: tuple[tuple[tuple[str, ...], str, str, str, str], ...] = (
         ("RESCALE",),
         "input-range",
         "unpredictable",
-        "With scale32, a constant input less its zero point fits a signed integer as wide as the shift.",
+        "With scale32, a constant input less its zero point fits a signed integer as wide as its shift.",
         "Use a larger shift.",
     ),
     (

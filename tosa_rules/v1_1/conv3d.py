@@ -427,7 +427,7 @@ def check(call: Call) -> None:
     if call.passed("stride-positive", "dilation-positive", "pad-not-negative"):
         window = (KD - 1) * dilation_d + 1
         span = ID + pad_d0 + pad_d1 - window
-        if span % stride_d != 0 or span // stride_d + 1 != OD:
+        if span < 0 or span % stride_d != 0 or span // stride_d + 1 != OD:
             call.fail(
                 "output-depth",
                 f"a window of {window} at stride {stride_d} over {ID + pad_d0 + pad_d1} padded planes has "
@@ -437,7 +437,7 @@ def check(call: Call) -> None:
     if call.passed("stride-positive", "dilation-positive", "pad-not-negative"):
         window = (KH - 1) * dilation_y + 1
         span = IH + pad_top + pad_bottom - window
-        if span % stride_y != 0 or span // stride_y + 1 != OH:
+        if span < 0 or span % stride_y != 0 or span // stride_y + 1 != OH:
             call.fail(
                 "output-height",
                 f"a window of {window} at stride {stride_y} over {IH + pad_top + pad_bottom} padded rows "
@@ -447,7 +447,7 @@ def check(call: Call) -> None:
     if call.passed("stride-positive", "dilation-positive", "pad-not-negative"):
         window = (KW - 1) * dilation_x + 1
         span = IW + pad_left + pad_right - window
-        if span % stride_x != 0 or span // stride_x + 1 != OW:
+        if span < 0 or span % stride_x != 0 or span // stride_x + 1 != OW:
             call.fail(
                 "output-width",
                 f"a window of {window} at stride {stride_x} over {IW + pad_left + pad_right} padded columns "

@@ -51,7 +51,7 @@ OPERATOR = Operator(
     version="1.1",
     group="shape",
     arguments=(
-        Argument("input1", "input", "tensor", "in_t", "shape", (1, "MAX_RANK"), constant_under=("PRO-INT", "PRO-FP")),
+        Argument("input1", "input", "tensor", "in_t", "shape", (1, "MAX_RANK")),
         Argument("axis", "attribute", "scalar", "i32"),
         Argument("output", "output", "shape"),
     ),

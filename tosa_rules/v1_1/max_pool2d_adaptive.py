@@ -66,7 +66,7 @@ def check(call: Call) -> None:
         )
     if call.passed("stride-positive", "kernel-positive", "pad-not-negative"):
         span = IH + pad_top + pad_bottom - kernel_y
-        if span % stride_y != 0 or span // stride_y + 1 != OH:
+        if span < 0 or span % stride_y != 0 or span // stride_y + 1 != OH:
             call.fail(
                 "output-height",
                 f"a kernel of {kernel_y} at stride {stride_y} over {IH + pad_top + pad_bottom} padded rows "
@@ -75,7 +75,7 @@ def check(call: Call) -> None:
             )
     if call.passed("stride-positive", "kernel-positive", "pad-not-negative"):
         span = IW + pad_left + pad_right - kernel_x
-        if span % stride_x != 0 or span // stride_x + 1 != OW:
+        if span < 0 or span % stride_x != 0 or span // stride_x + 1 != OW:
             call.fail(
                 "output-width",
                 f"a kernel of {kernel_x} at stride {stride_x} over {IW + pad_left + pad_right} padded "

@@ -89,18 +89,37 @@ def check(call: Call) -> None:
             "multiplier-not-negative", f"a multiplier is {call.bounds('multiplier')[0]}, and none may be negative"
         )
     if (
-        call.passed("shift-range", "input-zero-point")
+        call.passed("shift-range", "input-zero-point", "channel-count", "shift-shape", "per-channel-rank")
         and call.is_constant("input")
         and scale32
-        and (input_unsigned is False)
-        and (call.bounds("shift")[1] <= bits(in_t))
+        and (call.bounds("shift")[0] <= bits(in_t))
+        and (
+            input_unsigned
+            or call.within(
+                "input",
+                call.value("input_zp") - (1 << call.bounds("shift")[0] - 1),
+                call.value("input_zp") + (1 << call.bounds("shift")[0] - 1) - 1,
+            )
+            is False
+        )
     ):
-        reach = 1 << call.bounds("shift")[1] - 1
-        if call.within("input", call.value("input_zp") - reach, call.value("input_zp") + reach - 1) is False:
+        zero = call.value("input_zp")
+        wrap = 1 << bits(in_t)
+        if (
+            input_unsigned
+            or any((-(1 << s) > 2 * (x - zero) or 2 * (x - zero) >= 1 << s for x, s in call.pairs("input", "shift")))
+        ) and (
+            input_unsigned is False
+            or any(
+                (
+                    -(1 << s) > 2 * (x % wrap - zero % wrap) or 2 * (x % wrap - zero % wrap) >= 1 << s
+                    for x, s in call.pairs("input", "shift")
+                )
+            )
+        ):
             call.fail(
                 "input-range",
-                f"the input holds {call.bounds('input')[0]} to {call.bounds('input')[1]}, which is too wide "
-                f"for a shift of {call.bounds('shift')[1]}",
+                "the input is a constant, and a value of it less the zero point has more bits than its shift",
             )
 
 

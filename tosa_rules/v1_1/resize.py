@@ -90,7 +90,7 @@ def check(call: Call) -> None:
         call.fail("border-x-range", f"border_x is {border_x}, and must be from {-16 * scale_x_n} to {scale_x_n - 1}")
     if call.passed("scale-positive"):
         span = (IH - 1) * scale_y_n - offset_y + border_y
-        if span % scale_y_d != 0 or span // scale_y_d + 1 != OH:
+        if span < 0 or span % scale_y_d != 0 or span // scale_y_d + 1 != OH:
             call.fail(
                 "output-height",
                 f"a height of {IH} at scale {scale_y_n}/{scale_y_d} gives {span // scale_y_d + 1} samples "
@@ -98,7 +98,7 @@ def check(call: Call) -> None:
             )
     if call.passed("scale-positive"):
         span = (IW - 1) * scale_x_n - offset_x + border_x
-        if span % scale_x_d != 0 or span // scale_x_d + 1 != OW:
+        if span < 0 or span % scale_x_d != 0 or span // scale_x_d + 1 != OW:
             call.fail(
                 "output-width",
                 f"a width of {IW} at scale {scale_x_n}/{scale_x_d} gives {span // scale_x_d + 1} samples "

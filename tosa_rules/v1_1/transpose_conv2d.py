@@ -415,7 +415,7 @@ def check(call: Call) -> None:
         )
     if call.passed("stride-positive"):
         expected = (IH - 1) * stride_y + out_pad_top + out_pad_bottom + KH
-        if expected != OH:
+        if expected < 1 or expected != OH:
             call.fail(
                 "output-height",
                 f"the output height is {OH}, and an input of {IH} with a kernel of {KH} at stride {stride_y}"
@@ -423,7 +423,7 @@ def check(call: Call) -> None:
             )
     if call.passed("stride-positive"):
         expected = (IW - 1) * stride_x + out_pad_left + out_pad_right + KW
-        if expected != OW:
+        if expected < 1 or expected != OW:
             call.fail(
                 "output-width",
                 f"the output width is {OW}, and an input of {IW} with a kernel of {KW} at stride {stride_x} "

@@ -105,7 +105,8 @@ class ValueReader(Call):
         left, right = self.members(first, _COST_OF_A_PAIR), self.members(second, _COST_OF_A_PAIR)
         if isinstance(left, Unknown) or isinstance(right, Unknown) or len(left) == 1 or len(right) == 1:
             return product(left, right)
-        shapes = self.shapes[first], self.shapes[second]
+        rank = max(len(self.shapes[first]), len(self.shapes[second]))
+        shapes = [(1,) * (rank - len(self.shapes[name])) + self.shapes[name] for name in (first, second)]
         if shapes[0] == shapes[1]:
             return zip(left, right, strict=False)
         shape = broadcast(*shapes)

@@ -36,7 +36,7 @@ def _resolve(reading: Reading, region: Region, by_name: dict[str, Region]) -> It
                 node.attributes[attribute] = by_name[name]
                 yield node, attribute
             else:
-                detail = f'{attribute} names "{name}", and the file has no block under that name'
+                detail = f'{attribute} names "{name}", which is the name of no region, nor of exactly one block'
                 reading.fault("tosa-file.missing-region", node.origin, detail, "Add the region, or correct the name.")
 
 

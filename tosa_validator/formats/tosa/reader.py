@@ -80,7 +80,7 @@ def _read_version(reading: Reading, position: int) -> str:
 
 
 def _read_regions(reading: Reading, position: int, variables: Variables) -> tuple[list[Region], dict[str, Region]]:
-    """Every block, and the block that each name leads to: a region's first, or else the block of that name."""
+    """Every block, and the block that each name leads to: a region's first, or else the only block so named."""
     blocks: list[Region] = []
     by_name: dict[str, Region] = {}
     for table in reading.buffer.tables(position):
@@ -96,7 +96,9 @@ def _read_regions(reading: Reading, position: int, variables: Variables) -> tupl
             reading.fault("tosa-file.duplicate-name", Location(scope=first), detail, "Rename one of the two.")
     if not reading.buffer.length(position, 4):
         reading.fault("tosa-file.missing-region", None, "the file has no region", "Write the file again.")
-    by_block_name = {block.name: block for block in reversed(blocks)}
+    by_block_name = {block.name: block for block in blocks}
+    for ambiguous in {block.name for block in blocks if by_block_name[block.name] is not block}:
+        del by_block_name[ambiguous]
     for name, block_of_region in by_name.items():
         block_of_region.name = name
     return blocks, by_block_name | by_name
