@@ -94,3 +94,10 @@ def test_uint8_says_when_it_may_be_a_step_off():
 )
 def test_refusals(shape, size, options, rule):
     assert refusals(BILINEAR, [Input("FLOAT32", shape), size], "FLOAT32", **options) == [rule]
+
+
+@pytest.mark.parametrize(("width", "rules"), [(8, []), (9, ["mapping.approximate"])])
+def test_widening_a_lone_uint8_column_is_exact_only_by_a_power_of_two(width, rules):
+    operands = [Input("UINT8", (18, 3, 1, 2)), [8, width]]
+    assert refusals("RESIZE_BILINEAR", operands, "UINT8", half_pixel_centers=True) == rules
+    check("RESIZE_BILINEAR", operands, "UINT8", tolerance=len(rules), warnings=rules, half_pixel_centers=True)

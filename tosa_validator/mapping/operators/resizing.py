@@ -142,7 +142,7 @@ def _bilinear(g: Builder, x: Operand, height: _Axis, width: _Axis) -> Tensor:
     if x.is_float:
         return _bilinear_float(g, x.value, height.linear(), width.linear())
     if x.type == "UINT8":
-        return _bilinear_uint8(g, x.value, height.linear(), width.linear())
+        return _bilinear_uint8(g, x.value, height.linear(), width.linear(), height.repeats * width.repeats)
     return _bilinear_signed(g, x.value, height.linear_in_fixed_point(), width.linear_in_fixed_point())
 
 
@@ -151,10 +151,13 @@ def _bilinear_float(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) ->
     return resized or _blend(g, _blend(g, x, HEIGHT, rows, 1), WIDTH, columns, 1)
 
 
-def _bilinear_uint8(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -> Tensor:
-    """LiteRT computes this in float32 and rounds halves up. That is exact only for a few binary digits."""
+def _bilinear_uint8(g: Builder, x: Tensor, rows: Sampling, columns: Sampling, repeats: int) -> Tensor:
+    """LiteRT computes this in float32 and rounds halves up. That is exact only for a few binary digits.
+
+    Where we make `repeats` of a lone pixel, it weighs that against itself, which takes digits too.
+    """
     sums, weight = one_resize(g, x, rows, columns, "BILINEAR", "i32"), rows.unit * columns.unit
-    if weight.bit_count() > 1 or weight > _MAX_EXACT_UINT8_WEIGHT:
+    if (weight * repeats).bit_count() > 1 or weight * repeats > _MAX_EXACT_UINT8_WEIGHT:
         g.warn(
             "mapping.approximate",
             "TFLite resizes uint8 in floating point, and TOSA in integers, so a result may differ by a step",
