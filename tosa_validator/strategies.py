@@ -13,7 +13,7 @@ from tosa_rules import Target, TargetError
 from tosa_rules.tables import Operator
 from tosa_validator.errors import UsageError
 from tosa_validator.suite.case import Case
-from tosa_validator.suite.generator import enabled_rows, tables_of
+from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import illegal_case, legal_case
 from tosa_validator.suite.structure import graph_boundaries
 
@@ -41,14 +41,16 @@ def _targets_of(draw: st.DrawFn, version: str) -> str:
     tables = tosa_rules.specification(version)
     profiles = draw(st.sets(st.sampled_from(tables.profiles), min_size=1))
     possible = [name for name, extended in tables.extensions.items() if profiles.intersection(extended)]
-    extensions = [name for name in possible if draw(st.booleans())]
+    # One draw for all, which is much quicker than one each.
+    coins = draw(st.binary(min_size=len(possible), max_size=len(possible)))
+    extensions = [name for name, coin in zip(possible, coins, strict=True) if coin % 2]
     return str(Target(version, [*profiles, *extensions], draw(st.sampled_from(list(tables.levels)))))
 
 
 def legal_graphs(target: str, operator: str | None = None) -> st.SearchStrategy[Case]:
     """Graphs of one operator that conform to the target, over all of its type rows."""
     parsed = _parsed(target)
-    tables = [table for table in _tables(parsed, operator) if enabled_rows(table, parsed)]
+    tables = [table for table in _tables(parsed, operator) if any(parsed.meets(row.needs) for row in table.rows)]
     if not tables:
         raise UsageError(f"{parsed} has no type row of {operator}")
     return _cases(tables, lambda table, random: legal_case(table, parsed, random))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 from tosa_rules import Target
@@ -56,10 +57,9 @@ def _rows(table: Operator, target: Target, random: Random) -> Iterator[Entry]:
 def _at_limits(table: Operator, target: Target, random: Random) -> Iterable[Entry]:
     """The legal side of each limit, even where a file cannot hold the other."""
     entries: dict[str, Entry] = {}
-    sample = next(generator.samples(table, target, random), None)
-    for probe in sample.probes if sample else ():
-        if sample and is_level(probe.rule) and probe.rule not in entries:
-            inside = sample.pinned(probe.inside)
+    for sample in islice(generator.samples(table, target, random), 1):
+        for probe in sample.probes:
+            inside = sample.pinned(probe.inside) if is_level(probe.rule) and probe.rule not in entries else None
             if inside and not inside.broken and (data := inside.file()):
                 entries[probe.rule] = Entry(probe.rule, data, probe.rule, rules_of(table)[probe.rule].meaning)
     return entries.values()

@@ -3,7 +3,7 @@
 from random import Random
 
 from tosa_rules import Target
-from tosa_rules.tables import Operator
+from tosa_rules.tables import Operator, Row
 from tosa_validator.suite import generator
 from tosa_validator.suite.case import Case
 
@@ -16,26 +16,30 @@ def legal_case(table: Operator, target: Target, random: Random) -> Case | None:
 
 def illegal_case(table: Operator, target: Target, random: Random, rule: str | None = None) -> Case | None:
     """A case that breaks the rule, and no other if that can be. None if no file can break it at this target."""
-    types = f"{table.name}.types"
     lacking = [row for row in generator.distinct_rows(table) if not target.meets(row.needs)]
-    is_absent = not generator.enabled_rows(table, target)
-    if lacking and rule in (None, types) and (is_absent or random.random() < (0.5 if rule else 0.1)):
-        return _lacking_row(table, target, random)
+    if not lacking or rule not in (None, f"{table.name}.types"):
+        return _past_a_boundary(table, target, random, rule)
+    is_row_chosen = random.random() < (0.5 if rule else 0.1)
+    case = None if is_row_chosen else _past_a_boundary(table, target, random, rule)
+    return case or _of_row(table, generator.shuffled(lacking, random)[0], target, random)
+
+
+def _of_row(table: Operator, row: Row, target: Target, random: Random) -> Case:
+    sample = generator.Sample(table, row, target, generator.new_seed(random))
+    return sample.specimen.as_case(target, f"{table.name}.types")
+
+
+def _past_a_boundary(table: Operator, target: Target, random: Random, rule: str | None) -> Case | None:
+    """With no rule given, the first that can be broken is the one."""
     best: Case | None = None
 
-    def wanted(each: str) -> bool:
-        return each == (rule or (best.rule if best else each))
+    def is_wanted(each: str) -> bool:
+        return rule in (None, each)
 
-    for boundary in generator.boundaries(table, target, random, wanted):
+    for boundary in generator.boundaries(table, target, random, is_wanted):
         case = boundary.outside.as_case(target, boundary.rule)
         if boundary.violates and (best is None or len(case.also) < len(best.also)) and boundary.outside.file():
-            best = case
-        if best and not best.also:
-            break
-    return best or (_lacking_row(table, target, random) if lacking and rule == types else None)
-
-
-def _lacking_row(table: Operator, target: Target, random: Random) -> Case:
-    lacking = [row for row in generator.distinct_rows(table) if not target.meets(row.needs)]
-    sample = generator.Sample(table, generator.shuffled(lacking, random)[0], target, generator.new_seed(random))
-    return sample.specimen.as_case(target, f"{table.name}.types")
+            best, rule = case, case.rule
+            if not case.also:
+                break
+    return best

@@ -19,17 +19,22 @@ def _rescale(draft: Draft) -> None:
     multiplier = draft.pick("multiplier", 1, 1 << min(width, 14), least=(0, "multiplier-not-negative"))
     shift = draft.pick("shift", width + 1, width + 4, least=(2, "shift-range"), most=(62, "shift-range"))
     draft.values.update(multiplier=[multiplier], shift=[shift])
-    if scale32 and not draft.attributes["input_unsigned"]:
+    if scale32:
         _probe_input(draft, zero_point)
 
 
 def _probe_input(draft: Draft, zero_point: int) -> None:
     """Less its zero point, a constant input has to fit a signed integer of `shift` bits."""
     bits, reach = 5, 16
-    least, most = (zero_point - reach, "input-range"), (zero_point + reach - 1, "input-range")
-    if (value := draft.edge("input", least=least, most=most)) is not None:
-        draft.values.update(input=[value], shift=[bits])
-    if draft.dtype("input") == "i8" and (shift := draft.edge("shift of 128", least=(9, "input-range"))):
+    dtype, is_unsigned = draft.dtype("input"), draft.attributes["input_unsigned"]
+    wrap = 1 << BITS[dtype]
+    # An unsigned value is stored as the signed one with the same bits.
+    zero = zero_point % wrap if is_unsigned else zero_point
+    least = (zero - reach, "input-range") if zero > reach or not is_unsigned else None
+    most = (zero + reach - 1, "input-range") if zero + reach < wrap else None
+    if (value := draft.edge("unsigned input" if is_unsigned else "input", least=least, most=most)) is not None:
+        draft.values.update(input=[value - wrap if value >= wrap // 2 else value], shift=[bits])
+    if dtype == "i8" and not is_unsigned and (shift := draft.edge("shift of 128", least=(9, "input-range"))):
         draft.values.update(input=[127], input_zp=[-1], shift=[shift])
 
 
