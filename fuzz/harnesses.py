@@ -55,10 +55,14 @@ def check_and_export(data: bytes) -> None:
     if report is None or not report.conforms:
         return
     graph = stated_graph(examine(data, parse_target(report.target)), target_given=True)
-    if _constant_values(graph) <= _MOST_VALUES_TO_EXPORT:
-        for name in ("graph.tosa", "graph.mlir"):
-            again = validate(_written(graph, writer_for(name)), report.target)
-            assert again.conforms, f"{name}: {again}"
+    tensors = _tensors(graph)
+    if sum(tensor.data.count for tensor in tensors if tensor.data) > _MOST_VALUES_TO_EXPORT:
+        return
+    # Level `none` allows dimensions that a .tosa file has no bits for.
+    fits_tosa = all(size < 1 << 31 for tensor in tensors for size in tensor.shape)
+    for name in ("graph.mlir", "graph.tosa") if fits_tosa else ("graph.mlir",):
+        again = validate(_written(graph, writer_for(name)), report.target)
+        assert again.conforms, f"{name}: {again}"
 
 
 def check_target(data: bytes) -> None:
@@ -90,11 +94,11 @@ def _project() -> Project:
     return Project(ROOT)
 
 
-def _constant_values(graph: Graph) -> int:
+def _tensors(graph: Graph) -> set[Tensor]:
     nodes = [*graph.variables, *(node for node, _ in located_nodes(graph))]
     parts = [part for node in nodes for part in (*node.inputs, *node.outputs, *node.attributes.values())]
-    parts += [tensor for entry in graph.entries for tensor in entry.outputs]
-    return sum(part.data.count for part in parts if isinstance(part, Tensor) and part.data)
+    parts += [tensor for entry in graph.entries for tensor in (*entry.inputs, *entry.outputs)]
+    return {part for part in parts if isinstance(part, Tensor)}
 
 
 def _written(graph: Graph, writer: Writer) -> bytes:
