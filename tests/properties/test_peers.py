@@ -15,6 +15,7 @@ import tosa_rules
 from tests.oracles import run_reference, tosa_opt_objection
 from tests.properties.judging import strictest
 from tosa_validator.strategies import illegal_graphs, legal_graphs, targets
+from tosa_validator.suite.choices import is_level
 
 pytestmark = pytest.mark.parametrize("version", tosa_rules.VERSIONS)
 
@@ -33,6 +34,8 @@ TOSA_OPT_MISSES = {
     "1.1": [
         r".*_SHAPE\.(equal|.*-not-negative|.*-positive)",
         r"RESHAPE_BLOCK_SCALED\.types",
+        # The later draft broadcasts the batches of a product.
+        r"MATMUL(_T)?\.((a|b|output)-(rank|shape)|batch)",
     ],
 }
 REFERENCE_MISSES = [
@@ -40,9 +43,11 @@ REFERENCE_MISSES = [
     r".*\.(types|.*-constant|.*-extension|round-profile|level-.*|attributes)",
     # The shapes of the operands that should hold one value, or one for each channel.
     r".*\.(.*-zp|multiplier|shift|table|start|size)-(rank|shape)",
-    r"(TABLE|REDUCE_.*|ROW_GATHER)\.output-shape|DIM\.output-length|CAST_TO_BLOCK_SCALED\.scale-shape",
+    r"(TABLE|REDUCE_.*|ROW_GATHER)\.output-shape|SCATTER\.values-out-shape",
+    r"DIM\.output-length|CAST_TO_BLOCK_SCALED\.scale-shape",
     r"MUL\.shift-(range|zero)|CONST\.int4-range|.*_SHAPE\.dividend-not-negative",
 ]
+_MXFP_TYPES = {"fp4e2m1", "fp6e2m3", "fp6e3m2", "fp8ue8m0", "mxint8"}
 _NUMPY_HAS = {"bool", "i4", "i8", "i16", "i32", "i48", "i64", "fp16", "fp32"}
 
 
@@ -61,7 +66,8 @@ def tosa_opt_wrongly_refuses(graph):
         return node.op == "CONCAT" and node.outputs[0].dtype == "i16"
     is_mixed = "CONV" in node.op and node.outputs[0].dtype == "fp16" and node.attributes.get("acc_type") != "FP16"
     has_bf16 = node.attributes.get("acc_type") == "BF16" or any(each.dtype == "bf16" for each in node.inputs)
-    return node.op.endswith("_BLOCK_SCALED") or (is_mixed and has_bf16)
+    needs_mxfp = any(each.dtype in _MXFP_TYPES for each in (*node.inputs, *node.outputs))
+    return node.op.endswith("_BLOCK_SCALED") or needs_mxfp or (is_mixed and has_bf16)
 
 
 @given(data=st.data())
@@ -75,6 +81,8 @@ def test_tosa_opt_accepts_a_legal_graph(version, data):
 def test_tosa_opt_refuses_an_illegal_graph(version, data):
     case = data.draw(some_targets(version).flatmap(illegal_graphs))
     assume(not is_listed(case.rule, [*TOSA_OPT_MISSES["1.0"], *TOSA_OPT_MISSES[version]]))
+    # It takes level `none` for no limits at all.
+    assume(case.target.endswith("8k") or not is_level(case.rule))
     assert tosa_opt_objection(case.graph, case.target), case.rule
 
 
@@ -99,6 +107,8 @@ def test_the_reference_model_runs_a_legal_graph(version, data):
 def test_the_reference_model_refuses_an_illegal_graph(version, data):
     case = data.draw(illegal_graphs(str(strictest(version))))
     assume(not is_listed(case.rule, REFERENCE_MISSES))
+    # Nor does it look at the multiplier and the shift when the rounding is inexact.
+    assume(all(node.attributes.get("rounding_mode") != "INEXACT_ROUND" for node in case.graph.entries[0].nodes))
     inputs = ones_for(case.graph)
     with pytest.raises(AssertionError):
         run_reference(case.graph, [inputs])
