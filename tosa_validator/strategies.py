@@ -21,7 +21,7 @@ try:
     from hypothesis import strategies as st
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "tosa_validator.strategies needs hypothesis: pip install 'tosa-validator[strategies]'", name=error.name
+        "tosa_validator.strategies needs hypothesis: pip install hypothesis", name=error.name
     ) from error
 
 __all__ = ["Case", "illegal_graphs", "legal_graphs", "targets"]

@@ -50,7 +50,7 @@ def test_what_cannot_be_made_is_refused_at_once(make, said):
 def test_without_hypothesis_the_error_says_what_to_install():
     script = "import sys; sys.modules['hypothesis'] = None; import tosa_validator.strategies"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
-    assert "needs hypothesis: pip install 'tosa-validator[strategies]'" in result.stderr
+    assert "needs hypothesis: pip install hypothesis" in result.stderr
 
 
 def test_the_public_names():
