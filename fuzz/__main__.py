@@ -7,7 +7,8 @@ from pathlib import Path
 
 import atheris
 
-_FLAGS = ["-max_total_time=600", "-timeout=5", "-rss_limit_mb=1024", "-print_final_stats=1"]
+# Instrumented code runs five times slower or more, so this timeout stands for about 5 s.
+_FLAGS = ["-max_total_time=600", "-timeout=25", "-rss_limit_mb=1024", "-print_final_stats=1"]
 _EDGES = (0, 1, 2, 64, 0xFF, 0x7FFF, 0x10000, 0x7F800000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF)
 _WORD = re.compile(rb"((?<=\d)x|[a-zA-Z_][\w.]*|-?\d+(?:\.\d*(?:e[-+]?\d+)?)?)")
 _NUMBERS = b"0 1 2 3 -1 -2 32 64 128 -129 8193 2147483647 -2147483648 4294967296 9223372036854775807 ? 1.0e999 -0.0"
