@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mmap import mmap
+import os
 
 from tosa_rules import VERSIONS, TargetError, parse_target, widest_target
 from tosa_validator.engine import assess
@@ -15,9 +15,9 @@ from tosa_validator.graph import Graph
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Container, Mapping, Sequence
-    from os import PathLike
 
     from tosa_rules import Target
+    from tosa_validator.formats.source import Data
     from tosa_validator.tflite.model import Model, Operator
 
 MODEL_VERSION = "1.0"
@@ -54,7 +54,7 @@ class Examination:
 
 
 def examine(
-    source: str | PathLike[str] | bytes | mmap | Graph,
+    source: str | os.PathLike[str] | Data | Graph,
     target: Target | None = None,
     *,
     input_shapes: Mapping[str, Sequence[int]] | None = None,
@@ -77,10 +77,10 @@ def examine(
     return _with_later_versions(examine_model, target or widest_target(MODEL_VERSION))
 
 
-def _read(source: str | PathLike[str] | bytes | mmap | Graph) -> Model | Graph:
+def _read(source: str | os.PathLike[str] | Data | Graph) -> Model | Graph:
     if isinstance(source, Graph):
         return source
-    data = source if isinstance(source, bytes | mmap) else load(source)
+    data = load(source) if isinstance(source, str | os.PathLike) else source
     kind = identify(data)
     if kind == "tflite":
         from tosa_validator.tflite.reader import read_model
