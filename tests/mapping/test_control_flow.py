@@ -223,7 +223,14 @@ def test_a_composite_is_its_decomposition():
 def test_a_subgraph_that_calls_itself_is_refused():
     m = ModelBuilder()
     x = m.input("FLOAT32", (2,))
-    m.op("STABLEHLO_COMPOSITE", [x], [m.output("FLOAT32", (2,))], name="again", decomposition_subgraph_index=0)
+    m.op(
+        "STABLEHLO_COMPOSITE",
+        [x],
+        [m.output("FLOAT32", (2,))],
+        name="again",
+        composite_attributes=[],
+        decomposition_subgraph_index=0,
+    )
     assert [finding.rule for finding in validate(m.build()).findings] == ["tflite.recursion"]
 
 

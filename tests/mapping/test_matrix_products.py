@@ -97,3 +97,11 @@ def test_an_integer_batch_matmul_with_a_scale_for_each_channel_violates_since_li
     report = validate(model)
     assert report.verdict == "violates"
     assert "per tensor" in report.findings[0].hint
+
+
+@pytest.mark.parametrize("type", ["INT8", "INT16"])
+def test_fully_connected_heeds_the_zero_point_of_weights_with_one_scale(type):
+    m = ModelBuilder()
+    x, y = m.input(type, (2, 3), **activation(type)), m.output(type, (), **activation(type, 16.0))
+    m.op("FULLY_CONNECTED", [x, m.constant([[1, -20, 30]], "INT8", scale=1 / 64, zero_point=9), None], [y])
+    assert_witnessed(m.build())

@@ -54,7 +54,14 @@ def calling(depth, calls=1, last=None):
         x = graph.input("FLOAT32", (1,))
         for _ in range(0 if callee is None else calls):
             y = graph.tensor("FLOAT32", (1,))
-            graph.op("STABLEHLO_COMPOSITE", [x], [y], name="step", decomposition_subgraph_index=callee)
+            graph.op(
+                "STABLEHLO_COMPOSITE",
+                [x],
+                [y],
+                name="step",
+                composite_attributes=[],
+                decomposition_subgraph_index=callee,
+            )
             x = y
         graph.outputs.append(x)
     return m

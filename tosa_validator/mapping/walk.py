@@ -144,7 +144,7 @@ class Walk:
             self.operands[tensor] = operand
         if not value.name:
             value.name = tensor.name
-        if operand.shape != tensor.shape and self._states_shape(tensor):
+        if operand.shape != tensor.shape and self.states_shape(tensor):
             self.g.findings.append(
                 Finding(
                     "mapping.stored-shape",
@@ -156,10 +156,11 @@ class Walk:
                 )
             )
 
-    def _states_shape(self, tensor: tflite.Tensor) -> bool:
+    def states_shape(self, tensor: tflite.Tensor) -> bool:
+        """Whether the file fixes this result's shape, for the inputs that are being checked."""
         # An empty shape may also mean that the converter did not know the rank.
         stated = bool(tensor.shape) and tensor.signature is None
-        return stated and self.context.shapes_are_stored and tensor not in self.unsure
+        return stated and self.context.shapes_are_stored and not self.mapping_unsure
 
     def operand(self, tensor: tflite.Tensor) -> Operand:
         """What a tensor holds at this point of the walk."""

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _NO_TABLE = "NONE"
 _ZEROS = {"?": False, "f": 0.0}
+# The runtime tells these from empty ones, and refuses a model that leaves one out. They then read as None.
+_REQUIRED_REFERENCES = {"StableHLOCompositeOptions": ("name", "composite_attributes")}
 
 
 class OptionReader:
@@ -65,7 +67,9 @@ class OptionReader:
         options: dict[str, Any] = {}
         for name, (slot, kind, _, enum) in FIELDS.get(table, {}).items():
             value: Any = _ZEROS.get(kind, 0) if values is None else values[slot]
-            if kind == "string":
+            if not value and name in _REQUIRED_REFERENCES.get(table, ()):
+                options[name] = None
+            elif kind == "string":
                 options[name] = self.file.string(value)
             elif kind[0] == "[":
                 items = self.file.vector(value, kind[1])

@@ -113,9 +113,8 @@ class Product:
         if len(self._scales) not in (1, channels):
             raise Invalid(f"its weights have {len(self._scales)} scales, for {channels} channels")
         self.weight = weight.value
-        # The kernels for a scale in each channel take the weights for symmetric.
-        symmetric = len(self._scales) > 1 and weight.type != "UINT8"
-        self.zero_points = x.zero_point, 0 if symmetric else weight.zero_point
+        # The kernels of convolutions take signed weights for symmetric, whatever the file says.
+        self.zero_points = x.zero_point, weight.zero_point if weight.type == "UINT8" else 0
 
     def requantize(self, g: Builder, sums: Tensor, first_channel: int = 0, once: bool = False) -> Tensor:
         """Bring sums to the output's type. They may be only some of the channels, from `first_channel` on."""

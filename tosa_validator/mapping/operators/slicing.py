@@ -28,6 +28,10 @@ def plain_slice(op: Call, g: Builder) -> Tensor:
             if start is None:
                 raise NotConstant("the start of a slice that runs to the end")
             sizes[axis] = x.shape[axis] - start
+    stated = op.output.tensor
+    # Unlike the others, this kernel takes the result's shape from the file.
+    if tuple(sizes) != stated.shape and op.walk.states_shape(stated):
+        raise Invalid(f"it takes a slice of {sizes}, but the file gives its result the shape {list(stated.shape)}")
     # Along an axis whose start is not known yet, this takes all.
     known = [whole if start is None else count for start, count, whole in zip(starts, sizes, x.shape, strict=True)]
     pair = x.complex_pair

@@ -1,4 +1,4 @@
-"""Scales and zero points that are built into a kernel, where both LiteRT and TFLite Micro insist on them."""
+"""Scales and zero points that are built into a kernel. A runtime refuses any other, or computes something else."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from tosa_validator.tflite.rules.fault import Fault, tensor_label
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tosa_validator.tflite.model import Operator
+    from tosa_validator.tflite.model import Operator, Tensor
 
 # By operator, input type and output type: the output's scale and zero point.
 _OUTPUTS = {
@@ -15,11 +15,11 @@ _OUTPUTS = {
     ("LOG_SOFTMAX", "INT8", "INT8"): (1 / 16, 127),
 }
 _SCALE_TOLERANCE = 0.001
-# In int16, these have no zero points.
-CONSTRAINED = frozenset((
+_SYMMETRIC_IN_INT16 = frozenset((
     "BATCH_MATMUL", "CONCATENATION", "FULLY_CONNECTED", "LOG_SOFTMAX", "LOGISTIC", "MUL", "RELU", "RELU6",
     "SOFTMAX", "TANH",
 ))  # fmt: skip
+CONSTRAINED = _SYMMETRIC_IN_INT16 | {"CONV_2D"}
 _HINT = "Quantize the model again with the converter, which knows what each kernel needs."
 
 
@@ -27,6 +27,11 @@ def fixed_quantization_fault(op: Operator) -> Fault | None:
     """For an operator in CONSTRAINED whose operands fit a kernel."""
     first, result = op.inputs[0], op.outputs[0]
     if first is None or not result.scales:
+        return None
+    if op.type == "CONV_2D":
+        weights = op.inputs[1]
+        if weights and first.type in ("INT8", "INT16") and any(weights.zero_points):
+            return _not_symmetric(weights, "its")
         return None
     if fixed := _OUTPUTS.get((op.type, first.type, result.type)):
         scale, zero_point = result.scales[0], result.zero_points[0]
@@ -36,6 +41,10 @@ def fixed_quantization_fault(op: Operator) -> Fault | None:
     if first.type == result.type == "INT16":
         for tensor in (*op.inputs, result):
             if tensor and tensor.type == "INT16" and any(tensor.zero_points):
-                detail = f"{tensor_label(tensor)} has the zero point {max(tensor.zero_points, key=abs)}"
-                return Fault("tflite.quantization-fixed", f"{detail}, but the int16 kernel needs 0", _HINT)
+                return _not_symmetric(tensor, "the int16")
     return None
+
+
+def _not_symmetric(tensor: Tensor, whose: str) -> Fault:
+    detail = f"{tensor_label(tensor)} has the zero point {max(tensor.zero_points, key=abs)}"
+    return Fault("tflite.quantization-fixed", f"{detail}, but {whose} kernel needs 0", _HINT)

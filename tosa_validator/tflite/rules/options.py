@@ -21,6 +21,8 @@ _POSITIVE = frozenset((
     "stride_d", "stride_h", "stride_w", "dilation_d_factor", "dilation_h_factor", "dilation_w_factor",
     "filter_height", "filter_width", "block_size", "rank",
 ))  # fmt: skip
+_WITH_16_BIT_STEPS = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV")
+_LONGEST_STEP = 32767
 _RESERVED_CODES = ("DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES")
 _MAY_BE_INFINITE = ("cell_clip", "proj_clip")
 _BASIC_LSTM_INPUTS = 5
@@ -52,6 +54,8 @@ def option_fault(op: Operator) -> Fault | None:
     if not op.has_options and (op.type in _NEED_OPTIONS or not _POSITIVE.isdisjoint(op.options)):
         return Fault("tflite.options", f"it lacks its {table}")
     for name, value in op.options.items():
+        if op.type in _WITH_16_BIT_STEPS and name in _POSITIVE and value > _LONGEST_STEP:
+            return Fault("tflite.options", f"its option {name} is {value}, and the kernels keep it in 16 bits")
         if problem := _value_problem(name, value, is_enum=FIELDS[table][name][3] is not None):
             return Fault("tflite.options", f"its option {name} {problem}")
     if op.options.get("quant_spec"):
@@ -61,6 +65,8 @@ def option_fault(op: Operator) -> Fault | None:
 
 
 def _value_problem(name: str, value: Any, is_enum: bool) -> str | None:
+    if value is None:
+        return "is missing"
     if is_enum:
         for item in value if isinstance(value, tuple) else (value,):
             if item.startswith(UNKNOWN):
