@@ -19,19 +19,21 @@ _SYMMETRIC_IN_INT16 = frozenset((
     "BATCH_MATMUL", "CONCATENATION", "FULLY_CONNECTED", "LOG_SOFTMAX", "LOGISTIC", "MUL", "RELU", "RELU6",
     "SOFTMAX", "TANH",
 ))  # fmt: skip
-CONSTRAINED = _SYMMETRIC_IN_INT16 | {"CONV_2D"}
+_WEIGHTED = frozenset(("CONV_2D", "FULLY_CONNECTED"))
+CONSTRAINED = _SYMMETRIC_IN_INT16 | _WEIGHTED
+# How far the bias's scale may be from that of the sums, in steps of the output.
+_BIAS_TOLERANCE = 0.02
 _HINT = "Quantize the model again with the converter, which knows what each kernel needs."
 
 
 def fixed_quantization_fault(op: Operator) -> Fault | None:
     """For an operator in CONSTRAINED whose operands fit a kernel."""
     first, result = op.inputs[0], op.outputs[0]
-    if first is None or not result.scales:
+    if first is None:
         return None
-    if op.type == "CONV_2D":
-        weights = op.inputs[1]
-        if weights and first.type in ("INT8", "INT16") and any(weights.zero_points):
-            return _not_symmetric(weights, "its")
+    if op.type in _WEIGHTED and (fault := _weights_fault(op, first, result)):
+        return fault
+    if op.type not in _SYMMETRIC_IN_INT16 or not result.scales:
         return None
     if fixed := _OUTPUTS.get((op.type, first.type, result.type)):
         scale, zero_point = result.scales[0], result.zero_points[0]
@@ -42,6 +44,23 @@ def fixed_quantization_fault(op: Operator) -> Fault | None:
         for tensor in (*op.inputs, result):
             if tensor and tensor.type == "INT16" and any(tensor.zero_points):
                 return _not_symmetric(tensor, "the int16")
+    return None
+
+
+def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:
+    weights, is_dense = op.inputs[1], op.type == "FULLY_CONNECTED"
+    if weights is None or not weights.scales:
+        return None
+    if any(weights.zero_points):
+        hybrid_or_narrow = x.type == "FLOAT32" or weights.type in ("INT4", "INT2")
+        if hybrid_or_narrow if is_dense else x.type in ("INT8", "INT16"):
+            return _not_symmetric(weights, "its")
+    bias = op.inputs[2] if len(op.inputs) > 2 else None
+    if (is_dense or x.type == "UINT8") and len(weights.scales) == 1 and bias and x.scales and result.scales:
+        stated, wanted = bias.scales[0] if len(bias.scales) == 1 else 0.0, x.scales[0] * weights.scales[0]
+        if abs(stated - wanted) > _BIAS_TOLERANCE * result.scales[0]:
+            detail = f"its bias has the scale {stated:g}, and the kernel takes it for {wanted:g}, that of the sums"
+            return Fault("tflite.quantization-fixed", detail, _HINT)
     return None
 
 

@@ -23,6 +23,8 @@ _POSITIVE = frozenset((
 ))  # fmt: skip
 _WITH_16_BIT_STEPS = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV")
 _LONGEST_STEP = 32767
+_LISTS_OF_AXES = ("new_shape", "squeeze_dims")
+_MOST_AXES = 8
 _RESERVED_CODES = ("DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES")
 _MAY_BE_INFINITE = ("cell_clip", "proj_clip")
 _BASIC_LSTM_INPUTS = 5
@@ -71,6 +73,8 @@ def _value_problem(name: str, value: Any, is_enum: bool) -> str | None:
         for item in value if isinstance(value, tuple) else (value,):
             if item.startswith(UNKNOWN):
                 return f"has the unknown value {item.removeprefix(UNKNOWN)}"
+    if name in _LISTS_OF_AXES and len(value) > _MOST_AXES:
+        return f"has {len(value)} entries, and the runtimes take {_MOST_AXES}"
     if name in _POSITIVE and value < 1:
         return f"is {value}, but must be positive"
     if isinstance(value, float) and not isfinite(value) and not (name in _MAY_BE_INFINITE and value > 0):
