@@ -37,7 +37,11 @@ def test_library(code, with_models, monkeypatch):
 
 @pytest.mark.parametrize(
     "sample",
-    re.findall(r"```\n\$ tosa-validate (.*?)```", (ROOT / "docs/command-line.md").read_text(), re.DOTALL),
+    [
+        sample
+        for page in ("README.md", "docs/command-line.md")
+        for sample in re.findall(r"```\n\$ tosa-validate (.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    ],
     ids=lambda sample: sample.partition("\n")[0],
 )
 def test_sample_output(sample, with_models, monkeypatch, capsys):
