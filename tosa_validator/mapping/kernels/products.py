@@ -87,12 +87,22 @@ def hybrid_input(g: Builder, x: Tensor, weight: Operand, axes: Sequence[int], as
 
 
 class Product:
-    """The operands of `x * weight + bias` as TOSA takes them, for `channels` output channels."""
+    """The operands of `x * weight + bias` as TOSA takes them, for `channels` output channels.
+
+    The kernels of convolutions take signed weights for `symmetric`, whatever the file says.
+    """
 
     __slots__ = ("x", "weight", "bias", "zero_points", "_source", "_scales", "_output")
 
     def __init__(
-        self, g: Builder, x: Operand, weight: Operand, bias: Operand | None, channels: int, output: Result
+        self,
+        g: Builder,
+        x: Operand,
+        weight: Operand,
+        bias: Operand | None,
+        channels: int,
+        output: Result,
+        symmetric: bool = True,
     ) -> None:
         self.x = x.value
         self.bias = bias.value if bias else None
@@ -113,8 +123,7 @@ class Product:
         if len(self._scales) not in (1, channels):
             raise Invalid(f"its weights have {len(self._scales)} scales, for {channels} channels")
         self.weight = weight.value
-        # The kernels of convolutions take signed weights for symmetric, whatever the file says.
-        self.zero_points = x.zero_point, weight.zero_point if weight.type == "UINT8" else 0
+        self.zero_points = x.zero_point, 0 if symmetric and weight.type != "UINT8" else weight.zero_point
 
     def requantize(self, g: Builder, sums: Tensor, first_channel: int = 0, once: bool = False) -> Tensor:
         """Bring sums to the output's type. They may be only some of the channels, from `first_channel` on."""

@@ -29,9 +29,7 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     keeps_rank = op.options["keep_num_dims"]
     if not depth or prod(x.shape) % depth or (keeps_rank and x.shape[-1:] != (depth,)):
         raise Invalid(f"weights of the shape {list(weight.shape)} do not fit an input of {list(x.shape)}")
-    product = Product(g, x, weight, op.optional(2), units, op.output)
-    if not x.is_float and len(weight.tensor.scales) == 1:
-        product.zero_points = x.zero_point, weight.zero_point
+    product = Product(g, x, weight, op.optional(2), units, op.output, symmetric=len(weight.tensor.scales) > 1)
     rows = g.reshape(product.x, (prod(x.shape) // depth, 1, 1, depth))
     asymmetric = op.options["asymmetric_quantize_inputs"] or weight.tensor.blockwise is not None
     rows = hybrid_input(g, rows, weight, (3,), asymmetric)

@@ -51,10 +51,8 @@ def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:
     weights, is_dense = op.inputs[1], op.type == "FULLY_CONNECTED"
     if weights is None or not weights.scales:
         return None
-    if any(weights.zero_points):
-        hybrid_or_narrow = x.type == "FLOAT32" or weights.type in ("INT4", "INT2")
-        if hybrid_or_narrow if is_dense else x.type in ("INT8", "INT16"):
-            return _not_symmetric(weights, "its")
+    if any(weights.zero_points) and _needs_symmetric_weights(op, x, weights):
+        return _not_symmetric(weights, "its")
     bias = op.inputs[2] if len(op.inputs) > 2 else None
     if (is_dense or x.type == "UINT8") and len(weights.scales) == 1 and bias and x.scales and result.scales:
         stated, wanted = bias.scales[0] if len(bias.scales) == 1 else 0.0, x.scales[0] * weights.scales[0]
@@ -62,6 +60,12 @@ def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:
             detail = f"its bias has the scale {stated:g}, and the kernel takes it for {wanted:g}, that of the sums"
             return Fault("tflite.quantization-fixed", detail, _HINT)
     return None
+
+
+def _needs_symmetric_weights(op: Operator, x: Tensor, weights: Tensor) -> bool:
+    if op.type == "FULLY_CONNECTED":
+        return x.type == "FLOAT32" or weights.type in ("INT4", "INT2")
+    return x.type in ("INT8", "INT16")
 
 
 def _not_symmetric(tensor: Tensor, whose: str) -> Fault:
