@@ -7,25 +7,26 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from model_builder import ModelBuilder, Tensor
+
+from tosa_validator.formats.tflite.builder import ModelBuilder, TensorDraft
 
 CLASSES = 4
 SCALE = 0.05
 WEIGHT_SCALE = 0.01
 
 
-def activation(m: ModelBuilder, name: str, *shape: int) -> Tensor:
+def activation(m: ModelBuilder, name: str, *shape: int) -> TensorDraft:
     return m.tensor("INT8", shape, name, scale=SCALE)
 
 
-def parameters(m: ModelBuilder, *shape: int) -> list[Tensor]:
+def parameters(m: ModelBuilder, *shape: int) -> list[TensorDraft]:
     """Untrained weights and a bias."""
     weights = np.random.default_rng(len(m.tensors)).integers(-127, 128, shape, np.int8)
     bias = np.zeros(shape[0], np.int32)
     return [m.constant(weights, scale=WEIGHT_SCALE), m.constant(bias, scale=SCALE * WEIGHT_SCALE)]
 
 
-def convolve(m: ModelBuilder, name: str, x: Tensor, stride: int = 1) -> Tensor:
+def convolve(m: ModelBuilder, name: str, x: TensorDraft, stride: int = 1) -> TensorDraft:
     _, height, width, channels = x.shape
     y = activation(m, name, 1, height // stride, width // stride, 8)
     options = {"padding": "SAME", "stride_h": stride, "stride_w": stride, "fused_activation_function": "RELU"}
@@ -33,7 +34,7 @@ def convolve(m: ModelBuilder, name: str, x: Tensor, stride: int = 1) -> Tensor:
     return y
 
 
-def backbone(m: ModelBuilder) -> Tensor:
+def backbone(m: ModelBuilder) -> TensorDraft:
     """An int8 image classifier, as far as its logits."""
     stem = convolve(m, "stem", m.input("INT8", (1, 32, 32, 3), name="image", scale=SCALE), stride=2)
     block = convolve(m, "block", stem)

@@ -21,11 +21,14 @@ from tests.tflite.samples import SAMPLES, sample_model
 from tests.tosa_file.graphs import EXAMPLES
 from tosa_rules import PRESETS, VERSIONS, TargetError, parse_target, widest_target
 from tosa_validator import Graph, Report, Tensor, UnreadableError, validate
-from tosa_validator.exporting import Writer, stated_graph, writer_for
-from tosa_validator.pipeline import examine
+from tosa_validator.check.exporting import stated_graph
+from tosa_validator.check.library import device_of, open_source
+from tosa_validator.check.options import Options
+from tosa_validator.check.run import check
+from tosa_validator.formats.registry import Writer, writer_for
+from tosa_validator.graph.traversal import located_nodes
 from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import legal_case
-from tosa_validator.traversal import located_nodes
 
 ROOT = Path(__file__).parent.parent
 _TARGETS = (None, None, "ethos-u85", "TOSA-1.0+FP+8k", "TOSA-1.1+INT+FP+int64+8k")
@@ -54,7 +57,8 @@ def check_and_export(data: bytes) -> None:
     report = check_file(data)
     if report is None or not report.conforms:
         return
-    graph = stated_graph(examine(data, parse_target(report.target)), target_given=True)
+    _, parts = check(open_source(data), device_of(report.target), Options())
+    graph = stated_graph(parts[0], target_given=True)
     tensors = _tensors(graph)
     if sum(tensor.data.count for tensor in tensors if tensor.data) > _MOST_VALUES_TO_EXPORT:
         return

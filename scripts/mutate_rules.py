@@ -18,7 +18,7 @@ import tosa_rules
 from tests.properties.judging import misjudgement, reported
 from tests.properties.rule_coverage import operator_trials
 from tests.properties.test_rows import least_targets
-from tosa_rules.tables import Operator
+from tosa_rules.tables import OperatorTable
 from tosa_validator.suite import generator
 
 FLIPPED = {
@@ -72,7 +72,7 @@ def changed(subject: object, fields: dict[str, object]) -> Iterator[None]:
             setattr(subject, name, value)
 
 
-def mutants(table: Operator) -> Iterator[tuple[str, str, dict[str, object]]]:
+def mutants(table: OperatorTable) -> Iterator[tuple[str, str, dict[str, object]]]:
     """Each mutant's kind, its description, and the fields of the table that it replaces."""
     for row in table.rows:
         others = tuple(each for each in table.rows if each is not row)
@@ -88,7 +88,7 @@ def mutants(table: Operator) -> Iterator[tuple[str, str, dict[str, object]]]:
             yield kind, f"{was}  ->  {now}", {"check": namespace["check"]}
 
 
-def labelled_graphs(table: Operator) -> tuple[list, list]:
+def labelled_graphs(table: OperatorTable) -> tuple[list, list]:
     """What tests/properties judges of an operator: its rows, and its boundaries. Each is (specimen, target, rule)."""
     rows = [
         (generator.Sample(table, row, target, seed).specimen, target, None)
@@ -109,7 +109,7 @@ def is_noticed(graphs: list) -> bool:
         return True
 
 
-def results(table: Operator) -> Iterator[tuple[str, str, bool]]:
+def results(table: OperatorTable) -> Iterator[tuple[str, str, bool]]:
     rows, edges = labelled_graphs(table)
     if is_noticed([*rows, *edges]):
         raise SystemExit(f"{table.name} fails before any mutation")

@@ -15,9 +15,9 @@ import pytest
 
 from codegen.tosa_schema import installed_schema
 from tosa_rules import parse_target
-from tosa_validator.constants import Listed
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph
+from tosa_validator.graph.constants import Listed
 
 FLOAT_TOLERANCE = 1e-5
 _INSTALL = "install the project's `oracles` extra"
@@ -167,8 +167,8 @@ def _as_target(target):
     return parse_target(target) if isinstance(target, str) else target
 
 
-def assert_witnessed(model_bytes, target=None, *, inputs=None, steps=1, seed=0, tolerance=0, **examine_options):
-    """Assert that a model conforms and that its graph computes what LiteRT does. Returns the Examination.
+def assert_witnessed(model_bytes, target=None, *, inputs=None, steps=1, seed=0, tolerance=0, **check_options):
+    """Assert that a model conforms and that its graph computes what LiteRT does. Returns the CheckedPart.
 
     `inputs` is an array for each input, used at every step, or a function from a numpy Generator to such a list.
     Where it, or one of its arrays, is None, the values are random: floats from -2 to 2, quantized integers over
@@ -177,21 +177,21 @@ def assert_witnessed(model_bytes, target=None, *, inputs=None, steps=1, seed=0, 
     Integer outputs may differ by `tolerance` steps. Floats may differ by FLOAT_TOLERANCE of the largest expected
     value (fp16: by two units in its last place), or by `tolerance` of it if that is a float. NaN equals NaN.
     """
-    from tosa_validator.pipeline import examine
+    from tests.checking import checked
 
-    examination = examine(model_bytes, _as_target(target), **examine_options)
-    errors = [f"{f.rule}: {f.message}" for f in examination.findings if f.severity == "error"]
+    part = checked(model_bytes, _as_target(target), **check_options)
+    errors = [f"{f.rule}: {f.message}" for f in part.findings if f.severity == "error"]
     assert not errors, "the model does not conform:\n" + "\n".join(errors)
 
     rng = np.random.default_rng(seed)
-    wanted = list(zip(_interpreter(model_bytes).get_input_details(), examination.graph.entries[0].inputs, strict=True))
+    wanted = list(zip(_interpreter(model_bytes).get_input_details(), part.graph.entries[0].inputs, strict=True))
     run = [_step(wanted, inputs(rng) if callable(inputs) else inputs, rng) for _ in range(steps)]
-    results = zip(run_litert(model_bytes, run), run_reference(examination.graph, run), strict=True)
+    results = zip(run_litert(model_bytes, run), run_reference(part.graph, run), strict=True)
     for step, (expected, actual) in enumerate(results):
         assert len(actual) == len(expected), f"the graph has {len(actual)} outputs, and the model {len(expected)}"
         for index, (want, got) in enumerate(zip(expected, actual, strict=True)):
             assert_close(got, want, tolerance, f"output {index} at step {step}")
-    return examination
+    return part
 
 
 def _step(wanted, given, rng):

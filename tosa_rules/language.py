@@ -6,12 +6,10 @@ from an Unknown is unknown and counts as false, so a rule never fails on a guess
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import isfinite, isnan, prod
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-    from typing import Any
+from tosa_rules.light_typing import Any
 
 _MOST_SHOWN = 12
 

@@ -2,41 +2,35 @@
 
 from __future__ import annotations
 
-import sys
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 
+from tosa_rules.tables import OperatorTable, Version
 from tosa_rules.versions import VERSIONS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import ModuleType
-
-    from tosa_rules.tables import Operator, Version
-
-# Tables never change, and asking the import system for one again takes longer than most rules.
-_versions: dict[str, Version] = {}
-_operators: dict[tuple[str, str], Operator] = {}
 
 
 def module(version: str, name: str) -> ModuleType:
     if version not in VERSIONS:
         raise KeyError(f"there are no rules for TOSA {version}")
-    path = f"tosa_rules.v{version.replace('.', '_')}.{name}"
-    __import__(path)
-    return sys.modules[path]
+    return import_module(f"tosa_rules.v{version.replace('.', '_')}.{name}")
 
 
+@cache
 def specification(version: str) -> Version:
-    if version not in _versions:
-        _versions[version] = module(version, "_version").VERSION
-    return _versions[version]
+    tables: Version = module(version, "_version").VERSION
+    return tables
 
 
 def operator_names(version: str) -> tuple[str, ...]:
     return specification(version).operators
 
 
-def operator(version: str, name: str) -> Operator | None:
-    table = _operators.get((version, name))
-    if table is None and name in operator_names(version):
-        table = _operators[version, name] = module(version, name.lower()).OPERATOR
+def operator(version: str, name: str) -> OperatorTable | None:
+    return _operator(version, name) if name in operator_names(version) else None
+
+
+@cache
+def _operator(version: str, name: str) -> OperatorTable:
+    table: OperatorTable = module(version, name.lower()).OPERATOR
     return table

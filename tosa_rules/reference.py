@@ -1,39 +1,23 @@
-"""What each rule of an operator means. A check loads this only once a rule has failed."""
+"""What each rule of an operator means."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tosa_rules.loading import module, specification
-from tosa_rules.tables import LEVEL_HINT
+from tosa_rules.tables import LEVEL_HINT, Argument, OperatorTable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from tosa_rules.tables import Argument, Operator
-
-    # A rule's name within its operator, its kind, its meaning and its hint.
-    Entry = tuple[str, str, str, str]
+# A rule's name within its operator, its kind, its meaning and its hint.
+Entry = tuple[str, str, str, str]
 
 
-class Rule:
-    """`kind` is that of its findings: illegal, unpredictable, undecided or warning."""
-
-    __slots__ = ("id", "kind", "meaning", "hint")
-
-    def __init__(self, id: str, kind: str, meaning: str, hint: str) -> None:
-        self.id = id
-        self.kind = kind
-        self.meaning = meaning
-        self.hint = hint
-
-
-def rules_of(operator: Operator) -> dict[str, Rule]:
+def rule_texts(operator: OperatorTable) -> list[Entry]:
     constraints = module(operator.version, "_constraints").CONSTRAINTS
-    entries = [*_table_rules(operator), *(entry for names, *entry in constraints if operator.name in names)]
-    return {f"{operator.name}.{name}": Rule(f"{operator.name}.{name}", *texts) for name, *texts in entries}
+    own = [(name, kind, meaning, hint) for names, name, kind, meaning, hint in constraints if operator.name in names]
+    return [*_table_rules(operator), *own]
 
 
-def _table_rules(operator: Operator) -> Iterator[Entry]:
+def _table_rules(operator: OperatorTable) -> Iterator[Entry]:
     inputs, outputs = _names(operator.inputs), _names(operator.outputs)
     if any(not side or not all(each.is_list for each in side) for side in (operator.inputs, operator.outputs)):
         yield (
@@ -68,7 +52,7 @@ def _names(arguments: tuple[Argument, ...]) -> str:
     return ", ".join(each.name + ("..." if each.is_list else "") for each in arguments) or "none"
 
 
-def _argument_rules(operator: Operator, argument: Argument) -> Iterator[Entry]:
+def _argument_rules(operator: OperatorTable, argument: Argument) -> Iterator[Entry]:
     name = argument.name
     if argument.category == "attribute":
         yield from _attribute_rules(operator, argument)
@@ -94,7 +78,7 @@ def _argument_rules(operator: Operator, argument: Argument) -> Iterator[Entry]:
         )
 
 
-def _attribute_rules(operator: Operator, argument: Argument) -> Iterator[Entry]:
+def _attribute_rules(operator: OperatorTable, argument: Argument) -> Iterator[Entry]:
     name = argument.name
     if operator.is_value_of_constant(argument):
         return
@@ -115,7 +99,7 @@ def _attribute_rules(operator: Operator, argument: Argument) -> Iterator[Entry]:
         )
 
 
-def expected(operator: Operator, attribute: Argument) -> str:
+def expected(operator: OperatorTable, attribute: Argument) -> str:
     """What an attribute's value must be, in words."""
     if attribute.kind == "enum":
         return "one of " + ", ".join(specification(operator.version).enums[attribute.type])

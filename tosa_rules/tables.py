@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping
 
-    from tosa_rules.language import Call
-    from tosa_rules.reference import Rule
+from tosa_rules.language import Call
 
-    # Alternatives, each the set of profiles and extensions that it needs together.
-    Needs = tuple[frozenset[str], ...]
+# Alternatives, each the set of profiles and extensions that it needs together.
+Needs = tuple[frozenset[str], ...]
 
 NO_TYPE = "-"
 LEVEL_HINT = "Make it smaller, or if the device allows more, leave the level out of the target."
@@ -149,7 +146,7 @@ class Limit:
         self.limit = limit
 
 
-class Operator:
+class OperatorTable:
     """One operator of one version.
 
     `check` holds its shape equalities, level limits and constraints. `shaped` names the arguments that have a
@@ -195,13 +192,6 @@ class Operator:
     def is_value_of_constant(self, attribute: Argument) -> bool:
         """CONST's `values` is an attribute in the table, but in a graph it is the data of the output."""
         return self.is_constant and attribute.kind in ("tensor", "shape")
-
-    @property
-    def rules(self) -> dict[str, Rule]:
-        """Every rule of this operator, by id."""
-        from tosa_rules.reference import rules_of
-
-        return rules_of(self)
 
     def __repr__(self) -> str:
         return f"<Operator {self.name} of TOSA {self.version}>"

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tosa_rules.loading import operator, specification
+from tosa_rules.tables import Needs
 from tosa_rules.versions import FEATURE_ORDER, VERSIONS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from tosa_rules.tables import Needs
 
 PRESETS = {"ethos-u85": "TOSA-1.0+INT+int16+int4+doubleround+controlflow+8k"}
 # ExecuTorch's words.

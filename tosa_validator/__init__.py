@@ -6,19 +6,23 @@
 Each name is imported when first used, so that the command loads only what it needs.
 """
 
+from tosa_rules.light_typing import TYPE_CHECKING
+from tosa_validator.core import lazy
 from tosa_validator.version import __version__
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tosa_validator.api import assert_conforms, export, validate
-    from tosa_validator.built_graphs import literal
-    from tosa_validator.errors import ConformanceError, OutputError, UnreadableError, UsageError, ValidatorError
-    from tosa_validator.findings import Finding, Location
-    from tosa_validator.graph import Graph, Node, Region, Tensor
-    from tosa_validator.operator_reports import OperatorReport
-    from tosa_validator.query import Support, offered_by, supports
-    from tosa_validator.report import Report
-    from tosa_validator.user_constraints import NodeView, Operand, constraint
+    from tosa_validator.check.constraints import constraint
+    from tosa_validator.check.exporting import ConformanceError
+    from tosa_validator.check.library import assert_conforms, export, validate
+    from tosa_validator.check.queries import supports
+    from tosa_validator.core.errors import OutputError, UnreadableError, UsageError, ValidatorError
+    from tosa_validator.core.findings import Finding, Location
+    from tosa_validator.devices.user_constraints import NodeView, Operand
+    from tosa_validator.engine.query import Support, offered_by
+    from tosa_validator.graph.by_hand import literal
+    from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
+    from tosa_validator.report.operators import OperatorReport
+    from tosa_validator.report.report import Report
 
 __all__ = [
     "ConformanceError",
@@ -47,21 +51,29 @@ __all__ = [
     "validate",
 ]
 
-# The modules that define those names, cheapest first.
-_MODULES = (
-    "errors", "findings", "graph", "report", "api", "operator_reports", "built_graphs", "user_constraints", "query",
-)  # fmt: skip
+_MODULES = {
+    "check.constraints": ("constraint",),
+    "check.exporting": ("ConformanceError",),
+    "check.library": ("assert_conforms", "export", "validate"),
+    "check.queries": ("supports",),
+    "core.errors": ("OutputError", "UnreadableError", "UsageError", "ValidatorError"),
+    "core.findings": ("Finding", "Location"),
+    "devices.user_constraints": ("NodeView", "Operand"),
+    "engine.query": ("Support", "offered_by"),
+    "graph.by_hand": ("literal",),
+    "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
+    "report.operators": ("OperatorReport",),
+    "report.report": ("Report",),
+}
 
 # Hidden from type checkers, which would otherwise take any misspelt name for an attribute.
 if not TYPE_CHECKING:
 
-    def __getattr__(name):
-        if name in __all__:
-            for module_name in _MODULES:
-                module = __import__(f"{__name__}.{module_name}", fromlist=[name])
-                if hasattr(module, name):
-                    return getattr(module, name)
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return lazy.load(f"{module}:{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-    def __dir__():
+    def __dir__() -> list[str]:
         return list(__all__)

@@ -10,8 +10,8 @@ from random import Random
 
 import tosa_rules
 from tosa_rules import Target, TargetError
-from tosa_rules.tables import Operator
-from tosa_validator.errors import UsageError
+from tosa_rules.tables import OperatorTable
+from tosa_validator.core.errors import UsageError
 from tosa_validator.suite.case import Case
 from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import illegal_case, legal_case
@@ -67,7 +67,9 @@ def illegal_graphs(target: str, rule: str | None = None) -> st.SearchStrategy[Ca
     return _cases(tables, lambda table, random: illegal_case(table, parsed, random, rule))
 
 
-def _cases(tables: list[Operator], make: Callable[[Operator, Random], Case | None]) -> st.SearchStrategy[Case]:
+def _cases(
+    tables: list[OperatorTable], make: Callable[[OperatorTable, Random], Case | None]
+) -> st.SearchStrategy[Case]:
     made = st.builds(make, st.sampled_from(tables), _SEEDS.map(Random))
     return made.flatmap(lambda case: st.just(case) if case else st.nothing())
 
@@ -94,7 +96,7 @@ def _parsed(target: str) -> Target:
         raise UsageError(str(error)) from None
 
 
-def _tables(target: Target, name: str | None) -> list[Operator]:
+def _tables(target: Target, name: str | None) -> list[OperatorTable]:
     tables = [table for table in tables_of(target.version) if name in (None, table.name)]
     if not tables:
         raise UsageError(f"TOSA {target.version} has no operator {name!r}")

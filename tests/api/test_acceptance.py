@@ -2,9 +2,9 @@
 
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests.cli.models import FP, INT
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
 def counting(report):

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from tests.cli.models import ROOT
-from tosa_validator.cli import run
-from tosa_validator.cli.options import COMMANDS
-from tosa_validator.config import load_config
+from tosa_validator.cli.commands import COMMANDS
+from tosa_validator.cli.config import load_config
+from tosa_validator.cli.main import run
 
 
 def blocks(page, language):
@@ -56,7 +56,7 @@ def test_sample_output(sample, with_models, monkeypatch, capsys):
 def test_settings(tmp_path):
     (tmp_path / "pyproject.toml").write_text(blocks("ci.md", "toml")[0])
     config = load_config(str(tmp_path / "pyproject.toml"))
-    assert config.targets == [config.target("ethos-u85")]
+    assert [device.target for device in config.devices] == [config.device("ethos-u85").target]
 
 
 def test_every_command_and_option_is_documented():

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests.cli.models import INT
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 BRANCHES = b"""func.func @main(%x: tensor<4xi32>, %c: tensor<i1>) -> tensor<4xi32> {
   %r = tosa.cond_if %c : tensor<i1> -> tensor<4xi32> {

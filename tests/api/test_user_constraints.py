@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from examples.device_constraints import CONSTRAINTS
-from examples.model_builder import ModelBuilder
 from tests.cli.models import FP, INT, chain
 from tosa_validator import UsageError, constraint, validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
 def layers(stride, rows):

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import tosa_validator
-from examples.model_builder import ModelBuilder
 from tests.cli import models
 from tests.cli.models import FP, INT, ROOT, chain
 from tests.render.reports import samples
@@ -28,6 +27,7 @@ from tosa_validator import (
     export,
     validate,
 )
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
 def test_each_kind_of_source(tmp_path):
@@ -61,7 +61,7 @@ def test_unreadable_input(source):
     [
         ({"target": "ethos-u58"}, "ethos-u85"),
         ({"target": ["ethos-u85"]}, "a target is a string"),
-        ({"rounding": "up"}, "double or single"),
+        ({"rounding": "up"}, '"double" or "single"'),
         ({"input_shapes": {"x": (1, -4)}}, "sizes from 1"),
         ({"signature": "serve"}, "no signature"),
         ({"accept": ["nothing.known"]}, "nothing.known"),
@@ -169,9 +169,9 @@ def test_export(tmp_path):
 def test_the_package_is_lazy_and_has_all_that_it_lists():
     assert all(hasattr(tosa_validator, name) for name in tosa_validator.__all__)
     assert not hasattr(tosa_validator, "valdate")
-    script = "import sys, tosa_validator; print(*sorted(name for name in sys.modules if name.startswith('tosa')))"
+    script = "import sys, tosa_validator; print(*sorted(name for name in sys.modules if name.startswith('tosa_val')))"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout
-    assert loaded.split() == ["tosa_validator", "tosa_validator.version"]
+    assert loaded.split() == [f"tosa_validator{name}" for name in ("", ".core", ".core.lazy", ".version")]
 
 
 def test_a_report_is_true_only_if_it_conforms():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.cli import models
-from tosa_validator.cli import run
+from tosa_validator.cli.main import run
 
 
 @dataclass

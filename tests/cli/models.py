@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from examples.model_builder import ModelBuilder
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 ROOT = Path(__file__).resolve().parents[2]
 INT = "TOSA-1.0+INT+8k"

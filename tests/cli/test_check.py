@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests.cli import models
 from tests.cli.models import FP, INT, ROOT
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 VERDICTS = {
     "int.tflite": ("conforms", 0),

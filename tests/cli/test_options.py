@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tosa_validator import __version__
-from tosa_validator.cli.options import COMMANDS, parse_plain
+from tosa_validator.cli.commands import COMMANDS, parse_plain
 from tosa_validator.cli.parser import parse
 
 OPTIONS = COMMANDS["check"].options

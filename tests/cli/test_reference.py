@@ -4,8 +4,7 @@ import pytest
 
 from tests.cli.models import INT
 from tosa_rules import VERSIONS, operator_names, parse_target, specification
-from tosa_validator.cli.batch import UNREADABLE, WRONG_ARGUMENT
-from tosa_validator.rule_index import find_rule, rule_ids
+from tosa_validator.check.rule_index import find_rule, rule_ids
 
 
 def rows(text):
@@ -48,7 +47,7 @@ def test_an_unknown_name_gets_the_nearest(command):
 
 
 def test_every_rule_has_a_meaning():
-    assert all(find_rule(rule_id).meaning for rule_id in [*rule_ids(), UNREADABLE, WRONG_ARGUMENT])
+    assert all(find_rule(rule_id).meaning for rule_id in rule_ids())
 
 
 def test_every_operator_of_the_latest_version_is_explained(command):

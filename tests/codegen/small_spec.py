@@ -55,20 +55,20 @@ hint = "Widen it."
 JUDGE = """
 import sys
 from tosa_rules import parse_target
-from tosa_validator.engine import assess
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.engine.judge import judge
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 target, dtype, width, gap = sys.argv[1:]
 source, result = Tensor(dtype, (1, int(width))), Tensor(dtype, (1, 2 * int(width)))
 node = Node("TWICE", [source], [result], {"gap": int(gap)} if gap else {})
-for finding in assess(Graph([Region("main", [source], [node], [result])]), parse_target(target)).findings:
+for finding in judge(Graph([Region("main", [source], [node], [result])]), parse_target(target)).findings:
     print(finding.rule)
 """
 ROUND_TRIP = """
 import io
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.graph import Graph, Region
+from tosa_validator.graph.nodes import Graph, Region
 
 write_graph(Graph([Region("main", [], [], [])], version=sys.argv[1]), file := io.BytesIO())
 graph = read_graph(file.getvalue())

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests.shared import SHARED, needs_shared
 from tosa_validator import compat as tosa_checker
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 QUANTIZED = {"scale": 0.5, "zero_point": 0}
 

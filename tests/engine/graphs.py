@@ -3,9 +3,9 @@
 from math import prod
 
 from tosa_rules import parse_target, widest_target
-from tosa_validator.constants import Listed, Splat
-from tosa_validator.engine import assess
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.engine.judge import judge
+from tosa_validator.graph.constants import Listed, Splat
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 INT = "TOSA-1.0+INT+8k"
 
@@ -41,7 +41,7 @@ def region(*nodes, name="main"):
 def judged(*parts, target="1.0"):
     """`parts` are nodes, or one graph. A bare version stands for everything in it."""
     graph = parts[0] if isinstance(parts[0], Graph) else Graph([region(*parts)])
-    return assess(graph, parse_target(target) if "+" in target else widest_target(target))
+    return judge(graph, parse_target(target) if "+" in target else widest_target(target))
 
 
 def rules(*parts, target="1.0"):

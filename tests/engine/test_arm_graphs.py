@@ -6,8 +6,8 @@ import pytest
 
 from tests.shared import SHARED, needs_shared
 from tosa_rules import parse_target
-from tosa_validator.engine import assess
-from tosa_validator.findings import verdict_of
+from tosa_validator.core.findings import verdict_of
+from tosa_validator.engine.judge import judge
 from tosa_validator.formats.tosa.reader import read_graph
 
 pytestmark = needs_shared
@@ -111,7 +111,7 @@ def test_each_graph_gets_its_verdict_for_its_reason(version, disputed):
     folder = SHARED / "cases"
     wrong, refused = [], {}
     for case in map(json.loads, (folder / f"graphs-{version}.jsonl").read_text().splitlines()):
-        findings = assess(read_graph((folder / case["file"]).read_bytes()), parse_target(case["target"])).findings
+        findings = judge(read_graph((folder / case["file"]).read_bytes()), parse_target(case["target"])).findings
         verdict = verdict_of(findings)
         if case["expect"] == ["conforms"] and verdict != "conforms":
             (rule,) = {finding.rule for finding in findings}

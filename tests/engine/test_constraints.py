@@ -5,9 +5,9 @@ from math import inf, nan
 import pytest
 
 from tests.engine.graphs import INT, add, const, conv, dims, judged, node, rescale, rules, t, zeros
-from tosa_validator.constants import Computed, Elided
-from tosa_validator.findings import verdict_of
-from tosa_validator.graph import Tensor
+from tosa_validator.core.findings import verdict_of
+from tosa_validator.graph.constants import Computed, Elided
+from tosa_validator.graph.nodes import Tensor
 
 I32_MAX, I32_MIN = 2**31 - 1, -(2**31)
 
@@ -181,9 +181,9 @@ def test_an_unknown_dimension_is_undecided_while_the_other_rules_still_report():
 
 def test_an_unranked_tensor_is_undecided():
     unranked = Tensor("i8", (), ranked=False)
-    assessment = judged(node("TILE", [unranked, dims(2, 2)], [t("i8", 4, 4)]))
-    assert [finding.rule for finding in assessment.findings] == ["graph.unknown-dimension"]
-    assert assessment.requires is None
+    judgement = judged(node("TILE", [unranked, dims(2, 2)], [t("i8", 4, 4)]))
+    assert [finding.rule for finding in judgement.findings] == ["graph.unknown-dimension"]
+    assert judgement.requires is None
 
 
 def test_a_missing_value_is_undecided_only_if_a_rule_needs_it():
@@ -270,9 +270,9 @@ def test_a_shape_that_cannot_be_computed_silences_its_users():
 
 def test_rounding_shifts_need_the_integer_profile_in_the_draft():
     shift = binary("ARITHMETIC_RIGHT_SHIFT", t("i64", 1), t("i64", 1), round=True)
-    assessment = judged(shift, target="TOSA-1.1+FP+int64")
-    assert [finding.rule for finding in assessment.findings] == ["ARITHMETIC_RIGHT_SHIFT.round-profile"]
-    assert str(assessment.requires) == "TOSA-1.1+INT+int64+8k"
+    judgement = judged(shift, target="TOSA-1.1+FP+int64")
+    assert [finding.rule for finding in judgement.findings] == ["ARITHMETIC_RIGHT_SHIFT.round-profile"]
+    assert str(judgement.requires) == "TOSA-1.1+INT+int64+8k"
 
 
 def test_the_dimension_of_a_run_time_tensor_is_known_at_compile_time():

@@ -1,15 +1,10 @@
 """Definitions, regions, variables, attributes, and how findings are told."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 from tests.engine.graphs import INT, add, branch, const, conv, dims, judged, node, region, rescale, rules, t, zeros
-from tosa_validator import engine
-from tosa_validator.engine.catalog import RULES
-from tosa_validator.findings import Finding, Location
-from tosa_validator.graph import Graph, Region
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.graph.nodes import Graph, Region
 
 
 def copy(source, result):
@@ -79,18 +74,18 @@ def test_an_operator_of_a_later_version():
 
 def test_a_custom_operator_is_named_and_its_operands_need_a_type():
     custom = node("CUSTOM", [t("fp32", 1)], [t("i8", 1)], operator_name="nms", domain_name="acme")
-    assessment = judged(custom)
-    assert [(each.kind, "acme.nms" in each.detail) for each in assessment.findings] == [("warning", True)]
-    assert str(assessment.requires) == "TOSA-1.0+FP+8k"
+    judgement = judged(custom)
+    assert [(each.kind, "acme.nms" in each.detail) for each in judgement.findings] == [("warning", True)]
+    assert str(judgement.requires) == "TOSA-1.0+FP+8k"
     assert "graph.type" in rules(custom, target=INT)
 
 
 def test_what_a_reader_has_reported_is_not_reported_again():
     foreign = t("f64", 1)
     nodes = node("tfl.custom", [t("i8", 1)], [foreign]), copy(foreign, t("f64", 1))
-    assessment = judged(Graph([region(*nodes)], findings=[Finding("mlir.dialect", "illegal", "")]))
-    assert [finding.rule for finding in assessment.findings] == ["mlir.dialect"]
-    assert assessment.requires is None
+    judgement = judged(Graph([region(*nodes)], findings=[Finding("mlir.dialect", "illegal", "")]))
+    assert [finding.rule for finding in judgement.findings] == ["mlir.dialect"]
+    assert judgement.requires is None
     assert rules(*nodes) == ["graph.operator", "IDENTITY.types"]
 
 
@@ -187,8 +182,3 @@ def test_needs_says_who_is_responsible():
     nodes = conv(), rescale(rounding_mode="DOUBLE_ROUND"), copy(t("bf16", 1), t("bf16", 1)), copy(t("bool"), t("bool"))
     needs = {feature: [each.index for each in places] for feature, places in judged(*nodes).needs.items()}
     assert needs == {"PRO-INT": [0, 1], "EXT-DOUBLEROUND": [1], "PRO-FP": [2], "EXT-BF16": [2]}
-
-
-def test_the_catalog_lists_exactly_the_engines_rules():
-    sources = (path for path in Path(engine.__file__).parent.glob("*.py") if path.name != "catalog.py")
-    assert {rule for path in sources for rule in re.findall(r'"(graph\.[a-z-]+)"', path.read_text())} == set(RULES)

@@ -5,9 +5,9 @@ import pytest
 import tosa_rules
 from tests.engine.graphs import conv, dims, judged, nested, node, rules, t, zeros
 from tosa_rules.target import Target
-from tosa_validator import limits
-from tosa_validator.engine import assess
-from tosa_validator.graph import Graph, Region
+from tosa_validator.core import limits
+from tosa_validator.engine.judge import judge
+from tosa_validator.graph.nodes import Graph, Region
 
 # From the specification's table of levels.
 LEVELS = {
@@ -164,4 +164,4 @@ def test_requires_names_the_level_that_fits():
     assert str(judged(identity(6)).requires) == "TOSA-1.0+INT+8k"
     assert str(judged(identity(7), target="TOSA-1.0+INT+8k").requires) == "TOSA-1.0+INT"
     assert judged(identity(33)).requires is None
-    assert str(assess(nested(7), tosa_rules.parse_target("ethos-u85")).requires) == "TOSA-1.0+INT+controlflow"
+    assert str(judge(nested(7), tosa_rules.parse_target("ethos-u85")).requires) == "TOSA-1.0+INT+controlflow"

@@ -1,4 +1,4 @@
-"""Nodes that differ only in their dimensions share a call, and each still gets the findings that are its own."""
+"""Nodes that differ only in their dimensions share an outline, and each still gets the findings that are its own."""
 
 import random
 from math import prod
@@ -8,9 +8,10 @@ import pytest
 import tosa_rules
 from tests.engine.graphs import INT, add, conv, judged, node, region, rules, t, zeros
 from tests.engine.test_random_nodes import random_node
-from tosa_validator.constants import Splat
-from tosa_validator.engine import assess, calls
-from tosa_validator.graph import Graph, Node, Tensor
+from tosa_validator.engine import outline
+from tosa_validator.engine.judge import judge
+from tosa_validator.graph.constants import Splat
+from tosa_validator.graph.nodes import Graph, Node, Tensor
 
 
 def doubled(*shape):
@@ -22,10 +23,10 @@ def joined(*sizes, total):
     return node("CONCAT", [t("i8", size) for size in sizes], [t("i8", total)], axis=0)
 
 
-def test_one_call_serves_every_size(monkeypatch):
+def test_one_outline_serves_every_size(monkeypatch):
     made = []
-    place = calls.NodeCall._bind_operands
-    monkeypatch.setattr(calls.NodeCall, "_bind_operands", lambda call: made.append(call.operator.name) or place(call))
+    place = outline.Outline._bind_operands
+    monkeypatch.setattr(outline.Outline, "_bind_operands", lambda self, node: made.append(node.op) or place(self, node))
     assert rules(*(conv(size=(size, 8), out=(size - 2, 6)) for size in range(3, 30))) == []
     assert made.count("CONV2D") == 1
 
@@ -78,6 +79,6 @@ def test_random_nodes_get_the_same_findings_together_as_alone(version):
             )
             for _ in range(4)
         ]
-        together = assess(Graph([region(*nodes)]), target).findings
+        together = judge(Graph([region(*nodes)]), target).findings
         for index, each in enumerate(nodes):
-            assert details(together, index) == details(assess(Graph([region(each)]), target).findings, 0)
+            assert details(together, index) == details(judge(Graph([region(each)]), target).findings, 0)

@@ -7,11 +7,12 @@ import pytest
 
 import tosa_rules
 from tests.engine.graphs import branch, node, region
-from tosa_validator.constants import Elided, Listed
-from tosa_validator.engine import assess
-from tosa_validator.engine.catalog import RULES
-from tosa_validator.findings import verdict_of
-from tosa_validator.graph import Graph, Tensor
+from tosa_validator.core.findings import verdict_of
+from tosa_validator.core.rules import declared_in, operator_rules
+from tosa_validator.engine import rules as declared
+from tosa_validator.engine.judge import judge
+from tosa_validator.graph.constants import Elided, Listed
+from tosa_validator.graph.nodes import Graph, Tensor
 
 NUMBERS = [1, 1, 1, 1, 1, 2, 0, -1, 3, 32, 64, 9000]
 ODD_VALUES = [None, "x", 1.5, (), True, [[1]], b"", -5]
@@ -67,15 +68,15 @@ def test_random_nodes(version):
     rng = random.Random(version)
     target = tosa_rules.parse_target(f"TOSA-{version}+INT+8k")
     operators = [tosa_rules.operator(version, name) for name in tosa_rules.operator_names(version)]
-    known = {*RULES, *(rule for operator in operators for rule in operator.rules)}
+    known = {*declared_in(declared), *(rule for operator in operators for rule in operator_rules(operator))}
     curable = 0
     for operator in operators:
         for _ in range(NODES_PER_OPERATOR):
             graph = Graph([region(random_node(rng, operator))])
-            assessment = assess(graph, target)
-            assert {finding.rule for finding in assessment.findings} <= known
-            assert all(finding.detail and finding.hint for finding in assessment.findings)
-            best = assessment.requires or tosa_rules.widest_target(version)
-            assert (verdict_of(assess(graph, best).findings) == "conforms") == bool(assessment.requires)
-            curable += bool(assessment.requires)
+            judgement = judge(graph, target)
+            assert {finding.rule for finding in judgement.findings} <= known
+            assert all(finding.detail and finding.hint for finding in judgement.findings)
+            best = judgement.requires or tosa_rules.widest_target(version)
+            assert (verdict_of(judge(graph, best).findings) == "conforms") == bool(judgement.requires)
+            curable += bool(judgement.requires)
     assert curable > 100

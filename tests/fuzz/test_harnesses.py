@@ -4,7 +4,7 @@ import pytest
 
 from fuzz.harnesses import HARNESSES
 from tosa_validator import validate
-from tosa_validator.formats.sniff import identify
+from tosa_validator.formats.registry import identify
 
 
 @pytest.mark.parametrize("name", HARNESSES)
@@ -20,5 +20,5 @@ def test_seeds_pass_whole_and_cut_in_half(name):
 def test_graph_seeds_conform_in_both_versions(name):
     seeds = list(HARNESSES[name].seeds())[::5]
     reports = [validate(seed) for seed in seeds]
-    assert set(map(identify, seeds)) == {name}
+    assert {identify(seed).name for seed in seeds} == {name}
     assert {report.target[:8] for report in reports if report.conforms} == {"TOSA-1.0", "TOSA-1.1"}

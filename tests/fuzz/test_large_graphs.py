@@ -4,7 +4,8 @@ import pytest
 
 from tests.capped import capped_verdict
 from tests.tosa_file.files import block, file_of, operator, shape, tensor
-from tosa_validator import limits, validate
+from tosa_validator import validate
+from tosa_validator.core import limits
 
 LONG_NAME = "n" * 300_000
 FLAG = "tensor<i1>"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
 from tests.oracles import assert_witnessed
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 INT, FP, INT64 = "TOSA-1.0+INT+8k", "TOSA-1.0+FP+8k", "TOSA-1.1+INT+FP+int64+8k"
 COMMON = ["FLOAT32", "INT8", "UINT8", "INT16", "INT32", "INT64"]
@@ -79,11 +79,9 @@ def check(op, operands, results, target=None, tolerance=0, warnings=(), **option
     """Assert that the operator computes what LiteRT does, under one profile. Gives the names of its nodes."""
     target = target or target_for(results if isinstance(results, str) else results[0])
     inputs = [operand.values for operand in operands if isinstance(operand, Input)]
-    examination = assert_witnessed(
-        model_of(op, operands, results, **options), target, inputs=inputs, tolerance=tolerance
-    )
-    assert {finding.rule for finding in examination.findings} <= set(warnings)
-    return [node.op for node in examination.graph.entries[0].nodes]
+    part = assert_witnessed(model_of(op, operands, results, **options), target, inputs=inputs, tolerance=tolerance)
+    assert {finding.rule for finding in part.findings} <= set(warnings)
+    return [node.op for node in part.graph.entries[0].nodes]
 
 
 def refusals(op, operands, results, **options):

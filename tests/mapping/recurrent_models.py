@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from examples.model_builder import ModelBuilder
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 BATCH, STEPS, DEPTH, UNITS, PROJECTED = 2, 3, 5, 4, 3
 

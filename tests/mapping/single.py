@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.oracles import assert_witnessed, run_reference
 from tosa_rules import parse_target
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 FP = "TOSA-1.0+FP+8k"
 INT = "TOSA-1.0+INT+doubleround+8k"
@@ -63,18 +63,18 @@ def single(op, operands, result, **options):
 
 def witness(op, operands, result, target, inputs=None, tolerance=0, warnings=(), **options):
     """Assert that the operator conforms, with just these warnings, and that its graph computes what LiteRT does."""
-    examination = assert_witnessed(single(op, operands, result, **options), target, inputs=inputs, tolerance=tolerance)
-    assert [finding.rule for finding in examination.findings] == list(warnings)
-    return examination
+    part = assert_witnessed(single(op, operands, result, **options), target, inputs=inputs, tolerance=tolerance)
+    assert [finding.rule for finding in part.findings] == list(warnings)
+    return part
 
 
 def run_graph(op, operands, result, target, inputs, **options):
     """The graph's result, for a form of the operator that LiteRT cannot run."""
-    examination = examine(single(op, operands, result, **options), parse_target(target))
-    assert examination.findings == []
-    return run_reference(examination.graph, [inputs])[0][0]
+    part = checked(single(op, operands, result, **options), parse_target(target))
+    assert part.findings == []
+    return run_reference(part.graph, [inputs])[0][0]
 
 
 def broken_rules(op, operands, result, target=BOTH, **options):
-    findings = examine(single(op, operands, result, **options), parse_target(target)).findings
+    findings = checked(single(op, operands, result, **options), parse_target(target)).findings
     return [finding.rule for finding in findings if finding.severity == "error"]

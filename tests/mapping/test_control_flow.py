@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.mapping.test_variables import handle, initializer
 from tests.oracles import assert_witnessed, run_reference, tosa_opt_accepts
 from tosa_validator import validate
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
 def witnessed(m, target=None, **options):
-    examination = assert_witnessed(m.build(), target, **options)
-    assert tosa_opt_accepts(examination.graph, examination.requires)
-    return examination
+    part = assert_witnessed(m.build(), target, **options)
+    assert tosa_opt_accepts(part.graph, part.requires)
+    return part
 
 
 def computed(graph, op, inputs, type="FLOAT32", shape=(2,), **options):
@@ -126,7 +126,7 @@ def test_while(turns):
 
 
 def test_stablehlo_while():
-    [[result]] = run_reference(examine(doubling(3, op="STABLEHLO_WHILE").build()).graph, [[np.float32([1, 2])]])
+    [[result]] = run_reference(checked(doubling(3, op="STABLEHLO_WHILE").build()).graph, [[np.float32([1, 2])]])
     assert result.tolist() == [8, 16]
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests.mapping.single import (
     BOTH,
     FP,
@@ -20,6 +19,7 @@ from tests.mapping.single import (
 )
 from tests.oracles import assert_witnessed
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 INTEGERS = ("INT8", "UINT8", "INT16", "UINT16", "INT32", "UINT32")
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.mapping.weighted import SCHEMES, tolerance_of, weighted_model
 from tests.oracles import assert_close, assert_witnessed, run_litert, run_reference, tosa_opt_accepts
 from tosa_validator import validate
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 PADDINGS = st.sampled_from(["SAME", "VALID"])
 ACTIVATIONS = st.sampled_from(["NONE", "RELU", "RELU6", "RELU_N1_TO_1"])
@@ -22,8 +22,8 @@ def pairs(low, high):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_conv_2d(scheme):
     model = weighted_model("CONV_2D", scheme, (2, 8, 7, 4), (6, 3, 2, 4), stride_h=2, stride_w=3, padding="SAME")
-    examination = assert_witnessed(model, tolerance=tolerance_of(scheme))
-    assert tosa_opt_accepts(examination.graph, examination.requires)
+    part = assert_witnessed(model, tolerance=tolerance_of(scheme))
+    assert tosa_opt_accepts(part.graph, part.requires)
 
 
 @pytest.mark.parametrize("scheme", ["float", "int8", "int4", "uint8", "int16", "hybrid"])
@@ -72,7 +72,7 @@ def test_transpose_conv_to_a_smaller_shape_than_its_input_fills():
     )
     steps = [[np.arange(32, dtype=np.int8).reshape(1, 4, 4, 2)]]
     assert validate(small).verdict == "conforms"
-    assert_close(run_reference(examine(small).graph, steps)[0][0], run_litert(whole, steps)[0][0][:, :3])
+    assert_close(run_reference(checked(small).graph, steps)[0][0], run_litert(whole, steps)[0][0][:, :3])
 
 
 def transpose_conv_with_a_run_time_shape(signature):
@@ -84,8 +84,8 @@ def transpose_conv_with_a_run_time_shape(signature):
 
 
 def test_a_run_time_shape_is_assumed_to_be_the_stated_one_unless_that_is_unknown():
-    examination = assert_witnessed(transpose_conv_with_a_run_time_shape(None), inputs=[[1, 4, 4, 1], None])
-    assert examination.assumptions[0].startswith('"shape" holds [1, 4, 4, 1] at run time')
+    part = assert_witnessed(transpose_conv_with_a_run_time_shape(None), inputs=[[1, 4, 4, 1], None])
+    assert part.assumptions[0].startswith('"shape" holds [1, 4, 4, 1] at run time')
     assert validate(transpose_conv_with_a_run_time_shape((1, -1, -1, 1))).verdict == "unmappable"
 
 

@@ -4,10 +4,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.checking import checked
 from tests.mapping.single import BOTH, Value, single
 from tests.oracles import run_reference
 from tosa_rules import parse_target
-from tosa_validator.pipeline import examine
 
 UNARY = "RELU RELU6 LOGISTIC TANH HARD_SWISH ELU GELU ABS EXP LOG SQRT RSQRT LOG_SOFTMAX L2_NORMALIZATION QUANTIZE"
 BINARY = "ADD SUB MUL DIV ADD_N SQUARED_DIFFERENCE PRELU"
@@ -42,7 +42,7 @@ def operators(draw):
 def test_what_conforms_is_predictable_at_the_ends_of_its_range(case):
     op, operands, result, options, inputs = case
     model = single(op, operands, result, **options)
-    examination = examine(model, parse_target(BOTH))
-    if all(finding.severity != "error" for finding in examination.findings):
-        ((got,),) = run_reference(examination.graph, [inputs])
-        assert got.shape == examination.graph.entries[0].outputs[0].shape
+    part = checked(model, parse_target(BOTH))
+    if all(finding.severity != "error" for finding in part.findings):
+        ((got,),) = run_reference(part.graph, [inputs])
+        assert got.shape == part.graph.entries[0].outputs[0].shape

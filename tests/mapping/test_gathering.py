@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
 from tests.mapping.moved import COMMON, FP, INT64, WIDE, Input, check, given_at_run_time, noise, refusals, shapes
 from tests.oracles import assert_witnessed
-from tosa_validator import limits
+from tosa_validator.core import limits
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 X = Input("FLOAT32", (4, 5))
 

@@ -1,22 +1,22 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.mapping.recurrent_models import BATCH, DEPTH, STEPS, UNITS, integer_lstm
 from tests.oracles import assert_witnessed, run_litert, run_reference, tosa_opt_accepts
 from tosa_rules import parse_target
 from tosa_validator import validate
-from tosa_validator.mapping.recurrent import gate_tables
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.mapping.operators.recurrent import gate_tables
 
 TARGET = "TOSA-1.0+INT+doubleround+variable+8k"
 SEQUENCE = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 
 
 def exact(m, steps=4):
-    examination = assert_witnessed(m.build(), TARGET, steps=steps)
-    assert not examination.findings
-    assert tosa_opt_accepts(examination.graph, TARGET)
+    part = assert_witnessed(m.build(), TARGET, steps=steps)
+    assert not part.findings
+    assert tosa_opt_accepts(part.graph, TARGET)
 
 
 @pytest.mark.parametrize("op", ["LSTM", SEQUENCE])
@@ -95,13 +95,13 @@ def test_what_only_tflite_micro_runs_is_close_to_litert_on_the_same_weights(type
     """The int16 model has the int8 one's real weights, with 256 steps for each of its steps."""
     steps = np.random.default_rng(1).integers(-100, 100, (3, BATCH, STEPS, DEPTH))
     expected = np.array(run_litert(integer_lstm(SEQUENCE, "clip").build(), [[x + 11] for x in steps]), int) + 9
-    examination = examine(integer_lstm(SEQUENCE, "clip", type, intermediates=intermediates).build())
-    assert not examination.findings
-    assert "FP" not in str(examination.requires)
+    part = checked(integer_lstm(SEQUENCE, "clip", type, intermediates=intermediates).build())
+    assert not part.findings
+    assert "FP" not in str(part.requires)
     if type == "INT16":
-        actual = np.array(run_reference(examination.graph, [[x * 256] for x in steps])) / 256
+        actual = np.array(run_reference(part.graph, [[x * 256] for x in steps])) / 256
     else:
-        actual = np.array(run_reference(examination.graph, [[x + 11] for x in steps]), int) + 9
+        actual = np.array(run_reference(part.graph, [[x + 11] for x in steps]), int) + 9
     assert np.abs(actual - expected).max() <= 1.5
     assert expected.std() > 10
 
@@ -148,6 +148,6 @@ def test_the_sums_of_svdf_wrap():
 def test_svdf_with_int8_state_is_close_to_litert_with_int16():
     steps = [[x] for x in np.random.default_rng(1).integers(-128, 128, (4, BATCH, DEPTH))]
     expected = np.array(run_litert(svdf("INT16").build(), steps), int)
-    actual = np.array(run_reference(examine(svdf("INT8", zero_point=-30).build(), parse_target(TARGET)).graph, steps))
+    actual = np.array(run_reference(checked(svdf("INT8", zero_point=-30).build(), parse_target(TARGET)).graph, steps))
     assert np.abs(actual - expected).max() <= 2
     assert expected.std() > 10

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.mapping.weighted import SCHEMES, activation, tolerance_of, weighted_model
 from tests.oracles import assert_close, assert_witnessed, run_litert, run_reference
 from tosa_validator import validate
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -44,7 +44,7 @@ def test_fully_connected_with_blockwise_weights():
     assert validate(m.build()).requires == "TOSA-1.0+FP+8k"
     # LiteRT has no reference kernel for this.
     x = rng.uniform(-2, 2, (2, 64)).astype(np.float32)
-    ((got,),) = run_reference(examine(m.build()).graph, [[x]])
+    ((got,),) = run_reference(checked(m.build()).graph, [[x]])
     assert_close(got, x @ (values * scales.repeat(32, axis=1)).astype(np.float32).T, 0.02)
 
 

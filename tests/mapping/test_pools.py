@@ -2,10 +2,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
 from tests.mapping.weighted import activation
 from tests.oracles import assert_witnessed
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 TYPES = ["FLOAT32", "INT8", "UINT8", "INT16"]
 POOLS = [("L2_POOL_2D", "FLOAT32")] + [(op, type) for op in ("MAX_POOL_2D", "AVERAGE_POOL_2D") for type in TYPES]

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
 from tests.mapping.moved import (
     COMMON,
     EVERY,
@@ -22,6 +21,7 @@ from tests.mapping.moved import (
     target_for,
 )
 from tests.oracles import assert_witnessed
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 X = Input("FLOAT32", (1, 4, 4, 2))
 COMMON_BUT_INT16 = [type for type in COMMON if type != "INT16"]

@@ -2,7 +2,8 @@ import pytest
 
 from tests.mapping.recurrent_models import BATCH, DEPTH, UNITS, FloatModel, clips, per_gate
 from tests.oracles import assert_witnessed, tosa_opt_accepts
-from tosa_validator import limits, validate
+from tosa_validator import validate
+from tosa_validator.core import limits
 
 FLOAT_TARGET = "TOSA-1.0+FP+variable+8k"
 WEIGHTS = ["FLOAT32", "INT8", "UINT8"]
@@ -11,9 +12,9 @@ LSTM_FEATURES = ["", "cifg", "peephole", "projection clip", "norm", "cifg peepho
 
 def witnessed(m):
     hybrid = m.weight_type != "FLOAT32"
-    examination = assert_witnessed(m.build(), FLOAT_TARGET, steps=3)
-    assert [finding.rule for finding in examination.findings] == ["mapping.approximate"] * hybrid
-    return examination
+    part = assert_witnessed(m.build(), FLOAT_TARGET, steps=3)
+    assert [finding.rule for finding in part.findings] == ["mapping.approximate"] * hybrid
+    return part
 
 
 def results(m, merged):
@@ -74,8 +75,8 @@ def test_lstm(features):
     ],
 )
 def test_sequence_lstm(features, weights, activation, time_major):
-    examination = witnessed(lstm("UNIDIRECTIONAL_SEQUENCE_LSTM", features, weights, activation, time_major=time_major))
-    assert tosa_opt_accepts(examination.graph, FLOAT_TARGET)
+    part = witnessed(lstm("UNIDIRECTIONAL_SEQUENCE_LSTM", features, weights, activation, time_major=time_major))
+    assert tosa_opt_accepts(part.graph, FLOAT_TARGET)
 
 
 @pytest.mark.parametrize(("time_major", "merged"), [(True, True), (False, False)])

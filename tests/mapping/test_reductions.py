@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.mapping.single import (
     BOTH,
     FP,
@@ -19,7 +19,7 @@ from tests.mapping.single import (
 )
 from tests.oracles import assert_witnessed
 from tosa_rules import parse_target
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 TARGETS = {"FLOAT32": FP, "BOOL": INT, "INT32": INT, "INT64": INT64}
 
@@ -121,7 +121,7 @@ def test_rank_seven_inside_a_model_fits_the_level(op, axes, type, options):
 
 def test_an_int64_position_leaves_the_model_only_in_the_draft():
     model = single("ARG_MAX", [Value("FLOAT32", (3, 4)), 1], Value("INT64"), output_type="INT64")
-    findings = examine(model, parse_target(BOTH)).findings
+    findings = checked(model, parse_target(BOTH)).findings
     assert [(finding.rule, finding.location.operator) for finding in findings] == [("ARGMAX.types", "ARG_MAX")]
     assert_witnessed(model, INT64)
 

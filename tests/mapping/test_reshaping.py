@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.mapping.moved import (
     COMMON,
     EVERY,
@@ -26,7 +26,7 @@ from tests.mapping.moved import (
 )
 from tests.oracles import assert_witnessed, run_reference, tosa_opt_accepts
 from tosa_validator import validate
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 X = Input("FLOAT32", (2, 1, 3))
 
@@ -49,7 +49,7 @@ def test_reshape_takes_its_shape_from_the_options(shape, option):
 def test_reshape_with_no_shape_at_all_follows_its_result_as_tflite_micro_does():
     m = ModelBuilder()
     m.op("RESHAPE", [m.input("FLOAT32", (2, 3))], [m.output("FLOAT32", (6,))])
-    assert examine(m.build()).graph.entries[0].outputs[0].shape == (6,)
+    assert checked(m.build()).graph.entries[0].outputs[0].shape == (6,)
 
 
 def test_squeeze_without_axes_drops_every_unit():
@@ -135,7 +135,7 @@ def test_concatenation_requantizes_uint8_bit_for_bit(scale, zero_point, out_scal
 
 def test_concatenation_requantizes_int8_which_litert_refuses():
     stored = np.arange(-128, 128)
-    [[result]] = run_reference(examine(requantizing("INT8", 1.0, 3, 0.5, -7)).graph, [[stored, [9]]])
+    [[result]] = run_reference(checked(requantizing("INT8", 1.0, 3, 0.5, -7)).graph, [[stored, [9]]])
     assert result.tolist() == [*np.clip((stored - 3) * 2 - 7, -128, 127), 9]
 
 
@@ -148,10 +148,10 @@ def test_narrow_floats_need_only_their_extension(type, extension):
     (x,) = add_operator(m, "STRIDED_SLICE", [x, [0, 3], [3, 0], [2, -2]], [type])
     (x,) = add_operator(m, "GATHER", [x, [1, 0, 1]], [type], axis=1)
     m.outputs += add_operator(m, "CONCATENATION", [x, x], [type])
-    examination = examine(m.build())
-    assert str(examination.requires) == f"TOSA-1.0+FP+{extension}+8k"
-    assert examination.graph.entries[0].outputs[0].shape == (4, 3)
-    assert tosa_opt_accepts(examination.graph, examination.requires)
+    part = checked(m.build())
+    assert str(part.requires) == f"TOSA-1.0+FP+{extension}+8k"
+    assert part.graph.entries[0].outputs[0].shape == (4, 3)
+    assert tosa_opt_accepts(part.graph, part.requires)
 
 
 def test_concatenation_copies_int16_whatever_the_scales():

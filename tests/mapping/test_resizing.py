@@ -3,10 +3,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from tests.checking import checked
 from tests.mapping.moved import INT, Input, check, model_of, refusals
 from tests.oracles import run_reference
 from tosa_validator import validate
-from tosa_validator.pipeline import examine
 
 NEAREST, BILINEAR = "RESIZE_NEAREST_NEIGHBOR", "RESIZE_BILINEAR"
 INT16 = "TOSA-1.0+INT+int16+8k"
@@ -66,9 +66,9 @@ def test_any_signed_bilinear_is_exact(kind, old, new, placing):
 @pytest.mark.parametrize(("old", "sound", "overrunning"), [(1, 69, 70), (33, 512, 513)])
 def test_the_edge_is_repeated_where_litert_reads_past_it(old, sound, overrunning):
     resize(BILINEAR, "INT8", (2, old), (2, sound))
-    examination = examine(model_of(BILINEAR, [Input("INT8", (1, 1, old, 1)), [1, overrunning]], "INT8"))
-    assert [finding.rule for finding in examination.findings] == ["mapping.approximate"]
-    [[result]] = run_reference(examination.graph, [[np.arange(1, old + 1).reshape(1, 1, old, 1)]])
+    part = checked(model_of(BILINEAR, [Input("INT8", (1, 1, old, 1)), [1, overrunning]], "INT8"))
+    assert [finding.rule for finding in part.findings] == ["mapping.approximate"]
+    [[result]] = run_reference(part.graph, [[np.arange(1, old + 1).reshape(1, 1, old, 1)]])
     assert result[0, 0, -1, 0] == old
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.mapping.moved import Input, check, given_at_run_time, noise, refusals, shapes
-from tosa_validator.mapping.kernels import accumulating
+from tosa_validator.mapping.operators.indexing import accumulating
 
 X = Input("FLOAT32", (3, 2))
 SCATTERED = ["FLOAT32", "INT8", "UINT8", "INT32", "INT64"]

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
 from tests.mapping.moved import (
     COMMON,
     EVERY,
@@ -21,6 +20,7 @@ from tests.mapping.moved import (
     shapes,
 )
 from tests.oracles import assert_witnessed
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 X = Input("FLOAT32", (4, 5))
 

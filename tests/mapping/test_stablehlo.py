@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.oracles import assert_close, assert_witnessed, run_reference, tosa_opt_accepts
 from tosa_rules import parse_target
 from tosa_validator import validate
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 FLOAT_TARGET = "TOSA-1.0+FP+8k"
 
@@ -36,10 +36,10 @@ def single(op, inputs, results, m=None, **options):
 def assert_gives(op, inputs, *results, m=None, target="TOSA-1.0+INT+FP+8k", **options):
     inputs, results = [np.asarray(x) for x in inputs], [np.asarray(x) for x in results]
     model = single(f"STABLEHLO_{op}", inputs, results, m, **options)
-    examination = examine(model, parse_target(target))
-    assert not examination.findings
-    assert tosa_opt_accepts(examination.graph, examination.requires)
-    for got, want in zip(run_reference(examination.graph, [inputs])[0], results, strict=True):
+    part = checked(model, parse_target(target))
+    assert not part.findings
+    assert tosa_opt_accepts(part.graph, part.requires)
+    for got, want in zip(run_reference(part.graph, [inputs])[0], results, strict=True):
         assert_close(got, want)
 
 
@@ -157,7 +157,7 @@ def test_movement(dtype):
 def test_iota(dtype):
     m, want = ModelBuilder(), np.broadcast_to(np.arange(3, dtype=dtype)[:, None], (2, 3, 4))
     model = single("STABLEHLO_IOTA", [], [want], m, iota_dimension=1)
-    assert_close(run_reference(examine(model).graph, [[]])[0][0], want)
+    assert_close(run_reference(checked(model).graph, [[]])[0][0], want)
 
 
 @pytest.mark.parametrize("target", [FLOAT_TARGET, "TOSA-1.0+INT+FP+8k"])

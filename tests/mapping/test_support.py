@@ -1,12 +1,12 @@
 import pytest
 
 from codegen import support_table
-from examples.model_builder import ModelBuilder
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.support import describe
 from tosa_validator.mapping.unmappable import DECLARED
-from tosa_validator.tflite.schema import BUILTIN_OPERATORS
 
 
 def only_finding(add_operator):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.oracles import assert_witnessed, run_reference, tosa_opt_accepts
 from tosa_validator import validate
-from tosa_validator.pipeline import examine
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
 def handle(graph, name="state", type="RESOURCE"):
@@ -51,8 +51,8 @@ def any_values(dtype, shape, rng):
 )
 def test_state_of_any_type_lasts_from_one_invocation_to_the_next(dtype, target):
     model = delay_line(any_values(dtype, (2, 3), np.random.default_rng(1)))
-    examination = assert_witnessed(model, target, inputs=lambda rng: [any_values(dtype, (2, 3), rng)], steps=3)
-    assert tosa_opt_accepts(examination.graph, examination.requires)
+    part = assert_witnessed(model, target, inputs=lambda rng: [any_values(dtype, (2, 3), rng)], steps=3)
+    assert tosa_opt_accepts(part.graph, part.requires)
 
 
 def test_state_needs_the_extension():
@@ -89,8 +89,8 @@ def test_an_initializer_that_computes_runs_only_once():
     init.op("ASSIGN_VARIABLE", [handle(init), computed], [])
     m.op("CALL_ONCE", [], [], init_subgraph_index=init.index)
     delay(m, "FLOAT32", (2,))
-    examination = assert_witnessed(m.build(), steps=3)
-    assert tosa_opt_accepts(examination.graph, examination.requires)
+    part = assert_witnessed(m.build(), steps=3)
+    assert tosa_opt_accepts(part.graph, part.requires)
 
 
 def test_an_initializer_that_runs_after_an_assignment_overwrites_it():
@@ -109,16 +109,16 @@ def test_signatures_share_a_variable_and_its_initial_value():
         delay(graph, "FLOAT32", (2,))
         m.signature(key, graph)
     for signature in (None, "second"):
-        examination = examine(m.build(), signature=signature)
-        [variable] = examination.graph.variables
+        part = checked(m.build(), signature=signature)
+        [variable] = part.graph.variables
         assert list(variable.attributes["initial_value"].data.values()) == [5, 6]
-        assert str(examination.requires) == "TOSA-1.0+FP+variable+8k"
+        assert str(part.requires) == "TOSA-1.0+FP+variable+8k"
 
 
 def test_state_that_nothing_initializes_starts_at_its_zero_point():
     m = ModelBuilder()
     delay(m, "INT8", (2,), scale=0.5, zero_point=-7)
-    [[first], [second]] = run_reference(examine(m.build()).graph, [[np.int8([1, 2])], [np.int8([3, 4])]])
+    [[first], [second]] = run_reference(checked(m.build()).graph, [[np.int8([1, 2])], [np.int8([3, 4])]])
     assert (first.tolist(), second.tolist()) == ([-7, -7], [1, 2])
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
+from tests.checking import checked
 from tests.mapping.weighted import weighted_model
 from tests.oracles import assert_witnessed
 from tosa_validator import validate
-from tosa_validator.errors import UsageError
-from tosa_validator.pipeline import examine
+from tosa_validator.core.errors import UsageError
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 STEP = {"stride_h": 1, "stride_w": 1}
 
@@ -51,9 +51,9 @@ def test_a_failure_that_no_shape_could_mend_is_reported_beside_an_unknown_dimens
 @pytest.mark.parametrize("name", ["image", "pixels"])
 def test_a_given_shape_propagates(name):
     model = dynamic_model((-1, -1, -1, 3), (1, 1, 1, 3))
-    examination = assert_witnessed(model, input_shapes={name: (2, 7, 5, 3)})
-    assert examination.graph.entries[0].outputs[0].shape == (2, 5, 3, 2)
-    assert not examination.findings
+    part = assert_witnessed(model, input_shapes={name: (2, 7, 5, 3)})
+    assert part.graph.entries[0].outputs[0].shape == (2, 5, 3, 2)
+    assert not part.findings
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_given_shape_propagates(name):
 )
 def test_a_shape_that_does_not_fit_the_input_is_wrong_usage(shapes, said):
     with pytest.raises(UsageError, match=said):
-        examine(dynamic_model((1, -1, -1, 3), (1, 1, 1, 3)), input_shapes=shapes)
+        checked(dynamic_model((1, -1, -1, 3), (1, 1, 1, 3)), input_shapes=shapes)
 
 
 @pytest.mark.parametrize(
@@ -109,10 +109,10 @@ def two_signatures():
 
 
 def test_every_signature_is_checked_unless_one_is_picked():
-    assert str(examine(two_signatures()).requires) == "TOSA-1.0+INT+FP+8k"
-    assert str(examine(two_signatures(), signature="floats").requires) == "TOSA-1.0+FP+8k"
+    assert str(checked(two_signatures()).requires) == "TOSA-1.0+INT+FP+8k"
+    assert str(checked(two_signatures(), signature="floats").requires) == "TOSA-1.0+FP+8k"
     with pytest.raises(UsageError, match="it has 'integers', 'floats'"):
-        examine(two_signatures(), signature="float")
+        checked(two_signatures(), signature="float")
 
 
 @pytest.mark.parametrize("type", ["FLOAT32", "UINT8"])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from examples.model_builder import ModelBuilder
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 # The types of the activations, the weights and the bias, and whether each channel has its own scale.
 SCHEMES = {

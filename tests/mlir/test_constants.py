@@ -6,8 +6,8 @@ import tracemalloc
 import pytest
 
 from tests.mlir.texts import check, constant, function, read, rules
-from tosa_validator.constants import Splat
-from tosa_validator.errors import UnreadableError
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.graph.constants import Splat
 
 
 def data_of(text):

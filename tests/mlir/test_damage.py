@@ -5,11 +5,12 @@ import re
 
 import pytest
 
+from tests.checking import checked
 from tests.mlir.texts import FLAG, FORMS, F, check, function, read, written
-from tosa_validator import limits, validate
-from tosa_validator.errors import UnreadableError
+from tosa_validator import validate
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.mlir import parser, reader
-from tosa_validator.pipeline import examine
 
 POSITION = re.compile(r"line \d+, column \d+: ")
 
@@ -140,5 +141,5 @@ def test_mutants_get_a_position_or_findings(form):
             assert POSITION.match(str(error)) and str(error).isprintable()
             outcomes.add("error")
         else:
-            outcomes.add("findings" if examine(graph).findings else "clean")
+            outcomes.add("findings" if checked(graph).findings else "clean")
     assert outcomes == {"error", "findings", "clean"}

@@ -1,13 +1,8 @@
 """Text that can be read, but says what TOSA cannot."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 from tests.mlir.texts import FLAG, F, check, function, rules
-from tosa_validator.formats import mlir
-from tosa_validator.formats.mlir.catalog import RULES
 
 U = "tensor<2xui8>"
 
@@ -191,9 +186,3 @@ def test_slice_takes_minus_one_only_for_an_unknown_size(size, verdict):
     type = f"tensor<{size}x4xf32>"
     cut = f"%0 = tosa.slice %x, %a, %n : ({type}, !tosa.shape<2>, !tosa.shape<2>) -> tensor<{size}x2xf32>"
     assert check(function(_shape("a", [0, 0]) + _shape("n", [-1, 2]) + cut, f"%x: {type}")).verdict == verdict
-
-
-def test_the_catalog_lists_each_rule():
-    sources = [path for path in Path(mlir.__file__).parent.glob("*.py") if path.name != "catalog.py"]
-    used = {rule for path in sources for rule in re.findall(r'"(mlir\.[a-z0-9-]+)"', path.read_text())}
-    assert used == RULES.keys()

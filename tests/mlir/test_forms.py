@@ -8,7 +8,7 @@ from tests.mlir.texts import FLAG, FORMS, GENERIC, F, check, function, outline, 
 from tests.oracles import run_arm_tool
 from tests.shared import SHARED, needs_shared
 from tosa_validator import validate
-from tosa_validator.errors import UnreadableError
+from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.tosa.reader import read_graph
 
 

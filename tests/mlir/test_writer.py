@@ -9,12 +9,13 @@ import pytest
 from tests.mlir.texts import GENERIC, outline, read, written
 from tests.oracles import run_arm_tool
 from tests.shared import SHARED, needs_shared
-from tosa_validator import export, packing, validate
-from tosa_validator.constants import Constant, Listed, Packed, Splat
-from tosa_validator.errors import OutputError
+from tosa_validator import export, validate
+from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.mlir.number_text import float_text
 from tosa_validator.formats.mlir.writer import write_graph
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant, Listed, Packed, Splat
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 
 def through_tosa_opt(text, validated=True):

@@ -5,7 +5,7 @@ import io
 from tosa_validator import validate
 from tosa_validator.formats.mlir.reader import read_graph
 from tosa_validator.formats.mlir.writer import write_graph
-from tosa_validator.graph import Region, Tensor
+from tosa_validator.graph.nodes import Region, Tensor
 
 F = "tensor<2xf32>"
 FLAG = "tensor<i1>"

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 import tosa_rules
 from tosa_rules import Target
-from tosa_validator.engine import assess
-from tosa_validator.findings import verdict_of
+from tosa_validator.core.findings import verdict_of
+from tosa_validator.engine.judge import judge
 from tosa_validator.strategies import illegal_graphs, legal_graphs, targets
 
 # CUSTOM always draws this warning.
@@ -14,11 +14,11 @@ REMARKS = {"graph.custom-operator"}
 
 def reported(graph, target):
     """Each rule that the engine reports, with its kind."""
-    return {finding.rule: finding.kind for finding in assess(graph, target).findings}
+    return {finding.rule: finding.kind for finding in judge(graph, target).findings}
 
 
 def conforms(graph, target):
-    return verdict_of(assess(graph, target).findings) == "conforms"
+    return verdict_of(judge(graph, target).findings) == "conforms"
 
 
 def misjudgement(specimen, rules, rule=None):

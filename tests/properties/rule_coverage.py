@@ -10,10 +10,10 @@ import tosa_rules
 from tests.properties.judging import REMARKS, misjudgement, reported, strictest, without
 from tests.properties.unsettled import unsettled_boundaries
 from tosa_rules import Target
-from tosa_validator.engine import catalog
+from tosa_validator.core.rules import declared_in, operator_rules
+from tosa_validator.engine import rules as catalog
 from tosa_validator.suite import generator
 from tosa_validator.suite.case import Boundary, Specimen
-from tosa_validator.suite.draft import rules_of
 from tosa_validator.suite.structure import graph_boundaries
 
 
@@ -28,7 +28,7 @@ class Trial:
 
 def operator_trials(table, repeats=1):
     """Every probe at the strictest target, and then, for any rule that is left, at others."""
-    random, left = Random(table.name), set(rules_of(table))
+    random, left = Random(table.name), set(operator_rules(table))
     strict = strictest(table.version)
     for boundary in generator.boundaries(table, strict, random, lambda _: True, repeats):
         left.discard(boundary.rule)
@@ -49,7 +49,7 @@ def _features_taken_away(table, target, random, left):
             for rule in sorted(unmet & left):
                 left.discard(rule)
                 outside = Specimen(sample.specimen.graph, unmet)
-                yield Trial(Boundary(rule, rules_of(table)[rule].kind, sample.specimen, outside), target, lesser)
+                yield Trial(Boundary(rule, operator_rules(table)[rule].kind, sample.specimen, outside), target, lesser)
 
 
 def graph_trials(version):
@@ -101,7 +101,7 @@ class Coverage:
 
 def measure(version, repeats=1):
     tables = generator.tables_of(version)
-    coverage = Coverage(version, [*(rule for table in tables for rule in table.rules), *catalog.RULES])
+    coverage = Coverage(version, [*(rule for table in tables for rule in operator_rules(table)), *declared_in(catalog)])
     for trial in (*(trial for table in tables for trial in operator_trials(table, repeats)), *graph_trials(version)):
         coverage.record(trial)
     return coverage

@@ -5,7 +5,8 @@ import pytest
 import tosa_rules
 from tests.properties.judging import is_whole, misjudgement, reported, without
 from tosa_rules import Target
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
+from tosa_validator.core.rules import operator_rules
 from tosa_validator.suite import generator
 
 
@@ -38,7 +39,7 @@ def test_a_row_passes_at_its_requirement_and_fails_with_any_part_taken_away(vers
 
 
 def test_a_new_operator_needs_only_its_table():
-    table = Operator(
+    table = OperatorTable(
         "OUTER",
         "1.0",
         "tensor",
@@ -59,6 +60,6 @@ def test_a_new_operator_needs_only_its_table():
     assert [tensor.dtype for tensor in (*node.inputs, *node.outputs)] == ["i8", "i8", "i32"]
     assert (same_batch, node.outputs[0].shape) == (batch, (batch, height * node.attributes["repeats"][0], width))
     boundaries = {each.rule: each for each in map(sample.boundary, sample.probes) if each}
-    assert boundaries.keys() == table.rules.keys()
+    assert boundaries.keys() == operator_rules(table).keys()
     sides = boundaries["OUTER.level-r"].inside, boundaries["OUTER.level-r"].outside
     assert [side.graph.entries[0].nodes[0].attributes["repeats"] for side in sides] == [(8192,), (8193,)]

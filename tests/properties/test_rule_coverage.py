@@ -4,7 +4,8 @@ from hypothesis import settings
 import tosa_rules
 from tests.properties.judging import strictest
 from tests.properties.rule_coverage import Coverage, measure, operator_trials
-from tosa_validator.engine import assess
+from tosa_validator.core.rules import operator_rules
+from tosa_validator.engine.judge import judge
 
 
 @pytest.mark.parametrize("version", tosa_rules.VERSIONS)
@@ -18,7 +19,7 @@ def test_every_rule_fires_and_passes_at_its_boundary(version, request):
 def test_a_rule_that_is_not_checked_is_a_gap(monkeypatch):
     table = tosa_rules.operator("1.0", "REVERSE")
     monkeypatch.setattr(table, "check", None)
-    coverage = Coverage("1.0", list(table.rules))
+    coverage = Coverage("1.0", list(operator_rules(table)))
     for trial in operator_trials(table):
         coverage.record(trial)
     assert sorted(coverage.gaps()) == ["REVERSE.axis-range", "REVERSE.output-shape"]
@@ -30,5 +31,5 @@ def test_a_shape_operand_of_the_wrong_length_is_told_by_its_own_length():
     trials = operator_trials(tosa_rules.operator("1.0", "RESHAPE"))
     graph = next(each.boundary.outside.graph for each in trials if each.boundary.rule == "RESHAPE.shape-shape")
     (node,) = graph.entries[0].nodes
-    (finding,) = assess(graph, strictest("1.0")).findings
+    (finding,) = judge(graph, strictest("1.0")).findings
     assert finding.detail == f"shape has {node.inputs[1].shape[0]} values, and must have {len(node.outputs[0].shape)}"

@@ -9,7 +9,8 @@ import tosa_rules
 from tests.properties.judging import all_features, is_whole
 from tosa_rules import Target
 from tosa_rules.tables import NO_TYPE
-from tosa_validator.packing import BITS
+from tosa_validator.core.rules import operator_rules
+from tosa_validator.graph.packing import BITS
 from tosa_validator.suite.generator import tables_of
 
 versions = pytest.mark.parametrize("version", tosa_rules.VERSIONS)
@@ -22,7 +23,7 @@ def test_each_type_variable_is_bound(version):
         for argument in table.arguments:
             for name in filter(None, (argument.type, argument.column, argument.scale_type)):
                 # A constraint of its own may bind one, as for RESCALE's multiplier.
-                is_constrained = f"{table.name}.{argument.rule('type')}" in table.rules
+                is_constrained = f"{table.name}.{argument.rule('type')}" in operator_rules(table)
                 known = (*table.columns, *BITS, *enums, "tensor_size")
                 assert name in known or is_constrained, f"{table.name}: {name} of {argument.name}"
 

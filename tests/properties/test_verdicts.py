@@ -8,8 +8,8 @@ import tosa_rules
 from tests.properties.judging import any_illegal, any_legal, conforms, is_whole, reported, strictest, without
 from tosa_rules import Target, parse_target
 from tosa_validator import validate
-from tosa_validator.engine import assess
-from tosa_validator.graph import Graph, Region
+from tosa_validator.engine.judge import judge
+from tosa_validator.graph.nodes import Graph, Region
 from tosa_validator.strategies import illegal_graphs, legal_graphs, targets
 
 pytestmark = pytest.mark.parametrize("version", tosa_rules.VERSIONS)
@@ -78,7 +78,7 @@ def test_conformance_grows_with_the_target_whatever_the_graph(version, data):
 @given(data=st.data())
 def test_requires_is_enough_and_minimal(version, data):
     graph, asked = data.draw(mixed_graphs(version)), parse_target(data.draw(targets(version)))
-    requires = assess(graph, asked).requires
+    requires = judge(graph, asked).requires
     assert (requires is not None) == conforms(graph, tosa_rules.widest_target(version))
     if requires:
         assert is_whole(requires)

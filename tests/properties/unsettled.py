@@ -2,9 +2,9 @@
 
 from math import isqrt
 
-from tosa_validator import limits
-from tosa_validator.constants import Elided, Splat
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.core import limits
+from tosa_validator.graph.constants import Elided, Splat
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.suite.assembly import graph_of
 from tosa_validator.suite.case import Boundary, Specimen
 from tosa_validator.suite.draft import constant

@@ -7,9 +7,12 @@ from jsonschema import Draft202012Validator
 from lxml import etree
 
 from tosa_validator import Finding, Location, Report
-from tosa_validator.findings import VERDICT_OF_KIND
-from tosa_validator.operator_reports import STATUSES
-from tosa_validator.render import html_report, json_report, junit_report, sarif_report
+from tosa_validator.core.findings import VERDICT_OF_KIND
+from tosa_validator.report import json_writer as json_report
+from tosa_validator.report.operators import STATUSES
+from tosa_validator.report.renderers import html as html_report
+from tosa_validator.report.renderers import junit as junit_report
+from tosa_validator.report.renderers import sarif as sarif_report
 
 HERE = Path(__file__).parent
 OUR_SCHEMA = json.loads(files("tosa_validator").joinpath("report.schema.json").read_text())

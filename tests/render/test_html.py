@@ -6,8 +6,8 @@ import pytest
 
 from tests.cli.models import INT, chain
 from tosa_validator import Graph, Location, Node, OperatorReport, Region, Tensor, validate
-from tosa_validator.render.html_report import render
-from tosa_validator.render.picture import lay_out
+from tosa_validator.report.renderers.html import render
+from tosa_validator.report.renderers.picture import lay_out
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -99,6 +99,7 @@ def test_layout_has_no_overlaps_and_flows_down():
     cells = lay_out(operators)
     assert len(set(cells.values())) == len(operators)
     for scope in 0, 1:
-        assert all(cells[scope, a][0] < cells[scope, b][0] for b, sources in enumerate(reads) for a in sources)
-    assert cells[0, 7][0] < cells[1, 0][0]
-    assert cells[0, 5][0] == cells[0, 6][0] - 1
+        rows = [cells[None, scope, index][0] for index in range(len(reads))]
+        assert all(rows[a] < rows[b] for b, sources in enumerate(reads) for a in sources)
+    assert cells[None, 0, 7][0] < cells[None, 1, 0][0]
+    assert cells[None, 0, 5][0] == cells[None, 0, 6][0] - 1

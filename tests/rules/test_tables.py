@@ -8,6 +8,7 @@ import pytest
 
 import tosa_rules
 from tosa_rules.language import UNKNOWN, at, broadcast, broadcastable, differ, show
+from tosa_validator.core.rules import operator_rules
 
 
 def operators(version):
@@ -27,7 +28,7 @@ def test_counts():
 def test_every_rule_has_a_regular_id_a_meaning_and_a_hint(version):
     for operator in operators(version):
         assert not operator.unsettled
-        for rule in operator.rules.values():
+        for rule in operator_rules(operator).values():
             assert re.fullmatch(rf"{operator.name}\.[a-z][a-z0-9-]*", rule.id)
             assert rule.meaning.endswith(".")
             assert rule.hint.endswith(".")

@@ -15,14 +15,15 @@ from tests.properties.judging import all_features
 from tests.shared import SHARED, needs_shared
 from tests.suite.conftest import TARGET
 from tosa_rules import Target, parse_target
-from tosa_validator.engine import assess
+from tosa_validator.core.rules import operator_rules
+from tosa_validator.engine.judge import judge
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.suite.contents import graph_entries, operator_entries
 from tosa_validator.suite.generator import distinct_rows, enabled_rows, tables_of
 
 
 def assert_as_labelled(data, target, rule, kind, also):
-    errors = {each.rule: each.kind for each in assess(read_graph(data), target).findings if each.severity == "error"}
+    errors = {each.rule: each.kind for each in judge(read_graph(data), target).findings if each.severity == "error"}
     assert errors.get(rule) == kind, f"{rule}: {errors}"
     assert errors.keys() <= {rule, *also}, f"{rule}: {errors}"
 
@@ -58,7 +59,9 @@ def test_each_row_has_a_graph_on_the_side_that_the_target_puts_it(cases):
 
 def test_each_rule_that_a_file_can_break_has_an_illegal_graph(cases):
     target = parse_target(TARGET)
-    rules = [rule for table in tables_of("1.0") if enabled_rows(table, target) for rule in table.rules.values()]
+    rules = [
+        rule for table in tables_of("1.0") if enabled_rows(table, target) for rule in operator_rules(table).values()
+    ]
     broken = {case["rule"] for case in cases if "kind" in case}
     missing = {rule.id.partition(".")[2] for rule in rules if rule.kind != "warning" and rule.id not in broken}
     # The target has no int4. The format has no place for another attribute, and gives these a value if left out.
@@ -70,7 +73,7 @@ def test_each_rule_that_a_file_can_break_has_an_illegal_graph(cases):
 
 def test_each_level_limit_has_both_sides(cases):
     target = parse_target(TARGET)
-    rules = {rule for table in tables_of("1.0") if enabled_rows(table, target) for rule in table.rules}
+    rules = {rule for table in tables_of("1.0") if enabled_rows(table, target) for rule in operator_rules(table)}
     limits = {rule for rule in rules if ".level-" in rule}
     limits |= {f"graph.level-{name}" for name in ("rank", "tensor-size", "shape-value")}
     files = {case["file"] for case in cases}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tosa_rules import parse_target
-from tosa_validator.errors import OutputError
+from tosa_validator.core.errors import OutputError
 from tosa_validator.suite import folder as writing
 from tosa_validator.suite import write_suite
 from tosa_validator.suite.generator import tables_of

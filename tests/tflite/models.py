@@ -4,10 +4,10 @@ import struct
 
 import numpy as np
 
-from examples.model_builder import ModelBuilder, Writer
-from tosa_validator.tflite import layouts
-from tosa_validator.tflite.reader import read_model
-from tosa_validator.tflite.rules import check_model
+from tosa_validator.formats.tflite import layouts
+from tosa_validator.formats.tflite.builder import ModelBuilder, Writer
+from tosa_validator.formats.tflite.reader import read_model
+from tosa_validator.mapping.tflite_checks.model import check_model
 
 
 def findings_of(model):

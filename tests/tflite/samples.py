@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from examples.model_builder import ModelBuilder
-from tosa_validator.tflite.layouts import BITS
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.layouts import BITS
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tests.tflite.litert import outcomes
 from tests.tflite.models import branching, convolution, with_appended_weights, with_word
 from tests.tflite.samples import SAMPLES, sample_model
 from tosa_validator import validate
-from tosa_validator.errors import UnreadableError
+from tosa_validator.core.errors import UnreadableError
 
 EDGE_WORDS = (0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)
 MODELS = {

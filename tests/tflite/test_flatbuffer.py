@@ -1,10 +1,10 @@
 import flatbuffers
 import pytest
 
-from examples.model_builder import Writer
 from tests.tflite.models import with_word
-from tosa_validator.errors import UnreadableError
+from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
+from tosa_validator.formats.tflite.builder import Writer
 
 RECORD = Layout("Record", "i@x?@q", {0: 7})
 

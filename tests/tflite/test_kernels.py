@@ -5,10 +5,10 @@ import pytest
 from tests.tflite.litert import outcomes
 from tests.tflite.models import rules_of
 from tests.tflite.samples import SAMPLES, sample_model
-from tosa_validator.tflite.layouts import BITS
-from tosa_validator.tflite.rules.kernels import ROWS, TYPE_OF_WORD
-from tosa_validator.tflite.rules.operands import operand_fault
-from tosa_validator.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
+from tosa_validator.formats.tflite.layouts import BITS
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
+from tosa_validator.mapping.tflite_checks.kernels import ROWS, TYPE_OF_WORD
+from tosa_validator.mapping.tflite_checks.operands import operand_fault
 
 QUANTIZED = ("INT4", "INT8", "UINT8", "INT16")
 
@@ -21,7 +21,7 @@ def test_the_table_names_real_operators_and_every_type():
 @pytest.mark.parametrize("builtin", ROWS)
 def test_every_row_parses_and_counts_its_operands(builtin):
     fault = operand_fault(builtin, [None] * 50, [None] * 50)
-    assert fault.rule == "tflite.operand-count"
+    assert fault.rule.id == "tflite.operand-count"
 
 
 def test_whatever_litert_runs_is_accepted():

@@ -2,9 +2,9 @@
 
 import pytest
 
-from examples.model_builder import ModelBuilder, Writer
 from tests.capped import capped_verdict
 from tests.tflite.models import calling
+from tosa_validator.formats.tflite.builder import ModelBuilder, Writer
 
 HUGE = 2**30
 FOLDABLE = 2**22

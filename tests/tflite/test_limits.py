@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from tosa_validator import limits
+from tosa_validator.core import limits
 
 
 def test_the_docs_give_every_limit_with_its_value():

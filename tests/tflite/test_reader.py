@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 import tflite
 
-from examples.model_builder import ModelBuilder
 from tests.shared import SHARED, needs_shared
 from tests.tflite.models import Patched, branching, convolution, patched, with_appended_weights
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Location
-from tosa_validator.tflite import layouts, reader
-from tosa_validator.tflite.reader import read_model
-from tosa_validator.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
-from tosa_validator.tflite.schema.options import ENUMS, FIELDS, TABLE_OF
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Location
+from tosa_validator.formats.tflite import layouts, reader
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.reader import read_model
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
+from tosa_validator.formats.tflite.schema.options import ENUMS, FIELDS, TABLE_OF
 
 
 def first_operator(data):

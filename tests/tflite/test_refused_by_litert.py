@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests.oracles import assert_witnessed
 from tests.tflite.litert import outcomes
 from tosa_validator import validate
+from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
 def convolution(op="CONV_2D", zero_point=(0, 0), stride=1):

@@ -5,16 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests.shared import SHARED, needs_shared
 from tests.tflite.litert import outcomes
 from tests.tflite.models import Patched, branching, calling, convolution, findings_of, patched, rules_of
 from tests.tflite.samples import sample_model
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Location, verdict_of
-from tosa_validator.tflite import layouts, rules
-from tosa_validator.tflite.reader import read_model
-from tosa_validator.tflite.rules.catalog import RULES
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Location, verdict_of
+from tosa_validator.core.rules import declared_in
+from tosa_validator.formats.tflite import layouts
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.reader import read_model
+from tosa_validator.mapping.tflite_checks import model as rules
+from tosa_validator.mapping.tflite_checks import rules as declared
 
 INPUT, WEIGHTS, BIAS, OUTPUT = range(4)
 
@@ -299,12 +301,9 @@ def test_calls_may_nest_and_repeat_up_to_the_limits():
         rules_of(calling(40, calls=2))
 
 
-def test_the_catalog_and_the_docs_list_exactly_the_rules_in_use():
-    folder = Path(rules.__file__).parent
-    source = "".join(path.read_text() for path in folder.glob("*.py") if path.name != "catalog.py")
-    assert set(re.findall(r'"(tflite\.[a-z-]+)"', source)) == set(RULES)
+def test_the_docs_list_exactly_the_rules():
     page = (Path(__file__).parents[2] / "docs" / "tflite-rules.md").read_text()
-    assert set(re.findall(r"^\| `(tflite\.[a-z-]+)`", page, re.MULTILINE)) == set(RULES)
+    assert set(re.findall(r"^\| `(tflite\.[a-z-]+)`", page, re.MULTILINE)) == set(declared_in(declared))
 
 
 @needs_shared

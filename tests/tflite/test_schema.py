@@ -1,8 +1,8 @@
 import pytest
 
-from tosa_validator.tflite import layouts
-from tosa_validator.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
-from tosa_validator.tflite.schema.options import FIELDS, TABLE_OF
+from tosa_validator.formats.tflite import layouts
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
+from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ import zipfile
 import pytest
 
 from tests.tflite.models import branching, convolution
-from tosa_validator.errors import UnreadableError
-from tosa_validator.formats.sniff import identify
-from tosa_validator.tflite.reader import read_model
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.formats.registry import identify
+from tosa_validator.formats.tflite.reader import read_model
 
 MODEL = convolution().build()
 
@@ -24,8 +24,8 @@ def zipped(member):
 
 
 def test_flatbuffers_go_by_their_identifier():
-    assert identify(MODEL) == "tflite"
-    assert identify(b"\x10\0\0\0TOSA") == "tosa"
+    assert identify(MODEL).name == "tflite"
+    assert identify(b"\x10\0\0\0TOSA").name == "tosa"
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_flatbuffers_go_by_their_identifier():
     ids=lambda text: repr(text[:16]),
 )
 def test_mlir_text(text):
-    assert identify(text.encode()) == "mlir"
+    assert identify(text.encode()).name == "mlir"
 
 
 FOREIGN = {

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from tosa_validator.errors import UnreadableError
+from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats import source
 from tosa_validator.formats.source import load
 

@@ -2,8 +2,8 @@
 
 import math
 
-from tosa_validator.constants import Listed
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.graph.constants import Listed
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 
 def literal(dtype, values, shape=None, name=""):

@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from tosa_validator.errors import OutputError
+from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.atomic import replacing
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and POSIX permissions")

@@ -8,9 +8,9 @@ from tests.oracles import tosa_bytes
 from tests.tosa_file.files import block, file_of, operator, tensor
 from tests.tosa_file.graphs import EXAMPLES
 from tosa_rules import widest_target
-from tosa_validator.engine import assess
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import verdict_of
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import verdict_of
+from tosa_validator.engine.judge import judge
 from tosa_validator.formats.tosa.reader import read_graph
 
 MUTATIONS = 500
@@ -21,7 +21,7 @@ def verdict(data):
         graph = read_graph(data)
     except UnreadableError:
         return "error"
-    return verdict_of(assess(graph, widest_target(graph.version)).findings)
+    return verdict_of(judge(graph, widest_target(graph.version)).findings)
 
 
 def mutated(data, rng):

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from examples.model_builder import ModelBuilder
 from tests import oracles
 from tests.oracles import assert_close, assert_witnessed, run_litert, run_reference
 from tests.tosa_file.graphs import literal, single
-from tosa_validator.graph import Tensor
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.graph.nodes import Tensor
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from tosa_validator import narrow_floats, packing
-from tosa_validator.constants import Listed, Splat
+from tosa_validator.graph import narrow_floats, packing
+from tosa_validator.graph.constants import Listed, Splat
 
 ML_DTYPES = {
     "bf16": "bfloat16", "fp8e4m3": "float8_e4m3fn", "fp8e5m2": "float8_e5m2", "fp8ue8m0": "float8_e8m0fnu",

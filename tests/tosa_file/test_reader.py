@@ -5,11 +5,12 @@ import pytest
 
 from tests.shared import SHARED, needs_shared
 from tests.tosa_file.files import Table, block, file_of, number, operator, region, shape, tensor
-from tosa_validator import limits
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Location
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Location
+from tosa_validator.core.rules import declared_in
+from tosa_validator.formats.tosa import rules as declared
 from tosa_validator.formats.tosa import schema
-from tosa_validator.formats.tosa.catalog import RULES
 from tosa_validator.formats.tosa.reader import read_graph
 
 TWO_INTS = struct.pack("<2i", 5, -6)
@@ -91,7 +92,7 @@ def test_a_fault_is_a_finding(rule, words, data):
 
 
 def test_the_catalog_lists_exactly_those_faults():
-    assert set(RULES) == {f"tosa-file.{rule}" for rule, _, _ in FAULTS}
+    assert set(declared_in(declared)) == {f"tosa-file.{rule}" for rule, _, _ in FAULTS}
 
 
 @pytest.mark.parametrize(

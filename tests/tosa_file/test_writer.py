@@ -9,11 +9,11 @@ from tests.oracles import run_arm_tool, run_reference, tosa_bytes, tosa_opt_acce
 from tests.shared import SHARED, needs_shared
 from tests.tosa_file import graphs
 from tests.tosa_file.graphs import EXAMPLES, literal, single
-from tosa_validator import packing
-from tosa_validator.constants import Computed, Elided, Splat
-from tosa_validator.errors import OutputError
+from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tosa.reader import read_graph
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Computed, Elided, Splat
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 BOTH_WAYS = pytest.mark.parametrize("options", [{}, {"max_inline_bytes": 0}], ids=["inline", "external"])
 
@@ -212,9 +212,9 @@ def test_arms_generated_graphs_round_trip():
 
 _STREAM = """
 import mmap, os, re, sys
-from tosa_validator.constants import Computed, Packed, Splat
+from tosa_validator.graph.constants import Computed, Packed, Splat
 from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.graph import Graph, Region, Tensor
+from tosa_validator.graph.nodes import Graph, Region, Tensor
 
 class Sink:
     size = 0

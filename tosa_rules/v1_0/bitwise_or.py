@@ -2,7 +2,7 @@
 """BITWISE_OR in TOSA 1.0."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -31,7 +31,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "BITWISE_OR",
     version="1.0",
     group="elementwise-binary",

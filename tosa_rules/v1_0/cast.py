@@ -2,7 +2,7 @@
 """CAST in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -64,7 +64,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CAST",
     version="1.0",
     group="type-conversion",

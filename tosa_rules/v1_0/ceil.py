@@ -2,7 +2,7 @@
 """CEIL in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -21,7 +21,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CEIL",
     version="1.0",
     group="elementwise-unary",

@@ -2,7 +2,7 @@
 """CONCAT in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, differ, length, replaced, show
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -48,7 +48,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CONCAT",
     version="1.0",
     group="data-layout",

@@ -2,7 +2,7 @@
 """CONST in TOSA 1.0."""
 
 from tosa_rules.language import Call
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # out_t | since | needs
 ROWS = """
@@ -26,7 +26,7 @@ def check(call: Call) -> None:
         call.fail("int4-range", f"the constant holds {call.bounds('output')[0]}, and TOSA's i4 is from -7 to 7")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CONST",
     version="1.0",
     group="data-node",

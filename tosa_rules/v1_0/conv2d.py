@@ -2,7 +2,7 @@
 """CONV2D in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, differ, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_t weight_t out_t acc_t | since | needs
 ROWS = """
@@ -103,7 +103,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CONV2D",
     version="1.0",
     group="tensor",

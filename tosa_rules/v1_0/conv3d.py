@@ -2,7 +2,7 @@
 """CONV3D in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, differ, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_t weight_t out_t acc_t | since | needs
 ROWS = """
@@ -121,7 +121,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CONV3D",
     version="1.0",
     group="tensor",

@@ -2,7 +2,7 @@
 """CUSTOM in TOSA 1.0."""
 
 from tosa_rules.language import Call, length
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # no types | since | needs
 ROWS = """
@@ -19,7 +19,7 @@ def check(call: Call) -> None:
         call.exceeds("level-output-list-length", length(output_list))
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CUSTOM",
     version="1.0",
     group="custom",

@@ -2,7 +2,7 @@
 """GATHER in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # index_t in_out_t | since | needs
 ROWS = """
@@ -38,7 +38,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "GATHER",
     version="1.0",
     group="scatter-gather",

@@ -2,7 +2,7 @@
 """INTDIV in TOSA 1.0."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, fits, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -36,7 +36,7 @@ def check(call: Call) -> None:
         call.fail("overflow", f"both inputs are constants, and the least {in_out_t} is divided by -1")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "INTDIV",
     version="1.0",
     group="elementwise-binary",

@@ -2,7 +2,7 @@
 """MATMUL in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -40,7 +40,7 @@ def check(call: Call) -> None:
         call.fail("b-zero-point", f"B_zp is {call.value('B_zp')}, and must be 0 for {in_t}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MATMUL",
     version="1.0",
     group="tensor",

@@ -2,7 +2,7 @@
 """MAX_POOL2D in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, differ, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -85,7 +85,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MAX_POOL2D",
     version="1.0",
     group="tensor",

@@ -2,7 +2,7 @@
 """MINIMUM in TOSA 1.0."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -32,7 +32,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MINIMUM",
     version="1.0",
     group="elementwise-binary",

@@ -2,7 +2,7 @@
 """MUL in TOSA 1.0."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, fits, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -54,7 +54,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MUL",
     version="1.0",
     group="elementwise-binary",

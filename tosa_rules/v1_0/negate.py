@@ -2,7 +2,7 @@
 """NEGATE in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, fits, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t acc_t | since | needs
 ROWS = """
@@ -35,7 +35,7 @@ def check(call: Call) -> None:
         call.fail("output-zero-point", f"output_zp is {call.value('output_zp')}, and must be 0 for {in_out_t}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "NEGATE",
     version="1.0",
     group="elementwise-unary",

@@ -2,7 +2,7 @@
 """POW in TOSA 1.0."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, is_finite, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -50,7 +50,7 @@ def check(call: Call) -> None:
         call.fail("zero-base", "both inputs are constants, and zero is raised to a power that is not positive")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "POW",
     version="1.0",
     group="elementwise-binary",

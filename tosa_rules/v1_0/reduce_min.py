@@ -2,7 +2,7 @@
 """REDUCE_MIN in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, length, replaced, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -29,7 +29,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "REDUCE_MIN",
     version="1.0",
     group="reduction",

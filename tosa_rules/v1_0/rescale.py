@@ -2,7 +2,7 @@
 """RESCALE in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, bits, differ, length, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -123,7 +123,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "RESCALE",
     version="1.0",
     group="type-conversion",

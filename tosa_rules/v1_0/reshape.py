@@ -2,7 +2,7 @@
 """RESHAPE in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, differ, length, show, size
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -36,7 +36,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "RESHAPE",
     version="1.0",
     group="data-layout",

@@ -2,7 +2,7 @@
 """REVERSE in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -30,7 +30,7 @@ def check(call: Call) -> None:
         call.fail("axis-range", f"the axis is {axis}, and the input has rank {length(call.shapes['input1'])}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "REVERSE",
     version="1.0",
     group="data-layout",

@@ -2,7 +2,7 @@
 """SCATTER in TOSA 1.0."""
 
 from tosa_rules.language import Call, differ, distinct, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # index_t in_out_t | since | needs
 ROWS = """
@@ -52,7 +52,7 @@ def check(call: Call) -> None:
         call.fail("indices-distinct", "an index repeats within a batch")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "SCATTER",
     version="1.0",
     group="scatter-gather",

@@ -2,7 +2,7 @@
 """SLICE in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, differ, length, positions, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -44,7 +44,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "SLICE",
     version="1.0",
     group="data-layout",

@@ -2,7 +2,7 @@
 """TABLE in TOSA 1.0."""
 
 from tosa_rules.language import Call, at, differ, fits, positions, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t table_t out_t TABLE_SIZE | since | needs
 ROWS = """
@@ -32,7 +32,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "TABLE",
     version="1.0",
     group="elementwise-binary",

@@ -2,7 +2,7 @@
 """TILE in TOSA 1.0."""
 
 from tosa_rules.language import Call, along, at, differ, length, positions, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -39,7 +39,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "TILE",
     version="1.0",
     group="data-layout",

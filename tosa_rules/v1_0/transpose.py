@@ -2,7 +2,7 @@
 """TRANSPOSE in TOSA 1.0."""
 
 from tosa_rules.language import Call, along, at, differ, distinct, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -42,7 +42,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "TRANSPOSE",
     version="1.0",
     group="data-layout",

@@ -2,7 +2,7 @@
 """ABS in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, fits, is_integer, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -26,7 +26,7 @@ def check(call: Call) -> None:
         call.fail("overflow", f"the input holds {call.bounds('input1')[0]}, whose magnitude does not fit {in_out_t}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ABS",
     version="1.1",
     group="elementwise-unary",

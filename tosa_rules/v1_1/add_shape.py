@@ -2,7 +2,7 @@
 """ADD_SHAPE in TOSA 1.1."""
 
 from tosa_rules.language import Call, at
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # shape_t | since | needs
 ROWS = """
@@ -27,7 +27,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ADD_SHAPE",
     version="1.1",
     group="shape",

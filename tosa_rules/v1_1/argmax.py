@@ -2,7 +2,7 @@
 """ARGMAX in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, fits, length, replaced, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -44,7 +44,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ARGMAX",
     version="1.1",
     group="tensor",

@@ -2,7 +2,7 @@
 """ARITHMETIC_RIGHT_SHIFT in TOSA 1.1."""
 
 from tosa_rules.language import Call, bits, broadcast, broadcastable, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -42,7 +42,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ARITHMETIC_RIGHT_SHIFT",
     version="1.1",
     group="elementwise-binary",

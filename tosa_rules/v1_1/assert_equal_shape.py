@@ -2,7 +2,7 @@
 """ASSERT_EQUAL_SHAPE in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, show
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # shape_t | since | needs
 ROWS = """
@@ -29,7 +29,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ASSERT_EQUAL_SHAPE",
     version="1.1",
     group="shape",

@@ -2,7 +2,7 @@
 """CAST in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, is_integer, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -147,7 +147,7 @@ def check(call: Call) -> None:
         call.fail("unsigned-input-type", f"input_unsigned is set, and the input is {in_t}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CAST",
     version="1.1",
     group="type-conversion",

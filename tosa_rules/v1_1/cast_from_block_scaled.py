@@ -2,7 +2,7 @@
 """CAST_FROM_BLOCK_SCALED in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, replaced, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t scale_t out_t | since | needs
 ROWS = """
@@ -45,7 +45,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CAST_FROM_BLOCK_SCALED",
     version="1.1",
     group="type-conversion",

@@ -2,7 +2,7 @@
 """CLAMP in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, is_nan, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -29,7 +29,7 @@ def check(call: Call) -> None:
         call.fail("bounds-order", f"min_val is {min_val}, which is above max_val, {max_val}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CLAMP",
     version="1.1",
     group="activation",

@@ -2,7 +2,7 @@
 """CONCAT in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, length, replaced, show
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -69,7 +69,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CONCAT",
     version="1.1",
     group="data-layout",

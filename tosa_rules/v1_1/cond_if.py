@@ -2,7 +2,7 @@
 """COND_IF in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, length, show, size
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # no types | since | needs
 ROWS = """
@@ -44,7 +44,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "COND_IF",
     version="1.1",
     group="control-flow",

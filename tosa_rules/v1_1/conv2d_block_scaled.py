@@ -2,7 +2,7 @@
 """CONV2D_BLOCK_SCALED in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, quotient, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_t scale_t weight_t out_t | since | needs
 ROWS = """
@@ -105,7 +105,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CONV2D_BLOCK_SCALED",
     version="1.1",
     group="tensor",

@@ -2,7 +2,7 @@
 """CONV3D in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, length, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_t weight_t out_t acc_t in_zp_t weight_zp_t | since | needs
 ROWS = """
@@ -456,7 +456,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "CONV3D",
     version="1.1",
     group="tensor",

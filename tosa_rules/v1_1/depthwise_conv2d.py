@@ -2,7 +2,7 @@
 """DEPTHWISE_CONV2D in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_t weight_t out_t acc_t | since | needs
 ROWS = """
@@ -105,7 +105,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "DEPTHWISE_CONV2D",
     version="1.1",
     group="tensor",

@@ -2,7 +2,7 @@
 """DIM in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t | since | needs
 ROWS = """
@@ -46,7 +46,7 @@ def check(call: Call) -> None:
         call.fail("axis-range", f"the axis is {axis}, and the input has rank {length(call.shapes['input1'])}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "DIM",
     version="1.1",
     group="shape",

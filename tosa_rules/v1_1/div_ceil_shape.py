@@ -2,7 +2,7 @@
 """DIV_CEIL_SHAPE in TOSA 1.1."""
 
 from tosa_rules.language import Call, at
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # shape_t | since | needs
 ROWS = """
@@ -31,7 +31,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "DIV_CEIL_SHAPE",
     version="1.1",
     group="shape",

@@ -2,7 +2,7 @@
 """EQUAL in TOSA 1.1."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -33,7 +33,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "EQUAL",
     version="1.1",
     group="comparison",

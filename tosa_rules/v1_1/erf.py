@@ -2,7 +2,7 @@
 """ERF in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -21,7 +21,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ERF",
     version="1.1",
     group="activation",

@@ -2,7 +2,7 @@
 """FFT2D in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, power_of_two, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -40,7 +40,7 @@ def check(call: Call) -> None:
         call.fail("width-power-of-two", f"the width is {W}, which is not a power of two")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "FFT2D",
     version="1.1",
     group="tensor",

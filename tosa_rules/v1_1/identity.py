@@ -2,7 +2,7 @@
 """IDENTITY in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -45,7 +45,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "IDENTITY",
     version="1.1",
     group="data-node",

@@ -2,7 +2,7 @@
 """LOG2_FLOOR_SHAPE in TOSA 1.1."""
 
 from tosa_rules.language import Call, at
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # shape_t | since | needs
 ROWS = """
@@ -20,7 +20,7 @@ def check(call: Call) -> None:
         call.fail("input-positive", f"the input holds {call.bounds('input')[0]}, which has no logarithm")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "LOG2_FLOOR_SHAPE",
     version="1.1",
     group="shape",

@@ -2,7 +2,7 @@
 """LOGICAL_AND in TOSA 1.1."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -29,7 +29,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "LOGICAL_AND",
     version="1.1",
     group="elementwise-binary",

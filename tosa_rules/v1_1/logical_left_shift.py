@@ -2,7 +2,7 @@
 """LOGICAL_LEFT_SHIFT in TOSA 1.1."""
 
 from tosa_rules.language import Call, bits, broadcast, broadcastable, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -39,7 +39,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "LOGICAL_LEFT_SHIFT",
     version="1.1",
     group="elementwise-binary",

@@ -2,7 +2,7 @@
 """LOGICAL_NOT in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -19,7 +19,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "LOGICAL_NOT",
     version="1.1",
     group="elementwise-unary",

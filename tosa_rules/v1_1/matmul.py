@@ -2,7 +2,7 @@
 """MATMUL in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # A_t B_t out_t | since | needs
 ROWS = """
@@ -47,7 +47,7 @@ def check(call: Call) -> None:
         call.fail("b-zero-point", f"B_zp is {call.value('B_zp')}, and must be 0 for {B_t}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MATMUL",
     version="1.1",
     group="tensor",

@@ -2,7 +2,7 @@
 """MATMUL_T in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, length, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # A_t B_t out_t A_zp_t B_zp_t | since | needs
 ROWS = """
@@ -268,7 +268,7 @@ def check(call: Call) -> None:
         call.fail("batch", f"B has {D} batches and A has {N}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MATMUL_T",
     version="1.1",
     group="tensor",

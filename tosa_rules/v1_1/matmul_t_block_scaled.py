@@ -2,7 +2,7 @@
 """MATMUL_T_BLOCK_SCALED in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, quotient, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # A_t B_t scale_t out_t | since | needs
 ROWS = """
@@ -50,7 +50,7 @@ def check(call: Call) -> None:
         call.fail("batch", f"B has {D} batches and A has {N}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MATMUL_T_BLOCK_SCALED",
     version="1.1",
     group="tensor",

@@ -2,7 +2,7 @@
 """MAX_SHAPE in TOSA 1.1."""
 
 from tosa_rules.language import Call, at
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # shape_t | since | needs
 ROWS = """
@@ -27,7 +27,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MAX_SHAPE",
     version="1.1",
     group="shape",

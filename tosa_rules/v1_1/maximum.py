@@ -2,7 +2,7 @@
 """MAXIMUM in TOSA 1.1."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -33,7 +33,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MAXIMUM",
     version="1.1",
     group="elementwise-binary",

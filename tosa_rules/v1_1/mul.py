@@ -2,7 +2,7 @@
 """MUL in TOSA 1.1."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, fits, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t out_t | since | needs
 ROWS = """
@@ -55,7 +55,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "MUL",
     version="1.1",
     group="elementwise-binary",

@@ -2,7 +2,7 @@
 """PAD in TOSA 1.1."""
 
 from tosa_rules.language import Call, along, at, differ, length, positions, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -47,7 +47,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "PAD",
     version="1.1",
     group="data-layout",

@@ -2,7 +2,7 @@
 """REDUCE_ALL in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, length, replaced, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -24,7 +24,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "REDUCE_ALL",
     version="1.1",
     group="reduction",

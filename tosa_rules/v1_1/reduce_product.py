@@ -2,7 +2,7 @@
 """REDUCE_PRODUCT in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, length, replaced, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -26,7 +26,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "REDUCE_PRODUCT",
     version="1.1",
     group="reduction",

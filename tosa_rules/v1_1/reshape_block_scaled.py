@@ -2,7 +2,7 @@
 """RESHAPE_BLOCK_SCALED in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, length, replaced, show, size
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t scale_t | since | needs
 ROWS = """
@@ -92,7 +92,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "RESHAPE_BLOCK_SCALED",
     version="1.1",
     group="data-layout",

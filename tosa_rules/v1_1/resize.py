@@ -2,7 +2,7 @@
 """RESIZE in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, is_integer, length, quotient, show, spread
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # resize_t in_t out_t | since | needs
 ROWS = """
@@ -113,7 +113,7 @@ def check(call: Call) -> None:
         call.fail("mode-types", f"{mode} cannot take {in_t} to {out_t}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "RESIZE",
     version="1.1",
     group="image",

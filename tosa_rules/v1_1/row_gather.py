@@ -2,7 +2,7 @@
 """ROW_GATHER in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, length, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # index_t in_out_t | since | needs
 ROWS = """
@@ -88,7 +88,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ROW_GATHER",
     version="1.1",
     group="scatter-gather",

@@ -2,7 +2,7 @@
 """ROW_GATHER_BLOCK_SCALED in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, length, replaced, show, spread
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # index_t in_out_t scale_t | since | needs
 ROWS = """
@@ -106,7 +106,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "ROW_GATHER_BLOCK_SCALED",
     version="1.1",
     group="scatter-gather",

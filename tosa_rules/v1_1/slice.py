@@ -2,7 +2,7 @@
 """SLICE in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, block, differ, length, positions, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -74,7 +74,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "SLICE",
     version="1.1",
     group="data-layout",

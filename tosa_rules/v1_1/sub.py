@@ -2,7 +2,7 @@
 """SUB in TOSA 1.1."""
 
 from tosa_rules.language import Call, broadcast, broadcastable, differ, fits, is_integer, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -40,7 +40,7 @@ def check(call: Call) -> None:
         call.fail("overflow", f"both inputs are constants, and a difference of theirs does not fit {in_out_t}")
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "SUB",
     version="1.1",
     group="elementwise-binary",

@@ -2,7 +2,7 @@
 """TRANSPOSE in TOSA 1.1."""
 
 from tosa_rules.language import Call, along, at, block, differ, distinct, length, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_out_t | since | needs
 ROWS = """
@@ -60,7 +60,7 @@ def check(call: Call) -> None:
             )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "TRANSPOSE",
     version="1.1",
     group="data-layout",

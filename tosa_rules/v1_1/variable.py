@@ -2,7 +2,7 @@
 """VARIABLE in TOSA 1.1."""
 
 from tosa_rules.language import Call, differ, show
-from tosa_rules.tables import Argument, Operator
+from tosa_rules.tables import Argument, OperatorTable
 
 # in_t | since | needs
 ROWS = """
@@ -22,7 +22,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "VARIABLE",
     version="1.1",
     group="variable",

@@ -2,7 +2,7 @@
 """WHILE_LOOP in TOSA 1.1."""
 
 from tosa_rules.language import Call, at, differ, length, show, size
-from tosa_rules.tables import Argument, Limit, Operator
+from tosa_rules.tables import Argument, Limit, OperatorTable
 
 # no types | since | needs
 ROWS = """
@@ -47,7 +47,7 @@ def check(call: Call) -> None:
         )
 
 
-OPERATOR = Operator(
+OPERATOR = OperatorTable(
     "WHILE_LOOP",
     version="1.1",
     group="control-flow",

@@ -3,94 +3,69 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
 
 from tosa_validator.cli.batch import Batch
-from tosa_validator.cli.inputs import STANDARD_INPUT, SUFFIXES, find_files, protected
-from tosa_validator.cli.output import emit, new_page, show, warn
-from tosa_validator.cli.settings import whole_number
-from tosa_validator.errors import UsageError
-from tosa_validator.render.terminal import Page
-from tosa_validator.render.text import write_report
-from tosa_validator.render.wording import headline, tally
-from tosa_validator.report import EXIT_STATUS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from types import SimpleNamespace
-
-    from tosa_validator.report import Report
-
-_FORMAT_OF_SUFFIX = {".json": "json", ".sarif": "sarif", ".xml": "junit", ".html": "html", ".htm": "html"}
-_FORMATS_WITH_OPERATORS = ("json", "html")
-# More reports than this would bury the summary, whose rows name the rules that fail.
-_FAILURES_SHOWN = 10
+from tosa_validator.cli.inputs import STANDARD_INPUT, find_files, protected, require_inputs
+from tosa_validator.cli.output import emit, emit_document, wants_colour, warn
+from tosa_validator.cli.progress import Progress
+from tosa_validator.cli.settings import given_shapes, whole_number
+from tosa_validator.core.errors import UsageError
+from tosa_validator.formats.atomic import replacing
+from tosa_validator.formats.registry import SUFFIXES
+from tosa_validator.report.data import EXIT_STATUS
+from tosa_validator.report.renderers.registry import RENDERERS, TEXT, renderer_for
+from tosa_validator.report.report import Report
+from tosa_validator.report.wording import headline, tally
 
 
 def run(arguments: SimpleNamespace) -> int:
     output = None if arguments.output == STANDARD_INPUT else arguments.output
-    form = arguments.format or _FORMAT_OF_SUFFIX.get(os.path.splitext(output or "")[1].lower(), "text")
+    renderer = RENDERERS[arguments.format] if arguments.format else renderer_for(output)
     jobs = whole_number(arguments.jobs, "--jobs", default=1)
-    batch = Batch(arguments, arguments.target, arguments.operators or form in _FORMATS_WITH_OPERATORS)
     paths = find_files(arguments.paths)
+    batch = Batch(arguments, arguments.target, arguments.operators or renderer.shows_operators, len(paths) > 1)
+    view: dict[str, object] = {}
+    if renderer is TEXT:
+        view = {"targets": len(batch.devices), "summarised": paths != arguments.paths, "in_full": arguments.operators}
     if output is None:
-        reports = batch.check_all(paths, jobs)
-        if form == "text":
-            show(_text(new_page(), reports, batch, paths, with_errors=False))
+        reports = _check_all(batch, paths, jobs)
+        if renderer is TEXT:
+            emit(renderer.render(reports, **view, with_errors=False, colour=wants_colour()))
         else:
-            emit(_structured(form, reports), "utf-8")
-        _name_unreadable(reports)
+            emit_document(renderer.render(reports))
     else:
-        from tosa_validator.formats.atomic import replacing
-
         # Opened first, so that a wrong output is refused before a long run and not after it.
         with replacing(output, protected([*paths, batch.config.path, arguments.constraints])) as file:
             if output.lower().endswith(SUFFIXES):  # `check -o *.tflite` would overwrite the first of them.
                 raise UsageError(f"{output} is no name for a report; `export` is what writes graphs")
-            reports = batch.check_all(paths, jobs)
-            if form == "text":
-                file.write(f"{_text(Page(), reports, batch, paths, with_errors=True).text()}\n".encode())
-            else:
-                file.write(_structured(form, reports).encode())
-        _name_unreadable(reports)
+            reports = _check_all(batch, paths, jobs)
+            file.write(renderer.render(reports, **view).encode())
+    for line in dict.fromkeys(headline(report) for report in reports if report.verdict == "error"):
+        warn(line)
+    if output is not None:
         warn(f"wrote {output} ({tally(reports)})")
     return max(EXIT_STATUS[report.verdict] for report in reports)
 
 
-def _text(page: Page, reports: Sequence[Report], batch: Batch, paths: Sequence[str], with_errors: bool) -> Page:
-    in_full = batch.arguments.operators
-    summarised = len(reports) > 1 or paths != batch.arguments.paths
-    shown = [report for report in reports if with_errors or report.verdict != "error"]
-    advice = ""
-    if summarised and not in_full:
-        shown = [report for report in shown if not report.conforms]
-        if len(shown) > _FAILURES_SHOWN:
-            shown, advice = [], "Check one file to see its findings, or add -o report.html to browse them all."
-    elif reports[0].verdict in ("violates", "unmappable") and not in_full:
-        advice = "--operators shows where to cut it, and `tosa-validate explain RULE` what a rule means."
-        if any(each.rule == "mapping.custom-operator" and not each.accepted for each in reports[0].findings):
-            advice += " If your runtime supplies a custom operator, pass --accept-custom CODE."
-    for report in shown:
-        page.gap()
-        write_report(page, report, in_full)
-        if in_full:
-            from tosa_validator.render.text_tables import write_operators
-
-            write_operators(page, report)
-    if summarised:
-        from tosa_validator.render.text_tables import write_summary
-
-        write_summary(page, reports, len(batch.targets))
-    page.gap()
-    page.line((advice, "dim"))
-    return page
+def _check_all(batch: Batch, paths: Sequence[str], jobs: int) -> list[Report]:
+    """A report for each file and device, in that order."""
+    if len(paths) == 1:
+        return batch.check_file(paths[0])
+    require_inputs(list(given_shapes(batch.arguments)), paths, batch.arguments.signature)
+    reports: list[Report] = []
+    with Progress() as progress:
+        for done, of_one_file in enumerate(_check_each(batch, paths, jobs), 1):
+            reports += of_one_file
+            progress(done, len(paths))
+    return reports
 
 
-def _structured(form: str, reports: Sequence[Report]) -> str:
-    document: str = __import__(f"tosa_validator.render.{form}_report", fromlist=["render"]).render(reports)
-    return document
+def _check_each(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator[list[Report]]:
+    jobs = min(jobs or os.cpu_count() or 1, len(paths))
+    if jobs == 1 or STANDARD_INPUT in paths:
+        return map(batch.check_file, paths)
+    from tosa_validator.cli.workers import check_in_parallel
 
-
-def _name_unreadable(reports: Sequence[Report]) -> None:
-    for line in dict.fromkeys(headline(report) for report in reports if report.verdict == "error"):
-        warn(line)
+    return check_in_parallel(batch, paths, jobs)

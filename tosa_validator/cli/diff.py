@@ -1,27 +1,25 @@
 """`tosa-validate diff`."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
 
-from tosa_validator.checker import Naming, file_name
+from tosa_validator.check.sources import Source, naming
 from tosa_validator.cli.batch import Batch
-from tosa_validator.cli.inputs import read, require_inputs
+from tosa_validator.cli.inputs import read, require_inputs, source_at
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.settings import given_shapes
-from tosa_validator.comparison import Comparison, compare
-from tosa_validator.errors import UsageError
-from tosa_validator.render.terminal import Page
-from tosa_validator.render.text import write_findings
-from tosa_validator.render.wording import counted, headline, requirement
-from tosa_validator.report import Report
-from tosa_validator.saved_reports import load_reports, looks_like_json
+from tosa_validator.core.errors import UsageError
+from tosa_validator.formats.source import file_name
+from tosa_validator.report.comparison import Comparison, compare
+from tosa_validator.report.json_reader import read_all
+from tosa_validator.report.page import Page
+from tosa_validator.report.renderers.text import write_findings
+from tosa_validator.report.report import Report
+from tosa_validator.report.wording import counted, headline, requirement
 
-if TYPE_CHECKING:
-    from tosa_validator.formats.source import Data
-
-_SNIFFED_BYTES = 64
+_OPENS_LIKE_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
 
 
 def run(arguments: SimpleNamespace) -> int:
@@ -62,20 +60,22 @@ def _reports(arguments: SimpleNamespace) -> list[list[Report]]:
             raise UsageError("--target cannot change a saved report: check the models again")
         return saved
     saved_targets = [report.target for side in saved for report in side if report.target]
-    batch = Batch(arguments, saved_targets if arguments.target is None else [arguments.target], with_operators=True)
+    batch = Batch(
+        arguments, saved_targets if arguments.target is None else [arguments.target], with_operators=True, several=True
+    )
     for position, (path, side) in enumerate(zip(paths, sides, strict=True)):
         if not isinstance(side, list):
-            with Naming(file_name(path)):
-                saved.insert(position, batch.check_data(path, side, alone=False))
+            with naming(file_name(path)):
+                saved.insert(position, batch.check_source(side))
     return saved
 
 
-def _load(path: str) -> "list[Report] | Data":
-    """The reports that the file holds, or else its contents."""
-    with Naming(file_name(path)):
+def _load(path: str) -> list[Report] | Source:
+    """The reports that the file holds, or else its models and graphs."""
+    with naming(file_name(path)):
         data = read(path)
-        is_saved = path.lower().endswith(".json") or looks_like_json(data[:_SNIFFED_BYTES])
-        return load_reports(data[:]) if is_saved else data
+        is_saved = path.lower().endswith(".json") or _OPENS_LIKE_JSON.match(data)
+        return read_all(data[:], Report) if is_saved else source_at(path, data)
 
 
 def _pair(old: Sequence[Report], new: Sequence[Report]) -> list[tuple[Report | None, Report]]:

@@ -1,121 +1,14 @@
 """`tosa-validate explain`."""
 
-from collections.abc import Sequence
 from types import SimpleNamespace
 
-from tosa_rules import VERSIONS, Target, operator, operator_names, specification, widest_target
-from tosa_rules.reference import Rule
-from tosa_rules.tables import Argument, Operator
-from tosa_rules.target import in_order
+from tosa_validator.check.explain import explain
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.settings import config_from
-from tosa_validator.errors import UsageError
-from tosa_validator.findings import VERDICT_OF_KIND
-from tosa_validator.mapping.support import describe
-from tosa_validator.render.terminal import Page, Piece
-from tosa_validator.rule_index import USER_PREFIX, find_rule, rule_ids
-from tosa_validator.suggest import did_you_mean
-from tosa_validator.tflite.schema import BUILTIN_OPERATORS
 
 
 def run(arguments: SimpleNamespace) -> int:
-    chosen = config_from(arguments).choose_target(arguments.target)
-    target = chosen or widest_target(VERSIONS[0])
     page = new_page()
-    name = arguments.name.upper().removeprefix("TOSA.").removeprefix("TFL.")
-    if rule := _rule_named(arguments.name, target):
-        _write_rule(page, rule)
-        if rule.id.endswith(".types") and (table := _table(name.partition(".")[0], target)):
-            _write_rows(page, table, chosen)
-    if name in BUILTIN_OPERATORS:
-        _write_mapping(page, name)
-    if table := _table(name, target):
-        _write_operator(page, table, chosen)
-    if not page.text():
-        raise _unknown(arguments.name)
+    explain(page, arguments.name, config_from(arguments).choose_device(arguments.target))
     show(page)
     return 0
-
-
-def _rule_named(name: str, target: Target) -> Rule | None:
-    owner, _, rest = name.partition(".")
-    return find_rule(f"{owner.upper()}.{rest.lower()}", target.version) or find_rule(name.lower())
-
-
-def _table(name: str, target: Target) -> Operator | None:
-    """That of the target's version, or else of one that has the operator."""
-    return next(filter(None, (operator(version, name) for version in (target.version, *VERSIONS))), None)
-
-
-def _unknown(name: str) -> UsageError:
-    if name.startswith(USER_PREFIX):
-        return UsageError(f"{name} is a constraint of your own, and its docstring says what it means")
-    known = [*rule_ids(), *BUILTIN_OPERATORS, *(each for version in VERSIONS for each in operator_names(version))]
-    return UsageError(f"{name!r} is no rule, TOSA operator or builtin TFLite operator{did_you_mean(name, known)}")
-
-
-def _write_rule(page: Page, rule: Rule) -> None:
-    page.line((rule.id, "bold"))
-    page.line("  ", rule.meaning)
-    if rule.kind:
-        page.line(f"  A finding is of the kind `{rule.kind}`, with the verdict `{VERDICT_OF_KIND[rule.kind]}`.")
-    if rule.hint:
-        page.line("  ", ("hint: ", "dim"), rule.hint)
-
-
-def _write_mapping(page: Page, builtin: str) -> None:
-    support = describe(builtin)
-    page.line((builtin, "bold"), " in TFLite is ", "mapped" if support.mapped else f"not mapped ({support.rule})")
-    page.line("  ", support.text)
-    if support.hint:
-        page.line("  ", ("hint: ", "dim"), support.hint)
-
-
-def _write_operator(page: Page, table: Operator, target: Target | None) -> None:
-    version = specification(table.version)
-    page.gap()
-    page.line((table.name, "bold"), f" in TOSA {table.version}", " (draft)" if version.draft else "")
-    if target and target.version != table.version:
-        page.line("  ", (f"TOSA {target.version} has no such operator.", "error"))
-        target = None
-    page.table([_argument(argument, table) for argument in table.arguments], indent="  ")
-    _write_rows(page, table, target)
-    page.gap()
-    page.line(("  Rules", "bold"))
-    levels = {target.level: target.limits} if target else version.levels
-    limits = {f"{table.name}.{limit.rule}": limit.limit for limit in table.limits}
-    limits[f"{table.name}.level-rank"] = "MAX_RANK"
-    rows = []
-    for rule in table.rules.values():
-        limit = limits.get(rule.id)
-        values = ", ".join(f"{level[limit]} at level {name}" for name, level in levels.items()) if limit else ""
-        rows.append((rule.id, f"{rule.meaning} That is {values}." if values else rule.meaning))
-    page.table(rows, indent="    ")
-
-
-def _argument(argument: Argument, table: Operator) -> tuple[str, ...]:
-    enum = specification(table.version).enums.get(argument.type) if argument.kind == "enum" else None
-    remarks = [", ".join(enum)] if enum else []
-    if argument.is_list:
-        remarks.append("a list")
-    if argument.constant_under:
-        remarks.append("constant")
-    if argument.optional:
-        remarks.append("optional")
-    shape = f"[{', '.join(argument.elements)}]" if argument.elements else argument.shape
-    return argument.category, argument.name, argument.type or argument.kind, shape, "; ".join(remarks)
-
-
-def _write_rows(page: Page, table: Operator, target: Target | None) -> None:
-    target = target if target and target.version == table.version else None
-    page.gap()
-    page.line(("  Types", "bold"), f" under {target}" if target else f" in TOSA {table.version}")
-    rows: list[Sequence[Piece]] = [[(title, "dim") for title in (*table.columns, "needs", "")]]
-    for row in table.rows:
-        offered: Piece = "" if target is None else ("yes", "conforms") if target.meets(row.needs) else ("no", "error")
-        rows.append([*row.types, _spoken(row.needs), offered])
-    page.table(rows, indent="    ")
-
-
-def _spoken(needs: Sequence[frozenset[str]]) -> str:
-    return " or ".join(" and ".join(in_order(together)) for together in needs)

@@ -2,30 +2,27 @@
 
 from types import SimpleNamespace
 
-from tosa_validator.checker import Checker, Naming, file_name
-from tosa_validator.cli.inputs import protected, read, shapes_meant_for
+from tosa_validator.check.exporting import ConformanceError, export_source
+from tosa_validator.check.sources import naming
+from tosa_validator.cli.inputs import source_at
 from tosa_validator.cli.output import new_page, show, warn
-from tosa_validator.cli.settings import config_from, given_shapes
-from tosa_validator.exporting import write, writer_for
-from tosa_validator.render.text import write_report
-from tosa_validator.render.wording import headline
-from tosa_validator.report import EXIT_STATUS
+from tosa_validator.cli.settings import config_from, options_from
+from tosa_validator.formats.registry import writer_for
+from tosa_validator.formats.source import file_name
+from tosa_validator.report.data import EXIT_STATUS
+from tosa_validator.report.renderers.text import write_report
+from tosa_validator.report.wording import headline
 
 
 def run(arguments: SimpleNamespace) -> int:
-    writer = writer_for(arguments.output)
+    writer_for(arguments.output)  # A wrong name is refused before anything is read.
     config = config_from(arguments)
-    target = config.choose_target(arguments.target)
-    given = given_shapes(arguments)
-    checker = Checker(config.input_shapes | given, arguments.rounding or config.rounding, arguments.signature)
-    name = file_name(arguments.model)
-    with Naming(name):
-        data = read(arguments.model)
-        configured = shapes_meant_for(data, list(config.input_shapes), arguments.signature)
-        examination = checker.examine(data, target, [*given, *configured])
-    report = checker.report(name, examination)
-    if report.conforms:
-        write(examination, target is not None, writer, arguments.output, protected([arguments.model]))
+    device, options = config.choose_device(arguments.target), options_from(arguments, config)
+    try:
+        with naming(file_name(arguments.model)):
+            report = export_source(source_at(arguments.model), arguments.output, device, options, with_operators=False)
+    except ConformanceError as error:
+        report = error.report
     page = new_page()
     write_report(page, report)
     show(page)

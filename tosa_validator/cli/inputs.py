@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable, Sequence
 
-from tosa_validator.errors import UnreadableError, UsageError
-from tosa_validator.formats.sniff import identify
-from tosa_validator.formats.source import load, read_bounded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from tosa_validator.formats.source import Data
+from tosa_validator.check.sources import Source, read_source
+from tosa_validator.core.errors import UnreadableError, UsageError
+from tosa_validator.formats.registry import SUFFIXES, usual_suffixes
+from tosa_validator.formats.source import Data, file_name, load, read_bounded
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.mapping.input_shapes import open_inputs
 
 STANDARD_INPUT = "-"
-SUFFIXES = (".tflite", ".lite", ".litert", ".tosa", ".mlir")
 
 
 def find_files(paths: Iterable[str]) -> list[str]:
@@ -37,10 +34,15 @@ def _search(top: str) -> list[str]:
     return found
 
 
+def source_at(path: str, data: Data | None = None) -> Source:
+    """`data` is its contents, if they have been read."""
+    return read_source(file_name(path), read(path) if data is None else data, protected([path])[0] if path else None)
+
+
 def read(path: str) -> Data:
     if path != STANDARD_INPUT:
         if os.path.isdir(path) and not _search(path) and not os.path.exists(os.path.join(path, "saved_model.pb")):
-            raise UnreadableError("a folder with no .tflite, .tosa or .mlir file to check")
+            raise UnreadableError(f"a folder with no {usual_suffixes()} file to check")
         return load(path)
     if sys.stdin is None or sys.stdin.isatty():
         raise UnreadableError("nothing is piped to standard input")
@@ -55,29 +57,15 @@ def protected(paths: Iterable[str | None]) -> list[str]:
     return ["/dev/stdin" if path == STANDARD_INPUT else path for path in paths if path]
 
 
-def shapes_meant_for(data: Data, names: Sequence[str], signature: str | None) -> list[str]:
-    """Those of `names` that are inputs of this model with unknown dimensions. The rest are for other models."""
-    if not names or identify(data) != "tflite":
-        return []
-    from tosa_validator.tflite.reader import read_model
-
-    model = read_model(data)
-    signatures = [each for each in model.signatures if signature in (None, each.key)]
-    entries = [each.subgraph for each in signatures] + ([model.subgraphs[0]] if signature is None else [])
-    inputs = {tensor.name for subgraph in entries for tensor in subgraph.inputs if tensor.signature}
-    inputs.update(name for each in signatures for name, tensor in each.inputs.items() if tensor.signature)
-    return [name for name in names if name in inputs]
-
-
 def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | None) -> None:
     """A mistyped name in --input-shape must not be ignored merely because there are several files."""
     for path in paths:
         if not names or not os.path.isfile(path):  # A pipe can be read only once.
             return
         try:
-            found = shapes_meant_for(load(path), names, signature)
+            models = [part.content for part in source_at(path).parts if isinstance(part.content, Model)]
         except UnreadableError:
             continue
-        names = [name for name in names if name not in found]
+        names = [name for name in names if not any(name in open_inputs(model, signature) for model in models)]
     if names:
         raise UsageError(f"none of the models has an input named {names[0]!r} with unknown dimensions")

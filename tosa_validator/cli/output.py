@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from tosa_validator.errors import OutputError
-from tosa_validator.render.terminal import Page
-from tosa_validator.render.wording import printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TextIO
+from tosa_rules.light_typing import TextIO
+from tosa_validator.core.errors import OutputError
+from tosa_validator.report.page import Page
+from tosa_validator.report.wording import printable
 
 
 def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
+def wants_colour() -> bool:
+    """Whether standard output is a terminal, and the user has not said no."""
+    return is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
+
+
 def new_page() -> Page:
-    """A page for standard output, in colour if that is a terminal and the user has not said no."""
-    return Page(colour=is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"))
+    return Page(wants_colour())
 
 
 def show(page: Page) -> None:
@@ -28,16 +31,25 @@ def show(page: Page) -> None:
         emit(text + "\n")
 
 
-def emit(text: str, encoding: str | None = None) -> None:
-    """Write to standard output, in its own encoding unless the format has one."""
+def emit(text: str) -> None:
+    with _standard_output() as stream:
+        stream.write(text)
+
+
+def emit_document(text: str) -> None:
+    """For a format that is UTF-8 whatever the terminal is."""
+    with _standard_output() as stream:
+        stream.flush()
+        stream.buffer.write(text.encode())
+
+
+@contextmanager
+def _standard_output() -> Iterator[TextIO]:
     if sys.stdout is None:
         raise OutputError("standard output is closed")
     try:
+        yield sys.stdout
         sys.stdout.flush()
-        pending = memoryview(text.encode(encoding or sys.stdout.encoding, "backslashreplace"))
-        while pending:  # An unbuffered stream may take a part only.
-            pending = pending[sys.stdout.buffer.write(pending) or 0 :]
-        sys.stdout.buffer.flush()
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -49,9 +61,8 @@ def warn(line: str) -> None:
 
 
 def to_stderr(text: str) -> None:
-    try:
+    # If this fails there is nowhere left to say so, and the exit status still stands.
+    with suppress(OSError):
         if sys.stderr is not None:
             sys.stderr.write(text)
             sys.stderr.flush()
-    except OSError:
-        pass  # There is nowhere left to say so, and the exit status still stands.

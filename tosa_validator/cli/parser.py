@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import NoReturn
 
-from tosa_validator.cli.options import COMMANDS, Command
+from tosa_validator.cli.commands import COMMANDS, Command
 from tosa_validator.cli.output import emit, to_stderr
-from tosa_validator.render.wording import printable
-from tosa_validator.suggest import did_you_mean
+from tosa_validator.core.suggest import did_you_mean
+from tosa_validator.report.wording import printable
 from tosa_validator.version import __version__
 
 _EPILOG = "exit status: 0 conforms; 1 violates, unmappable or undecided; 2 unreadable input or wrong usage"

@@ -1,17 +1,14 @@
-"""The command line and the configuration, put together. The command line wins, or adds to a list."""
+"""The command line and the settings, put together. The command line wins, or adds to a list."""
 
 from __future__ import annotations
 
-from tosa_validator.checker import Checker, shape_from
-from tosa_validator.config import Config, find_config, load_config
-from tosa_validator.errors import UsageError
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from types import SimpleNamespace
-
-    from tosa_validator.user_constraints import Constraint
+from tosa_rules.light_typing import Any
+from tosa_validator.check.options import Options
+from tosa_validator.cli.config import Config, find_config, load_config
+from tosa_validator.core.errors import UsageError
 
 
 def config_from(arguments: SimpleNamespace) -> Config:
@@ -22,24 +19,28 @@ def config_from(arguments: SimpleNamespace) -> Config:
     return load_config(arguments.config)
 
 
-def checker_from(arguments: SimpleNamespace, config: Config) -> Checker:
-    return Checker(
-        config.input_shapes | given_shapes(arguments),
-        arguments.rounding or config.rounding,
-        arguments.signature,
-        config.accept + arguments.accept,
-        config.accept_custom + arguments.accept_custom,
-        _constraints(arguments.constraints),
+def options_from(arguments: SimpleNamespace, config: Config, several_files: bool = False) -> Options:
+    """A command need not have every flag."""
+    flags, shapes = vars(arguments), given_shapes(arguments)
+    given = Options(
+        input_shapes=None if several_files else shapes,
+        default_shapes=shapes if several_files else None,
+        rounding=flags.get("rounding"),
+        signature=flags.get("signature"),
+        accept=flags.get("accept", ()),
+        accept_custom=flags.get("accept_custom", ()),
+        constraints=_constraints(flags.get("constraints")),
     )
+    return given.on_top_of(config.options)
 
 
-def given_shapes(arguments: SimpleNamespace) -> dict[str, tuple[int, ...]]:
+def given_shapes(arguments: SimpleNamespace) -> dict[str, str]:
     shapes = {}
     for text in arguments.input_shape:
         name, equals, shape = text.rpartition("=")
         if not equals:
             raise UsageError(f"--input-shape takes the input's name too, as in NAME=1x96x96x3, not {text!r}")
-        shapes[name] = shape_from(shape, name)
+        shapes[name] = shape
     return shapes
 
 
@@ -51,7 +52,7 @@ def whole_number(text: str | None, flag: str, default: int) -> int:
     return int(text)
 
 
-def _constraints(path: str | None) -> Sequence[Constraint]:
+def _constraints(path: str | None) -> Sequence[Callable[[Any], bool]]:
     if path is None:
         return ()
     from tosa_validator.cli.constraints import load_constraints

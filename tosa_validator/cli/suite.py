@@ -1,22 +1,24 @@
 """`tosa-validate suite`."""
 
+import gc
 from types import SimpleNamespace
 
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.progress import Progress
 from tosa_validator.cli.settings import config_from, whole_number
-from tosa_validator.errors import UsageError
+from tosa_validator.core.errors import UsageError
 from tosa_validator.suite import write_suite
 
 
 def run(arguments: SimpleNamespace) -> int:
-    target = config_from(arguments).choose_target(arguments.target)
-    if target is None:
+    device = config_from(arguments).choose_device(arguments.target)
+    if device is None:
         raise UsageError("suite needs a --target, such as TOSA-1.0+INT+8k")
     seed = whole_number(arguments.seed, "--seed", default=0)
+    gc.enable()  # Unlike a check, this makes garbage in cycles.
     with Progress() as progress:
-        legal, illegal = write_suite(target, arguments.output, seed, progress)
+        legal, illegal = write_suite(device.target, arguments.output, seed, progress)
     page = new_page()
-    page.line(f"wrote {legal:,} legal and {illegal:,} illegal graphs for {target} to {arguments.output}")
+    page.line(f"wrote {legal:,} legal and {illegal:,} illegal graphs for {device.target} to {arguments.output}")
     show(page)
     return 0

@@ -7,7 +7,7 @@ from tosa_rules.tables import Version
 from tosa_rules.target import word_of
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.settings import config_from
-from tosa_validator.render.terminal import Page
+from tosa_validator.report.page import Page
 
 
 def run(arguments: SimpleNamespace) -> int:
@@ -19,7 +19,7 @@ def run(arguments: SimpleNamespace) -> int:
     page.gap()
     page.line(("Named targets", "bold"))
     named = [(name, str(parse_target(text)), "preset") for name, text in PRESETS.items()]
-    named += [(name, str(target), f"from {config.path}") for name, target in config.named_targets.items()]
+    named += [(name, str(each.target), f"from {config.path}") for name, each in config.named_devices.items()]
     page.table(named, indent="  ")
     show(page)
     return 0

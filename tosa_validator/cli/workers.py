@@ -8,8 +8,9 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from types import SimpleNamespace
 
-from tosa_validator.cli.batch import UNREADABLE, Batch
-from tosa_validator.report import Report
+from tosa_validator.check.rules import UNREADABLE
+from tosa_validator.cli.batch import Batch
+from tosa_validator.report.report import Report
 
 # The batch of a worker process. Each makes its own, since a user's constraints cannot be pickled.
 _batch: Batch
@@ -51,8 +52,8 @@ def _start(arguments: SimpleNamespace, with_operators: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.disable()
-    _batch = Batch(arguments, arguments.target, with_operators)
+    _batch = Batch(arguments, arguments.target, with_operators, several=True)
 
 
 def _check(path: str) -> list[Report]:
-    return _batch.check(path)
+    return _batch.check_file(path)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from tosa_validator.findings import Location
+from tosa_validator.core.findings import Location
 from tosa_validator.formats.mlir import printing
 from tosa_validator.formats.mlir.spelling import quote
-from tosa_validator.tflite.model import Model
+from tosa_validator.formats.tflite.model import Model
 
 
-class Operator:
+class ShownOperator:
     """Text is made when it is asked for, since a constant's can be as large as the model."""
 
     __slots__ = ("_shown", "_whole", "_location", "_compatible")

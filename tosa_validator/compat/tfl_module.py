@@ -11,12 +11,12 @@ from dataclasses import replace
 
 from tosa_validator.compat import tfl_operators
 from tosa_validator.compat.tfl_tensors import Values, has_narrow_range, sparsity_text, tensor_type
-from tosa_validator.findings import Location
+from tosa_validator.core.findings import Location
 from tosa_validator.formats.mlir import printing
 from tosa_validator.formats.mlir.printing import Block, Function, Module, Operation, Text, Value
 from tosa_validator.formats.mlir.spelling import quote, shaped
-from tosa_validator.tflite.layouts import SCHEMA_VERSION
-from tosa_validator.tflite.model import Model, Operator, Signature, Subgraph, Tensor
+from tosa_validator.formats.tflite.layouts import SCHEMA_VERSION
+from tosa_validator.formats.tflite.model import Model, Operator, Signature, Subgraph, Tensor
 
 CALL = "func.call"
 NO_VALUE = "tfl.no_value"

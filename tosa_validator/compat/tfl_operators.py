@@ -8,7 +8,7 @@ from tosa_validator.compat.tfl_tensors import element_type, tensor_type
 from tosa_validator.formats.mlir import printing
 from tosa_validator.formats.mlir.number_text import float_text
 from tosa_validator.formats.mlir.spelling import quote
-from tosa_validator.tflite.model import Operator
+from tosa_validator.formats.tflite.model import Operator
 
 # How many operands the dialect gives to an operator whose last ones a model may leave off.
 OPERAND_COUNTS = {

@@ -13,7 +13,7 @@ import numpy.typing as npt
 from tosa_validator.formats.mlir import number_text
 from tosa_validator.formats.mlir.printing import Text
 from tosa_validator.formats.mlir.spelling import quote, shaped
-from tosa_validator.tflite.model import Sparsity, Tensor
+from tosa_validator.formats.tflite.model import Sparsity, Tensor
 
 # tosa-checker leaves out the values of a constant with more elements than this, when asked to.
 LONGEST_UNELIDED = 16

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tosa_rules import specification
 from tosa_rules.language import fits, is_integer
-from tosa_validator.graph import Region, Tensor
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from tosa_rules.tables import Argument, Operator
+from tosa_rules.light_typing import Any
+from tosa_rules.tables import Argument, OperatorTable
+from tosa_validator.graph.nodes import Region, Tensor
 
 
-def is_valid(operator: Operator, argument: Argument, value: object, dtype: str) -> bool:
+def is_valid(operator: OperatorTable, argument: Argument, value: object, dtype: str) -> bool:
     """`dtype` is the argument's type, with a type variable resolved."""
     if argument.kind == "enum":
         return isinstance(value, str) and value in specification(operator.version).enums[argument.type]

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from tosa_rules.tables import LEVEL_HINT
-from tosa_validator.engine.court import Fault
-from tosa_validator.engine.tensors import level_allows
+from tosa_validator.core.findings import Location
+from tosa_validator.engine import rules
+from tosa_validator.engine.context import Context
+from tosa_validator.engine.findings import Findings, GraphFault
+from tosa_validator.graph.nodes import Node, Region
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.engine.court import Court
-    from tosa_validator.engine.regions import Events
-    from tosa_validator.graph import Region
+# The nodes of each region that use a variable or hold regions, in order, each with its origin and those regions.
+Events = dict[Region, list[tuple[Node, Location, list[Region]]]]
 
 
-def check(court: Court, events: Events) -> None:
+def check(context: Context, findings: Findings, events: Events) -> None:
     depths = _depths(events)
     deepest = max(depths.values(), default=0)
-    if not court.allows(lambda limits: deepest <= limits["MAX_NESTING"]):
-        most = court.target.limits["MAX_NESTING"]
-        detail = f"control flow is nested {deepest} deep, and {level_allows(court, most)}"
-        fault = Fault("graph.level-nesting", "illegal", detail, LEVEL_HINT, curable=True)
+    if not context.levels.allow(lambda limits: deepest <= limits["MAX_NESTING"]):
+        most = context.target.limits["MAX_NESTING"]
+        detail = f"control flow is nested {deepest} deep, and {context.levels.at_most(most)}"
+        fault = GraphFault(rules.LEVEL_NESTING, detail, curable=True)
         first_too_deep = (region for region, depth in depths.items() if depth == most)
-        court.faults += [(origin, [fault]) for region in first_too_deep for _, origin, held in events[region] if held]
+        for holder in (origin for region in first_too_deep for _, origin, held in events[region] if held):
+            findings.add(holder, [fault])
     in_cycles = (origin for region in events if region not in depths for _, origin, held in events[region] if held)
     if origin := next(in_cycles, None):
         detail = "a region holds itself, directly or through others, so the nesting has no end"
-        court.report(origin, "graph.recursion", "illegal", detail, "Use a WHILE_LOOP in place of recursion.")
+        findings.report(rules.RECURSION, origin, detail)
 
 
 def _depths(events: Events) -> dict[Region, int]:

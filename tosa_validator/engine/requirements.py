@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from tosa_rules import specification
+from collections.abc import Iterable
+
+from tosa_rules import Target, specification
+from tosa_rules.tables import Needs
 from tosa_rules.target import in_order, word_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from tosa_rules import Target
-    from tosa_rules.tables import Needs
 
 
 def smallest_features(demands: Iterable[Needs], near: Target) -> frozenset[str]:

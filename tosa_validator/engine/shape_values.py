@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable, Sequence
 
-from tosa_validator.constants import Elided, Listed
 from tosa_validator.engine import tensors
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from tosa_validator.constants import Constant
-    from tosa_validator.engine.court import Court
-    from tosa_validator.graph import Node, Tensor
+from tosa_validator.engine.context import Context
+from tosa_validator.graph.constants import Constant, Elided, Listed
+from tosa_validator.graph.nodes import Node, Tensor
 
 # An exponent above this is past every level, and is cut down to it so that the power stays small.
 _GREATEST_EXPONENT = 128
@@ -32,16 +27,16 @@ _ELEMENTWISE: dict[str, Callable[..., int]] = {
 }
 
 
-def compute(court: Court, node: Node, sources: dict[Tensor, int]) -> Constant | None:
+def compute(context: Context, node: Node, sources: dict[Tensor, int]) -> Constant | None:
     """The output of a node that has passed its rules, or None if a fault elsewhere leaves it open."""
     output = node.outputs[0]
-    if not court.levels or output.dtype != "shape" or any(map(tensors.is_dynamic, (*node.inputs, output))):
+    if not context.levels.any_fits or output.dtype != "shape" or any(map(tensors.is_dynamic, (*node.inputs, output))):
         return None
     if node.op == "DIM":
         return Listed("shape", [node.inputs[0].shape[node.attributes["axis"]]])
     if any(sources[tensor] not in (tensors.CONSTANT, tensors.LITERAL) for tensor in node.inputs):
         return None
-    inputs = [court.computed.get(tensor, tensor.data) for tensor in node.inputs]
+    inputs = [context.shape_values.get(tensor, tensor.data) for tensor in node.inputs]
     operands = [data.values() for data in inputs if data and data.known]
     values = _result(node.op, operands) if len(operands) == len(inputs) else None
     return Elided("shape", output.shape[0]) if values is None else Listed("shape", values)

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import lru_cache
 from math import prod
 
 from tosa_rules.language import UNKNOWN, show
-from tosa_rules.tables import LEVEL_HINT
-from tosa_validator import packing
-from tosa_validator.engine.court import Fault
+from tosa_rules.light_typing import Any
+from tosa_rules.tables import Needs
+from tosa_validator.engine import rules
+from tosa_validator.engine.context import Context
+from tosa_validator.engine.findings import GraphFault
 from tosa_validator.engine.requirements import as_words, missing_features, named
 from tosa_validator.engine.type_rows import is_foreign, type_needs
-from tosa_validator.graph import UNKNOWN_DIMENSION
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from tosa_rules.tables import Needs
-    from tosa_validator.constants import Constant
-    from tosa_validator.engine.court import Court
-    from tosa_validator.graph import Tensor
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Tensor
 
 # A node computes it at run time.
 COMPUTED = 1
@@ -57,62 +53,55 @@ def is_dynamic(tensor: Tensor) -> bool:
     return not tensor.ranked or UNKNOWN_DIMENSION in tensor.shape
 
 
-def dynamic_fault(tensor: Tensor, label: str) -> Fault:
+def dynamic_fault(tensor: Tensor, label: str) -> GraphFault:
     what = "an unknown dimension" if tensor.ranked else "an unknown rank"
-    hint = "TOSA has only fixed shapes: give every dimension a size, and check again."
-    return Fault("graph.unknown-dimension", "undecided", f"{label} is {described(tensor)}, with {what}", hint)
+    return GraphFault(rules.UNKNOWN_DIMENSION, f"{label} is {described(tensor)}, with {what}")
 
 
-def are_ordinary(court: Court, operands: Iterable[Tensor]) -> bool:
+def are_ordinary(context: Context, operands: Iterable[Tensor]) -> bool:
     """Whether every shape is fixed, not empty, and in any type too small for any level to mind."""
-    known = court.ordinary_shapes
-    for tensor in operands:
-        shape = tuple(tensor.shape)
-        if not tensor.ranked:
-            return False
-        if shape not in known:
-            if min(shape) < 1 or (prod(shape) * _WIDEST_ELEMENT_BYTES) >> court.tables.tightest["MAX_LOG2_SIZE"]:
-                return False
-            known.add(shape)
-    return True
+    log2_size = context.tables.tightest["MAX_LOG2_SIZE"]
+    return all(tensor.ranked and _is_ordinary(tuple(tensor.shape), log2_size) for tensor in operands)
 
 
-def size_faults(court: Court, tensor: Tensor, label: str) -> list[Fault]:
+@lru_cache(maxsize=4096)
+def _is_ordinary(shape: tuple[int, ...], log2_size: int) -> bool:
+    return min(shape, default=1) >= 1 and not (prod(shape) * _WIDEST_ELEMENT_BYTES) >> log2_size
+
+
+def size_faults(context: Context, tensor: Tensor, label: str) -> list[GraphFault]:
     sizes = [dimension for dimension in tensor.shape if dimension != UNKNOWN_DIMENSION]
     if any(size < (0 if tensor.dtype == "shape" else 1) for size in sizes):
         detail = f"{label} is {described(tensor)}, and every dimension must be at least 1"
-        return [Fault("graph.dimension", "unpredictable", detail, "TOSA has no empty tensors: remove this one.")]
+        return [GraphFault(rules.DIMENSION, detail)]
     size = prod(sizes) * ((packing.BITS.get(tensor.dtype, 8) + 7) // 8)
-    if size >> court.tables.tightest["MAX_LOG2_SIZE"] == 0:
+    if size >> context.tables.tightest["MAX_LOG2_SIZE"] == 0:
         return []
-    if court.allows(lambda limits: size >> limits["MAX_LOG2_SIZE"] == 0):
+    if context.levels.allow(lambda limits: size >> limits["MAX_LOG2_SIZE"] == 0):
         return []
-    most = (1 << court.target.limits["MAX_LOG2_SIZE"]) - 1
+    most = (1 << context.target.limits["MAX_LOG2_SIZE"]) - 1
     amount = f"{size:,} bytes" if size.bit_length() < 128 else f"over 2^{size.bit_length() - 1} bytes"
-    detail = f"{label} is {described(tensor)}, which takes {amount}, and {level_allows(court, f'{most:,}')}"
-    return [Fault("graph.level-tensor-size", "unpredictable", detail, LEVEL_HINT, None, True, frozenset(["size"]))]
+    detail = f"{label} is {described(tensor)}, which takes {amount}, and {context.levels.at_most(f'{most:,}')}"
+    return [GraphFault(rules.LEVEL_TENSOR_SIZE, detail, curable=True, cause=frozenset(["size"]))]
 
 
-def level_allows(court: Court, most: object) -> str:
-    level = court.target.level
-    return f"TOSA allows at most {most} at any level" if level == "none" else f"level {level} allows at most {most}"
-
-
-def shape_value_faults(court: Court, data: Constant) -> list[Fault]:
+def shape_value_faults(context: Context, data: Constant) -> list[GraphFault]:
     if not data.known or not data.count:
         return []
     least, greatest = data.bounds()
     magnitude = int(max(greatest, -1 - least))
-    if magnitude >> court.tables.tightest["MAX_LOG2_SIZE"] == 0:
+    if magnitude >> context.tables.tightest["MAX_LOG2_SIZE"] == 0:
         return []
-    if court.allows(lambda limits: magnitude >> limits["MAX_LOG2_SIZE"] == 0):
+    if context.levels.allow(lambda limits: magnitude >> limits["MAX_LOG2_SIZE"] == 0):
         return []
-    width = court.target.limits["MAX_LOG2_SIZE"] + 1
-    detail = f"a shape holds {greatest if greatest == magnitude else least}, and {level_allows(court, f'{width} bits')}"
-    return [Fault("graph.level-shape-value", "unpredictable", detail, LEVEL_HINT, curable=True)]
+    width = context.target.limits["MAX_LOG2_SIZE"] + 1
+    detail = (
+        f"a shape holds {greatest if greatest == magnitude else least}, and {context.levels.at_most(f'{width} bits')}"
+    )
+    return [GraphFault(rules.LEVEL_SHAPE_VALUE, detail, curable=True)]
 
 
-def data_fault(tensor: Tensor) -> Fault | None:
+def data_fault(tensor: Tensor) -> GraphFault | None:
     """What is wrong with the data of a tensor that should be a constant."""
     if tensor.data is None:
         detail = f"the constant {described(tensor)} has no values"
@@ -120,37 +109,37 @@ def data_fault(tensor: Tensor) -> Fault | None:
         detail = f"the constant {described(tensor)} has {tensor.data.count} values"
     else:
         return None
-    return Fault("graph.constant", "illegal", detail, "Give it one value for each element.")
+    return GraphFault(rules.CONSTANT, detail)
 
 
-def existence_faults(court: Court, dtype: str, label: str) -> list[Fault]:
-    if type_needs(court.target.version, dtype) or (court.damaged and is_foreign(dtype)):
+def existence_faults(context: Context, dtype: str, label: str) -> list[GraphFault]:
+    if type_needs(context.target.version, dtype) or (context.damaged and is_foreign(dtype)):
         return []
-    detail = f"{label} is {dtype}, which is not a tensor type of TOSA {court.target.version}"
-    return [Fault("graph.type", "illegal", detail, "Use a type that the target has.", cause=frozenset(["types"]))]
+    detail = f"{label} is {dtype}, which is not a tensor type of TOSA {context.target.version}"
+    return [GraphFault(rules.TYPE, detail, cause=frozenset(["types"]))]
 
 
-def type_faults(court: Court, dtype: str, label: str, demands: list[Needs]) -> list[Fault]:
+def type_faults(context: Context, dtype: str, label: str, demands: list[Needs]) -> list[GraphFault]:
     """For an operand that no type row covers."""
-    needs = type_needs(court.target.version, dtype)
+    needs = type_needs(context.target.version, dtype)
     if not needs:
-        return existence_faults(court, dtype, label)
+        return existence_faults(context, dtype, label)
     demands.append(needs)
-    if court.target.meets(needs):
+    if context.target.meets(needs):
         return []
-    missing = missing_features(needs, court.target)
+    missing = missing_features(needs, context.target)
     detail = f"{label} is {dtype}, which needs {named(missing)}"
     hint = f"Add {as_words(missing)} to the target if the device has it, or use a type that the target has."
-    return [Fault("graph.type", "illegal", detail, hint, None, True, missing)]
+    return [GraphFault(rules.TYPE, detail, hint, curable=True, cause=missing)]
 
 
-def lone_faults(court: Court, tensor: Tensor, label: str) -> list[Fault]:
+def lone_faults(context: Context, tensor: Tensor, label: str) -> list[GraphFault]:
     """The rank and size of a tensor that no operator's table speaks for."""
-    faults = size_faults(court, tensor, label)
+    faults = size_faults(context, tensor, label)
     if is_dynamic(tensor):
         faults.append(dynamic_fault(tensor, label))
     rank = len(tensor.shape)
-    if not court.allows(lambda limits: rank <= limits["MAX_RANK"]):
-        detail = f"{label} has rank {rank}, and {level_allows(court, court.target.limits['MAX_RANK'])}"
-        faults.append(Fault("graph.level-rank", "unpredictable", detail, LEVEL_HINT, None, True, frozenset(["rank"])))
+    if not context.levels.allow(lambda limits: rank <= limits["MAX_RANK"]):
+        detail = f"{label} has rank {rank}, and {context.levels.at_most(context.target.limits['MAX_RANK'])}"
+        faults.append(GraphFault(rules.LEVEL_RANK, detail, curable=True, cause=frozenset(["rank"])))
     return faults

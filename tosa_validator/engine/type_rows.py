@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import lru_cache
+
 import tosa_rules
-from tosa_rules.tables import NO_TYPE
-from tosa_validator import packing
+from tosa_rules import Target
+from tosa_rules.tables import NO_TYPE, Argument, Needs, OperatorTable, Row
+from tosa_validator.core.rules import operator_rule
+from tosa_validator.engine.findings import GraphFault
 from tosa_validator.engine.requirements import as_words, missing_features, named
+from tosa_validator.graph import packing
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from tosa_rules import Target
-    from tosa_rules.tables import Argument, Needs, Operator, Row
-    from tosa_validator.engine.court import Court, Fault
-
-    # An argument's name, whether this is the scale that its list holds, and the data type found there.
-    Slot = tuple[str, bool, str]
+# An argument's name, whether this is the scale that its list holds, and the data type found there.
+Slot = tuple[str, bool, str]
 
 # The cause that all misses of one origin share, so that only the most telling is reported.
 _NO_ROW = frozenset(["types"])
@@ -27,7 +25,7 @@ class Match:
 
     __slots__ = ("row", "needs", "fault")
 
-    def __init__(self, row: Row | None, needs: Needs, fault: Fault | None) -> None:
+    def __init__(self, row: Row | None, needs: Needs, fault: GraphFault | None) -> None:
         self.row = row
         self.needs = needs
         self.fault = fault
@@ -50,22 +48,17 @@ def declared_type(argument: Argument, is_scale: bool) -> str:
     return argument.scale_type if is_scale else argument.column or argument.type
 
 
-def match(court: Court, operator: Operator, slots: tuple[Slot, ...]) -> Match:
-    key = (operator.name, slots)
-    if key not in court.matches:
-        court.matches[key] = _match(court, operator, slots)
-    return court.matches[key]
-
-
-def _match(court: Court, operator: Operator, slots: tuple[Slot, ...]) -> Match:
+@lru_cache(maxsize=4096)
+def match(operator: OperatorTable, slots: tuple[Slot, ...], target: Target, damaged: bool) -> Match:
+    """In a `damaged` graph, a type that is not TOSA's has been reported already."""
     table = _Table(operator, slots)
     rows = table.matching()
     needs = _alternatives(rows)
     if rows:
-        return Match(rows[0], needs, None if court.target.meets(needs) else _not_enabled(court, table, needs))
-    if court.damaged and any(is_foreign(dtype) for _, _, dtype in slots if dtype != NO_TYPE):
+        return Match(rows[0], needs, None if target.meets(needs) else _not_enabled(target, table, needs))
+    if damaged and any(is_foreign(dtype) for _, _, dtype in slots if dtype != NO_TYPE):
         return Match(None, (), None)
-    return Match(None, (), _no_row(court, table))
+    return Match(None, (), _no_row(target, table))
 
 
 def _alternatives(rows: Iterable[Row]) -> Needs:
@@ -82,7 +75,7 @@ def _gap(found: str, wanted: str) -> int:
 class _Table:
     """An operator's rows, set against the types that one node has."""
 
-    def __init__(self, operator: Operator, slots: tuple[Slot, ...]) -> None:
+    def __init__(self, operator: OperatorTable, slots: tuple[Slot, ...]) -> None:
         self.operator = operator
         self.slots = slots
         arguments = {argument.name: argument for argument in operator.arguments}
@@ -133,27 +126,22 @@ class _Table:
         return ", ".join(f"{self.label(at)} {types[at]}" for at in sorted(firsts) if types[at] != NO_TYPE)
 
 
-def _not_enabled(court: Court, table: _Table, needs: Needs) -> Fault:
-    target = court.target
+def _not_enabled(target: Target, table: _Table, needs: Needs) -> GraphFault:
     missing = missing_features(needs, target)
     signature = table.signature(table.found)
     subject = f"these types ({signature}) need" if signature else "this operator needs"
-    fault = court.fault(table.operator, "types", f"{subject} {named(missing)}, which the target lacks")
+    detail = f"{subject} {named(missing)}, which the target lacks"
     enabled = [row for row in table.operator.rows if target.meets(row.needs)]
-    fault.hint = f"Add {as_words(missing)} to the target if the device has it"
+    hint = f"Add {as_words(missing)} to the target if the device has it"
     if "PRO-FP" in missing:
-        fault.hint += ", or quantize this layer (for a model: full-integer conversion, with int8 inputs and outputs)"
+        hint += ", or quantize this layer (for a model: full-integer conversion, with int8 inputs and outputs)"
     elif enabled:
-        fault.hint += (
-            f", or use types that the target has: {table.signature(table.expected(table.nearest(enabled, target)))}"
-        )
-    fault.hint += "."
-    fault.curable, fault.cause = True, missing
-    return fault
+        hint += f", or use types that the target has: {table.signature(table.expected(table.nearest(enabled, target)))}"
+    rule = operator_rule(table.operator, "types")
+    return GraphFault(rule, detail, f"{hint}.", operator=table.operator, curable=True, cause=missing)
 
 
-def _no_row(court: Court, table: _Table) -> Fault:
-    target = court.target
+def _no_row(target: Target, table: _Table) -> GraphFault:
     row = table.nearest(table.operator.rows, target)
     wanted = table.expected(row)
     wrong = [at for at, found in enumerate(table.found) if found != wanted[at]]
@@ -163,18 +151,16 @@ def _no_row(court: Court, table: _Table) -> Fault:
     else:
         legal = " and ".join(dict.fromkeys(_spoken(wanted[at]) for at in wrong))
         detail = f"{table.state(wrong)}, where the nearest signature in TOSA {target.version} has {legal}"
-    fault = court.fault(table.operator, "types", detail)
     signature = table.signature(wanted)
-    fault.hint = f"Use types that it has ({signature})" if signature else "Use that type"
+    hint = f"Use types that it has ({signature})" if signature else "Use that type"
     if not target.meets(row.needs):
-        fault.hint += f" and add {as_words(missing_features(row.needs, target))} to the target"
+        hint += f" and add {as_words(missing_features(row.needs, target))} to the target"
     later = _later_target(table.operator.name, table.slots, target)
-    fault.hint += f", or target {later}." if later else "."
-    fault.cause = _NO_ROW
-    return fault
+    hint += f", or target {later}." if later else "."
+    return GraphFault(operator_rule(table.operator, "types"), detail, hint, operator=table.operator, cause=_NO_ROW)
 
 
-def _is_lacking(dtype: str, operator: Operator) -> bool:
+def _is_lacking(dtype: str, operator: OperatorTable) -> bool:
     """Whether the version has no such tensor type at all. An accumulator's enum may name what is no type."""
     in_table = any(dtype in row.types for row in operator.rows)
     return not (in_table or dtype in (NO_TYPE, "shape") or type_needs(operator.version, dtype))
@@ -184,7 +170,7 @@ def _spoken(dtype: str) -> str:
     return {NO_TYPE: "absent", "shape": "a shape"}.get(dtype, dtype)
 
 
-def later_tables(name: str, target: Target) -> list[Operator]:
+def later_tables(name: str, target: Target) -> list[OperatorTable]:
     later = tosa_rules.VERSIONS[tosa_rules.VERSIONS.index(target.version) + 1 :]
     return [table for version in later if (table := tosa_rules.operator(version, name))]
 

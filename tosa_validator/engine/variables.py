@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tosa_rules.language import differ
-from tosa_validator.engine import tensors
-from tosa_validator.graph import Tensor
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from tosa_validator.engine.court import Court
-    from tosa_validator.engine.regions import Events
-    from tosa_validator.findings import Location
-    from tosa_validator.graph import Node, Region
+from tosa_validator.core.findings import Location
+from tosa_validator.engine import rules, tensors
+from tosa_validator.engine.context import Context
+from tosa_validator.engine.findings import Findings
+from tosa_validator.engine.nesting import Events
+from tosa_validator.graph.nodes import Node, Region, Tensor
 
 
 class _Use:
@@ -29,8 +26,8 @@ class _Use:
         self.region = region
 
 
-def check(court: Court, declarations: Region, entries: list[Region], events: Events) -> None:
-    uses = list(_in_order([declarations, *entries], events))
+def check(context: Context, findings: Findings, entries: list[Region], events: Events) -> None:
+    uses = list(_in_order(entries, events))
     writers: dict[str, set[Region]] = {}
     for use in uses:
         if use.node.op == "VARIABLE_WRITE":
@@ -40,18 +37,18 @@ def check(court: Court, declarations: Region, entries: list[Region], events: Eve
     written: dict[str, set[Region]] = {}
     for use in uses:
         if use.node.op == "VARIABLE":
-            _declare(court, use, declared)
+            _declare(context, findings, use, declared)
             if use.node.attributes.get("initial_value") is not None:
                 initialised.add(use.name)
         elif use.name not in declared:
             detail = f"the variable {use.name!r} is not declared before this"
-            court.report(use.origin, "graph.variable-undeclared", "unpredictable", detail, "Add a VARIABLE for it.")
+            findings.report(rules.VARIABLE_UNDECLARED, use.origin, detail)
         else:
-            _compare(court, use, declared[use.name])
+            _compare(findings, use, declared[use.name])
             if use.node.op == "VARIABLE_WRITE":
                 written.setdefault(use.name, set()).add(use.region)
             elif use.name not in initialised:
-                _read_uninitialised(court, use, written.get(use.name, set()), writers.get(use.name, set()))
+                _read_uninitialised(findings, use, written.get(use.name, set()), writers.get(use.name, set()))
 
 
 def _in_order(entries: list[Region], events: Events) -> Iterator[_Use]:
@@ -71,36 +68,33 @@ def _in_order(entries: list[Region], events: Events) -> Iterator[_Use]:
                         stack.append(_Use(node, origin, entry, top))
 
 
-def _declare(court: Court, use: _Use, declared: dict[str, Tensor | None]) -> None:
+def _declare(context: Context, findings: Findings, use: _Use, declared: dict[str, Tensor | None]) -> None:
     if use.name in declared:
         detail = f"the variable {use.name!r} is declared more than once"
-        court.report(use.origin, "graph.variable-redeclared", "unpredictable", detail, "Give each its own name.")
+        findings.report(rules.VARIABLE_REDECLARED, use.origin, detail)
         return
     shape, type_name = use.node.attributes.get("var_shape"), str(use.node.attributes.get("type"))
-    member = court.tables.enums.get("var_t", {}).get(type_name)
+    member = context.tables.enums.get("var_t", {}).get(type_name)
     declared[use.name] = None
     if member and isinstance(shape, tuple | list) and all(type(each) is int and abs(each) < 1 << 63 for each in shape):
         variable = declared[use.name] = Tensor(member.dtype, tuple(shape))
-        if faults := tensors.lone_faults(court, variable, f"the variable {use.name!r}"):
-            court.faults.append((use.origin, faults))
+        findings.add(use.origin, tensors.lone_faults(context, variable, f"the variable {use.name!r}"))
 
 
-def _compare(court: Court, use: _Use, variable: Tensor | None) -> None:
+def _compare(findings: Findings, use: _Use, variable: Tensor | None) -> None:
     for tensor in (*use.node.inputs, *use.node.outputs):
         if variable and differ(tensors.typed_shapes([tensor]), tensors.typed_shapes([variable])):
             detail = f"the variable {use.name!r} is {tensors.described(variable)}, not {tensors.described(tensor)}"
-            hint = "Read and write it with the type and shape of its declaration."
-            court.report(use.origin, "graph.variable-mismatch", "unpredictable", detail, hint)
+            findings.report(rules.VARIABLE_MISMATCH, use.origin, detail)
 
 
-def _read_uninitialised(court: Court, use: _Use, written_in: set[Region], writing_entries: set[Region]) -> None:
+def _read_uninitialised(findings: Findings, use: _Use, written_in: set[Region], writing_entries: set[Region]) -> None:
     if use.region in written_in or use.entry in written_in:
         return
-    hint = "Give the variable an initial_value, or write it first."
     # An earlier branch, another entry, or for a nested read an earlier run, may have written it.
     if written_in or (writing_entries and (use.region is not use.entry or writing_entries != {use.entry})):
         detail = f"the variable {use.name!r} has no initial value, and may be read before it is written"
-        court.report(use.origin, "graph.variable-maybe-unwritten", "warning", detail, hint)
+        findings.report(rules.VARIABLE_MAYBE_UNWRITTEN, use.origin, detail)
     else:
         detail = f"the variable {use.name!r} has no initial value, and is read before it is written"
-        court.report(use.origin, "graph.variable-unwritten", "unpredictable", detail, hint)
+        findings.report(rules.VARIABLE_UNWRITTEN, use.origin, detail)

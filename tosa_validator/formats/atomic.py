@@ -7,11 +7,8 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from tosa_validator.errors import OutputError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import BinaryIO
+from tosa_rules.light_typing import BinaryIO
+from tosa_validator.core.errors import OutputError
 
 _MAX_LINKS = 40
 

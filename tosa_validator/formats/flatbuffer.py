@@ -6,22 +6,18 @@ and reads as an empty vector, an empty string or a table of defaults.
 
 from __future__ import annotations
 
-from _operator import itemgetter  # `operator` first defines everything in Python.
+from collections.abc import Callable, Mapping
+from operator import itemgetter
 from struct import Struct, calcsize, unpack_from
 from struct import error as struct_error
 
-from tosa_validator.errors import UnreadableError
-from tosa_validator.limits import MAX_READ_FACTOR, SPARE_WORK
+from tosa_rules.light_typing import Any
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
+from tosa_validator.formats.source import Data
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any
-
-    from tosa_validator.formats.source import Data
-
-    # How to read the tables that share a vtable: unpack the fields, put them in order, and resolve these references.
-    Plan = tuple[Callable[[Data, int], tuple[Any, ...]], Callable[[tuple[Any, ...]], Any], list[tuple[int, int]]]
+# How to read the tables that share a vtable: unpack the fields, put them in order, and resolve these references.
+Plan = tuple[Callable[[Data, int], tuple[Any, ...]], Callable[[tuple[Any, ...]], Any], list[tuple[int, int]]]
 
 REFERENCE = "@"
 RETIRED = "x"

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tosa_validator.formats.source import Data
+from tosa_validator.formats.source import Data
 
 # Only this much of each end of a file is looked at.
 _WINDOW = 1 << 16

@@ -6,7 +6,7 @@ import mmap
 from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
-from tosa_validator.constants import Constant, Packed
+from tosa_validator.graph.constants import Constant, Packed
 
 Piece = TypeVar("Piece", bound=Sized)
 

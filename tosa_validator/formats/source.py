@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import os
 import stat
+from mmap import ACCESS_READ, mmap
 
-from tosa_validator.errors import UnreadableError
-from tosa_validator.limits import MAX_PIPED_BYTES
+from tosa_rules.light_typing import BinaryIO
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.limits import MAX_PIPED_BYTES
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mmap import mmap
-    from typing import BinaryIO, TypeAlias
+Data = bytes | mmap
 
-    Data: TypeAlias = bytes | mmap
-
-# Below this, reading the file is quicker than importing mmap.
+# A mapping holds a file descriptor for as long as it lives, so a file below this size is read instead.
 _SMALL_FILE = 1 << 19
 
 
@@ -45,10 +42,8 @@ def _open_without_waiting(path: str, flags: int) -> int:
 
 
 def _map(file: BinaryIO) -> Data:
-    import mmap
-
     try:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return mmap(file.fileno(), 0, access=ACCESS_READ)
     except OSError:  # Some file systems cannot map.
         return read_bounded(file)
 
@@ -72,3 +67,8 @@ def _describe_folder(path: str | os.PathLike[str]) -> str:
     if os.path.exists(os.path.join(path, "saved_model.pb")):
         return "a TensorFlow SavedModel folder: convert it with tf.lite.TFLiteConverter.from_saved_model"
     return "a folder, not a file"
+
+
+def file_name(path: str | os.PathLike[str]) -> str:
+    """The path as text, with any bytes that are not UTF-8 spelt out."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")

@@ -9,14 +9,10 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.constants import Computed, Listed, Packed
-from tosa_validator.graph import Tensor
+from tosa_validator.formats.tflite import model
+from tosa_validator.graph.constants import Computed, Constant, Listed, Packed
+from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.refusals import BeyondTosa, NotMapped
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.constants import Constant
-    from tosa_validator.tflite import model
 
 UINT8_OFFSET = 128
 PLAIN_TYPES = {

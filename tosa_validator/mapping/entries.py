@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from tosa_validator import limits
-from tosa_validator.errors import UsageError
-from tosa_validator.findings import Location
-from tosa_validator.graph import Graph, Region, Tensor
+from collections.abc import Mapping, Sequence
+
+from tosa_rules import Target
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UsageError
+from tosa_validator.core.findings import Location
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.graph.nodes import Graph, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import CARRIERS, SUB_BYTE_BITS, carried_shape, refusal_of_type
+from tosa_validator.mapping.dispatch import map_operator
+from tosa_validator.mapping.input_shapes import batch_assumption, given_shapes, unknown_dimensions
 from tosa_validator.mapping.kernels.rescaling import flip_uint8
 from tosa_validator.mapping.refusals import Refusal
+from tosa_validator.mapping.tflite_checks.model import check_model
 from tosa_validator.mapping.walk import ModelContext, Walk, finding_of, own_outputs
-from tosa_validator.tflite.rules import check_model
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from tosa_rules import Target
-    from tosa_validator.tflite import model as tflite
 
 
 class MappedModel:
@@ -37,22 +36,18 @@ def map_model(
     rounding: str | None = None,
     signature: str | None = None,
 ) -> MappedModel:
-    if rounding not in (None, "double", "single"):
-        raise UsageError(f"rounding is 'double' or 'single', not {rounding!r}")
     subgraphs = _entry_subgraphs(model, signature)
     findings, broken = check_model(model)
     operator_count = sum(len(subgraph.operators) for subgraph in model.subgraphs)
     g = Builder(target, rounding, limits.MAX_EXTRA_NODES + limits.MAX_NODES_PER_OPERATOR * operator_count)
-    context = ModelContext(model, g, broken)
+    context = ModelContext(model, g, broken, map_operator)
     given = {}
     if input_shapes:
-        from tosa_validator.mapping.input_shapes import given_shapes
-
         given = given_shapes(model, subgraphs, input_shapes)
         context.shapes_are_stored = all(tensor.shape == shape for tensor, shape in given.items())
     entries = [_Entry(context, subgraph, given).map() for subgraph in subgraphs]
     entries[0].name = "main"
-    variables = context.variables.declarations() if context.has_variables else []
+    variables = context.variables.declarations()
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))
     assumptions = list(dict.fromkeys(g.assumptions))
@@ -130,8 +125,6 @@ class _Entry:
     def _shape_of_input(self, tensor: tflite.Tensor) -> tuple[int, ...]:
         if tensor in self.given or tensor.signature is None:
             return self.given.get(tensor, tensor.shape)
-        from tosa_validator.mapping.input_shapes import batch_assumption, unknown_dimensions
-
         if assumption := batch_assumption(tensor):
             self.g.assumptions.append(assumption)
         if unknown := unknown_dimensions(tensor, Location(tensor=tensor.name, scope=self.subgraph.index)):

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from tosa_validator.errors import UsageError
-from tosa_validator.findings import Finding, Location
+from collections.abc import Mapping, Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from tosa_validator.tflite import model as tflite
+from tosa_validator.core.errors import UsageError
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.mapping import rules
 
 
 def spelled(shape: Sequence[int]) -> str:
     return "x".join("?" if size < 0 else str(size) for size in shape) or "a scalar"
+
+
+def open_inputs(model: tflite.Model, signature: str | None) -> set[str]:
+    """The names of the inputs that have unknown dimensions."""
+    signatures = [each for each in model.signatures if signature in (None, each.key)]
+    entries = [each.subgraph for each in signatures] + ([model.subgraphs[0]] if signature is None else [])
+    names = {tensor.name for subgraph in entries for tensor in subgraph.inputs if tensor.signature}
+    return names.union(name for each in signatures for name, tensor in each.inputs.items() if tensor.signature)
 
 
 def given_shapes(
@@ -53,10 +59,8 @@ def unknown_dimensions(tensor: tflite.Tensor, location: Location) -> Finding | N
     signature = tensor.signature
     if not signature or min(signature[1:], default=0) >= 0:
         return None
-    return Finding(
-        "mapping.unknown-dimension",
-        "undecided",
+    return rules.UNKNOWN_DIMENSION.finding(
+        location,
         f'input "{tensor.name}" is {spelled(signature)}, and TOSA has no unknown dimension',
         f"Pass --input-shape {tensor.name}={spelled(signature)}, with a size for each '?'.",
-        location,
     )

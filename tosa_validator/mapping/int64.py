@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from tosa_validator import limits
-from tosa_validator.constants import Listed, Splat
-from tosa_validator.graph import Tensor
+from tosa_validator.core import limits
+from tosa_validator.graph.constants import Listed, Splat
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.packing import integer_range
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.operands import Operand
-from tosa_validator.packing import integer_range
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.mapping.building.builder import Builder
 
 
 def narrowed(x: Tensor) -> Tensor | None:

@@ -1,21 +1,16 @@
-"""What a mapping is given: a TFLite operator whose operands are already TOSA tensors."""
+"""A TFLite operator's operands and results, as the TOSA tensors that carry them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import prod
 
-from tosa_validator import limits
+from tosa_rules.light_typing import Any
+from tosa_validator.core import limits
+from tosa_validator.formats.tflite import model
+from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.carriers import CARRIERS, UINT8_OFFSET
 from tosa_validator.mapping.refusals import Invalid, NotConstant, NotMapped
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.walk import Walk
-    from tosa_validator.tflite import model
 
 
 class Result:
@@ -114,36 +109,3 @@ class Operand(Result):
         if not -len(self.shape) - 1 <= axis <= len(self.shape):
             raise Invalid(f"axis {axis} cannot be added to the shape {list(self.shape)}")
         return axis % (len(self.shape) + 1)
-
-
-class Call:
-    """One use of a TFLite operator. `walk` maps the subgraphs that it calls."""
-
-    __slots__ = ("type", "options", "inputs", "outputs", "source", "walk")
-
-    def __init__(self, source: model.Operator, inputs: list[Operand | None], walk: Walk) -> None:
-        self.type = source.type
-        self.options = source.options
-        self.inputs = inputs
-        self.outputs = [Result(tensor) for tensor in source.outputs]
-        self.source = source
-        self.walk = walk
-
-    @property
-    def output(self) -> Result:
-        if not self.outputs:
-            raise Invalid("it has no result")
-        return self.outputs[0]
-
-    def operand(self, position: int) -> Operand:
-        operand = self.optional(position)
-        if operand is None:
-            raise Invalid(f"operand {position} is missing")
-        return operand
-
-    def operands(self, count: int | None = None) -> list[Operand]:
-        """The first `count` operands, or all of them. None may be missing."""
-        return [self.operand(position) for position in range(len(self.inputs) if count is None else count)]
-
-    def optional(self, position: int) -> Operand | None:
-        return self.inputs[position] if position < len(self.inputs) else None

@@ -1,40 +1,37 @@
 """How a mapping says that it cannot map an operator. Each becomes a finding, and checking goes on."""
 
+from tosa_validator.core.rules import FaultError, Rule
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.tflite_checks.rules import OPERANDS
 
-class Refusal(Exception):
-    rule: str
-    kind: str
+
+class Refusal(FaultError):
+    rule: Rule
     # Whether a stand-in for an operand's real shape or value could be the whole cause.
     depends_on_shapes = False
 
-    def __init__(self, detail: str, hint: str) -> None:
-        super().__init__(detail)
-        self.detail = detail
-        self.hint = hint
+    def __init__(self, detail: str, hint: str | None = None) -> None:
+        super().__init__(self.rule, detail, hint)
 
 
 class BeyondTosa(Refusal):
     """TOSA cannot express this."""
 
-    rule = "mapping.beyond-tosa"
-    kind = "unmappable"
+    rule = rules.BEYOND_TOSA
 
 
 class CustomOperator(BeyondTosa):
-    rule = "mapping.custom-operator"
+    rule = rules.CUSTOM_OPERATOR
 
 
 class NotConstant(BeyondTosa):
     """A shape, or something else that TOSA fixes at compile time, depends on run-time data."""
 
-    rule = "mapping.not-constant"
+    rule = rules.NOT_CONSTANT
     depends_on_shapes = True
 
     def __init__(self, what: str) -> None:
-        super().__init__(
-            f"{what} is computed at run time, and TOSA needs it at compile time",
-            "Make it a constant, or export the model with fixed shapes.",
-        )
+        super().__init__(f"{what} is computed at run time, and TOSA needs it at compile time")
 
 
 class ChangingShape(BeyondTosa):
@@ -49,19 +46,14 @@ class ChangingShape(BeyondTosa):
 class NotMapped(Refusal):
     """TOSA may be able to express this, but we have no mapping for it."""
 
-    rule = "mapping.not-mapped"
-    kind = "unmappable"
+    rule = rules.NOT_MAPPED
 
-    def __init__(self, what: str, hint: str = "Rewrite this part of the model with other operators.") -> None:
+    def __init__(self, what: str, hint: str | None = None) -> None:
         super().__init__(f"tosa-validator has no mapping for {what}, though TOSA may be able to express it", hint)
 
 
 class Invalid(Refusal):
     """The operator makes no sense in TFLite either: shapes that disagree, an axis out of range."""
 
-    rule = "tflite.operands"
-    kind = "illegal"
+    rule = OPERANDS
     depends_on_shapes = True
-
-    def __init__(self, detail: str, hint: str = "Check the input shapes, or convert the model again.") -> None:
-        super().__init__(detail, hint)

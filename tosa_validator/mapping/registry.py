@@ -2,61 +2,21 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from collections.abc import Callable, Container, Sequence
+from importlib import import_module
+
+from tosa_rules.light_typing import TYPE_CHECKING
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.index import MODULE_OF
+
+MapFunction = Callable[[Call, Builder], Tensor | Sequence[Tensor]]
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Sequence
     from typing import TypeVar
 
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.operands import Call
-
-    MapFunction = Callable[[Call, Builder], Tensor | Sequence[Tensor]]
     F = TypeVar("F", bound=MapFunction)
-
-# The modules of `operators`. They are loaded in this order until one maps the operator, so the commonest come first.
-FAMILIES = (
-    "convolution",
-    "arithmetic",
-    "matrix",
-    "pooling",
-    "reshaping",
-    "softmax",
-    "quantization",
-    "activations",
-    "reduction",
-    "joining",
-    "slicing",
-    "resizing",
-    "unary",
-    "binary",
-    "rectifiers",
-    "division",
-    "gathering",
-    "comparison",
-    "searching",
-    "transpose_convolution",
-    "resources",
-    "rearranging",
-    "generating",
-    "normalization",
-    "blocks",
-    "accumulation",
-    "complex_numbers",
-    "convolution_3d",
-    "control_flow",
-    "lstm",
-    "rnn",
-    "stablehlo_elementwise",
-    "stablehlo_movement",
-    "stablehlo_products",
-    "stablehlo_reductions",
-    "stablehlo_indexing",
-    "scattering",
-    "ordering",
-    "diagonals",
-    "bitcast",
-)
 
 
 class Mapping:
@@ -81,6 +41,8 @@ def maps(*operators: str, narrow: bool = False, also: Container[str] = ()) -> Ca
 
     def register(function: F) -> F:
         for operator in operators:
+            if operator not in BUILTIN_OPERATORS:
+                raise ValueError(f"{operator} is not an operator of TFLite's schema")
             if operator in _MAPPINGS:
                 raise ValueError(f"{operator} has two mappings")
             _MAPPINGS[operator] = Mapping(function, narrow, also)
@@ -90,8 +52,13 @@ def maps(*operators: str, narrow: bool = False, also: Container[str] = ()) -> Ca
 
 
 def find(operator: str) -> Mapping | None:
-    for family in FAMILIES:
-        if operator in _MAPPINGS:
-            break
-        __import__(f"tosa_validator.mapping.operators.{family}")
+    """Only the operator's own module is loaded, through the index that `python -m codegen generate` writes."""
+    if operator not in _MAPPINGS and operator in MODULE_OF:
+        import_module(f"tosa_validator.mapping.operators.{MODULE_OF[operator]}")
+        return _MAPPINGS[operator]
     return _MAPPINGS.get(operator)
+
+
+def registered() -> dict[str, Mapping]:
+    """The mappings of the modules that have been imported."""
+    return dict(_MAPPINGS)

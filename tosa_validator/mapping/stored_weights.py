@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tosa_validator.mapping.carriers import CARRIERS, SUB_BYTE_BITS
-from tosa_validator.packing import BITS
-from tosa_validator.tflite import model
+from tosa_validator.formats.tflite import model
+from tosa_validator.formats.tflite.layouts import BITS
 
 
 def expand(tensor: model.Tensor) -> bytes:
     """The bytes of the dense tensor, with a whole byte or more for each value."""
     stored = tensor.data or b""
     values: NDArray[Any]
-    if tensor.type in SUB_BYTE_BITS:
-        values = _widen(stored, SUB_BYTE_BITS[tensor.type], signed=not tensor.type.startswith("U"))
+    if BITS[tensor.type] < 8:
+        values = _widen(stored, BITS[tensor.type], signed=not tensor.type.startswith("U"))
     else:
-        width = BITS[CARRIERS[tensor.type]] // 8
+        width = BITS[tensor.type] // 8
         values = np.frombuffer(stored, f"<u{width}", len(stored) // width)
     if tensor.sparsity is not None:
         values = _densify(values, tensor.shape, tensor.sparsity)

@@ -9,7 +9,7 @@ from tosa_validator.mapping.unmappable import refusal_of_builtin
 
 
 @dataclass(frozen=True)
-class Support:
+class MappingSummary:
     """`text` says what the operator is mapped to, or why it is not. Only one that is not has a `hint` and a `rule`."""
 
     operator: str
@@ -19,11 +19,11 @@ class Support:
     rule: str = ""
 
 
-def describe(builtin: str) -> Support:
+def describe(builtin: str) -> MappingSummary:
     mapping = registry.find(builtin)
     if mapping is not None:
         # `python -OO` drops docstrings.
-        return Support(builtin, True, (mapping.function.__doc__ or "Mapped.").strip().splitlines()[0])
-    refusal = refusal_of_builtin(builtin)
-    detail = refusal.detail if refusal.detail.startswith("tosa-") else refusal.detail[0].upper() + refusal.detail[1:]
-    return Support(builtin, False, f"{detail}.", refusal.hint, refusal.rule)
+        return MappingSummary(builtin, True, (mapping.function.__doc__ or "Mapped.").strip().splitlines()[0])
+    fault = refusal_of_builtin(builtin).fault
+    detail = fault.detail if fault.detail.startswith("tosa-") else fault.detail[0].upper() + fault.detail[1:]
+    return MappingSummary(builtin, False, f"{detail}.", fault.hint, fault.rule.id)

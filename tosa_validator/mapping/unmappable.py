@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.refusals import BeyondTosa, CustomOperator, NotMapped
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.mapping.refusals import Refusal
-    from tosa_validator.tflite.model import Operator
+from tosa_validator.formats.tflite.model import Operator
+from tosa_validator.mapping.refusals import BeyondTosa, CustomOperator, NotMapped, Refusal
 
 _CONVERT_AGAIN = "Convert the model again, from its source."
 _RUN_OUTSIDE = "End the model before this step, and do it in the application."

@@ -5,23 +5,18 @@ TOSA's variables hold bytes or floats, so a wider integer is stored as its bytes
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from math import prod
 
-from tosa_validator.constants import Computed
-from tosa_validator.graph import Node, Tensor
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.graph.constants import Computed
+from tosa_validator.graph.nodes import Node, Tensor
+from tosa_validator.graph.packing import BITS
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import UINT8_OFFSET, carried_shape
 from tosa_validator.mapping.int64 import widened
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import ChangingShape, Invalid
-from tosa_validator.packing import BITS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Hashable
-
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.walk import ModelContext
-    from tosa_validator.tflite import model as tflite
 
 _VAR_TYPES = {"i8": "INT8", "fp16": "FP16", "fp32": "FP32"}
 # Floats that no variable holds, with a type that CAST takes them to and from without loss.
@@ -88,13 +83,13 @@ class Variables:
     While `initial_values` is a dict, a constant that is written to a new variable goes there, and not into the graph.
     """
 
-    def __init__(self, context: ModelContext) -> None:
-        self.g = context.g
+    def __init__(self, model: tflite.Model, g: Builder) -> None:
+        self.g = g
         self.declared: dict[Hashable, Variable] = {}
         self.initial_values: dict[Hashable, Tensor] | None = None
         self.folded_subgraphs: set[int] = set()
         self._names: set[str] = set()
-        handles = (op for each in context.model.subgraphs for op in each.operators if op.type == "VAR_HANDLE")
+        handles = (op for each in model.subgraphs for op in each.operators if op.type == "VAR_HANDLE")
         # LiteRT numbers the resources as it meets them.
         resources = dict.fromkeys((op.options["container"], op.options["shared_name"]) for op in handles)
         self.resource_numbers = {resource: number for number, resource in enumerate(resources)}

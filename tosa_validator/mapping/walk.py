@@ -2,54 +2,48 @@
 
 from __future__ import annotations
 
-from tosa_validator import limits
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Finding, Location
-from tosa_validator.graph import Tensor
-from tosa_validator.mapping import registry
+from collections.abc import Callable, Container, Sequence
+
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import (
     CARRIERS,
-    PLAIN_TYPES,
-    SUB_BYTE_BITS,
     carried_shape,
     constant_of,
     refusal_of_type,
 )
-from tosa_validator.mapping.operands import Call, Operand
+from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid, NotMapped, Refusal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container, Sequence
-
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.variables import Variables
-    from tosa_validator.tflite import model as tflite
+from tosa_validator.mapping.variables import Variables
 
 
 class ModelContext:
-    """What the walks over one model's subgraphs share. `broken` operators break TFLite's rules and are passed over."""
+    """What the walks over one model's subgraphs share.
 
-    def __init__(self, model: tflite.Model, g: Builder, broken: Container[tflite.Operator]) -> None:
+    `broken` operators break TFLite's rules and are passed over. `map_operator` maps one of the others, and may walk
+    the subgraphs that it calls.
+    """
+
+    def __init__(
+        self,
+        model: tflite.Model,
+        g: Builder,
+        broken: Container[tflite.Operator],
+        map_operator: Callable[[Walk, tflite.Operator], None],
+    ) -> None:
         self.model = model
         self.g = g
         self.broken = broken
+        self.map_operator = map_operator
         self.shapes_are_stored = True
         self.stack: list[int] = []
         self.mapped: list[tflite.Operator] = []
-        self._variables: Variables | None = None
-
-    @property
-    def variables(self) -> Variables:
-        if self._variables is None:
-            from tosa_validator.mapping.variables import Variables
-
-            self._variables = Variables(self)
-        return self._variables
-
-    @property
-    def has_variables(self) -> bool:
-        return self._variables is not None
+        self.variables = Variables(model, g)
 
 
 class Walk:
@@ -92,7 +86,7 @@ class Walk:
         nodes, before = g.nodes, len(g.nodes)
         try:
             if operator not in self.context.broken:
-                self._map(operator)
+                self.context.map_operator(self, operator)
                 self.context.mapped.append(operator)
                 return
         except Refusal as refusal:
@@ -102,39 +96,7 @@ class Walk:
         self.unmapped.update(operator.outputs)
         self.unsure.update(operator.outputs)
 
-    def _map(self, operator: tflite.Operator) -> None:
-        mapping = registry.find(operator.type)
-        if mapping is None:
-            from tosa_validator.mapping.unmappable import refusal_for
-
-            raise refusal_for(operator)
-        has_int64 = False
-        for tensor in (*operator.inputs, *operator.outputs):
-            if tensor is None:
-                continue
-            if tensor.type == "INT64":
-                has_int64 = True
-            elif not (tensor.type in PLAIN_TYPES or tensor.type in mapping.also or self._is_widened(tensor)):
-                raise refusal_of_type(tensor)
-        known = self.operands
-        inputs = [(known.get(tensor) or self.operand(tensor)) if tensor else None for tensor in operator.inputs]
-        if has_int64:
-            from tosa_validator.mapping.int64 import same_width
-
-            inputs = same_width(self.g, inputs, mapping.narrow)
-        results = mapping.function(Call(operator, inputs, self), self.g)
-        values = (results,) if isinstance(results, Tensor) else results
-        if len(values) != len(operator.outputs):
-            raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
-        if self.mapping_unsure:
-            self.unsure.update(operator.outputs)
-        for tensor, value in zip(operator.outputs, values, strict=True):
-            self._bind_result(tensor, value)
-
-    def _is_widened(self, tensor: tflite.Tensor) -> bool:
-        return tensor.type in SUB_BYTE_BITS and (tensor.data is not None or tensor in self.operands)
-
-    def _bind_result(self, tensor: tflite.Tensor, value: Tensor) -> None:
+    def bind_result(self, tensor: tflite.Tensor, value: Tensor) -> None:
         if value.dtype != CARRIERS[tensor.type] and (tensor.type, value.dtype) != ("INT64", "i32"):
             raise Invalid(f"its result is {tensor.type.lower()}, but its operands give {value.dtype}")
         operand = Operand(tensor, value)
@@ -145,16 +107,11 @@ class Walk:
         if not value.name:
             value.name = tensor.name
         if operand.shape != tensor.shape and self.states_shape(tensor):
-            self.g.findings.append(
-                Finding(
-                    "mapping.stored-shape",
-                    "warning",
-                    f"the file gives its result the shape {list(tensor.shape)}, "
-                    f"but its operands give {list(operand.shape)}, which is what was checked",
-                    "LiteRT does the same. TFLite Micro trusts the file, so convert the model again.",
-                    self.g.origin,
-                )
+            detail = (
+                f"the file gives its result the shape {list(tensor.shape)}, "
+                f"but its operands give {list(operand.shape)}, which is what was checked"
             )
+            self.g.findings.append(rules.STORED_SHAPE.finding(self.g.origin, detail))
 
     def states_shape(self, tensor: tflite.Tensor) -> bool:
         """Whether the file fixes this result's shape, for the inputs that are being checked."""
@@ -227,11 +184,5 @@ def own_outputs(g: Builder, values: Sequence[Tensor]) -> list[Tensor]:
 
 def finding_of(refusal: Refusal, location: Location, unsure: bool) -> Finding:
     if unsure and refusal.depends_on_shapes:
-        return Finding(
-            "mapping.not-checked",
-            "undecided",
-            "it cannot be checked until the shapes of its operands are known",
-            "Settle the findings before this one.",
-            location,
-        )
-    return Finding(refusal.rule, refusal.kind, refusal.detail, refusal.hint, location)
+        return rules.NOT_CHECKED.finding(location, "it cannot be checked until the shapes of its operands are known")
+    return refusal.fault.at(location)

@@ -5,11 +5,12 @@ from math import prod
 
 from tosa_rules import Target, operator, specification
 from tosa_rules.language import block, is_integer
-from tosa_rules.tables import Argument, Operator
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_rules.tables import Argument, OperatorTable
+from tosa_validator.core.rules import operator_rules
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.suite import expressions
 from tosa_validator.suite.choices import PLAIN, Unbuildable
-from tosa_validator.suite.draft import Draft, Needs, Shape, constant, rules_of
+from tosa_validator.suite.draft import Draft, Needs, Shape, constant
 
 _INT32 = range(-(1 << 31), 1 << 31)
 
@@ -125,7 +126,7 @@ def _judge_tensors(draft: Draft) -> None:
             if argument.rank_follows_level:
                 draft.require("level-rank", len(tensor.shape) <= argument.rank_range(draft.target.limits)[1])
             rule = draft.id_of(f"{_stem(name)}-blocks")
-            if block(tensor.dtype) > 1 and rule in rules_of(draft.operator):
+            if block(tensor.dtype) > 1 and rule in operator_rules(draft.operator):
                 draft.require(rule, _has_whole_blocks(tensor))
 
 
@@ -145,14 +146,14 @@ def judge_constants(draft: Draft) -> None:
 
 
 @cache
-def visible_columns(table: Operator) -> tuple[str, ...]:
+def visible_columns(table: OperatorTable) -> tuple[str, ...]:
     """The columns that a node shows. Rows that differ only in the others cannot be told apart."""
     shown = {name for each in table.arguments for name in (each.type, each.column, each.scale_type)}
     return tuple(column for column in table.columns if column in shown)
 
 
 @cache
-def needs_by_types(table: Operator) -> dict[tuple[str, ...], Needs]:
+def needs_by_types(table: OperatorTable) -> dict[tuple[str, ...], Needs]:
     needs: dict[tuple[str, ...], Needs] = {}
     for row in table.rows:
         types = visible_types(table, dict(zip(table.columns, row.types, strict=True)))
@@ -160,7 +161,7 @@ def needs_by_types(table: Operator) -> dict[tuple[str, ...], Needs]:
     return needs
 
 
-def visible_types(table: Operator, types: dict[str, str]) -> tuple[str, ...]:
+def visible_types(table: OperatorTable, types: dict[str, str]) -> tuple[str, ...]:
     return tuple(types[column] for column in visible_columns(table))
 
 

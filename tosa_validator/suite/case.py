@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from io import BytesIO
 
 from tosa_rules import Target
-from tosa_validator.errors import OutputError
+from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.graph import Graph
+from tosa_validator.graph.nodes import Graph
 
 
 def _written(graph: Graph) -> bytes:

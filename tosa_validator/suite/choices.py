@@ -11,7 +11,7 @@ from random import Random
 from typing import TypeVar
 
 from tosa_rules import Target
-from tosa_rules.tables import Operator
+from tosa_rules.tables import OperatorTable
 
 Pins = Mapping[str, int]
 # The last legal value, and the rule that the next one breaks.
@@ -46,7 +46,7 @@ class Probe:
 class Choices:
     """`symbols` has each number chosen so far, under the specification's name where it has one."""
 
-    def __init__(self, operator: Operator, target: Target, seed: int, pins: Pins) -> None:
+    def __init__(self, operator: OperatorTable, target: Target, seed: int, pins: Pins) -> None:
         self.operator = operator
         self.target = target
         self.pins = pins

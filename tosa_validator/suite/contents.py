@@ -6,12 +6,12 @@ from itertools import islice
 from random import Random
 
 from tosa_rules import Target
-from tosa_rules.tables import NO_TYPE, Operator
-from tosa_validator.engine.catalog import RULES as GRAPH_RULES
+from tosa_rules.tables import NO_TYPE, OperatorTable
+from tosa_validator.core.rules import declared_in, operator_rules
+from tosa_validator.engine import rules as graph_rules
 from tosa_validator.suite import generator
 from tosa_validator.suite.case import Boundary
 from tosa_validator.suite.choices import is_level
-from tosa_validator.suite.draft import rules_of
 from tosa_validator.suite.structure import graph_boundaries
 
 # Faults that a file's reader meets before there is a graph to judge, and so knows by another id.
@@ -30,20 +30,20 @@ class Entry:
     also: tuple[str, ...] = ()
 
 
-def operator_entries(table: Operator, target: Target, seed: int) -> Iterator[Entry]:
+def operator_entries(table: OperatorTable, target: Target, seed: int) -> Iterator[Entry]:
     # An operator's files do not change when another operator does.
     random = Random(f"{seed} {table.name}")
     yield from _rows(table, target, random)
     yield from _at_limits(table, target, random)
     best: dict[str, Entry] = {}
     for boundary in generator.boundaries(table, target, random, lambda rule: rule not in best or bool(best[rule].also)):
-        for entry in _past(boundary, rules_of(table)[boundary.rule].meaning):
+        for entry in _past(boundary, operator_rules(table)[boundary.rule].meaning):
             if entry.rule not in best or len(entry.also) < len(best[entry.rule].also):
                 best[boundary.rule] = entry
-    yield from (best[rule] for rule in rules_of(table) if rule in best)
+    yield from (best[rule] for rule in operator_rules(table) if rule in best)
 
 
-def _rows(table: Operator, target: Target, random: Random) -> Iterator[Entry]:
+def _rows(table: OperatorTable, target: Target, random: Random) -> Iterator[Entry]:
     rule = f"{table.name}.types"
     for row in generator.distinct_rows(table):
         specimen = generator.Sample(table, row, target, generator.new_seed(random)).specimen
@@ -54,14 +54,14 @@ def _rows(table: Operator, target: Target, random: Random) -> Iterator[Entry]:
         yield Entry(name, case.to_bytes(), rule, f"A row that needs {needs}.", kind, tuple(sorted(case.also)))
 
 
-def _at_limits(table: Operator, target: Target, random: Random) -> Iterable[Entry]:
+def _at_limits(table: OperatorTable, target: Target, random: Random) -> Iterable[Entry]:
     """The legal side of each limit, even where a file cannot hold the other."""
     entries: dict[str, Entry] = {}
     for sample in islice(generator.samples(table, target, random), 1):
         for probe in sample.probes:
             inside = sample.pinned(probe.inside) if is_level(probe.rule) and probe.rule not in entries else None
             if inside and not inside.broken and (data := inside.file()):
-                entries[probe.rule] = Entry(probe.rule, data, probe.rule, rules_of(table)[probe.rule].meaning)
+                entries[probe.rule] = Entry(probe.rule, data, probe.rule, operator_rules(table)[probe.rule].meaning)
     return entries.values()
 
 
@@ -73,7 +73,7 @@ def _past(boundary: Boundary, meaning: str) -> Iterator[Entry]:
 
 def graph_entries(target: Target) -> Iterator[Entry]:
     for boundary in graph_boundaries(target):
-        meaning = GRAPH_RULES[boundary.rule]
+        meaning = declared_in(graph_rules)[boundary.rule].meaning
         if is_level(boundary.rule) and (data := boundary.inside.file()):
             yield Entry(boundary.rule, data, boundary.rule, meaning)
         yield from _past(boundary, meaning)

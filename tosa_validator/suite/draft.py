@@ -1,17 +1,16 @@
 """A node in the making. A recipe settles what the operator's table cannot say, and the table gives the rest."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Sequence
 from itertools import cycle, islice
 from math import prod
 from typing import Any
 
 from tosa_rules import Target, operator, specification
 from tosa_rules.language import block, is_integer
-from tosa_rules.reference import Rule
-from tosa_rules.tables import Operator, Row
-from tosa_validator.constants import Listed
-from tosa_validator.graph import Node, Tensor
+from tosa_rules.tables import OperatorTable, Row
+from tosa_validator.core.rules import operator_rules
+from tosa_validator.graph.constants import Listed
+from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.suite import expressions
 from tosa_validator.suite.choices import PLAIN, Choices, Pins
 
@@ -19,11 +18,6 @@ Needs = tuple[frozenset[str], ...]
 Shape = tuple[int, ...]
 
 _USUAL_RANK = 4
-
-
-@cache
-def rules_of(table: Operator) -> Mapping[str, Rule]:
-    return table.rules
 
 
 def constant(dtype: str, shape: Shape, values: Sequence[float]) -> Tensor:
@@ -45,7 +39,7 @@ class Draft(Choices):
     An operand with `values` is a constant. `before` and `after` are nodes that this one needs beside it.
     """
 
-    def __init__(self, table: Operator, row: Row, target: Target, seed: int, pins: Pins) -> None:
+    def __init__(self, table: OperatorTable, row: Row, target: Target, seed: int, pins: Pins) -> None:
         super().__init__(table, target, seed, pins)
         self.arguments = {argument.name: argument for argument in table.arguments}
         self.types = dict(zip(table.columns, row.types, strict=True))
@@ -125,7 +119,7 @@ class Draft(Choices):
 
     def _probe_blocks(self, inside: Pins, outside: Pins) -> None:
         """Which of the rules a part of a block breaks is settled once the tensors are made."""
-        for rule in rules_of(self.operator):
+        for rule in operator_rules(self.operator):
             if rule.endswith("-blocks"):
                 self.probe(rule, inside, outside)
 

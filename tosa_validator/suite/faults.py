@@ -2,13 +2,14 @@
 
 from tosa_rules.language import block
 from tosa_rules.tables import NO_TYPE, Argument
+from tosa_validator.core.rules import operator_rules
 from tosa_validator.formats.tosa.schema import ATTRIBUTES
-from tosa_validator.graph import Node, Tensor
-from tosa_validator.packing import BITS
+from tosa_validator.graph.nodes import Node, Tensor
+from tosa_validator.graph.packing import BITS
 from tosa_validator.suite import expressions
 from tosa_validator.suite.assembly import needs_by_types, truth, visible_columns, visible_types
 from tosa_validator.suite.choices import PLAIN
-from tosa_validator.suite.draft import Draft, Shape, constant, constant_types, rules_of
+from tosa_validator.suite.draft import Draft, Shape, constant, constant_types
 
 
 def choose_row(draft: Draft) -> None:
@@ -45,7 +46,7 @@ def alter_arguments(draft: Draft) -> None:
 
 
 def _has(draft: Draft, rule: str) -> bool:
-    return draft.id_of(rule) in rules_of(draft.operator)
+    return draft.id_of(rule) in operator_rules(draft.operator)
 
 
 def _like(tensor: Tensor, dtype: str, shape: Shape) -> Tensor:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tosa_rules import Target
-from tosa_validator.errors import OutputError
+from tosa_validator.core.errors import OutputError
 from tosa_validator.suite.contents import Entry, graph_entries, operator_entries
 from tosa_validator.suite.generator import tables_of
 

@@ -9,11 +9,12 @@ from random import Random
 from typing import TypeVar
 
 from tosa_rules import Target, operator, operator_names
-from tosa_rules.tables import Operator, Row
+from tosa_rules.tables import OperatorTable, Row
+from tosa_validator.core.rules import operator_rules
 from tosa_validator.suite import assembly, faults
 from tosa_validator.suite.case import Boundary, Specimen
 from tosa_validator.suite.choices import Pins, Probe, Unbuildable
-from tosa_validator.suite.draft import Draft, rules_of
+from tosa_validator.suite.draft import Draft
 from tosa_validator.suite.recipes import follow_recipe
 
 Item = TypeVar("Item")
@@ -24,7 +25,7 @@ _NODES_TO_PROBE = 64
 _VAIN_TRIES = 12
 
 
-def tables_of(version: str) -> list[Operator]:
+def tables_of(version: str) -> list[OperatorTable]:
     return [table for name in operator_names(version) if (table := operator(version, name))]
 
 
@@ -32,16 +33,16 @@ def new_seed(random: Random) -> int:
     return int(random.random() * (1 << 53))
 
 
-def enabled_rows(table: Operator, target: Target) -> list[Row]:
+def enabled_rows(table: OperatorTable, target: Target) -> list[Row]:
     return [row for row in table.rows if target.meets(row.needs)]
 
 
 class Sample:
     """One random node of a row, which is legal if the target has all that it needs, and its variations."""
 
-    def __init__(self, table: Operator, row: Row, target: Target, seed: int) -> None:
+    def __init__(self, table: OperatorTable, row: Row, target: Target, seed: int) -> None:
         self._recipe = (table, row, target, seed)
-        self._rules = rules_of(table)
+        self._rules = operator_rules(table)
         draft, self.specimen = self._build({})
         self.needs = draft.needs
         self.probes = [probe for probe in draft.probes if probe.rule in self._rules]
@@ -82,7 +83,7 @@ def shuffled(items: Iterable[Item], random: Random) -> list[Item]:
     return sorted(items, key=lambda _: random.random())
 
 
-def distinct_rows(table: Operator) -> list[Row]:
+def distinct_rows(table: OperatorTable) -> list[Row]:
     """The rows that a graph can tell apart, each with all the ways in which a target can have it."""
     rows: dict[tuple[str, ...], Row] = {}
     for row in table.rows:
@@ -91,7 +92,7 @@ def distinct_rows(table: Operator) -> list[Row]:
     return list(rows.values())
 
 
-def samples(table: Operator, target: Target, random: Random) -> Iterator[Sample]:
+def samples(table: OperatorTable, target: Target, random: Random) -> Iterator[Sample]:
     """Legal nodes that are enough to meet every probe: of each row in random order, and then round again."""
     rows = shuffled(enabled_rows(table, target), random)
     for number in range(max(len(rows), _NODES_TO_PROBE) if rows else 0):
@@ -101,7 +102,7 @@ def samples(table: Operator, target: Target, random: Random) -> Iterator[Sample]
 
 
 def boundaries(
-    table: Operator, target: Target, random: Random, wanted: Callable[[str], bool], repeats: int = 2
+    table: OperatorTable, target: Target, random: Random, wanted: Callable[[str], bool], repeats: int = 2
 ) -> Iterator[Boundary]:
     """Each way to break each rule that is still `wanted`, for at most `repeats` nodes each."""
     found: Counter[object] = Counter()

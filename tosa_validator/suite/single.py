@@ -3,18 +3,18 @@
 from random import Random
 
 from tosa_rules import Target
-from tosa_rules.tables import Operator, Row
+from tosa_rules.tables import OperatorTable, Row
 from tosa_validator.suite import generator
 from tosa_validator.suite.case import Case
 
 
-def legal_case(table: Operator, target: Target, random: Random) -> Case | None:
+def legal_case(table: OperatorTable, target: Target, random: Random) -> Case | None:
     """None if the target has no row of the operator."""
     sample = next(generator.samples(table, target, random), None)
     return sample.specimen.as_case(target) if sample else None
 
 
-def illegal_case(table: Operator, target: Target, random: Random, rule: str | None = None) -> Case | None:
+def illegal_case(table: OperatorTable, target: Target, random: Random, rule: str | None = None) -> Case | None:
     """A case that breaks the rule, and no other if that can be. None if no file can break it at this target."""
     lacking = [row for row in generator.distinct_rows(table) if not target.meets(row.needs)]
     if not lacking or rule not in (None, f"{table.name}.types"):
@@ -24,12 +24,12 @@ def illegal_case(table: Operator, target: Target, random: Random, rule: str | No
     return case or _of_row(table, generator.shuffled(lacking, random)[0], target, random)
 
 
-def _of_row(table: Operator, row: Row, target: Target, random: Random) -> Case:
+def _of_row(table: OperatorTable, row: Row, target: Target, random: Random) -> Case:
     sample = generator.Sample(table, row, target, generator.new_seed(random))
     return sample.specimen.as_case(target, f"{table.name}.types")
 
 
-def _past_a_boundary(table: Operator, target: Target, random: Random, rule: str | None) -> Case | None:
+def _past_a_boundary(table: OperatorTable, target: Target, random: Random, rule: str | None) -> Case | None:
     """With no rule given, the first that can be broken is the one."""
     best: Case | None = None
 

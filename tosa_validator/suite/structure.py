@@ -7,9 +7,9 @@ that lacks what it needs.
 from collections.abc import Callable, Iterator
 
 from tosa_rules import Target, operator
-from tosa_validator.constants import Listed
 from tosa_validator.formats.tosa.names import DTYPE_NUMBERS
-from tosa_validator.graph import Graph, Node, Region, Tensor
+from tosa_validator.graph.constants import Listed
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.suite.assembly import graph_of
 from tosa_validator.suite.case import Boundary, Specimen
 from tosa_validator.suite.choices import Unbuildable

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from tosa_validator.core.limits import MAX_ATTRIBUTE_NESTING
 from tosa_validator.formats.mlir import elements, literals
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.scanner import STRING_BODY, SUFFIX_TEXT, WORD, Scanner, excerpt, token
 from tosa_validator.formats.mlir.syntax import Attribute, Elements, Ignored, IntegerArray, Number, Type
 from tosa_validator.formats.mlir.type_parser import TYPE_START, TypeParser
-from tosa_validator.limits import MAX_ATTRIBUTE_NESTING
 
 _NUMBER = token(rb"(%b)" % literals.NUMBER_TEXT)
 _HASH_NAME = token(rb"#(%b)" % SUFFIX_TEXT)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tosa_validator.constants import Listed
-from tosa_validator.findings import Location
-from tosa_validator.formats.mlir.reading import Fault, Reading
+from tosa_validator.core.findings import Location
+from tosa_validator.core.limits import MAX_RANK
+from tosa_validator.core.rules import FaultError
+from tosa_validator.formats.mlir import rules
+from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.syntax import Type
-from tosa_validator.graph import UNKNOWN_DIMENSION, Node, Tensor
-from tosa_validator.limits import MAX_RANK
+from tosa_validator.graph.constants import Listed
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Node, Tensor
 
 # The operators that give the same bits whether their operands are signed or not.
 _BLIND_TO_SIGN = frozenset({
@@ -31,12 +33,12 @@ def check_signs(reading: Reading, node: Node, operands: Sequence[Type], results:
         if unsigned and not node.attributes.get(flag):
             detail = f"TOSA's integers are signed, so the operator would take {unsigned} for other values"
             hint = f"Set {flag}." if node.op == "RESCALE" else "Convert to and from signed values with RESCALE."
-            reading.report("mlir.unsigned", at, detail, hint)
+            reading.report(rules.UNSIGNED, at, detail, hint)
             return
 
 
 def settle_sizes(reading: Reading, node: Node, at: Location) -> None:
-    """Give RESHAPE the size that its -1 stands for. Raises Fault if that is unknown, also for SLICE.
+    """Give RESHAPE the size that its -1 stands for. Raises FaultError if that is unknown, also for SLICE.
 
     Any other -1 stays, for the specification's rules to refuse.
     """
@@ -57,7 +59,7 @@ def settle_sizes(reading: Reading, node: Node, at: Location) -> None:
         node.inputs = [source, Tensor("shape", operand.shape, Listed("shape", settled), operand.name)]
         detail = f"the shape {sizes} was checked as {settled}, since TOSA has no inferred dimension"
         hint = "Write the size out before the graph goes to a backend."
-        reading.report("mlir.inferred-dimension", at, detail, hint, "warning")
+        reading.report(rules.INFERRED_DIMENSION, at, detail, hint)
 
 
 def _inferred(source: Tensor, sizes: list[int]) -> list[int] | None:
@@ -69,6 +71,6 @@ def _inferred(source: Tensor, sizes: list[int]) -> list[int] | None:
     return [size if each == _INFERRED else each for each in sizes]
 
 
-def _unknown_size(sizes: list[int]) -> Fault:
+def _unknown_size(sizes: list[int]) -> FaultError:
     detail = f"the -1 in {sizes} stands for an unknown dimension, and TOSA has only fixed shapes"
-    return Fault("mlir.unknown-size", detail, "Give the graph's inputs fixed shapes, and convert again.", "undecided")
+    return FaultError(rules.UNKNOWN_SIZE, detail)

@@ -6,16 +6,14 @@ import binascii
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tosa_validator import packing
-from tosa_validator.constants import Computed, Constant, Elided, Splat
 from tosa_validator.formats.mlir import literals
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.syntax import Type
-
-if TYPE_CHECKING:
-    from tosa_validator.formats.source import Data
+from tosa_validator.formats.source import Data
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Computed, Constant, Elided, Splat
 
 _HEXADECIMAL = re.compile(rb'"0x([0-9A-Fa-f]*+)"\s*+')
 _COMMENT_OR_TYPE = re.compile(rb"//[^\n]*+|:\s*+\w++")

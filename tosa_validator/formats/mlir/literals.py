@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from tosa_validator import packing
 from tosa_validator.formats.mlir.scanner import excerpt
+from tosa_validator.graph import packing
 
 NUMBER_TEXT = rb"-?(?:0x[0-9A-Fa-f]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
 _INTEGER = re.compile(rb"-?(?:(0x[0-9A-Fa-f]{1,40})|\d{1,40})")

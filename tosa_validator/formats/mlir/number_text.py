@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from tosa_validator import packing
+from tosa_validator.graph import packing
 
 # MLIR lists a constant with up to this many elements, and gives a larger one in hexadecimal.
 LONGEST_LIST = 100

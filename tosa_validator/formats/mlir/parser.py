@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from tosa_validator.constants import Listed
+from tosa_validator.core.limits import MAX_NESTING, MAX_OPERATORS
 from tosa_validator.formats.mlir.attribute_parser import AttributeParser
 from tosa_validator.formats.mlir.elements import Blob
 from tosa_validator.formats.mlir.literals import LiteralError
@@ -25,7 +25,7 @@ from tosa_validator.formats.mlir.scanner import (
 )
 from tosa_validator.formats.mlir.syntax import Attribute, Block, Elements, FunctionType, Operation, Type, Use
 from tosa_validator.formats.mlir.type_parser import TypeParser
-from tosa_validator.limits import MAX_NESTING, MAX_OPERATORS
+from tosa_validator.graph.constants import Listed
 
 _VALUE = token(rb"(%%%b)" % SUFFIX_TEXT)
 _USE = token(rb"(%%%b)(?:#(\d{1,9}))?" % SUFFIX_TEXT)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from tosa_validator.findings import Location
+from tosa_validator.core.findings import Location
 from tosa_validator.formats.mlir.spelling import quote
 
 # An attribute's value: its text, or for a long one a function that gives it in pieces. Empty for a bare name.

@@ -8,16 +8,17 @@ from typing import NoReturn
 
 from tosa_rules import VERSIONS, operator
 from tosa_rules.tables import Argument
-from tosa_validator import packing
-from tosa_validator.constants import Constant, Listed
-from tosa_validator.findings import Location
-from tosa_validator.formats.mlir import literals, spelling
+from tosa_validator.core.findings import Location
+from tosa_validator.core.limits import MAX_RANK
+from tosa_validator.core.rules import FaultError
+from tosa_validator.formats.mlir import literals, rules, spelling
 from tosa_validator.formats.mlir.literals import LiteralError
-from tosa_validator.formats.mlir.reading import Fault, Reading
+from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import decode, excerpt
 from tosa_validator.formats.mlir.syntax import Attribute, Elements, IntegerArray, Number, Type
-from tosa_validator.graph import Tensor
-from tosa_validator.limits import MAX_RANK
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant, Listed
+from tosa_validator.graph.nodes import Tensor
 
 # TOSA 1.0 has no such attribute, so false counts as unset.
 _UNSET_WHEN_FALSE = ("CAST", "input_unsigned")
@@ -35,7 +36,7 @@ def attribute_arguments(op: str) -> Mapping[str, Argument] | None:
 
 
 class AttributeReader:
-    """Reads the attributes of one operation. Raises Fault."""
+    """Reads the attributes of one operation. Raises FaultError."""
 
     def __init__(self, reading: Reading, op: str, inputs: Sequence[Tensor], location: Location) -> None:
         self._reading = reading
@@ -70,14 +71,14 @@ class AttributeReader:
             stored = stored._replace(dtype="shape") if len(stored.shape) == 1 else stored
         if stored != result:
             detail = f"the values are {value.type}, and the result is {result}"
-            raise Fault("mlir.type-mismatch", detail, "Give both the same type.")
+            raise FaultError(rules.TYPE_MISMATCH, detail)
         return self._reading.constant(value)
 
     def _note_unknown(self, name: str) -> None:
         if "." not in name and name != "sym_visibility":
             detail = f"the attribute {excerpt(name)!r} is not one of the operator's, and was ignored"
             hint = "Check its spelling, and that the text is for TOSA 1.0 or later."
-            self._reading.report("mlir.unknown-attribute", self._location, detail, hint, "warning")
+            self._reading.report(rules.UNKNOWN_ATTRIBUTE, self._location, detail, hint)
 
     def _value(self, argument: Argument, value: Attribute) -> object:
         name = argument.name
@@ -122,7 +123,7 @@ class AttributeReader:
 
 
 def _refuse(name: str, wanted: str) -> NoReturn:
-    raise Fault("mlir.attribute", f"{name} must be {wanted}", "Write the attribute as MLIR prints it.")
+    raise FaultError(rules.ATTRIBUTE, f"{name} must be {wanted}")
 
 
 def _boolean(name: str, value: Attribute) -> bool:

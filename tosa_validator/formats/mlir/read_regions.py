@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tosa_validator.findings import Location
-from tosa_validator.formats.mlir import conventions
+from tosa_validator.core.findings import Location
+from tosa_validator.core.rules import FaultError
+from tosa_validator.formats.mlir import conventions, rules
 from tosa_validator.formats.mlir.nesting import Nested
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
-from tosa_validator.formats.mlir.reading import Fault, Reading
+from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.formats.mlir.syntax import Block, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
-from tosa_validator.graph import CONSTANT_OPERATORS, Node, Region, Tensor
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node, Region, Tensor
 
 RETURN = "func.return"
 YIELD = "tosa.yield"
@@ -52,9 +53,9 @@ class RegionReader:
         self._reading.spend([*self.region.inputs, *self.region.outputs])
         if len(blocks) > 1:
             detail = f"a region has {len(blocks)} blocks, of which only the first was checked"
-            self._reading.report("mlir.structure", owner, detail, "Use COND_IF and WHILE_LOOP for control flow.")
+            self._reading.report(rules.STRUCTURE, owner, detail)
         elif last is None and terminator == RETURN:
-            self._reading.report("mlir.structure", owner, "the function does not end in a return", "Add one.")
+            self._reading.report(rules.STRUCTURE, owner, "the function does not end in a return", "Add one.")
         self._scope.close()
         return self.region
 
@@ -81,8 +82,8 @@ class RegionReader:
                 self._complete(node, op, [type for _, type in operands], at)
                 if op.regions:
                     yield from self._nest(node, op, at)
-            except Fault as fault:
-                self._reading.report(fault.rule, at, fault.detail, fault.hint, fault.kind)
+            except FaultError as error:
+                self._reading.findings.append(error.fault.at(at))
                 # Under its dotted name the engine passes over it, as over another dialect's operator.
                 node.op, node.attributes = op.name, {}
         else:
@@ -104,7 +105,7 @@ class RegionReader:
         names = [name for name, each in (attribute_arguments(node.op) or {}).items() if each.kind == "graph"]
         if len(op.regions) != len(names):
             detail = f"the operator has {len(op.regions)} regions, and takes {len(names)}"
-            raise Fault("mlir.structure", detail, "Only COND_IF and WHILE_LOOP have regions, two each.")
+            raise FaultError(rules.STRUCTURE, detail, "Only COND_IF and WHILE_LOOP have regions, two each.")
         for name, blocks in zip(names, op.regions, strict=True):
             inner = RegionReader(self._reading, f"{name} at line {op.line}", self._scope)
             node.attributes[name] = yield inner.read(blocks or [Block([], [])], YIELD, at)
@@ -112,11 +113,11 @@ class RegionReader:
     def _refuse(self, op: Operation, at: Location) -> None:
         if op.name in _STRUCTURE:
             hint = "A function ends in one return, and a branch or a loop in one yield. Neither holds a function."
-            self._reading.report("mlir.structure", at, "it cannot stand here", hint)
+            self._reading.report(rules.STRUCTURE, at, "it cannot stand here", hint)
         else:
             detail = "this is not a TOSA operator: the compiler that wrote the file left it in another dialect"
             hint = _REMEDIES.get(op.name, "Lower it to TOSA, or run this part of the graph elsewhere.")
-            self._reading.report("mlir.other-dialect", at, detail, hint, "unmappable")
+            self._reading.report(rules.OTHER_DIALECT, at, detail, hint)
 
     def _define(self, op: Operation, results: list[Value], outputs: list[Tensor], at: Location) -> None:
         start = 0
@@ -132,7 +133,7 @@ def check_types(types: Sequence[Type]) -> None:
     for type in types:
         if not type.is_tosa and type != UNKNOWN_TYPE:
             hint = "TOSA's values are tensors." if type.bare else "Convert it to one of TOSA's element types."
-            raise Fault("mlir.type", f"{type} is not a type of TOSA", hint)
+            raise FaultError(rules.TYPE, f"{type} is not a type of TOSA", hint)
 
 
 def _results(op: Operation) -> list[Value]:

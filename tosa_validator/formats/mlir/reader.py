@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Location
-from tosa_validator.formats.mlir import target_env
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Location
+from tosa_validator.core.limits import MAX_MLIR_BYTES
+from tosa_validator.core.rules import FaultError
+from tosa_validator.formats.mlir import rules, target_env
 from tosa_validator.formats.mlir.nesting import Nested, run
 from tosa_validator.formats.mlir.parser import Parser
 from tosa_validator.formats.mlir.read_regions import RETURN, RegionReader, check_types
-from tosa_validator.formats.mlir.reading import Fault, Reading
+from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import Scanner, excerpt
 from tosa_validator.formats.mlir.syntax import FunctionType, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE
-from tosa_validator.graph import Graph, Region
-from tosa_validator.limits import MAX_MLIR_BYTES
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.source import Data
+from tosa_validator.graph.nodes import Graph, Region
 
-if TYPE_CHECKING:
-    from tosa_validator.formats.source import Data
+
+def read_parts(data: Data) -> list[Part]:
+    return [Part(read_graph(data))]
 
 
 def read_graph(data: Data) -> Graph:
@@ -79,7 +81,7 @@ class _FileReader:
         elif target not in (None, graph.target):
             at = Location(None, module.name, None, 0, module.line, module.column)
             detail = f"this module states {target}, but the file's default target is the first stated, {graph.target}"
-            self._reading.report("mlir.several-targets", at, detail, "Check each module as a file.", "warning")
+            self._reading.report(rules.SEVERAL_TARGETS, at, detail)
 
     def _function(self, op: Operation, names: set[bytes]) -> Nested[None]:
         symbol = op.attributes.get("sym_name")
@@ -90,23 +92,23 @@ class _FileReader:
         reader = RegionReader(self._reading, excerpt(symbol))
         at = Location(None, op.name, f"@{reader.region.name}", reader.number, op.line, op.column)
         if symbol in names:
-            self._reading.report("mlir.duplicate-name", at, f"{at.tensor} is defined twice", "Rename one of them.")
+            self._reading.report(rules.DUPLICATE_NAME, at, f"{at.tensor} is defined twice")
         names.add(symbol)
         self._graph.entries.append((yield reader.read(blocks, RETURN, at)))
         arguments = [type for _, type in blocks[0].arguments]
         try:
             _check_signature(op.attributes.get("function_type"), arguments, reader.returned)
-        except Fault as fault:
-            self._reading.report(fault.rule, at, fault.detail, fault.hint)
+        except FaultError as error:
+            self._reading.findings.append(error.fault.at(at))
 
 
 def _check_signature(stated: object, arguments: list[Type], returned: list[Type] | None) -> None:
     if not isinstance(stated, FunctionType):
-        raise Fault("mlir.attribute", "function_type must be the function's type", "Write it as MLIR prints it.")
+        raise FaultError(rules.ATTRIBUTE, "function_type must be the function's type", "Write it as MLIR prints it.")
     for what, declared, actual in (("takes", stated.inputs, arguments), ("returns", stated.results, returned)):
         if actual is not None and actual != declared and UNKNOWN_TYPE not in actual:
             detail = f"its signature says that it {what} {_listed(declared)}, but it {what} {_listed(actual)}"
-            raise Fault("mlir.type-mismatch", detail, "Make the signature and the body agree.")
+            raise FaultError(rules.TYPE_MISMATCH, detail, "Make the signature and the body agree.")
     check_types([*arguments, *(returned or ())])
 
 

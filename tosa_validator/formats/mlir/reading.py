@@ -4,29 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tosa_validator.constants import Constant
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Finding, Location
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
+from tosa_validator.core.rules import Rule
 from tosa_validator.formats.mlir import elements
 from tosa_validator.formats.mlir.elements import Blob
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.scanner import Scanner
 from tosa_validator.formats.mlir.syntax import Elements
-from tosa_validator.graph import Tensor
-from tosa_validator.limits import MAX_READ_FACTOR, SPARE_WORK
+from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.nodes import Tensor
 
 _DIMENSION_BYTES = 8
-
-
-class Fault(Exception):
-    """An operation is faulty or unsettled in a way that leaves the specification's rules nothing to judge."""
-
-    def __init__(self, rule: str, detail: str, hint: str, kind: str = "illegal") -> None:
-        super().__init__(detail)
-        self.rule = rule
-        self.detail = detail
-        self.hint = hint
-        self.kind = kind
 
 
 class Reading:
@@ -52,8 +42,8 @@ class Reading:
                 "as long"
             )
 
-    def report(self, rule: str, location: Location, detail: str, hint: str, kind: str = "illegal") -> None:
-        self.findings.append(Finding(rule, kind, detail, hint, location))
+    def report(self, rule: Rule, location: Location, detail: str, hint: str | None = None) -> None:
+        self.findings.append(rule.finding(location, detail, hint))
 
     def constant(self, attribute: Elements) -> Constant:
         if attribute.resource not in self._resources:

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
-from tosa_validator.errors import UnreadableError
-
-if TYPE_CHECKING:
-    from tosa_validator.formats.source import Data
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.formats.source import Data
 
 T = TypeVar("T")
 

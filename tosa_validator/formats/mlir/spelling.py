@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tosa_validator import packing
+from tosa_validator.graph import packing
 
 ELEMENT_TYPES = {
     "bool": "i1", "i4": "i4", "i8": "i8", "i16": "i16", "i32": "i32", "i48": "i48", "i64": "i64",

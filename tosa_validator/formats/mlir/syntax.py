@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from tosa_validator import packing
-from tosa_validator.constants import Constant
 from tosa_validator.formats.mlir import spelling
-from tosa_validator.graph import UNKNOWN_DIMENSION
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION
 
 
 class Type(NamedTuple):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
+from tosa_validator.core.limits import MAX_RANK
 from tosa_validator.formats.mlir import spelling
 from tosa_validator.formats.mlir.scanner import BLANKS, STRING_BODY, SUFFIX_TEXT, Scanner, excerpt, token
 from tosa_validator.formats.mlir.syntax import FunctionType, Type
-from tosa_validator.graph import UNKNOWN_DIMENSION
-from tosa_validator.limits import MAX_RANK
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION
 
 _SCALAR_TEXT = rb"[su]?i\d{1,8}|b?f16|t?f32|f64|f80|f128|f\dE\dM\d[A-Z0-9]{0,9}|mxi8|index|none"
 _BUILTIN = token(rb"(%b|tensor|complex|vector|memref|tuple)(?![\w$.])" % _SCALAR_TEXT)

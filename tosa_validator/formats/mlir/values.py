@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosa_validator.findings import Location
+from tosa_validator.core.findings import Location
+from tosa_validator.core.rules import Rule
+from tosa_validator.formats.mlir import rules
 from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.syntax import Type, Use
-from tosa_validator.graph import Node, Region, Tensor
+from tosa_validator.graph.nodes import Node, Region, Tensor
 
 # The engine takes the results of a node whose name has a dot as defined, and says nothing more about it.
 _STAND_IN = "missing.value"
@@ -63,7 +65,7 @@ class Scope:
 
     def _bind(self, name: str, group: _Group, at: Location) -> None:
         if name in self._visible:
-            self._reading.report("mlir.duplicate-name", at, f"{name} is defined twice", "Rename one of them.")
+            self._reading.report(rules.DUPLICATE_NAME, at, f"{name} is defined twice")
         self._hidden.setdefault(name, self._visible.get(name))
         self._visible[name] = group
 
@@ -78,22 +80,21 @@ class Scope:
             detail = f"{use_name(use)} is not defined before this use"
             hint = "Define each value before it is used."
             stand_in = new_value(use_name(use), stated or UNKNOWN_TYPE)
-            return self._stand_in(use, stand_in, "mlir.undefined-value", detail, hint, at)
+            return self._stand_in(use, stand_in, rules.UNDEFINED_VALUE, detail, hint, at)
         if group.source is not None and index not in group.values:
             group.values[index] = new_value(use_name(use), stated or UNKNOWN_TYPE)
             group.source.append(group.values[index][0])
         tensor, type = value = group.values[index]
         if stated != type and stated and type != UNKNOWN_TYPE:
             detail = f"{use_name(use)} is {type}, and is used as {stated}"
-            self._reading.report("mlir.type-mismatch", at, detail, "Give it the same type in both places.")
+            self._reading.report(rules.TYPE_MISMATCH, at, detail, "Give it the same type in both places.")
         if group.region is self._region:
             return value
         copy = Tensor(tensor.dtype, tensor.shape, tensor.data, tensor.name, tensor.ranked)
         detail = f"{use_name(use)} comes from outside the region, and a TOSA region sees only its arguments"
-        hint = "Pass it as an operand of the COND_IF or WHILE_LOOP, or repeat a constant inside the region."
-        return self._stand_in(use, (copy, type), "mlir.captured-value", detail, hint, at)
+        return self._stand_in(use, (copy, type), rules.CAPTURED_VALUE, detail, None, at)
 
-    def _stand_in(self, use: Use, value: Value, rule: str, detail: str, hint: str, at: Location) -> Value:
+    def _stand_in(self, use: Use, value: Value, rule: Rule, detail: str, hint: str | None, at: Location) -> Value:
         """Report a value that the region lacks, once, and define it so that checking can go on."""
         if use not in self._stand_ins:
             self._stand_ins[use] = value

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tosa_validator import packing
-from tosa_validator.constants import Constant, Packed, Splat
 from tosa_validator.formats.mlir import number_text, spelling
 from tosa_validator.formats.mlir.printing import Text
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant, Packed, Splat
 
 _LOW_NIBBLE = bytes(byte & 15 for byte in range(256))
 _HIGH_NIBBLE = bytes(byte >> 4 for byte in range(256))

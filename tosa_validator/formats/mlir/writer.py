@@ -7,17 +7,17 @@ from typing import Any, BinaryIO
 
 from tosa_rules import VERSIONS, operator, parse_target, widest_target
 from tosa_rules.tables import Argument
-from tosa_validator import packing
-from tosa_validator.constants import Constant, Listed
-from tosa_validator.errors import OutputError
-from tosa_validator.findings import Location
+from tosa_validator.core.errors import OutputError
+from tosa_validator.core.findings import Location
+from tosa_validator.core.limits import MAX_OPERATORS
 from tosa_validator.formats.mlir import printing, spelling, target_env
 from tosa_validator.formats.mlir.nesting import Nested, run
 from tosa_validator.formats.mlir.printing import Block, Function, Module, Operation, Text, Value
 from tosa_validator.formats.mlir.write_constants import constant_text, element_text
 from tosa_validator.formats.pages import releasing_pages
-from tosa_validator.graph import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
-from tosa_validator.limits import MAX_OPERATORS
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant, Listed
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
 
 
 def write_graph(graph: Graph, file: BinaryIO) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosa_validator import packing
-from tosa_validator.findings import Location
+from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import REFERENCE, Layout
+from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.names import ELEMENT_ATTRIBUTES, VALUE_NAMES
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS
-from tosa_validator.graph import Tensor
+from tosa_validator.graph import packing
+from tosa_validator.graph.nodes import Tensor
 
 _CODES = {"bool": "?", "int32": "i"} | dict.fromkeys(ENUMS, "I")
 _LAYOUTS = {
@@ -57,7 +58,7 @@ def _enum_value(reading: Reading, name: str, enum: str, number: int, location: L
     value = VALUE_NAMES[enum].get(number)
     if value is None:
         hint = f"The format has {', '.join(VALUE_NAMES[enum].values())}."
-        reading.fault("tosa-file.unknown-enum", location, f"{name} is {number}, which names no value", hint)
+        reading.report(rules.UNKNOWN_ENUM, location, f"{name} is {number}, which names no value", hint)
     return value
 
 
@@ -70,6 +71,6 @@ def _element(reading: Reading, name: str, data: memoryview, inputs: Sequence[Ten
     size = packing.byte_size(dtype, 1)
     if len(data) < size:
         detail = f"{name} takes {size} bytes as {dtype}, and the file holds {len(data)}"
-        reading.fault("tosa-file.short-data", location, detail, "Store the bound in the type of the input.")
+        reading.report(rules.SHORT_DATA, location, detail)
         return None
     return packing.unpack(dtype, data, 1)[0]

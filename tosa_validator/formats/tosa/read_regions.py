@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tosa_validator import limits
-from tosa_validator.errors import UnreadableError
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.names import REGION_ATTRIBUTES
 from tosa_validator.formats.tosa.reading import Reading
-from tosa_validator.graph import Node, Region
+from tosa_validator.graph.nodes import Node, Region
 
 # An operator, and the attribute in which it holds a region.
 _Use = tuple[Node, str]
@@ -37,7 +38,7 @@ def _resolve(reading: Reading, region: Region, by_name: dict[str, Region]) -> It
                 yield node, attribute
             else:
                 detail = f'{attribute} names "{name}", which is the name of no region, nor of exactly one block'
-                reading.fault("tosa-file.missing-region", node.origin, detail, "Add the region, or correct the name.")
+                reading.report(rules.MISSING_REGION, node.origin, detail)
 
 
 def _cut_cycles(reading: Reading, entry: Region, uses: dict[Region, list[_Use]], depths: dict[Region, int]) -> None:
@@ -50,7 +51,7 @@ def _cut_cycles(reading: Reading, entry: Region, uses: dict[Region, list[_Use]],
             if inner in path:
                 del node.attributes[attribute]
                 detail = f'{attribute} is "{inner.name}", a region that this operator is itself inside'
-                reading.fault("tosa-file.recursive-region", node.origin, detail, "TOSA has no recursion: use a loop.")
+                reading.report(rules.RECURSIVE_REGION, node.origin, detail)
             elif inner not in depths:
                 path[inner] = iter(uses[inner])
                 break

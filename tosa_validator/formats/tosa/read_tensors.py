@@ -6,15 +6,17 @@ import math
 from operator import itemgetter
 from typing import NamedTuple
 
-from tosa_validator import limits, packing
-from tosa_validator.constants import Computed, Constant, Elided, Packed
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Location
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import Layout
+from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.names import DTYPES, UNKNOWN_DTYPE
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import TosaTensor
-from tosa_validator.graph import Tensor
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Computed, Constant, Elided, Packed
+from tosa_validator.graph.nodes import Tensor
 
 _TENSOR = Layout("TosaTensor", "@@I@??@QQI@IQQ")
 _SHAPE = Layout("TosaShape", "@I@")
@@ -85,7 +87,7 @@ class Declarations:
             if held < needed:
                 detail = f'the {what} of "{tensor.name}" take {needed} bytes, and the file holds {held}'
                 hint = "Write the file again, or correct the tensor's type and shape."
-                self._reading.fault("tosa-file.short-data", user, detail, hint)
+                self._reading.report(rules.SHORT_DATA, user, detail, hint)
                 return Elided(dtype, count)
         self._reading.buffer.spend(size)  # a rule may read every value, and constants can overlap
         if scale_size:
@@ -130,13 +132,13 @@ class Declarations:
         elif dtype in packing.BITS:
             return dtype
         detail = f'"{name}" has elements of {dtype}, which TOSA does not define'
-        self._reading.fault("tosa-file.unknown-type", self._at(name), detail, "Give the tensor one of TOSA's types.")
+        self._reading.report(rules.UNKNOWN_TYPE, self._at(name), detail)
         return UNKNOWN_DTYPE
 
     def _declare(self, tensor: Tensor, stored: _Stored) -> bool:
         if self._by_name.setdefault(tensor.name, tensor) is not tensor:
             detail = f'"{tensor.name}" is declared twice in one block'
-            self._reading.fault("tosa-file.duplicate-name", self._at(tensor.name), detail, "Rename one of the two.")
+            self._reading.report(rules.DUPLICATE_NAME, self._at(tensor.name), detail)
             return False
         if stored.data or stored.scales:
             self._stored[tensor] = stored
@@ -145,7 +147,7 @@ class Declarations:
     def _undeclared(self, name: str, user: Location) -> Tensor:
         detail = f'"{name}" is not among the tensors or shapes of this block'
         hint = "Declare it. A region sees a value from outside only as one of its own inputs."
-        self._reading.fault("tosa-file.undeclared-name", user, detail, hint)
+        self._reading.report(rules.UNDECLARED_NAME, user, detail, hint)
         tensor = self._by_name[name] = Tensor(UNKNOWN_DTYPE, (), None, name, ranked=False)
         return tensor
 

@@ -6,11 +6,12 @@ block. Other writers use VARIABLE_READ and VARIABLE_WRITE, or make the tensor an
 
 from __future__ import annotations
 
-from tosa_validator.findings import Location
+from tosa_validator.core.findings import Location
+from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, VALUE_NAMES, VARIABLE_ACCESSES
 from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.reading import Reading
-from tosa_validator.graph import Node, Region, Tensor
+from tosa_validator.graph.nodes import Node, Region, Tensor
 
 
 class Variables:
@@ -40,7 +41,7 @@ class Variables:
             if (first.dtype, first.shape) != (tensor.dtype, tensor.shape):
                 detail = f'the variable "{name}" is {_described(tensor)} here, and {_described(first)} before'
                 hint = "Declare it alike in every block."
-                self._reading.fault("tosa-file.variable-mismatch", at, detail, hint)
+                self._reading.report(rules.VARIABLE_MISMATCH, at, detail, hint)
                 return
         else:
             kind = VALUE_NAMES["DType"].get(DTYPE_NUMBERS.get(tensor.dtype, 0), tensor.dtype)

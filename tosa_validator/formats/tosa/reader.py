@@ -7,9 +7,12 @@ value that is used before it is made.
 
 from __future__ import annotations
 
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Finding, Location
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.source import Data
+from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.names import VARIABLE_ACCESSES, VERSION_NUMBERS
 from tosa_validator.formats.tosa.read_attributes import read_attributes
 from tosa_validator.formats.tosa.read_regions import link_regions
@@ -17,11 +20,7 @@ from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.read_variables import Variables
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS, Version
-from tosa_validator.graph import CONSTANT_OPERATORS, Graph, Node, Region
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.formats.source import Data
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region
 
 _GRAPH = Layout("TosaGraph", "@@x@")
 _VERSION = Layout("Version", "iiix", {Version.MAJOR: -1, Version.MINOR: -1})
@@ -34,6 +33,10 @@ _OPERATORS = ENUMS["Op"]
 _KNOWN_FEATURES = sum(1 << bit for bit in (0, *ENUMS["CompatibilityFeature"]))
 # Drafts of 1.0 were numbered from 0.100, and already have its layout.
 _FIRST_VERSION = (0, 100)
+
+
+def read_parts(data: Data) -> list[Part]:
+    return [Part(read_graph(data))]
 
 
 def read_graph(data: Data) -> Graph:
@@ -74,8 +77,7 @@ def _read_version(reading: Reading, position: int) -> str:
         raise UnreadableError(f"a TOSA {major}.{minor} graph, and the latest version that we know is {known[-1]}")
     if (major, minor) > (latest_major, latest_minor):
         detail = f"the file states TOSA {major}.{minor}.{patch}, and the latest version that we know is {known[-1]}"
-        hint = "What later versions added is reported as illegal: update tosa-validator."
-        reading.findings.append(Finding("tosa-file.newer-version", "warning", detail, hint))
+        reading.report(rules.NEWER_VERSION, None, detail)
     return known[-1]
 
 
@@ -90,12 +92,12 @@ def _read_regions(reading: Reading, position: int, variables: Variables) -> tupl
             blocks.append(_read_block(reading, block, len(blocks), variables))
         if len(blocks) == first:
             detail = f'the region "{name}" has no block'
-            reading.fault("tosa-file.missing-region", None, detail, "Give it a block, or remove it.")
+            reading.report(rules.MISSING_REGION, None, detail, "Give it a block, or remove it.")
         elif by_name.setdefault(name, blocks[first]) is not blocks[first]:
             detail = f'two regions are named "{name}"'
-            reading.fault("tosa-file.duplicate-name", Location(scope=first), detail, "Rename one of the two.")
+            reading.report(rules.DUPLICATE_NAME, Location(scope=first), detail)
     if not reading.buffer.length(position, 4):
-        reading.fault("tosa-file.missing-region", None, "the file has no region", "Write the file again.")
+        reading.report(rules.MISSING_REGION, None, "the file has no region", "Write the file again.")
     by_block_name = {block.name: block for block in blocks}
     for ambiguous in {block.name for block in blocks if by_block_name[block.name] is not block}:
         del by_block_name[ambiguous]
@@ -131,7 +133,7 @@ def _read_operator(reading: Reading, position: int, declarations: Declarations, 
     node = Node(location.operator, inputs, outputs, None, location)
     if op and table_number and table_op != op:
         detail = f"its attributes are stored as those of {table_op or f'operator {table_number}'}"
-        reading.fault("tosa-file.attribute-table", location, detail, f"Give it the attribute table of {op}.")
+        reading.report(rules.ATTRIBUTE_TABLE, location, detail, f"Give it the attribute table of {op}.")
     elif op and op in ATTRIBUTES and table_number and table:
         node.attributes = read_attributes(reading, op, table, inputs, location)
     if op in CONSTANT_OPERATORS:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 
-from tosa_validator import limits
-from tosa_validator.constants import Constant
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Finding, Location
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.rules import Rule
 from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
+from tosa_validator.graph.constants import Constant
 
 _LIMITS = {"operators": limits.MAX_OPERATORS, "tensors": limits.MAX_TENSORS}
 
@@ -24,10 +25,10 @@ class Reading:
         self._strings: dict[int, str] = {}
         self._totals = dict.fromkeys(_LIMITS, 0)
 
-    def fault(self, rule: str, location: Location | None, detail: str, hint: str) -> None:
+    def report(self, rule: Rule, location: Location | None, detail: str, hint: str | None = None) -> None:
         # A long name that many faults quote is work too.
         self.buffer.spend(len(detail))
-        self.findings.append(Finding(rule, "illegal", detail, hint, location))
+        self.findings.append(rule.finding(location, detail, hint))
 
     def string(self, position: int) -> str:
         """A string, read once however many fields share it, and interned so that a long one is quick to look up."""

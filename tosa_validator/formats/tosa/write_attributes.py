@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tosa_validator import packing
 from tosa_validator.formats.tosa.names import ELEMENT_ATTRIBUTES, VALUE_NUMBERS
 from tosa_validator.formats.tosa.schema import ATTRIBUTES
 from tosa_validator.formats.tosa.write_data import ALIGNMENT
 from tosa_validator.formats.tosa.write_plan import Block, cannot_hold
 from tosa_validator.formats.tosa.write_tables import Field, Tables
-from tosa_validator.graph import Node, Region
+from tosa_validator.graph import packing
+from tosa_validator.graph.nodes import Node, Region
 
 # The specification's default. Arm's tools refuse a file that leaves it unset.
 _DEFAULTS = {"nan_mode": "PROPAGATE"}

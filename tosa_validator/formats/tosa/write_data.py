@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
-from tosa_validator import packing
-from tosa_validator.constants import Constant
-from tosa_validator.errors import OutputError
+from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.pages import releasing_pages
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant
 
 LENGTH_BYTES = 4
 ALIGNMENT = 8

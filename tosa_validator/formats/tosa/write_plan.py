@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tosa_validator.constants import Constant
-from tosa_validator.errors import OutputError
+from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tosa.names import DTYPES, VALUE_NUMBERS, VARIABLE_ACCESSES
-from tosa_validator.graph import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
-from tosa_validator.traversal import regions_within
+from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
+from tosa_validator.graph.traversal import regions_within
 
 # Arm's tools pass names around in lists with commas, and as C strings.
 _UNSAFE_CHARACTERS = str.maketrans(",\0", "__")

@@ -8,8 +8,6 @@ from __future__ import annotations
 from typing import BinaryIO
 
 from tosa_rules import VERSIONS, specification
-from tosa_validator import packing
-from tosa_validator.constants import Constant
 from tosa_validator.formats.tosa import schema
 from tosa_validator.formats.tosa.names import (
     DTYPE_NUMBERS,
@@ -23,7 +21,9 @@ from tosa_validator.formats.tosa.write_attributes import attribute_table
 from tosa_validator.formats.tosa.write_data import DataSection
 from tosa_validator.formats.tosa.write_plan import Block, Plan, cannot_hold, is_shape
 from tosa_validator.formats.tosa.write_tables import Field, Tables
-from tosa_validator.graph import Graph, Node, Tensor
+from tosa_validator.graph import packing
+from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.nodes import Graph, Node, Tensor
 
 # The largest flatbuffer.
 MAX_INLINE_BYTES = (1 << 31) - 1

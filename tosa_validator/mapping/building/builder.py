@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import inf, prod
 
-from tosa_validator.graph import Tensor
+from tosa_rules.light_typing import Any
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.layout import Layout, replaced
 from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.packing import integer_range
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
 
 _COMPARISONS = ("EQUAL", "GREATER", "GREATER_EQUAL")
 _CONVERSES = {"LESS": "GREATER", "LESS_EQUAL": "GREATER_EQUAL"}

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Callable, Sequence
 from math import copysign, inf, prod
 
-from tosa_validator import limits
-from tosa_validator.constants import Computed, Listed, Splat
-from tosa_validator.errors import UnreadableError
-from tosa_validator.findings import Finding
-from tosa_validator.graph import Node, Tensor
-from tosa_validator.mapping.building.folded import fold
+from tosa_rules import Target
+from tosa_rules.light_typing import Any
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.rules import Rule
+from tosa_validator.graph.constants import Computed, Listed, Splat
+from tosa_validator.graph.folding import fold
+from tosa_validator.graph.nodes import Node, Tensor
+from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.packing import integer_range
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
-    from tosa_rules import Target
-    from tosa_validator.findings import Location
 
 _LARGEST_FLOAT32 = 2.0**128 - 2.0**104
 # The least magnitude that rounds to infinity.
@@ -60,7 +56,7 @@ class Emitter:
         self.findings: list[Finding] = []
         self.assumptions: list[str] = []
         self._node_budget = self.nodes_left = node_budget
-        self._warned: set[tuple[str, str]] = set()
+        self._warned: set[tuple[Rule, str]] = set()
         self._scalars: dict[tuple[str, float, int, float], Tensor] = {}
         self._shape_values: dict[tuple[int, ...], Tensor] = {}
         # Tensors above the rank limit that exist only as a way of seeing another tensor.
@@ -99,11 +95,11 @@ class Emitter:
         self.nodes.append(Node("RESHAPE", (base, self.shape_value(tensor.shape)), (result,), {}, self.origin))
         return result
 
-    def warn(self, rule: str, detail: str, hint: str) -> None:
+    def warn(self, rule: Rule, detail: str, hint: str | None = None) -> None:
         """Give a warning once for the whole model, at the first operator that earns it."""
         if (rule, detail) not in self._warned:
             self._warned.add((rule, detail))
-            self.findings.append(Finding(rule, "warning", detail, hint, self.origin))
+            self.findings.append(rule.finding(self.origin, detail, hint))
 
     def const(self, dtype: str, shape: tuple[int, ...], values: Sequence[Any]) -> Tensor:
         return Tensor(dtype, shape, Listed(dtype, values))

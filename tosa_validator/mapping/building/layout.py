@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import prod
 
-from tosa_validator import limits
-from tosa_validator.constants import Listed, Packed
-from tosa_validator.graph import Tensor
+from tosa_rules import Target
+from tosa_validator.core import limits
+from tosa_validator.graph.constants import Listed, Packed
+from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.emitter import Emitter, check_shape
 from tosa_validator.mapping.refusals import Invalid
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from tosa_rules import Target
 
 
 def replaced(shape: Sequence[int], axis: int, size: int) -> tuple[int, ...]:

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.kernels import scalar_kernels
-from tosa_validator.mapping.kernels.lookups import INT16_SEGMENTS
+from tosa_validator.mapping.kernels.quantized import INT16_SEGMENTS
 from tosa_validator.mapping.operands import Result
-from tosa_validator.packing import integer_range
 
 Array = NDArray[Any]
 Curve = Callable[[Array], Any]

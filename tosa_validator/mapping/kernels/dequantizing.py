@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from math import prod
 
+from tosa_validator.formats.tflite.model import Blockwise
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
 from tosa_validator.mapping.carriers import UINT8_OFFSET, constant_of
+from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.operands import Operand
-    from tosa_validator.tflite.model import Blockwise
 
 
 def dequantize(g: Builder, x: Operand, dtype: str = "fp32") -> Tensor:

@@ -5,10 +5,8 @@ Qm.n has m integer bits and n fractional ones. A product with `shift=31` adds th
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
 
 _MOST = (1 << 31) - 1
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from math import inf, nan
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
 
 # Repeated squaring loses about a bit each time.
 _LARGEST_MULTIPLIED_POWER = 8

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.kernels.dequantizing import dequantize
 from tosa_validator.mapping.kernels.rescaling import flip_uint8
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operands import Operand
 
 # Keeps the reciprocal of a step finite where every value is zero.
 _LEAST_RANGE = 1e-30
@@ -21,7 +19,7 @@ def real_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
     if weight.is_float:
         return g.cast(weight.value, dtype)
     g.warn(
-        "mapping.approximate",
+        rules.APPROXIMATE,
         "its weights are dequantized and its sums are in floating point, where LiteRT's are in integers",
         "Expect small differences. For an integer target, quantize the activations too.",
     )

@@ -6,21 +6,17 @@ positions are therefore worked out in fp32, which holds them exactly.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from math import prod
 
-from tosa_validator import limits
-from tosa_validator.constants import Bounded
-from tosa_validator.graph import Tensor
+from tosa_validator.core import limits
+from tosa_validator.graph.constants import Bounded
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
 from tosa_validator.mapping.int64 import narrowed
 from tosa_validator.mapping.kernels.rescaling import saturate
 from tosa_validator.mapping.refusals import Invalid, NotMapped
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from tosa_validator.mapping.building.builder import Builder
 
 # fp32 holds every whole number up to this.
 EXACT_IN_FP32 = 1 << 24

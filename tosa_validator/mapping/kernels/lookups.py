@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import pairwise
 from math import prod
 
-from tosa_validator.mapping.kernels.quantized import scale_of
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS, INT16_SEGMENTS, scale_of
+from tosa_validator.mapping.operands import Operand, Result
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.operands import Operand, Result
-
-    Entries = Callable[[], list[int]]
-
-INT16_SEGMENTS = 512
-INT16_SEGMENT_BITS = 7
+Entries = Callable[[], list[int]]
 
 
 def look_up(g: Builder, index: Tensor, dtype: str, count: int, entries: Entries) -> Tensor:

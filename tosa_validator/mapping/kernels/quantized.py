@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from math import log2
 
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.packing import integer_range
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.kernels.rescaling import centre, fixed_point, rescale_by, saturate
+from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.packing import integer_range
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.operands import Operand, Result
 
 _HALF = 1 << 30
+
+# An int16 curve is a table of this many segments, each with this many bits of position.
+INT16_SEGMENTS = 512
+INT16_SEGMENT_BITS = 7
 
 
 def is_quantized(x: Result) -> bool:

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import copysign, floor, frexp, inf, prod
 
-from tosa_validator.constants import Bounded
-from tosa_validator.graph import Tensor
+from tosa_validator.graph.constants import Bounded
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.packing import integer_range
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.carriers import UINT8_OFFSET, flip_sign_bits
+from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import Invalid, NotMapped
-from tosa_validator.packing import integer_range
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from tosa_validator.mapping.building.builder import Builder
-    from tosa_validator.mapping.operands import Result
 
 ACTIVATION_RANGES = {"NONE": (-inf, inf), "RELU": (0.0, inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0)}
 _ONE = 1 << 31
@@ -120,9 +117,8 @@ def _double_rounding(g: Builder) -> str:
         return "DOUBLE_ROUND"
     if g.rounding is None:
         g.warn(
-            "mapping.single-rounding",
+            rules.SINGLE_ROUNDING,
             "without EXT-DOUBLEROUND, this and later operators round once, and may differ from TFLite by a step",
-            "Add doubleround to the target. --rounding single accepts this, and --rounding double forbids it.",
         )
     return "SINGLE_ROUND"
 

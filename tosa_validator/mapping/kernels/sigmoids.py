@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from math import exp
 
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.kernels.lookups import interpolate
 from tosa_validator.mapping.kernels.quantized import exponent_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
 
 RESULT_SCALE = 2.0**-15
 _ENTRIES_PER_UNIT = 24

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.refusals import Invalid
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from tosa_validator.graph import Tensor
-    from tosa_validator.mapping.building.builder import Builder
 
 
 def slide(size: int, kernel: int, stride: int, dilation: int, padding: str) -> tuple[int, int, int]:

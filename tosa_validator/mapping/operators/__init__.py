@@ -1,1 +1,1 @@
-"""The mappings, a module for each family of TFLite operators."""
+"""The mappings, in a package for each subject."""

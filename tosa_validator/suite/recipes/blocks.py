@@ -4,7 +4,7 @@ from math import prod
 
 from tosa_rules import specification
 from tosa_rules.tables import NO_TYPE
-from tosa_validator.graph import Tensor
+from tosa_validator.graph.nodes import Tensor
 from tosa_validator.suite import expressions
 from tosa_validator.suite.draft import Draft, Shape
 from tosa_validator.suite.recipes.layout import gather_rows, regrouped

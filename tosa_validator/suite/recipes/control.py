@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tosa_rules import Target
-from tosa_validator.graph import Node, Region, Tensor
+from tosa_validator.graph.nodes import Node, Region, Tensor
 from tosa_validator.suite.assembly import enum_of_type
 from tosa_validator.suite.draft import Draft, Shape, constant
 

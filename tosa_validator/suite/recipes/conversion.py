@@ -1,7 +1,7 @@
 """RESCALE, CAST and CONST."""
 
 from tosa_rules.language import is_integer
-from tosa_validator.packing import BITS
+from tosa_validator.graph.packing import BITS
 from tosa_validator.suite.draft import Draft
 
 _SIDES = ("input", "output")

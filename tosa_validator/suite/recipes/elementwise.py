@@ -6,12 +6,12 @@ An operand that could make the result unpredictable is a constant, so that a leg
 from math import inf, nan
 
 from tosa_rules.language import is_integer
-from tosa_rules.tables import Operator
-from tosa_validator.packing import BITS, integer_range
+from tosa_rules.tables import OperatorTable
+from tosa_validator.graph.packing import BITS, integer_range
 from tosa_validator.suite.draft import Draft
 
 
-def broadcasts(table: Operator) -> bool:
+def broadcasts(table: OperatorTable) -> bool:
     return {"shape1", "shape2"} <= {argument.shape for argument in table.inputs}
 
 

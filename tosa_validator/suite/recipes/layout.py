@@ -2,8 +2,8 @@
 
 from math import prod
 
-from tosa_validator.graph import Tensor
-from tosa_validator.packing import integer_range
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.packing import integer_range
 from tosa_validator.suite.draft import Draft, Shape
 
 

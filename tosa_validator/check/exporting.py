@@ -1,0 +1,46 @@
+"""Writing the graph of a source that conforms."""
+
+import os
+
+from tosa_validator.check.options import Options
+from tosa_validator.check.parts import CheckedPart
+from tosa_validator.check.run import check
+from tosa_validator.check.sources import Source
+from tosa_validator.core.errors import UsageError, ValidatorError
+from tosa_validator.devices.device import Device
+from tosa_validator.formats.atomic import replacing
+from tosa_validator.formats.registry import writer_for
+from tosa_validator.graph.nodes import Graph
+from tosa_validator.report.report import Report
+
+
+class ConformanceError(ValidatorError):
+    """`export` was given a model that does not conform. `report` says why."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message, report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def export_source(
+    source: Source, output: str | os.PathLike[str], device: Device | None, options: Options, with_operators: bool = True
+) -> Report:
+    """Raises ConformanceError if the source does not conform, and OutputError if the write fails."""
+    writer = writer_for(output)
+    report, parts = check(source, device, options.accepting_nothing(), with_operators)
+    if not report.conforms:
+        raise ConformanceError(f"nothing was written, since {report.file} does not conform ({report.verdict})", report)
+    if len(parts) > 1:
+        raise UsageError(f"{source.name} holds {len(parts)} graphs, and a file can take only one")
+    with replacing(output, [source.path] if source.path else []) as file:
+        writer(stated_graph(parts[0], target_given=device is not None), file)
+    return report
+
+
+def stated_graph(part: CheckedPart, target_given: bool) -> Graph:
+    """The new file states the target that was given, or else the one that it requires."""
+    stated = part.device.target if target_given else part.requires or part.device.target
+    return Graph(part.graph.entries, part.graph.variables, stated.version, str(stated))

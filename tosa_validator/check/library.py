@@ -1,0 +1,129 @@
+"""The library's three verbs: validate, assert_conforms and export."""
+
+import os
+from collections.abc import Iterable
+from typing import BinaryIO, Literal, TypeAlias, TypedDict, Unpack
+
+from tosa_validator.check.exporting import export_source
+from tosa_validator.check.options import GivenShapes, Options
+from tosa_validator.check.run import check
+from tosa_validator.check.sources import Source, naming, read_source
+from tosa_validator.core.errors import UnreadableError, UsageError
+from tosa_validator.devices.device import Device
+from tosa_validator.devices.names import device_named
+from tosa_validator.devices.user_constraints import Constraint
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.registry import writer_for
+from tosa_validator.formats.source import file_name, load
+from tosa_validator.graph.by_hand import require_well_typed
+from tosa_validator.graph.nodes import Graph
+from tosa_validator.report.report import Report
+
+Given: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Graph
+Rounding: TypeAlias = Literal["double", "single"]
+
+
+class _Arguments(TypedDict, total=False):
+    input_shapes: GivenShapes | None
+    rounding: Rounding | None
+    signature: str | None
+    accept: Iterable[str]
+    accept_custom: Iterable[str]
+    constraints: Iterable[Constraint]
+
+
+def validate(
+    source: Given,
+    target: str | None = None,
+    *,
+    input_shapes: GivenShapes | None = None,
+    rounding: Rounding | None = None,
+    signature: str | None = None,
+    accept: Iterable[str] = (),
+    accept_custom: Iterable[str] = (),
+    constraints: Iterable[Constraint] = (),
+) -> Report:
+    """Check a TFLite model or a TOSA graph: a path, bytes, a binary file or a Graph.
+
+    With no `target`, every profile and extension is allowed, and `requires` says which are needed. `accept` takes
+    rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `constraints` are
+    the caller's own: see `constraint`.
+
+    Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
+    """
+    options = Options(
+        input_shapes=input_shapes,
+        rounding=rounding,
+        signature=signature,
+        accept=accept,
+        accept_custom=accept_custom,
+        constraints=constraints,
+    )
+    device = device_of(target)
+    with naming(name_of(source)):
+        return check(open_source(source), device, options)[0]
+
+
+def assert_conforms(source: Given, target: str | None = None, **options: Unpack[_Arguments]) -> Report:
+    """`validate` for a test: raises AssertionError with the text report unless the source conforms."""
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    report = validate(source, target, **options)
+    if not report.conforms:
+        raise AssertionError(str(report))
+    return report
+
+
+def export(
+    source: Given,
+    output: str | os.PathLike[str],
+    target: str | None = None,
+    *,
+    input_shapes: GivenShapes | None = None,
+    rounding: Rounding | None = None,
+    signature: str | None = None,
+) -> Report:
+    """Write the graph that `validate` judges, as .tosa or .mlir by the suffix of `output`.
+
+    No finding can be accepted here, since the graph would be illegal or have a hole. Raises ConformanceError if the
+    source does not conform and OutputError if the write fails, and either way leaves `output` as it was.
+    """
+    writer_for(output)  # A wrong name is refused before anything is read.
+    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature)
+    device = device_of(target)
+    with naming(name_of(source)):
+        return export_source(open_source(source), output, device, options)
+
+
+def device_of(target: str | None) -> Device | None:
+    return None if target is None else device_named(target)
+
+
+def name_of(source: Given) -> str:
+    path = _path_of(source)
+    return file_name(path) if path is not None else "<graph>" if isinstance(source, Graph) else "<bytes>"
+
+
+def open_source(source: Given) -> Source:
+    if isinstance(source, Graph):
+        require_well_typed(source)
+        return Source(name_of(source), [Part(source)])
+    data = load(source) if isinstance(source, str | os.PathLike) else _bytes_of(source)
+    return read_source(name_of(source), data, _path_of(source))
+
+
+def _path_of(source: Given) -> str | os.PathLike[str] | None:
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return path if isinstance(path, str | os.PathLike) else None
+
+
+def _bytes_of(source: bytes | bytearray | memoryview | BinaryIO) -> bytes:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if not hasattr(source, "read"):
+        raise UsageError(f"expected a path, bytes, a binary file or a Graph, not {type(source).__name__}")
+    if hasattr(source, "encoding"):
+        raise UsageError("the file is open as text: open it with mode 'rb'")
+    try:
+        return source.read()
+    except (OSError, ValueError) as error:
+        raise UnreadableError(f"cannot be read: {error}") from None

@@ -1,0 +1,106 @@
+"""Everything about a check but the file and the device. The library, the command and the settings all make one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from tosa_rules.light_typing import Any
+from tosa_validator.check.rule_index import require_known
+from tosa_validator.core.errors import UsageError
+from tosa_validator.devices.device import Limit
+
+ROUNDINGS = ("double", "single")
+_MAX_DIMENSION = 2**31 - 1
+
+GivenShapes = Mapping[str, Sequence[int] | str]
+
+
+class Options:
+    """Raises UsageError if an argument is wrong, so that nothing later need look again.
+
+    Each of `input_shapes` must be for an input of the file. `default_shapes` are used where they name an input with
+    unknown dimensions, and are otherwise taken to be meant for another file. `limits` are the user's `constraints`.
+    """
+
+    __slots__ = ("input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "limits")
+
+    def __init__(
+        self,
+        *,
+        input_shapes: GivenShapes | None = None,
+        default_shapes: GivenShapes | None = None,
+        rounding: str | None = None,
+        signature: str | None = None,
+        accept: Iterable[str] = (),
+        accept_custom: Iterable[str] = (),
+        constraints: Iterable[Callable[[Any], bool]] = (),
+    ) -> None:
+        if rounding is not None and rounding not in ROUNDINGS:
+            raise UsageError(f'rounding must be "double" or "single", not {rounding!r}')
+        self.input_shapes = _shapes(input_shapes)
+        self.default_shapes = _shapes(default_shapes)
+        self.rounding = rounding
+        self.signature = signature
+        self.limits = tuple(map(_limit, _several(constraints)))
+        self.accept = _names(accept, "accept")
+        self.accept_custom = _names(accept_custom, "accept_custom")
+        require_known(self.accept)
+
+    def on_top_of(self, settings: Options) -> Options:
+        """These options win over the settings, or where there can be several values, add to them."""
+        merged = Options()
+        for name in self.__slots__:
+            ours, theirs = getattr(self, name), getattr(settings, name)
+            if isinstance(ours, dict | frozenset):
+                setattr(merged, name, theirs | ours)
+            elif isinstance(ours, tuple):
+                setattr(merged, name, theirs + ours)
+            else:
+                setattr(merged, name, theirs if ours is None or ours is False else ours)
+        return merged
+
+    def accepting_nothing(self) -> Options:
+        """For what writes a graph, which with a finding accepted would be illegal or have a hole."""
+        strict = self.on_top_of(Options())
+        strict.accept = strict.accept_custom = frozenset()
+        return strict
+
+
+def _shapes(given: GivenShapes | None) -> dict[str, tuple[int, ...]]:
+    if given and not hasattr(given, "items"):
+        raise UsageError(f"input_shapes maps names to shapes, as in {{'image': (1, 96, 96, 3)}}: {given!r}")
+    return {name: _shape(shape, name) for name, shape in (given or {}).items()}
+
+
+def _shape(shape: object, name: str) -> tuple[int, ...]:
+    """From `1x224x224x3`, or a sequence of integers."""
+    sizes: list[object] = [None]
+    if isinstance(shape, str):
+        words = shape.lower().replace(",", "x").strip("[]() ").split("x")
+        sizes = [int(word) if word.strip().isdecimal() and len(word) < 20 else None for word in words]
+    elif hasattr(shape, "__iter__"):
+        sizes = [size.__index__() if hasattr(size, "__index__") and size is not True else None for size in shape]
+    valid = tuple(size for size in sizes if isinstance(size, int) and 1 <= size <= _MAX_DIMENSION)
+    if len(valid) < len(sizes):
+        raise UsageError(f"the shape of {name!r} must be sizes from 1 to {_MAX_DIMENSION}, as in 1x96x96x3: {shape!r}")
+    return valid
+
+
+def _limit(constraint: Callable[[Any], bool]) -> Limit:
+    from tosa_validator.devices.user_constraints import UserLimit
+
+    return UserLimit(constraint)
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    """A caller may give one thing, or None, where several may stand."""
+    if given is None:
+        return ()
+    return (given,) if isinstance(given, str | bytes) or not hasattr(given, "__iter__") else tuple(given)
+
+
+def _names(given: Iterable[str], argument: str) -> frozenset[str]:
+    names = _several(given)
+    if not all(isinstance(name, str) for name in names):
+        raise UsageError(f"{argument} takes strings, not {given!r}")
+    return frozenset(names)

@@ -1,0 +1,111 @@
+"""Checks one model or graph: maps it if it is a model, judges the graph, and applies the device's limits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tosa_rules import VERSIONS, Target, TargetError, parse_target, widest_target
+from tosa_validator.check.acceptance import Acceptance, doubts
+from tosa_validator.check.advice import advised
+from tosa_validator.check.options import Options
+from tosa_validator.core.errors import UnreadableError, UsageError
+from tosa_validator.core.findings import Finding, verdict_of
+from tosa_validator.devices.device import Device
+from tosa_validator.engine.judge import Judgement, judge
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.graph.nodes import Graph
+from tosa_validator.mapping.entries import map_model
+from tosa_validator.mapping.input_shapes import open_inputs
+
+# What a file that states no version is checked against.
+DEFAULT_VERSION = "1.0"
+
+
+class CheckedPart:
+    """The graph of one part of a file, and its `judgement` for a device.
+
+    For a model, `mapped` are the operators that the graph computes, whether or not they became any node.
+    """
+
+    __slots__ = ("name", "device", "graph", "judgement", "assumptions", "model", "mapped")
+
+    def __init__(
+        self,
+        device: Device,
+        graph: Graph,
+        judgement: Judgement,
+        assumptions: Sequence[str] = (),
+        model: tflite.Model | None = None,
+        mapped: Sequence[tflite.Operator] = (),
+    ) -> None:
+        self.name: str | None = None
+        self.device = device
+        self.graph = graph
+        self.judgement = judgement
+        self.assumptions = list(assumptions)
+        self.model = model
+        self.mapped = mapped
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.judgement.findings
+
+    @property
+    def requires(self) -> Target | None:
+        return self.judgement.requires
+
+
+def check_part(
+    content: tflite.Model | Graph, device: Device | None, options: Options, name: str | None = None
+) -> CheckedPart:
+    """With no device, a graph is held to the target that it states, and otherwise everything is allowed."""
+    device = (device or Device(_own_target(content))).with_limits(options.limits)
+    part = _judged(content, device, options)
+    part.name = name
+    _look_in_later_versions(part, options)
+    findings = part.findings
+    if part.model is not None:
+        findings = [advised(finding, part.model, device.target) for finding in findings]
+    acceptance = Acceptance(options, device.limits)
+    findings = acceptance.weighed(findings)
+    if part.model is not None:
+        left_open, assumed = doubts(part.model, part.mapped, findings)
+        findings += left_open
+        part.assumptions += assumed
+    part.judgement.findings = findings + acceptance.weighed(device.breaches(part.graph, findings))
+    return part
+
+
+def _own_target(content: tflite.Model | Graph) -> Target:
+    if not isinstance(content, Graph):
+        return widest_target(DEFAULT_VERSION)
+    try:
+        return parse_target(content.target) if content.target else widest_target(content.version or DEFAULT_VERSION)
+    except TargetError as error:
+        raise UnreadableError(f"the file states a target that cannot be used: {error}") from None
+
+
+def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> CheckedPart:
+    if isinstance(content, Graph):
+        if options.input_shapes or options.signature is not None:
+            raise UsageError("input shapes and signatures are for TFLite models, and this is a TOSA graph")
+        return CheckedPart(device, content, judge(content, device.target, options.accept))
+    still_open = open_inputs(content, options.signature)
+    shapes = {name: shape for name, shape in options.default_shapes.items() if name in still_open}
+    mapped = map_model(content, device.target, shapes | options.input_shapes, options.rounding, options.signature)
+    judgement = judge(mapped.graph, device.target, options.accept)
+    return CheckedPart(device, mapped.graph, judgement, mapped.assumptions, content, mapped.operators)
+
+
+def _look_in_later_versions(part: CheckedPart, options: Options) -> None:
+    """Where no target of this version would do, one of a later version may."""
+    judgement, target = part.judgement, part.device.target
+    # What could not be read, mapped or settled is no better under another version.
+    if judgement.requires or verdict_of(part.graph.findings) != "conforms":
+        return
+    if verdict_of(judgement.findings) == "violates":
+        for version in VERSIONS[VERSIONS.index(target.version) + 1 :]:
+            later = _judged(part.model or part.graph, Device(target.at_version(version)), options).judgement
+            if later.requires is not None:
+                judgement.requires, judgement.needs = later.requires, later.needs
+                return

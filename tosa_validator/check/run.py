@@ -1,0 +1,92 @@
+"""One run, from a source to its report. The library, every command and `compat` go through here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tosa_rules import VERSIONS, Target, specification
+from tosa_rules.target import in_order
+from tosa_validator.check import rules
+from tosa_validator.check.acceptance import Acceptance
+from tosa_validator.check.operator_listing import count_operators, list_operators
+from tosa_validator.check.options import Options
+from tosa_validator.check.parts import CheckedPart, check_part
+from tosa_validator.check.rule_index import rules_named_by
+from tosa_validator.check.sources import Source
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.devices.device import Device
+from tosa_validator.report.operators import OperatorReport
+from tosa_validator.report.report import Report
+
+# A report holds its graphs, and so its file, until its operators are listed. Up to here that is done at once.
+_LISTED_AT_ONCE = 5000
+
+
+def check(
+    source: Source, device: Device | None, options: Options, with_operators: bool = True
+) -> tuple[Report, list[CheckedPart]]:
+    """The report, and for those who go on to write or run a graph, the parts that it speaks of."""
+    parts: list[CheckedPart] = []
+    findings: list[Finding] = []
+    for part in source.parts:
+        found = Acceptance(options, ()).weighed(part.findings)
+        if part.content is not None:
+            parts.append(check_part(part.content, device, options, part.name))
+            found += parts[-1].findings
+        findings += (_finding_in(part.name, finding) for finding in found)
+    if not parts:
+        findings.append(rules.NOTHING_TO_CHECK.finding(None, "it holds no model or graph that can be checked"))
+    target = device.target if device else parts[0].device.target if parts else None
+    requires = _joint_requirement(parts)
+    count = sum(map(count_operators, parts))
+
+    def operators() -> tuple[OperatorReport, ...]:
+        return tuple(each for part in parts for each in list_operators(part))
+
+    report = Report(
+        source.name,
+        str(target) if target else None,
+        findings,
+        requires=str(requires) if requires else None,
+        assumptions=_assumptions(parts, target, options),
+        needs=_needs(parts) if requires else None,
+        drafts=sorted({each.version for each in (target, requires) if each and each.draft}),
+        operator_count=count,
+        operators=() if not with_operators else operators() if count <= _LISTED_AT_ONCE else operators,
+        rules=rules_named_by(findings, (device.limits if device else ()) + options.limits),
+    )
+    return report, parts
+
+
+def _finding_in(part: str | None, finding: Finding) -> Finding:
+    return finding if part is None else finding.replace(location=(finding.location or Location()).in_part(part))
+
+
+def _joint_requirement(parts: Sequence[CheckedPart]) -> Target | None:
+    """The latest version, all the features and the loosest level that any part needs."""
+    required = [part.requires for part in parts if part.requires]
+    if not required or len(required) < len(parts):
+        return None
+    version = max((each.version for each in required), key=VERSIONS.index)
+    levels = specification(version).levels
+    level = max((each.at_version(version).level for each in required), key=lambda name: sum(levels[name].values()))
+    return Target(version, frozenset[str]().union(*(each.features for each in required)), level)
+
+
+def _needs(parts: Sequence[CheckedPart]) -> dict[str, list[Location]]:
+    needs: dict[str, list[Location]] = {}
+    for part in parts:
+        for feature, locations in part.judgement.needs.items():
+            needs.setdefault(feature, []).extend(location.in_part(part.name) for location in locations)
+    return {feature: needs[feature] for feature in in_order(needs)}
+
+
+def _assumptions(parts: Sequence[CheckedPart], target: Target | None, options: Options) -> list[str]:
+    assumptions = []
+    for part in parts:
+        assumptions += [f"in {part.name}, {each}" if part.name else each for each in part.assumptions]
+        if part.device.target != target:
+            assumptions.append(f"{part.name} is for {part.device.target}, and was checked against that")
+    if options.signature is not None:
+        assumptions.append(f'only the signature "{options.signature}" is used')
+    return assumptions

@@ -1,0 +1,49 @@
+"""Runs one command line, and turns each way of failing into a line and an exit status."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+from tosa_validator.cli.commands import parse_plain
+from tosa_validator.cli.output import emit, warn
+from tosa_validator.core import lazy
+from tosa_validator.core.errors import ValidatorError
+
+_FAILED = 2
+# What a shell reports for a process that SIGINT or SIGPIPE ends.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def run(argv: Sequence[str]) -> int:
+    try:
+        arguments = parse_plain(argv)
+        if arguments is None:
+            from tosa_validator.cli.parser import parse
+
+            arguments = parse(argv)
+        if arguments.command != "check" or arguments.output or arguments.jobs:
+            _unwind_on_termination()
+        status: int = lazy.load(f"cli.{arguments.command}:run")(arguments)
+        if sys.stdout is not None:
+            emit("")  # A constraint of the user's may have printed.
+    except ValidatorError as error:
+        warn(f"tosa-validate: {error}")
+        return _FAILED
+    except MemoryError:
+        warn("tosa-validate: out of memory")
+        return _FAILED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except KeyboardInterrupt:
+        warn("tosa-validate: interrupted")
+        return _INTERRUPTED
+    return status
+
+
+def _unwind_on_termination() -> None:
+    """Treat SIGTERM as Ctrl-C, so that no temporary file or worker stays behind. A plain check has neither."""
+    import signal
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

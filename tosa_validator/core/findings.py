@@ -1,0 +1,132 @@
+"""What a check has to say, and where."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tosa_rules.light_typing import Self
+from tosa_validator.core.errors import UsageError
+
+# Each kind of finding with the verdict that it brings about, gravest first.
+VERDICT_OF_KIND = {
+    "unreadable": "error",
+    "unmappable": "unmappable",
+    "illegal": "violates",
+    "unpredictable": "violates",
+    "undecided": "undecided",
+    "warning": "conforms",
+}
+
+
+def require_kind(kind: str) -> None:
+    """A kind that no verdict stands for must never pass as a warning."""
+    if kind not in VERDICT_OF_KIND:
+        raise UsageError(f"{kind!r} is not a kind of finding; they are {', '.join(VERDICT_OF_KIND)}")
+
+
+class Record:
+    """Equality, hashing and a repr from `__slots__`. Importing dataclasses would add half to a small check."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def _fields(self) -> tuple[object, ...]:
+        return tuple(getattr(self, name) for name in self.__slots__)
+
+    def replace(self, **changes: object) -> Self:
+        """A copy, with other values in some fields."""
+        return type(self)(**dict(zip(self.__slots__, self._fields(), strict=True)) | changes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and type(other) is type(self) and other._fields() == self._fields()
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
+        return f"{type(self).__name__}({fields})"
+
+
+class Location(Record):
+    """An operator in the user's file, or with no index, a tensor there.
+
+    `scope` counts the subgraphs of a model or the regions of a graph, and `index` the operators in it.
+    `tensor` is the name of the operator's first result. `line` and `column` are for MLIR text.
+    `part` names the model or the graph, in a file that holds several.
+    """
+
+    __slots__ = ("index", "operator", "tensor", "scope", "line", "column", "part")
+
+    def __init__(
+        self,
+        index: int | None = None,
+        operator: str | None = None,
+        tensor: str | None = None,
+        scope: int = 0,
+        line: int | None = None,
+        column: int | None = None,
+        part: str | None = None,
+    ) -> None:
+        self.index = index
+        self.operator = operator
+        self.tensor = tensor
+        self.scope = scope
+        self.line = line
+        self.column = column
+        self.part = part
+
+    def in_part(self, part: str | None) -> Location:
+        return self if part is None else self.replace(part=part)
+
+
+# An operator's part, scope and index.
+Key = tuple[str | None, int, int | None]
+
+
+def key_of(location: Location) -> Key:
+    return location.part, location.scope, location.index
+
+
+class Finding(Record):
+    """One thing that is wrong, unsettled or worth knowing.
+
+    `kind` is a key of VERDICT_OF_KIND. `detail` says what is wrong, with the actual values, and `hint` what to do.
+    An `accepted` finding stays in the report but does not count towards the verdict.
+    """
+
+    __slots__ = ("rule", "kind", "detail", "hint", "location", "accepted")
+
+    def __init__(
+        self,
+        rule: str,
+        kind: str,
+        detail: str,
+        hint: str = "",
+        location: Location | None = None,
+        accepted: bool = False,
+    ) -> None:
+        require_kind(kind)
+        self.rule = rule
+        self.kind = kind
+        self.detail = detail
+        self.hint = hint
+        self.location = location
+        self.accepted = accepted
+
+    @property
+    def message(self) -> str:
+        """The detail, after the name of the operator that it is about."""
+        operator = self.location and self.location.operator
+        return f"{operator}: {self.detail}" if operator else self.detail
+
+    @property
+    def severity(self) -> str:
+        """`error` if this keeps the file from conforming, else `warning`, or `note` once accepted."""
+        if self.accepted:
+            return "note"
+        return "warning" if self.kind == "warning" else "error"
+
+
+def verdict_of(findings: Iterable[Finding]) -> str:
+    kinds = {finding.kind for finding in findings if not finding.accepted}
+    return next((verdict for kind, verdict in VERDICT_OF_KIND.items() if kind in kinds), "conforms")

@@ -1,0 +1,11 @@
+"""What the registries name, imported when it is first needed: a check loads only the code for the file at hand."""
+
+from importlib import import_module
+
+from tosa_rules.light_typing import Any
+
+
+def load(reference: str) -> Any:
+    """The object that `module:name` stands for, with the module's name relative to `tosa_validator`."""
+    module, _, name = reference.partition(":")
+    return getattr(import_module(f"tosa_validator.{module}"), name)

@@ -1,0 +1,144 @@
+"""Judges nodes, and does the work once for those that are alike. Every key that stands for a node is built here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import tosa_rules
+from tosa_rules.tables import Needs, OperatorTable
+from tosa_validator.engine import rules, tensors, type_rows
+from tosa_validator.engine.calls import NodeCall
+from tosa_validator.engine.context import Context
+from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.outline import Outline
+from tosa_validator.graph.nodes import Node, Tensor
+from tosa_validator.graph.traversal import is_opaque
+
+_Key = tuple[object, ...]
+
+
+class NodeResult:
+    """A node's faults, and what it asks of a target. It has no `outline` if the version has no such operator."""
+
+    __slots__ = ("outline", "faults", "demands")
+
+    def __init__(self, outline: Outline | None, faults: Sequence[GraphFault], demands: Sequence[Needs]) -> None:
+        self.outline = outline
+        self.faults = faults
+        self.demands = demands
+
+    def extended(self, faults: Sequence[GraphFault], demands: Sequence[Needs]) -> NodeResult:
+        added = [needs for needs in demands if needs not in self.demands]
+        if not faults and not added:
+            return self
+        return NodeResult(self.outline, [*self.faults, *faults], [*self.demands, *added] if added else self.demands)
+
+
+class _Alike:
+    """Nodes that differ at most in the values of their constants.
+
+    `unchecked` is their result before the operator's check has run, and `common` the result of them all, once that
+    check has proved to read no values.
+    """
+
+    __slots__ = ("unchecked", "common", "by_constants")
+
+    def __init__(self, unchecked: NodeResult) -> None:
+        self.unchecked = unchecked
+        self.common: NodeResult | None = None
+        self.by_constants: dict[tuple[Tensor, ...], NodeResult] = {}
+
+
+class NodeCache:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._alike: dict[_Key, _Alike] = {}
+        self._outlines: dict[_Key, NodeResult] = {}
+
+    def judge(self, node: Node, sources: Sequence[int]) -> NodeResult:
+        """`sources` says where each input comes from."""
+        key = _exact_key(node, sources)
+        try:
+            alike = self._alike.get(key)
+        except TypeError:  # Something in a graph that was built by hand cannot be hashed.
+            return self._checked(_Alike(self._unchecked(node, sources, may_share=False)), node)
+        if alike is None:
+            alike = self._alike[key] = _Alike(self._unchecked(node, sources, may_share=True))
+        return alike.common or self._checked(alike, node)
+
+    def judge_literal(self, tensor: Tensor) -> NodeResult:
+        """A literal, as the CONST that it stands for, by its type and shape alone: its values are never read."""
+        output = Tensor(tensor.dtype, tuple(tensor.shape), None, "", tensor.ranked)
+        return self.judge(Node("CONST_SHAPE" if tensor.dtype == "shape" else "CONST", (), (output,)), ())
+
+    def _unchecked(self, node: Node, sources: Sequence[int], may_share: bool) -> NodeResult:
+        operator = tosa_rules.operator(self._context.target.version, node.op)
+        if operator is None:
+            return NodeResult(None, self._unknown_operator(node), ())
+        result = self._outlined(operator, node, sources, may_share)
+        for place in result.outline.literals if result.outline else ():
+            literal = self.judge_literal(node.inputs[place])
+            # The rules for every tensor have been asked of it as this node's operand.
+            result = result.extended([fault for fault in literal.faults if fault.operator], literal.demands)
+        return result
+
+    def _outlined(self, operator: OperatorTable, node: Node, sources: Sequence[int], may_share: bool) -> NodeResult:
+        may_share = may_share and tensors.are_ordinary(self._context, (*node.inputs, *node.outputs))
+        key = _outline_key(node, sources)
+        if may_share and (result := self._outlines.get(key)):
+            return result
+        outline = Outline(self._context, operator, node, sources)
+        result = NodeResult(outline, outline.found.faults, outline.found.demands)
+        if may_share and outline.is_shared:
+            self._outlines[key] = result
+        return result
+
+    def _checked(self, alike: _Alike, node: Node) -> NodeResult:
+        """However many nodes share their constants, those are read once."""
+        outline = alike.unchecked.outline
+        if outline is None or outline.operator.check is None or not outline.well_formed:
+            alike.common = alike.unchecked
+            return alike.common
+        constants = tuple([each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape"])
+        result = alike.by_constants.get(constants)
+        if result is None:
+            call = NodeCall(self._context, outline, node)
+            outline.operator.check(call)
+            result = alike.unchecked.extended(call.found.faults, call.found.demands)
+            if call.has_read or alike.by_constants:
+                alike.by_constants[constants] = result
+            else:
+                alike.common = result
+        return result
+
+    def _unknown_operator(self, node: Node) -> list[GraphFault]:
+        if is_opaque(node) and self._context.damaged:  # Its reader has reported it.
+            return []
+        target = self._context.target
+        later = type_rows.later_tables(node.op, target)
+        hint = f"Target TOSA-{later[0].version}, which has it." if later else None
+        return [GraphFault(rules.OPERATOR, f"TOSA {target.version} has no {node.op}", hint)]
+
+
+def _exact_key(node: Node, sources: Sequence[int]) -> _Key:
+    """All that the rules look at, but for the values of constants."""
+    key = _operator_key(node, sources)
+    for tensor in (*node.inputs, *node.outputs):
+        key += (tensor.dtype, tensor.shape if tensor.ranked else None)
+    return tuple(key)
+
+
+def _outline_key(node: Node, sources: Sequence[int]) -> _Key:
+    """The same, with ranks in place of shapes."""
+    key = _operator_key(node, sources)
+    for tensor in (*node.inputs, *node.outputs):
+        key += (tensor.dtype, len(tensor.shape))
+    return tuple(key)
+
+
+def _operator_key(node: Node, sources: Sequence[int]) -> list[object]:
+    key: list[object] = [node.op, *sources]
+    for name, value in node.attributes.items():
+        # True equals 1 and 1.0, so the types are part of the key.
+        key += (name, value, tuple(map(type, value)) if type(value) is tuple else type(value))
+    return key

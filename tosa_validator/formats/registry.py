@@ -1,0 +1,94 @@
+"""The formats that can be read, and written. A file's format is told by its content, and never by its name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from tosa_rules.light_typing import BinaryIO
+from tosa_validator.core import lazy
+from tosa_validator.core.errors import UnreadableError, UsageError
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.source import Data, file_name
+from tosa_validator.graph.nodes import Graph
+
+Writer = Callable[[Graph, BinaryIO], None]
+
+
+class Format:
+    """`suffixes` are those that a search of a folder finds, and the first is the usual one.
+
+    `reader` names a function from the file's data to its parts, and `writer` one that writes a graph, if it can be
+    written. Both are imported on first use.
+    """
+
+    __slots__ = ("name", "suffixes", "recognises", "reader", "writer")
+
+    def __init__(
+        self,
+        name: str,
+        suffixes: tuple[str, ...],
+        recognises: Callable[[Data], bool],
+        reader: str,
+        writer: str | None = None,
+    ) -> None:
+        self.name = name
+        self.suffixes = suffixes
+        self.recognises = recognises
+        self.reader = reader
+        self.writer = writer
+
+    def read(self, data: Data) -> list[Part]:
+        parts: list[Part] = lazy.load(self.reader)(data)
+        return parts
+
+
+def _has_identifier(identifier: bytes) -> Callable[[Data], bool]:
+    # Text may have a flatbuffer's identifier in that place too, but no control byte before it.
+    return lambda data: data[4:8] == identifier and data[3] < ord("\t")
+
+
+# They are tried in this order, so text comes after the formats that have a mark.
+FORMATS = (
+    Format("tflite", (".tflite", ".lite", ".litert"), _has_identifier(b"TFL3"), "formats.tflite.reader:read_parts"),
+    Format(
+        "tosa",
+        (".tosa",),
+        _has_identifier(b"TOSA"),
+        "formats.tosa.reader:read_parts",
+        "formats.tosa.writer:write_graph",
+    ),
+    Format(
+        "mlir",
+        (".mlir",),
+        lambda data: lazy.load("formats.mlir.signature:is_mlir_text")(data),
+        "formats.mlir.reader:read_parts",
+        "formats.mlir.writer:write_graph",
+    ),
+)
+SUFFIXES = tuple(suffix for each in FORMATS for suffix in each.suffixes)
+
+
+def identify(data: Data) -> Format:
+    """For a file in none of the formats, raises UnreadableError with what it is instead."""
+    for each in FORMATS:
+        if each.recognises(data):
+            return each
+    from tosa_validator.formats.foreign import describe
+
+    raise UnreadableError(describe(data))
+
+
+def writer_for(output: str | os.PathLike[str]) -> Writer:
+    suffix = os.path.splitext(output)[1].lower()
+    for each in FORMATS:
+        if each.writer and suffix in each.suffixes:
+            writer: Writer = lazy.load(each.writer)
+            return writer
+    raise UsageError(f"{file_name(output)}: the output's name must end in {usual_suffixes(writable=True)}")
+
+
+def usual_suffixes(writable: bool = False) -> str:
+    """`.tflite, .tosa or .mlir`, for a message."""
+    *others, last = (each.suffixes[0] for each in FORMATS if each.writer or not writable)
+    return f"{', '.join(others)} or {last}"

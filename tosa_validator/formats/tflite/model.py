@@ -1,0 +1,136 @@
+"""A TFLite model as the reader gives it: every index is in range, and every buffer is inside the file.
+
+Types, operators and enum values go by the schema's names. One that the schema lacks reads `UNKNOWN_<number>`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from tosa_rules.light_typing import Any
+from tosa_validator.core.findings import Location
+
+
+class Blockwise:
+    """Scales, and perhaps zero points, that are tensors with an entry for each block of the last dimension."""
+
+    __slots__ = ("scales", "zero_points", "block_size")
+
+    def __init__(self, scales: Tensor, zero_points: Tensor | None, block_size: int) -> None:
+        self.scales = scales
+        self.zero_points = zero_points
+        self.block_size = block_size
+
+
+class SparseDimension:
+    """A dense dimension of `dense_size`, or one compressed into `segments` and `indices`."""
+
+    __slots__ = ("dense_size", "segments", "indices")
+
+    def __init__(self, dense_size: int, segments: Sequence[int] | None, indices: Sequence[int] | None) -> None:
+        self.dense_size = dense_size
+        self.segments = segments
+        self.indices = indices
+
+
+class Sparsity:
+    __slots__ = ("traversal_order", "block_map", "dimensions")
+
+    def __init__(
+        self, traversal_order: Sequence[int], block_map: Sequence[int], dimensions: Sequence[SparseDimension]
+    ) -> None:
+        self.traversal_order = traversal_order
+        self.block_map = block_map
+        self.dimensions = dimensions
+
+
+class Tensor:
+    """`signature` is `shape` with -1 for what is unknown, or None if all is known. `data` is None unless constant.
+
+    `scales` is empty unless the tensor is quantized. With several, they run along `channel_axis`.
+    `external` names the other file that holds a constant's values, whose `data` is then None.
+    `other_quantization` names a scheme that is neither of scales nor blockwise along the last dimension.
+    """
+
+    __slots__ = (
+        "index", "name", "type", "shape", "signature", "data", "is_variable",
+        "scales", "zero_points", "channel_axis", "blockwise", "sparsity", "external", "other_quantization",
+    )  # fmt: skip
+    index: int
+    name: str
+    type: str
+    shape: tuple[int, ...]
+    signature: tuple[int, ...] | None
+    data: memoryview | None
+    is_variable: bool
+    scales: Sequence[float]
+    zero_points: Sequence[int]
+    channel_axis: int
+    blockwise: Blockwise | None
+    sparsity: Sparsity | None
+    external: str | None
+    other_quantization: str | None
+
+
+class Operator:
+    """`type` is the builtin's name, or CUSTOM with a `custom_code`. An input that is left out is None.
+
+    `options` holds every field of the operator's own options table under the schema's names, with defaults
+    filled in, as the runtime reads them. Vectors are tuples. Operators may share it: never change it.
+    Without `has_options` the file lacks that table, and every field is zero, whatever its default.
+    """
+
+    __slots__ = (
+        "type", "custom_code", "version", "inputs", "outputs", "intermediates", "options", "has_options", "location",
+    )  # fmt: skip
+    type: str
+    custom_code: str | None
+    version: int
+    inputs: Sequence[Tensor | None]
+    outputs: Sequence[Tensor]
+    intermediates: Sequence[Tensor]
+    options: dict[str, Any]
+    has_options: bool
+    location: Location
+
+
+class Subgraph:
+    __slots__ = ("index", "name", "tensors", "inputs", "outputs", "operators")
+    index: int
+    name: str
+    tensors: Sequence[Tensor]
+    inputs: Sequence[Tensor]
+    outputs: Sequence[Tensor]
+    operators: Sequence[Operator]
+
+
+class Signature:
+    """A named entry point, with the names that it gives to its subgraph's inputs and outputs."""
+
+    __slots__ = ("key", "subgraph", "inputs", "outputs")
+    key: str
+    subgraph: Subgraph
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+
+
+class Model:
+    """Has at least one subgraph.
+
+    `operator_codes` has each type and version that it declares, used or not, and `metadata` the name of each entry.
+    """
+
+    __slots__ = ("subgraphs", "signatures", "operator_codes", "metadata")
+    subgraphs: Sequence[Subgraph]
+    signatures: Sequence[Signature]
+    operator_codes: Sequence[tuple[str, int]]
+    metadata: Sequence[str]
+
+
+def callees(op: Operator) -> Iterator[tuple[str, int]]:
+    """Each option that names a subgraph, with that subgraph's index."""
+    for name, value in op.options.items():
+        if name.endswith("subgraph_index") or name == "subgraph":
+            yield name, value
+        elif name in ("branch_subgraph_indices", "called_computations"):
+            yield from ((name, index) for index in value)

@@ -1,0 +1,183 @@
+"""Read tensors, with their buffers, quantization and sparsity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.limits import MAX_RANK
+from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
+from tosa_validator.formats.tflite import layouts
+from tosa_validator.formats.tflite.layouts import BITS, BUFFER, QUANTIZATION, TENSOR, name_of, out_of_range
+from tosa_validator.formats.tflite.model import Blockwise, SparseDimension, Sparsity, Tensor
+from tosa_validator.formats.tflite.schema import TENSOR_TYPES
+
+# Early converters gave a depthwise convolution's bias its filter's channel axis. TFLite Micro runs those models.
+_DEPTHWISE_AXIS = 3
+_TYPE_NAMES = dict(enumerate(TENSOR_TYPES))
+_NARROW_INTEGERS = frozenset(("INT8", "UINT8", "INT16"))
+_NEVER_QUANTIZED = frozenset(("FLOAT32", "FLOAT16", "BFLOAT16", "FLOAT64", "BOOL"))
+
+
+class TensorReader:
+    __slots__ = ("file", "buffers", "external_files")
+
+    def __init__(self, file: FlatBuffer, buffers: int, external_groups: int, external_buffers: int) -> None:
+        self.file = file
+        contents = [self._buffer(index, position) for index, position in enumerate(file.tables(buffers))]
+        # Buffer 0 stands for no data, whatever it holds and even if the list is empty.
+        self.buffers = [None, *contents[1:]]
+        self.external_files = self._external_files(external_groups, external_buffers)
+
+    def read(self, position: int, scope: int) -> list[Tensor]:
+        """The tensors of subgraph number `scope`."""
+        positions = self.file.tables(position)
+        # All exist before any is read, since blockwise quantization refers to later ones.
+        tensors = [Tensor() for _ in positions]
+        for index, at in enumerate(positions):
+            self._fill(tensors, index, at, scope)
+        _spread_zero_points(tensors)
+        return tensors
+
+    def _buffer(self, index: int, position: int) -> memoryview | None:
+        data, offset, size = self.file.table(position, BUFFER)
+        appended = self.file.span(offset, size, f"buffer {index}") if offset > 1 else None
+        return self.file.blob(data) if data else appended
+
+    def _external_files(self, groups: int, buffers: int) -> dict[int, str]:
+        file = self.file
+        names = [file.string(*file.table(position, layouts.EXTERNAL_GROUP)) for position in file.tables(groups)]
+        files = {}
+        for position in file.tables(buffers):
+            identifier, group, _, _, packing = file.table(position, layouts.EXTERNAL_BUFFER)
+            file.string(packing)
+            if group >= len(names):
+                raise out_of_range(f"external buffer {identifier}", "group", group, len(names))
+            files[identifier] = names[group]
+        return files
+
+    def _fill(self, tensors: list[Tensor], index: int, position: int, scope: int) -> None:
+        file = self.file
+        tensor = tensors[index]
+        (
+            shape_at, element, buffer, name, quantization, tensor.is_variable,
+            sparsity, signature, _, variants, external,
+        ) = file.table(position, TENSOR)  # fmt: skip
+        tensor.index = index
+        tensor.name = file.string(name)
+        tensor.type = _TYPE_NAMES.get(element) or name_of(element, TENSOR_TYPES)
+        tensor.shape = shape = file.vector(shape_at, "i")
+        if len(shape) > MAX_RANK:
+            raise UnreadableError(f"past a limit: {_label(index, scope)} has rank {len(shape):,}, above {MAX_RANK}")
+        tensor.signature = _unknown_dimensions(shape, file.vector(signature, "i")) if signature else None
+
+        if buffer >= len(self.buffers):
+            raise out_of_range(_label(index, scope), "buffer", buffer, len(self.buffers))
+        tensor.data = data = self.buffers[buffer]
+        if data and not sparsity and tensor.type in BITS:
+            size = (prod(shape) * BITS[tensor.type] + 7) >> 3
+            if 0 <= size < len(data):  # The runtime ignores a surplus.
+                tensor.data = data[:size]
+        if external and external not in self.external_files:
+            raise damaged(_label(index, scope), position, f"refers to external buffer {external}, which is not listed")
+        tensor.external = self.external_files[external] if external else None
+
+        self._quantization(tensor, quantization, tensors)
+        tensor.sparsity = self._sparsity(sparsity) if sparsity else None
+        if data is None:  # The runtime ignores sparsity on a tensor that is computed.
+            tensor.sparsity = None
+        if variants:
+            for at in file.tables(variants):
+                file.length(file.table(at, layouts.VARIANT_SUBTYPE)[0], 4)
+
+    def _quantization(self, tensor: Tensor, position: int, tensors: Sequence[Tensor]) -> None:
+        file = self.file
+        minimum, maximum, scales, zero_points, details_type, details, axis = file.table(position, QUANTIZATION)
+        if minimum or maximum:
+            file.length(minimum, 4)
+            file.length(maximum, 4)
+        tensor.scales = file.vector(scales, "f") if scales else ()
+        tensor.zero_points = file.vector(zero_points, "q") if zero_points else ()
+        tensor.channel_axis = 0 if axis == _DEPTHWISE_AXIS and len(tensor.shape) == 1 else axis
+        tensor.blockwise = tensor.other_quantization = None
+        if details_type == layouts.CUSTOM_DETAILS:  # The runtime ignores these.
+            file.length(file.table(details, layouts.CUSTOM_QUANTIZATION)[0], 1)
+        elif details_type:
+            if not details:
+                raise damaged("the QuantizationParameters table", position, "lacks the details that it announces")
+            tensor.scales = ()
+            self._details(tensor, details_type, details, tensors)
+        if not tensor.scales or (tensor.type not in _NARROW_INTEGERS and _is_idle(tensor)):
+            tensor.scales = tensor.zero_points = ()
+
+    def _details(self, tensor: Tensor, kind: int, position: int, tensors: Sequence[Tensor]) -> None:
+        if kind not in (layouts.BLOCKWISE_DETAILS, layouts.MULTI_AXIS_DETAILS):
+            tensor.other_quantization = f"{layouts.UNKNOWN}{kind}"
+            return
+        is_blockwise = kind == layouts.BLOCKWISE_DETAILS
+        layout = layouts.BLOCKWISE_QUANTIZATION if is_blockwise else layouts.MULTI_AXIS_QUANTIZATION
+        scales, zero_points, block_size, dimensions_at = self.file.table(position, layout)
+        dimensions = self.file.vector(dimensions_at, "i")
+        for index, lowest in (scales, 0), (zero_points, -1):
+            if not lowest <= index < len(tensors):
+                raise out_of_range(f"the quantization of tensor {tensor.index}", "tensor", index, len(tensors))
+        if not is_blockwise:
+            tensor.other_quantization = "multi-axis"
+        elif any(size != 1 for size in dimensions[:-1]):
+            tensor.other_quantization = "blockwise in several dimensions"
+        else:
+            offsets = tensors[zero_points] if zero_points >= 0 else None
+            tensor.blockwise = Blockwise(tensors[scales], offsets, dimensions[-1] if dimensions else block_size)
+
+    def _sparsity(self, position: int) -> Sparsity:
+        file = self.file
+        order, block_map, dimensions = file.table(position, layouts.SPARSITY)
+        levels = [self._sparse_dimension(at) for at in file.tables(dimensions)]
+        return Sparsity(file.vector(order, "i"), file.vector(block_map, "i"), levels)
+
+    def _sparse_dimension(self, position: int) -> SparseDimension:
+        form, size, segments_type, segments_at, indices_type, indices_at = self.file.table(
+            position, layouts.SPARSE_DIMENSION
+        )
+        segments = self._index_vector(segments_type, segments_at)
+        indices = self._index_vector(indices_type, indices_at)
+        if form == layouts.DENSE:
+            return SparseDimension(size, None, None)
+        if form != layouts.SPARSE_CSR:
+            raise damaged("the DimensionMetadata table", position, f"has the unknown format {form}")
+        if segments is None or indices is None:
+            raise damaged("the DimensionMetadata table", position, "is sparse but lacks its segments or indices")
+        return SparseDimension(size, segments, indices)
+
+    def _index_vector(self, kind: int, position: int) -> Sequence[int] | None:
+        if not position or kind not in layouts.INDEX_VECTOR_CODES:
+            return None
+        (values,) = self.file.table(position, layouts.INDEX_VECTOR)
+        return self.file.vector(values, layouts.INDEX_VECTOR_CODES[kind]) if values else None
+
+
+def _spread_zero_points(tensors: Sequence[Tensor]) -> None:
+    """TFLite Micro has a short form, one zero point for all channels. Beside the long form, that is damage."""
+    if all(len(tensor.zero_points) <= 1 for tensor in tensors):
+        for tensor in tensors:
+            if len(tensor.scales) > 1:
+                tensor.zero_points = [*tensor.zero_points] * len(tensor.scales)
+
+
+def _is_idle(tensor: Tensor) -> bool:
+    """Whether a wide tensor has well-formed quantization that means nothing, as early converters left behind."""
+    if len(tensor.scales) != 1 or len(tensor.zero_points) != 1 or tensor.channel_axis:
+        return False
+    return tensor.type in _NEVER_QUANTIZED or not (tensor.data or tensor.scales[0])
+
+
+def _unknown_dimensions(shape: tuple[int, ...], signature: tuple[int, ...]) -> tuple[int, ...] | None:
+    """The runtime goes by the shape, so a signature counts only for which of its dimensions are unknown."""
+    if -1 not in signature or len(signature) != len(shape):
+        return None
+    return tuple([-1 if mark == -1 else size for size, mark in zip(shape, signature, strict=True)])
+
+
+def _label(index: int, scope: int) -> str:
+    return f"tensor {index} of subgraph {scope}"

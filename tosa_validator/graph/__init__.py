@@ -1,0 +1,1 @@
+"""The TOSA graph in memory: nodes, element types and constants."""

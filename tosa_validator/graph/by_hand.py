@@ -1,0 +1,69 @@
+"""Graphs that a caller builds in memory: their constants, and the Python types that the engine takes for granted."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+from numbers import Integral, Real
+
+from tosa_rules.language import fits, is_integer
+from tosa_validator.core.errors import UsageError
+from tosa_validator.graph.constants import Constant, Listed
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Graph, Node, Region, Tensor
+from tosa_validator.graph.packing import BITS
+from tosa_validator.graph.traversal import regions_within
+
+
+def literal(dtype: str, shape: Sequence[int], values: Iterable[float]) -> Tensor:
+    """A constant operand that needs no CONST node. `values` is flat; for a shape value, `dtype` is `shape`."""
+    if dtype not in BITS:
+        raise unknown_type(dtype)
+    listed = [_converted(value, dtype) for value in values]
+    if len(listed) != prod(shape):
+        raise UsageError(f"the shape {tuple(shape)} holds {prod(shape)} values, not {len(listed)}")
+    return Tensor(dtype, tuple(shape), Listed(dtype, listed))
+
+
+def unknown_type(dtype: str) -> UsageError:
+    return UsageError(f"{dtype!r} is not a type of TOSA's; they are {', '.join(BITS)}")
+
+
+def require_well_typed(graph: Graph) -> None:
+    """Raises UsageError if a part of the graph is not the Python object that belongs there."""
+    _require_list(graph.entries, Region, "a Graph's entries")
+    for region in regions_within([Region("", [], graph.variables, []), *graph.entries]):
+        _require_list(region.nodes, Node, "a Region's nodes")
+        _require_tensors(region)
+        for node in region.nodes:
+            _require_tensors(node)
+
+
+def _require_list(given: object, kind: type, what: str) -> None:
+    if not isinstance(given, list | tuple) or not all(isinstance(each, kind) for each in given):
+        raise UsageError(f"{what} must be a list of {kind.__name__} objects")
+
+
+def _require_tensors(owner: Region | Node) -> None:
+    for tensors in (owner.inputs, owner.outputs):
+        _require_list(tensors, Tensor, f"the inputs and outputs of a {type(owner).__name__}")
+        for tensor in tensors:
+            _require_tensor(tensor)
+
+
+def _require_tensor(tensor: Tensor) -> None:
+    shape: object = tensor.shape
+    if not isinstance(shape, list | tuple) or not all(type(size) is int for size in shape):
+        raise UsageError(
+            f"a shape is a tuple of Python's int, with {UNKNOWN_DIMENSION} for an unknown size: {tensor!r}"
+        )
+    if not isinstance(tensor.data, Constant | None):
+        raise UsageError(f"make a constant with literal(dtype, shape, values), not with data=: {tensor!r}")
+
+
+def _converted(value: object, dtype: str) -> float:
+    if dtype == "bool":
+        return bool(value)
+    whole = "i64" if dtype == "shape" else dtype
+    if is_integer(whole) and isinstance(value, Integral) and fits(int(value), whole):
+        return int(value)
+    if not is_integer(whole) and isinstance(value, Real):
+        return float(value)
+    raise UsageError(f"{value!r} is not a value of type {dtype}")

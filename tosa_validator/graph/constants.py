@@ -1,0 +1,156 @@
+"""The values of constant tensors, read or computed only when someone asks for them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from tosa_rules.light_typing import Any
+from tosa_validator.graph import packing
+
+_CHUNK_BYTES = 1 << 22
+
+
+class Constant:
+    """`count` values of type `dtype`, in row-major order."""
+
+    __slots__ = ("dtype", "count")
+    dtype: str
+    count: int
+    # False when the file leaves the values out. Nothing else may be asked of such a constant.
+    known = True
+
+    def values(self) -> Sequence[Any]:
+        raise NotImplementedError
+
+    def raw(self) -> bytes | memoryview:
+        """The values as a .tosa file packs them, without padding."""
+        return packing.pack(self.dtype, self.values())
+
+    def chunks(self) -> Iterator[bytes | memoryview]:
+        """`raw()` in pieces, for a writer."""
+        raw = memoryview(self.raw())
+        for start in range(0, len(raw), _CHUNK_BYTES):
+            yield raw[start : start + _CHUNK_BYTES]
+
+    def bounds(self) -> tuple[Any, Any]:
+        """The least and the greatest value, of at least one."""
+        values = self.values()
+        return min(values), max(values)
+
+
+class Listed(Constant):
+    """Values that are at hand as Python numbers."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, dtype: str, values: Sequence[Any]) -> None:
+        self.dtype = dtype
+        self.count = len(values)
+        self._values = values
+
+    def values(self) -> Sequence[Any]:
+        return self._values
+
+
+class Splat(Constant):
+    """One value, repeated. `count` can be far more than the file's size, so prefer `bounds` and `chunks`."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, dtype: str, count: int, value: float) -> None:
+        self.dtype = dtype
+        self.count = count
+        self.value = value
+
+    def values(self) -> Sequence[Any]:
+        return (self.value,) * self.count
+
+    def raw(self) -> bytes | memoryview:
+        return b"".join(self.chunks())
+
+    def chunks(self) -> Iterator[bytes | memoryview]:
+        if self.dtype in packing.BLOCK_SCALED:
+            block = packing.pack(self.dtype, (self.value,))
+            element = packing.BLOCK_SCALED[self.dtype]
+            yield from Splat(element, self.count, packing.unpack(element, block, 1)[0]).chunks()
+            yield block[-1:] * packing.block_count(self.count)
+            return
+        # Four values fill whole bytes in every other type.
+        groups, rest = divmod(self.count, 4)
+        group = packing.pack(self.dtype, (self.value,) * 4)
+        step = _CHUNK_BYTES // len(group)
+        for start in range(0, groups, step):
+            yield group * min(step, groups - start)
+        yield packing.pack(self.dtype, (self.value,) * rest)
+
+    def bounds(self) -> tuple[Any, Any]:
+        return self.value, self.value
+
+
+class Packed(Constant):
+    """Bytes of a file. The reader has made sure that there are enough."""
+
+    __slots__ = ("_bytes", "_bounds")
+
+    def __init__(self, dtype: str, count: int, data: bytes | memoryview) -> None:
+        self.dtype = dtype
+        self.count = count
+        self._bytes = data
+        self._bounds: tuple[Any, Any] | None = None
+
+    def values(self) -> Sequence[Any]:
+        return packing.unpack(self.dtype, self._bytes, self.count)
+
+    def raw(self) -> bytes | memoryview:
+        return self._bytes[: packing.byte_size(self.dtype, self.count)]
+
+    def bounds(self) -> tuple[Any, Any]:
+        """Kept, since any number of operators may share one constant."""
+        self._bounds = self._bounds or super().bounds()
+        return self._bounds
+
+
+class Computed(Constant):
+    """Values that `compute` gives anew each time, packed as bytes or as a list. A check seldom needs them."""
+
+    __slots__ = ("_compute",)
+
+    def __init__(self, dtype: str, count: int, compute: Callable[[], bytes | memoryview | list[Any]]) -> None:
+        self.dtype = dtype
+        self.count = count
+        self._compute = compute
+
+    def values(self) -> Sequence[Any]:
+        result = self._compute()
+        return result if isinstance(result, list) else packing.unpack(self.dtype, result, self.count)
+
+    def raw(self) -> bytes | memoryview:
+        result = self._compute()
+        return packing.pack(self.dtype, result) if isinstance(result, list) else result
+
+
+class Bounded(Computed):
+    """Values that are known to lie within `bounds` without computing them."""
+
+    __slots__ = ("_bounds",)
+
+    def __init__(self, dtype: str, count: int, compute: Callable[[], list[Any]], bounds: tuple[Any, Any]) -> None:
+        Computed.__init__(self, dtype, count, compute)
+        self._bounds = bounds
+
+    def bounds(self) -> tuple[Any, Any]:
+        return self._bounds
+
+
+class Elided(Constant):
+    """A constant whose values the file does not hold."""
+
+    __slots__ = ()
+    known = False
+
+    def __init__(self, dtype: str, count: int) -> None:
+        self.dtype = dtype
+        self.count = count
+
+    def values(self) -> Sequence[Any]:
+        raise ValueError("the file does not hold this constant's values")

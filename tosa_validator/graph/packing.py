@@ -1,0 +1,88 @@
+"""TOSA's element types as little-endian bytes."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+
+from tosa_rules.light_typing import Any
+from tosa_validator.core.errors import OutputError
+
+BITS = {
+    "bool": 8, "i4": 4, "i8": 8, "i16": 16, "i32": 32, "i48": 48, "i64": 64, "shape": 64,
+    "fp16": 16, "bf16": 16, "fp32": 32, "fp8e4m3": 8, "fp8e5m2": 8, "fp8ue8m0": 8,
+    "fp6e2m3": 6, "fp6e3m2": 6, "fp4e2m1": 4, "mxint8": 8,
+}  # fmt: skip
+BLOCK_SIZE = 32
+SCALE_TYPE = "fp8ue8m0"
+# Each block-scaled type with the type of its elements. It is packed as all the elements, then a scale for each block.
+BLOCK_SCALED = {
+    f"bs{BLOCK_SIZE}_{SCALE_TYPE}_{element}": element
+    for element in ("fp8e4m3", "fp8e5m2", "fp6e2m3", "fp6e3m2", "fp4e2m1", "mxint8")
+}
+BITS.update({dtype: BITS[element] for dtype, element in BLOCK_SCALED.items()})
+NUMPY_TYPES = {
+    "bool": "?", "i8": "i1", "i16": "<i2", "i32": "<i4", "i64": "<i8", "shape": "<i8", "fp16": "<f2", "fp32": "<f4",
+}  # fmt: skip
+_STRUCT_CODE = {"bool": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "shape": "q", "fp16": "e", "fp32": "f"}
+
+
+class PackingError(OutputError, ValueError):
+    """A value that its type cannot hold."""
+
+
+def integer_range(dtype: str) -> tuple[int, int]:
+    """The least and the greatest value that the type's bits hold."""
+    half = 1 << (BITS[dtype] - 1)
+    return -half, half - 1
+
+
+def block_count(count: int) -> int:
+    return -(-count // BLOCK_SIZE)
+
+
+def byte_size(dtype: str, count: int) -> int:
+    return (BITS[dtype] * count + 7) // 8 + (block_count(count) if dtype in BLOCK_SCALED else 0)
+
+
+def unpack(dtype: str, data: bytes | memoryview, count: int) -> Sequence[Any]:
+    if dtype == "i48":
+        return [int.from_bytes(data[at : at + 6], "little", signed=True) for at in range(0, 6 * count, 6)]
+    if dtype == "i4":
+        return [((data[at >> 1] >> 4 * (at & 1) & 15) ^ 8) - 8 for at in range(count)]
+    if dtype not in _STRUCT_CODE:
+        from tosa_validator.graph import narrow_floats
+
+        return narrow_floats.unpack(dtype, data, count)
+    return struct.unpack_from(f"<{count}{_STRUCT_CODE[dtype]}", data)
+
+
+def pack(dtype: str, values: Sequence[Any]) -> bytes:
+    """Raises PackingError for a value that the type has no bits for. Floats are rounded."""
+    if dtype in ("i4", "i48") and len(values):
+        low, high = integer_range(dtype)
+        if not low <= min(values) <= max(values) <= high:
+            raise PackingError(f"values from {min(values)} to {max(values)} do not fit {dtype}")
+    if dtype == "i48":
+        return b"".join(value.to_bytes(6, "little", signed=True) for value in values)
+    if dtype == "i4":
+        padded = [*values, 0]
+        return bytes(padded[at] & 15 | (padded[at + 1] & 15) << 4 for at in range(0, len(values), 2))
+    if dtype not in _STRUCT_CODE:
+        from tosa_validator.graph import narrow_floats
+
+        return narrow_floats.pack(dtype, values)
+    try:
+        return struct.pack(f"<{len(values)}{_STRUCT_CODE[dtype]}", *values)
+    except struct.error as error:
+        raise PackingError(f"a value does not fit {dtype}: {error}") from None
+    except OverflowError:
+        return b"".join(_pack_float(_STRUCT_CODE[dtype], value) for value in values)
+
+
+def _pack_float(code: str, value: float) -> bytes:
+    """A value too large for its type rounds to infinity, where `struct` refuses it."""
+    try:
+        return struct.pack(f"<{code}", value)
+    except OverflowError:
+        return struct.pack(f"<{code}", value * float("inf"))

@@ -1,0 +1,43 @@
+"""Hands one operator to its mapping, and binds the results."""
+
+from __future__ import annotations
+
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping import registry
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.carriers import PLAIN_TYPES, SUB_BYTE_BITS, refusal_of_type
+from tosa_validator.mapping.int64 import same_width
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.unmappable import refusal_for
+from tosa_validator.mapping.walk import Walk
+
+
+def map_operator(walk: Walk, operator: tflite.Operator) -> None:
+    """Raises a Refusal if it cannot."""
+    mapping = registry.find(operator.type)
+    if mapping is None:
+        raise refusal_for(operator)
+    has_int64 = False
+    for tensor in (*operator.inputs, *operator.outputs):
+        if tensor is None:
+            continue
+        if tensor.type == "INT64":
+            has_int64 = True
+        elif not (tensor.type in PLAIN_TYPES or tensor.type in mapping.also or _is_widened(walk, tensor)):
+            raise refusal_of_type(tensor)
+    inputs = [walk.operand(tensor) if tensor else None for tensor in operator.inputs]
+    if has_int64:
+        inputs = same_width(walk.g, inputs, mapping.narrow)
+    results = mapping.function(Call(operator, inputs, walk), walk.g)
+    values = (results,) if isinstance(results, Tensor) else results
+    if len(values) != len(operator.outputs):
+        raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
+    if walk.mapping_unsure:
+        walk.unsure.update(operator.outputs)
+    for tensor, value in zip(operator.outputs, values, strict=True):
+        walk.bind_result(tensor, value)
+
+
+def _is_widened(walk: Walk, tensor: tflite.Tensor) -> bool:
+    return tensor.type in SUB_BYTE_BITS and (tensor.data is not None or tensor in walk.operands)

@@ -1,0 +1,1 @@
+"""Changes of type and of quantization."""

@@ -1,0 +1,1 @@
+"""Arithmetic, comparisons and logic, element by element."""

@@ -1,0 +1,1 @@
+"""Operators that reshape, cut, join and resize tensors."""

@@ -1,0 +1,1 @@
+"""Operators that combine many elements into few: pools, reductions and searches."""

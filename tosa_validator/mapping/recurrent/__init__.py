@@ -1,1 +1,0 @@
-"""The cells of the recurrent operators, and their unrolling over time."""

@@ -1,0 +1,68 @@
+"""The rules that mappings report."""
+
+from tosa_validator.core.rules import Rule
+
+BEYOND_TOSA = Rule(
+    "mapping.beyond-tosa",
+    "unmappable",
+    "TOSA cannot express the operator, or one of its types.",
+    "Rewrite this part of the model with other operators, or run it outside.",
+    acceptable=True,
+)
+CUSTOM_OPERATOR = Rule(
+    "mapping.custom-operator",
+    "unmappable",
+    "A custom operator has no meaning that TOSA could express.",
+    "Rewrite it with builtin operators, or run it outside.",
+    acceptable=True,
+)
+NOT_CONSTANT = Rule(
+    "mapping.not-constant",
+    "unmappable",
+    "A shape or an axis depends on run-time data, and TOSA fixes these at compile time.",
+    "Make it a constant, or export the model with fixed shapes.",
+    acceptable=True,
+)
+NOT_MAPPED = Rule(
+    "mapping.not-mapped",
+    "unmappable",
+    "tosa-validator has no mapping for the operator in this form, though TOSA may allow one.",
+    "Rewrite this part of the model with other operators.",
+    acceptable=True,
+)
+NOT_CHECKED = Rule(
+    "mapping.not-checked",
+    "undecided",
+    "The operator cannot be checked, because the shapes of its operands are not known.",
+    "Settle the findings before this one.",
+)
+UNKNOWN_DIMENSION = Rule(
+    "mapping.unknown-dimension",
+    "undecided",
+    "An input has an unknown dimension other than its first.",
+    "Pass --input-shape, with a size for each unknown dimension.",
+)
+SINGLE_ROUNDING = Rule(
+    "mapping.single-rounding",
+    "warning",
+    "The graph rounds once where TFLite rounds twice, so results may differ by a step.",
+    "Add doubleround to the target. --rounding single accepts this, and --rounding double forbids it.",
+)
+APPROXIMATE = Rule(
+    "mapping.approximate",
+    "warning",
+    "The graph computes the operator in another way than TFLite, so results differ slightly.",
+    "Check the accuracy of the exported graph, or write the normalization with other operators.",
+)
+OVERFLOW = Rule(
+    "mapping.overflow",
+    "warning",
+    "At these scales, some inputs would overflow 32 bits and make the result unpredictable.",
+    "Check that calibration gave its result a wide enough range.",
+)
+STORED_SHAPE = Rule(
+    "mapping.stored-shape",
+    "warning",
+    "The shape that the file states for a result is not the one that its operands give.",
+    "LiteRT does the same. TFLite Micro trusts the file, so convert the model again.",
+)

@@ -1,0 +1,172 @@
+"""Match an operator's operands against its rows in kernels.py."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+from tosa_validator.core.rules import Fault
+from tosa_validator.formats.tflite.model import Tensor
+from tosa_validator.mapping.tflite_checks import rules
+from tosa_validator.mapping.tflite_checks.kernels import ROWS, TYPE_OF_WORD
+from tosa_validator.mapping.tflite_checks.wording import counted
+
+# All of a tensor that the rows look at: its type, its quantization, and whether it is a variable or sparse.
+Traits = tuple[str, int, bool, bool]
+# An operand's label, its slot in a row, and its traits.
+Pair = tuple[str, "_Slot", Traits | None]
+# The input and output slots of a row, for one type that its T stands for.
+Form = tuple[list["_Slot"], list["_Slot"]]
+
+NOT_QUANTIZED, PER_TENSOR, PER_CHANNEL, BLOCKWISE = range(4)
+_FINEST_OF_PREFIX = {"q": PER_TENSOR, "c": PER_CHANNEL, "b": BLOCKWISE}
+_GRANULARITY = {PER_TENSOR: "per tensor", PER_CHANNEL: "per channel", BLOCKWISE: "blockwise"}
+_MOST_LISTED = 8
+_LONGEST_ROW = 48
+
+
+def traits_of(tensor: Tensor) -> Traits:
+    quantization = BLOCKWISE if tensor.blockwise else min(len(tensor.scales), PER_CHANNEL)
+    return tensor.type, quantization, tensor.is_variable, tensor.sparsity is not None
+
+
+class _Slot:
+    """One operand of a row. `types` gives each its finest quantization, or NOT_QUANTIZED where any or none will do."""
+
+    __slots__ = ("types", "marks")
+
+    def __init__(self, text: str, t: str) -> None:
+        words = text.rstrip("?*!~")
+        self.marks = text[len(words) :]
+        self.types = dict(map(_parse_type, words.replace("T", t).split("|")))
+
+
+def _parse_type(word: str) -> tuple[str, int]:
+    if word in TYPE_OF_WORD:
+        return TYPE_OF_WORD[word], NOT_QUANTIZED
+    return TYPE_OF_WORD[word[1:]], _FINEST_OF_PREFIX[word[0]]
+
+
+def _forms(builtin: str, likely: Container[str] | None = None) -> Iterator[Form]:
+    """All of a builtin's forms, or just those whose T, or else first operand, may be of a `likely` type."""
+    for row in ROWS[builtin]:
+        operands, _, types = row.partition(":")
+        inputs, outputs = map(str.split, operands.split("->"))
+        for t in types.split() or [""]:
+            if likely is None or _is_likely(t or operands.partition(" ")[0], likely):
+                yield [_Slot(text, t) for text in inputs], [_Slot(text, t) for text in outputs]
+
+
+def _is_likely(text: str, likely: Container[str]) -> bool:
+    plain = text if text in TYPE_OF_WORD else text[1:]
+    return plain not in TYPE_OF_WORD or TYPE_OF_WORD[plain] in likely
+
+
+def operand_fault(builtin: str, inputs: Sequence[Traits | None], outputs: Sequence[Traits | None]) -> Fault | None:
+    """None if a row fits or the builtin has none. Otherwise, what is wrong by the row that comes nearest."""
+    if builtin not in ROWS:
+        return None
+    # Most operators fit, and one form shows that. Only a fault needs them all.
+    likely = {traits[0] for traits in (*inputs, *outputs) if traits}
+    if _fault_by(_forms(builtin, likely), builtin, inputs, outputs) is None:
+        return None
+    return _fault_by(_forms(builtin), builtin, inputs, outputs)
+
+
+def _fault_by(
+    forms: Iterable[Form], builtin: str, inputs: Sequence[Traits | None], outputs: Sequence[Traits | None]
+) -> Fault | None:
+    nearest: list[Pair] | None = None
+    use_fault = None
+    ins, outs = _telling(inputs), _telling(outputs)
+    for input_slots, output_slots in forms:
+        if not (_fits(input_slots, len(inputs)) and _fits(output_slots, len(outputs))):
+            continue
+        pairs = _pair("input", input_slots, ins) + _pair("output", output_slots, outs)
+        if not _mismatches(pairs):
+            use_fault = next(filter(None, map(_misuse, pairs)), None)
+            if use_fault is None:
+                return None
+        elif nearest is None or len(_mismatches(pairs)) < len(_mismatches(nearest)):
+            nearest = pairs
+    if use_fault:
+        return use_fault
+    return _type_fault(nearest, inputs, outputs) if nearest else _count_fault(builtin, len(inputs), len(outputs))
+
+
+def _counts(slots: Sequence[_Slot]) -> tuple[int, int]:
+    """The number of operands without and with the optional ones at the end."""
+    required = [index for index, slot in enumerate(slots, 1) if "?" not in slot.marks]
+    return max(required, default=0), len(slots)
+
+
+def _is_variadic(slots: Sequence[_Slot]) -> bool:
+    return bool(slots) and "*" in slots[-1].marks
+
+
+def _fits(slots: Sequence[_Slot], count: int) -> bool:
+    return count == len(slots) or (count > len(slots) if _is_variadic(slots) else count in _counts(slots))
+
+
+def _telling(operands: Sequence[Traits | None]) -> list[tuple[int, Traits | None]]:
+    """The operands with their indices. Far along a list, only the first of each kind can tell anything new."""
+    later: dict[Traits | None, int] = {}
+    for index in range(_LONGEST_ROW, len(operands)):
+        later.setdefault(operands[index], index)
+    return [*enumerate(operands[:_LONGEST_ROW]), *((index, traits) for traits, index in later.items())]
+
+
+def _pair(role: str, slots: Sequence[_Slot], operands: Sequence[tuple[int, Traits | None]]) -> list[Pair]:
+    return [(f"{role} {index}", slots[min(index, len(slots) - 1)], traits) for index, traits in operands]
+
+
+def _mismatches(pairs: Sequence[Pair]) -> list[Pair]:
+    return [(label, slot, traits) for label, slot, traits in pairs if traits and traits[0] not in slot.types]
+
+
+def _misuse(pair: Pair) -> Fault | None:
+    """What is wrong with an operand of the right type."""
+    label, slot, traits = pair
+    if traits is None:
+        return None if "?" in slot.marks else Fault(rules.OPERAND_MISSING, f"{label} is left out, but is required")
+    element, quantization, is_variable, is_sparse = traits
+    finest = slot.types[element]
+    if finest and not quantization:
+        detail = f"{label} is {element.lower()} with no scale and zero point, which its kernel needs"
+        return Fault(rules.QUANTIZATION_MISSING, detail)
+    if finest and quantization > finest:
+        detail = f"{label} is quantized {_GRANULARITY[quantization]}, which its kernel does not support"
+        return Fault(rules.QUANTIZATION_GRANULARITY, detail, f"Quantize it {_GRANULARITY[finest]}.")
+    if "!" in slot.marks and not is_variable:
+        return Fault(rules.STATE, f"{label} holds the operator's state, but is not a variable tensor")
+    if is_sparse and "~" not in slot.marks:
+        return Fault(rules.SPARSE_OPERAND, f"{label} is sparse, which its kernel cannot read")
+    return None
+
+
+def _type_fault(nearest: Sequence[Pair], inputs: Sequence[Traits | None], outputs: Sequence[Traits | None]) -> Fault:
+    changes = [
+        f"{label} as {' or '.join([name.lower() for name in slot.types][:_MOST_LISTED])}"
+        for label, slot, _ in _mismatches(nearest)[:_MOST_LISTED]
+    ]
+    return Fault(
+        rules.OPERAND_TYPES,
+        f"no TFLite kernel takes ({_type_list(inputs)}) and gives ({_type_list(outputs)})",
+        f"The nearest kernel has {', and '.join(changes)}.",
+    )
+
+
+def _type_list(operands: Sequence[Traits | None]) -> str:
+    names = [traits[0].lower() if traits else "none" for traits in operands[:_MOST_LISTED]]
+    return ", ".join(names) + (", ..." if len(operands) > _MOST_LISTED else "")
+
+
+def _count_fault(builtin: str, inputs: int, outputs: int) -> Fault:
+    def describe(slots: Sequence[_Slot], noun: str) -> str:
+        fewest, most = _counts(slots)
+        if _is_variadic(slots):
+            return f"{most} or more {noun}s"
+        return counted(most, noun) if fewest == most else f"{fewest} or {most} {noun}s"
+
+    takes = dict.fromkeys(f"{describe(ins, 'input')} and {describe(outs, 'output')}" for ins, outs in _forms(builtin))
+    has = f"{counted(inputs, 'input')} and {counted(outputs, 'output')}"
+    return Fault(rules.OPERAND_COUNT, f"it has {has}, but takes {', or '.join(takes)}")

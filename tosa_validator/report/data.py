@@ -1,0 +1,72 @@
+"""The result of checking one file against one target, as the renderers see it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from tosa_validator.core.findings import Finding, Location, verdict_of
+from tosa_validator.core.rules import Rule
+from tosa_validator.report.operators import OperatorReport
+
+EXIT_STATUS = {"conforms": 0, "undecided": 1, "violates": 1, "unmappable": 1, "error": 2}
+
+
+class ReportData:
+    """A verdict with its reasons.
+
+    `target` is what the file was checked against, and `requires` a smallest target at which it conforms, if any.
+    `needs` gives the operators that are responsible for each profile and extension. `drafts` names the draft
+    versions of TOSA that those two targets belong to.
+    """
+
+    __slots__ = (
+        "file", "target", "requires", "findings", "assumptions", "needs", "drafts", "operator_count", "_operators",
+        "_rules",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        file: str,
+        target: str | None,
+        findings: Iterable[Finding],
+        *,
+        requires: str | None = None,
+        assumptions: Iterable[str] = (),
+        needs: Mapping[str, Sequence[Location]] | None = None,
+        drafts: Iterable[str] = (),
+        operator_count: int = 0,
+        operators: tuple[OperatorReport, ...] | Callable[[], tuple[OperatorReport, ...]] = (),
+        rules: Mapping[str, Rule] | None = None,
+    ) -> None:
+        self.file = file
+        self.target = target
+        self.requires = requires
+        self.findings = tuple(findings)
+        self.assumptions = tuple(assumptions)
+        self.needs = {feature: tuple(locations) for feature, locations in (needs or {}).items()}
+        self.drafts = tuple(drafts)
+        self.operator_count = operator_count
+        self._operators = operators
+        self._rules = rules or {}
+
+    @property
+    def verdict(self) -> str:
+        """`conforms`, `undecided`, `violates` or `unmappable`; from the command, also `error`."""
+        return verdict_of(self.findings)
+
+    @property
+    def conforms(self) -> bool:
+        return self.verdict == "conforms"
+
+    @property
+    def operators(self) -> tuple[OperatorReport, ...]:
+        """Every operator of the file, in order. Listed on first use, which also lets go of the graph."""
+        operators = self._operators
+        if callable(operators):
+            operators = self._operators = operators()
+        return operators
+
+
+def rules_of(report: ReportData) -> Mapping[str, Rule]:
+    """The rules that its findings name, by id. A report that was loaded from JSON has none."""
+    return report._rules

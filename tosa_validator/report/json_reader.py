@@ -1,0 +1,105 @@
+"""Reading reports back from our JSON format. Fields that a later version adds are ignored."""
+
+import json
+from typing import Any, TypeVar
+
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, Location
+from tosa_validator.report.data import ReportData
+from tosa_validator.report.json_writer import SCHEMA_VERSION
+from tosa_validator.report.operators import STATUSES, OperatorReport
+
+T = TypeVar("T")
+R = TypeVar("R", bound=ReportData)
+
+
+def read_all(text: str | bytes, kind: type[R]) -> list[R]:
+    try:
+        # From bytes, json takes a byte order mark in its stride.
+        document = json.loads(text.encode(errors="surrogatepass") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(f"not valid JSON: {error}") from None
+    if (version := _field(document, "schema", int)) != SCHEMA_VERSION:
+        raise UnreadableError(f"a report of schema {version}, and this version reads schema {SCHEMA_VERSION}")
+    return [read_result(result, kind) for result in _items(document, "results", dict)]
+
+
+def read_one(text: str | bytes, kind: type[R]) -> R:
+    reports = read_all(text, kind)
+    if len(reports) != 1:
+        raise UnreadableError(f"the report has {len(reports)} results: give each of them to Report.from_dict")
+    return reports[0]
+
+
+def read_result(result: object, kind: type[R]) -> R:
+    operators = tuple(map(_operator, _items(result, "operators", dict)))
+    needs = _field(result, "needs", dict)
+    report = kind(
+        _field(result, "file", str),
+        _optional(result, "target", str),
+        map(_finding, _items(result, "findings", dict)),
+        requires=_optional(result, "requires", str),
+        assumptions=_items(result, "assumptions", str),
+        needs={feature: list(map(_location, _items(needs, feature, dict))) for feature in needs},
+        drafts=_items(result, "drafts", str),
+        operator_count=len(operators),
+        operators=operators,
+    )
+    if (stated := _field(result, "verdict", str)) != report.verdict:
+        raise _not_ours(f"its verdict is {stated!r}, but its findings give {report.verdict!r}")
+    return report
+
+
+def _finding(entry: object) -> Finding:
+    if (kind := _field(entry, "kind", str)) not in VERDICT_OF_KIND:
+        raise _not_ours(f"{kind!r} is not a kind of finding")
+    place = _field(entry, "location", dict)
+    location = _location(place) if place else None
+    detail = _field(entry, "message", str)
+    if location and location.operator:
+        detail = detail.removeprefix(f"{location.operator}: ")
+    rule, hint = _field(entry, "rule", str), _field(entry, "hint", str)
+    return Finding(rule, kind, detail, hint, location, _field(entry, "accepted", bool))
+
+
+def _location(entry: object) -> Location:
+    return Location(
+        _optional(entry, "index", int),
+        _optional(entry, "operator", str),
+        _optional(entry, "tensor", str),
+        _field(entry, "scope", int),
+        _optional(entry, "line", int),
+        _optional(entry, "column", int),
+        _optional(entry, "part", str),
+    )
+
+
+def _operator(entry: object) -> OperatorReport:
+    if (status := _field(entry, "status", str)) not in STATUSES:
+        raise _not_ours(f"{status!r} is not a status")
+    location = _location(_field(entry, "location", dict))
+    return OperatorReport(location, status, tuple(_items(entry, "reads_from", int)), tuple(_items(entry, "nodes", str)))
+
+
+def _field(entry: Any, key: str, kind: type[T]) -> T:
+    if not isinstance(entry, dict) or key not in entry:
+        raise _not_ours(f"{key!r} is missing")
+    return _typed(entry[key], key, kind)
+
+
+def _optional(entry: Any, key: str, kind: type[T]) -> T | None:
+    return None if entry.get(key) is None else _typed(entry[key], key, kind)
+
+
+def _items(entry: object, key: str, kind: type[T]) -> list[T]:
+    return [_typed(item, key, kind) for item in _field(entry, key, list)]
+
+
+def _typed(value: object, key: str, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise _not_ours(f"{key!r} holds {type(value).__name__} where {kind.__name__} belongs")
+    return value
+
+
+def _not_ours(why: str) -> UnreadableError:
+    return UnreadableError(f"not a report of tosa-validate: {why}")

@@ -1,0 +1,58 @@
+"""Our own format, which report.schema.json describes and json_reader reads."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.report.data import ReportData
+from tosa_validator.report.operators import OperatorReport
+
+SCHEMA_VERSION = 1
+
+
+def render(reports: Sequence[ReportData]) -> str:
+    # With no indent, json uses its C encoder, which is many times faster.
+    results = ",\n".join(json.dumps(result_of(report)) for report in reports)
+    return f'{{"schema": {SCHEMA_VERSION}, "results": [\n{results}\n]}}\n'
+
+
+def result_of(report: ReportData) -> dict[str, Any]:
+    return {
+        "file": report.file,
+        "verdict": report.verdict,
+        "target": report.target,
+        "requires": report.requires,
+        "drafts": list(report.drafts),
+        "assumptions": list(report.assumptions),
+        "findings": [_finding(finding) for finding in report.findings],
+        "needs": {feature: [_location(user) for user in users] for feature, users in report.needs.items()},
+        "operators": [_operator(operator) for operator in report.operators],
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "accepted": finding.accepted,
+        "message": finding.message,
+        "hint": finding.hint,
+        "location": _location(finding.location) if finding.location else {},
+    }
+
+
+def _location(location: Location) -> dict[str, Any]:
+    return {field: value for field in Location.__slots__ if (value := getattr(location, field)) is not None}
+
+
+def _operator(operator: OperatorReport) -> dict[str, Any]:
+    return {
+        "location": _location(operator.location),
+        "status": operator.status,
+        "reads_from": list(operator.reads_from),
+        "nodes": list(operator.nodes),
+    }

@@ -1,0 +1,57 @@
+"""What became of each operator of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from tosa_validator.core.findings import Finding, Key, Location, Record, key_of
+
+# From the best to the worst.
+STATUSES = ("conforms", "accepted", "unchecked", "undecided", "violates", "unmappable")
+
+
+class OperatorReport(Record):
+    """One operator of the user's file.
+
+    `status` is the verdict on it and on the branches, loops and subgraphs that it runs, or `accepted` if that rests
+    on an accepted finding, or `unchecked` if the check never reached it. `reads_from` has the indices, in the same
+    scope, of the operators whose results it reads. `nodes` are the TOSA nodes that it became, as in
+    `ABS(i32[4]) -> i32[4]`.
+    """
+
+    __slots__ = ("location", "status", "reads_from", "nodes")
+
+    def __init__(self, location: Location, status: str, reads_from: tuple[int, ...], nodes: tuple[str, ...]) -> None:
+        self.location = location
+        self.status = status
+        self.reads_from = reads_from
+        self.nodes = nodes
+
+    @property
+    def tosa(self) -> tuple[str, ...]:
+        """The operator of each of `nodes`."""
+        return tuple(node.partition("(")[0] for node in self.nodes)
+
+
+def fitting_runs(operators: Iterable[OperatorReport]) -> list[list[OperatorReport]]:
+    """The longest stretches of consecutive operators that conform."""
+    stretches = groupby(operators, key=lambda operator: (scope_of(operator), operator.status))
+    return [list(run) for (_, status), run in stretches if status == "conforms"]
+
+
+def findings_by_operator(findings: Iterable[Finding]) -> dict[Key, list[Finding]]:
+    found: dict[Key, list[Finding]] = {}
+    for finding in findings:
+        if finding.location and finding.location.index is not None:
+            found.setdefault(key_of(finding.location), []).append(finding)
+    return found
+
+
+def scope_of(operator: OperatorReport) -> tuple[str | None, int]:
+    return operator.location.part, operator.location.scope
+
+
+def sources_of(operator: OperatorReport) -> list[Key]:
+    """The operators whose results it reads."""
+    return [(*scope_of(operator), index) for index in operator.reads_from]

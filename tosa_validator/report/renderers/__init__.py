@@ -1,0 +1,1 @@
+"""A module for each way to show reports. Each returns a string and prints nothing."""

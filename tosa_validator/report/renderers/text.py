@@ -1,0 +1,77 @@
+"""One report as text: the verdict, what blocks it, and what the file requires."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from tosa_validator.core.findings import VERDICT_OF_KIND, Finding
+from tosa_validator.report.data import ReportData
+from tosa_validator.report.page import Page
+from tosa_validator.report.wording import counted, headline, label, named_target, others_like, place, some_operators
+
+_RULE_COLUMN = 70
+_GROUPS_SHOWN = 6
+
+
+def describe(report: ReportData) -> str:
+    page = Page()
+    write_report(page, report)
+    return page.text()
+
+
+def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
+    """`in_full` lists every finding on its own, where otherwise those that repeat are folded into one."""
+    page.line((headline(report), report.verdict))
+    if report.verdict == "error":
+        return
+    write_findings(page, report.findings, in_full)
+    page.gap()
+    for assumption in report.assumptions:
+        page.line("  assumed: ", assumption)
+    if report.requires:
+        page.line("  requires ", (named_target(report, report.requires), "bold"))
+    elif report.conforms:
+        page.line("  no TOSA target takes this file without what was accepted")
+    elif report.verdict != "undecided":
+        page.line("  no TOSA target takes this file as it stands")
+    if report.needs:
+        page.table([(feature, some_operators(users)) for feature, users in report.needs.items()], indent="      ")
+
+
+def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = False) -> None:
+    groups = [[finding] for finding in _gravest_first(findings)] if in_full else grouped(findings)
+    shown = len(groups) if in_full else _GROUPS_SHOWN
+    for group in groups[:shown]:
+        page.gap()
+        _write_group(page, group, in_full)
+    if hidden := groups[shown:]:
+        page.gap()
+        rules = ", ".join(dict.fromkeys(finding.rule for group in hidden for finding in group))
+        page.line(f"  and {counted(sum(map(len, hidden)), 'more finding')}, which --operators lists: {rules}")
+
+
+def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    kinds = list(VERDICT_OF_KIND)
+    return sorted(findings, key=lambda finding: (finding.accepted, kinds.index(finding.kind)))
+
+
+def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings together that break one rule, or the same rule of several operators, and have one cure."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in _gravest_first(findings):
+        owner, _, name = finding.rule.partition(".")
+        rule = name if owner.isupper() else finding.rule
+        groups.setdefault((rule, finding.kind, finding.accepted, finding.hint), []).append(finding)
+    return list(groups.values())
+
+
+def _write_group(page: Page, group: Sequence[Finding], in_full: bool) -> None:
+    first = group[0]
+    title = place(first.location, whole_name=in_full)
+    padding = " " * max(2, _RULE_COLUMN - len(title))
+    page.line("  ", (title, "bold"), padding, (first.rule, first.severity))
+    page.line("      ", (f"{label(first)}: " if label(first) else "", first.severity), first.detail)
+    for line in others_like(group):
+        page.line("      ", line)
+    if first.hint:
+        page.line("      ", ("hint: ", "dim"), first.hint)

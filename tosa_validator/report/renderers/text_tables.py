@@ -1,0 +1,112 @@
+"""The tables of the text format: a file's operators, and the summary of several reports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tosa_validator.core.findings import Key, key_of
+from tosa_validator.report.data import ReportData
+from tosa_validator.report.operators import OperatorReport, fitting_runs, sources_of
+from tosa_validator.report.page import Page, Piece
+from tosa_validator.report.wording import counted, named_target, number, place, requirement, shortened, tally
+
+
+def write_operators(page: Page, report: ReportData) -> None:
+    """Every operator, and then the runs of operators that fit, which is where to cut the graph."""
+    if not report.operators:
+        return
+    rows: list[Sequence[Piece]] = [_header("#", "operator", "status", "output", "TOSA")]
+    for operator in report.operators:
+        location, status = operator.location, operator.status
+        output = shortened(location.tensor or "")
+        rows.append((number(location), location.operator or "", (status, status), output, tosa_operators(operator)))
+    page.gap()
+    page.table(rows, indent="  ")
+    _write_runs(page, report.operators)
+
+
+def _write_runs(page: Page, operators: Sequence[OperatorReport]) -> None:
+    """Under each run stand its operators whose results are read after it."""
+    runs = fitting_runs(operators)
+    last_readers = _last_readers(operators)
+    page.gap()
+    page.line("  runs of operators that fit:", "" if runs else " none")
+    for run in runs:
+        page.line(f"      {span(run)}: {counted(len(run), 'operator')}")
+        for operator in run:
+            if last_readers.get(key_of(operator.location), 0) > (run[-1].location.index or 0):
+                page.line("          ", ("cut after ", "dim"), place(operator.location, whole_name=True))
+
+
+def span(run: Sequence[OperatorReport]) -> str:
+    first, last = number(run[0].location), number(run[-1].location)
+    return first if len(run) == 1 else f"{first} to {last}"
+
+
+def _last_readers(operators: Sequence[OperatorReport]) -> dict[Key, int]:
+    return {source: op.location.index or 0 for op in operators for source in sources_of(op)}
+
+
+def tosa_operators(operator: OperatorReport) -> str:
+    """`CONV2D, RESCALE x2`: each kind of node once, in order of first use."""
+    counts: dict[str, int] = {}
+    for name in operator.tosa:
+        counts[name] = counts.get(name, 0) + 1
+    return ", ".join(name if count == 1 else f"{name} x{count}" for name, count in counts.items()) or "-"
+
+
+def write_summary(page: Page, reports: Sequence[ReportData], targets: int) -> None:
+    """A row for each file. `reports` has `targets` reports of one file, then of the next."""
+    page.gap()
+    if targets == 1:
+        _write_list(page, reports)
+    else:
+        _write_matrix(page, [reports[start : start + targets] for start in range(0, len(reports), targets)])
+    page.gap()
+    page.line(counted(len(reports) // targets, "file"), ". ", tally(reports))
+
+
+def _write_list(page: Page, reports: Sequence[ReportData]) -> None:
+    rows: list[Sequence[Piece]] = [_header("verdict", "requires", "file")]
+    for report in reports:
+        file = f"{report.file}  ({remarks})" if (remarks := notes(report)) else report.file
+        rows.append(((report.verdict, report.verdict), requirement(report), file))
+    page.table(rows)
+    page.gap()
+    targets = dict.fromkeys(named_target(report, report.target) for report in reports if report.verdict != "error")
+    if targets:
+        page.line("target: ", ", ".join(targets))
+
+
+def _write_matrix(page: Page, by_file: Sequence[Sequence[ReportData]]) -> None:
+    rows: list[Sequence[Piece]] = [_header(*(f"[{column + 1}]" for column in range(len(by_file[0]))), "file")]
+    for reports in by_file:
+        rows.append((*((_cell(report), report.verdict) for report in reports), reports[0].file))
+    page.table(rows)
+    page.gap()
+    for column, report in enumerate(by_file[0], 1):
+        page.line(f"[{column}] ", named_target(report, report.target))
+
+
+def _cell(report: ReportData) -> str:
+    remarks = notes(report) if report.conforms else ""
+    return f"{report.verdict} ({remarks})" if remarks else report.verdict
+
+
+def notes(report: ReportData) -> str:
+    """The rules that block the file, and whatever qualifies the verdict."""
+    found = list(dict.fromkeys(finding.rule for finding in report.findings if finding.severity == "error"))
+    if len(found) > 2:
+        found[2:] = [counted(len(found) - 2, "more rule")]
+    severities = [finding.severity for finding in report.findings]
+    if accepted := severities.count("note"):
+        found.append(f"{accepted:,} accepted")
+    if warnings := severities.count("warning"):
+        found.append(counted(warnings, "warning"))
+    if report.assumptions:
+        found.append(counted(len(report.assumptions), "assumption"))
+    return ", ".join(found)
+
+
+def _header(*titles: str) -> list[Piece]:
+    return [(title, "bold") for title in titles]

@@ -1,0 +1,130 @@
+"""The phrases that every format shares, and the one place where a name from a file is made safe to show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from tosa_rules import VERSIONS, widest_target
+from tosa_validator.core.findings import Finding, Location, key_of
+from tosa_validator.report.data import ReportData
+
+_RELATIONS = {
+    "conforms": "conforms to",
+    "violates": "violates",
+    "unmappable": "is unmappable to",
+    "undecided": "is undecided for",
+}
+_LONGEST_NAME = 60
+_A_FEW = 3
+_RULES_NAMED = 4
+
+
+def printable(text: str) -> str:
+    """The text with control characters, direction marks and stray surrogates spelt out as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def shortened(name: str) -> str:
+    """Converters join the names of all the layers that they fuse. Both ends are enough to find one."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 3]}...{name[-half:]}"
+
+
+def number(location: Location) -> str:
+    """`#7`, or `#2.7` for the same place in subgraph or region 2."""
+    return f"#{location.scope}.{location.index}" if location.scope else f"#{location.index}"
+
+
+def place(location: Location | None, whole_name: bool = False) -> str:
+    """`#71 ARG_MAX "SemanticPredictions"`, or as much of that as is known."""
+    if location is None:
+        return "the whole file"
+    words = [] if location.index is None else [number(location)]
+    if location.operator or location.tensor:
+        words.append(location.operator or "tensor")
+    if location.tensor:
+        words.append(f'"{location.tensor if whole_name else shortened(location.tensor)}"')
+    if location.line is not None:
+        words.append(f"at line {location.line}" + (f":{location.column}" if location.column else ""))
+    if location.part is not None:
+        words.append(f"in {location.part}" if words else location.part)
+    return " ".join(words) or f"subgraph {location.scope}"
+
+
+def some_operators(locations: Sequence[Location]) -> str:
+    """`ADD x12 from #3, MUL #5 #8 and 4 more`: the first few kinds."""
+    by_kind: dict[str | None, list[Location]] = {}
+    for location in locations:
+        by_kind.setdefault(location.operator, []).append(location)
+    kinds = list(by_kind.values())
+    others = sum(map(len, kinds[_A_FEW:]))
+    return ", ".join(map(_of_one_kind, kinds[:_A_FEW])) + (f" and {others:,} more" if others else "")
+
+
+def _of_one_kind(alike: Sequence[Location]) -> str:
+    kind = alike[0].operator or ""
+    places = [place(each) if each.index is None else number(each) for each in alike[:_A_FEW]]
+    return (f"{kind} x{len(alike)} from {places[0]}" if len(alike) > _A_FEW else " ".join([kind, *places])).lstrip()
+
+
+def others_like(group: Sequence[Finding]) -> list[str]:
+    """Lines that stand for all the findings of a group but its first."""
+    if len(group) == 1:
+        return []
+    places = some_operators([finding.location for finding in group[1:] if finding.location])
+    lines = [f"and {len(group) - 1:,} more like it" + (f": {places}" if places else "")]
+    if rules := list(dict.fromkeys(finding.rule for finding in group))[1:]:
+        more = f" and {counted(len(rules) - _RULES_NAMED, 'more rule')}" if len(rules) > _RULES_NAMED else ""
+        lines.append(f"also under {', '.join(rules[:_RULES_NAMED])}{more}")
+    return lines
+
+
+def requirement(report: ReportData) -> str:
+    """A file that could not be read or settled may yet have a target."""
+    return "unknown" if report.verdict in ("error", "undecided") else named_target(report, report.requires)
+
+
+def named_target(report: ReportData, target: str | None) -> str:
+    """A target of the report, marked if its version is a draft. The widest is too long to spell out."""
+    if target is None:
+        return "no target"
+    version = target.partition("+")[0].removeprefix("TOSA-")
+    if version in VERSIONS and target == str(widest_target(version)):
+        target = f"TOSA-{version} with every profile and extension"
+    return f"{target} (draft)" if version in report.drafts else target
+
+
+def headline(report: ReportData) -> str:
+    """`model.tflite violates TOSA-1.0+INT: 1 of 72 operators`."""
+    if report.verdict == "error":
+        return f"{report.file}: {report.findings[0].detail}"
+    failing = {
+        key_of(finding.location)
+        for finding in report.findings
+        if finding.severity == "error" and finding.location and finding.location.index is not None
+    }
+    extent = (f"{len(failing):,} of " if failing else "") + counted(report.operator_count, "operator")
+    if accepted := sum(finding.accepted for finding in report.findings):
+        extent += f", with {counted(accepted, 'finding')} accepted"
+    return f"{report.file} {_RELATIONS[report.verdict]} {named_target(report, report.target)}: {extent}"
+
+
+def label(finding: Finding) -> str:
+    """What sets a finding apart from a plain broken rule, or nothing."""
+    if finding.accepted:
+        return "accepted"
+    return "" if finding.kind == "illegal" else finding.kind
+
+
+def tally(reports: Iterable[ReportData]) -> str:
+    """`conforms: 3, violates: 1`: how often each verdict was given."""
+    counts = dict.fromkeys((*_RELATIONS, "error"), 0)
+    for report in reports:
+        counts[report.verdict] += 1
+    return ", ".join(f"{verdict}: {count:,}" for verdict, count in counts.items() if count)
