@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from codegen import changes, emit
+from codegen.emit import rule_modules
 from codegen.errors import SpecError
-from codegen.importer import import_xml
-from codegen.ledger import Ledger, Statement, read_checkout
-from codegen.model import version_key
+from codegen.importing.importer import import_xml
+from codegen.importing.pseudocode import read_checkout
 from codegen.project import Project
-from codegen.rule_set import RuleSet
+from codegen.rules import changes
+from codegen.rules.rule_set import RuleSet
+from codegen.spec.ledger import Ledger, Statement
+from codegen.spec.model import version_key
 
 
 def update(project: Project, path: Path) -> int:
@@ -36,7 +38,7 @@ def update(project: Project, path: Path) -> int:
     except SpecError as error:
         raise SpecError(f"{xml}: {error}" if str(error).startswith("line ") else str(error)) from None
     rule_sets = [rules if each == version else project.rule_set(each) for each in project.versions()]
-    written = project.write(emit.generate(rule_sets, project.supplement) | project.imported_files(version))
+    written = project.write(rule_modules.generate(rule_sets, project.supplement) | project.imported_files(version))
 
     print(f"Imported TOSA {spec.release}{' (draft)' if spec.draft else ''}: {len(names)} operators.")
     if old_rules:
@@ -53,7 +55,7 @@ def update(project: Project, path: Path) -> int:
 
 def generate(project: Project) -> int:
     rule_sets = [project.rule_set(version) for version in project.versions()]
-    written = project.write(emit.generate(rule_sets, project.supplement))
+    written = project.write(rule_modules.generate(rule_sets, project.supplement))
     _report_gaps(rule_sets, {})
     print(f"{written} files changed.")
     return 0
@@ -61,7 +63,7 @@ def generate(project: Project) -> int:
 
 def check(project: Project) -> int:
     rule_sets = [project.rule_set(version) for version in project.versions()]
-    differences = project.differences(emit.generate(rule_sets, project.supplement))
+    differences = project.differences(rule_modules.generate(rule_sets, project.supplement))
     if differences:
         heading = "Generated files are out of date; run `python -m codegen generate`:"
         _print_list(heading, [f"{name}: {state}" for name, state in differences.items()])

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from codegen import facts
-from codegen.constraints import load_constraints, load_waivers, read_toml
 from codegen.errors import SpecError
-from codegen.ledger import Ledger
-from codegen.model import Spec, version_key
-from codegen.rule_set import RuleSet, build_rule_set
-from codegen.supplement import Supplement
+from codegen.language.constraints import load_constraints, load_waivers, read_toml
+from codegen.rules.rule_set import RuleSet, build_rule_set
+from codegen.spec import facts
+from codegen.spec.ledger import Ledger
+from codegen.spec.model import Spec, version_key
+from codegen.spec.supplement import Supplement
 
 _Loaded = TypeVar("_Loaded")
 

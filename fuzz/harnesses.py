@@ -10,10 +10,10 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from codegen.checks import build_check
-from codegen.constraints import load_constraints
 from codegen.errors import SpecError
+from codegen.language.constraints import load_constraints
 from codegen.project import Project
+from codegen.rules.checks import build_check
 from tests.mapping.recurrent_models import integer_lstm
 from tests.mlir.texts import FORMS
 from tests.tflite.models import branching, calling, convolution

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from codegen.tosa_schema import installed_schema
+from codegen.emit.tosa_schema import installed_schema
 from tosa_rules import parse_target
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph

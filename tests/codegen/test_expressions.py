@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegen.errors import SpecError
-from codegen.expressions import RESERVED, Compiler
-from codegen.importer import import_xml
+from codegen.importing.importer import import_xml
+from codegen.language.expressions import RESERVED, Compiler
+from codegen.language.scope import Scope
 from codegen.project import Project
-from codegen.scope import Scope
 from tests.codegen.small_spec import ROOT, XML
 
 SPEC = import_xml(XML.encode())

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from codegen import facts
 from codegen.__main__ import main
-from codegen.importer import import_xml
+from codegen.importing.importer import import_xml
+from codegen.spec import facts
 from tests.codegen.small_spec import (
     CONSTRAINT,
     ROOT,

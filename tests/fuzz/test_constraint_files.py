@@ -2,9 +2,9 @@
 
 import pytest
 
-from codegen.constraints import load_constraints
 from codegen.errors import SpecError
-from codegen.expressions import Compiler
+from codegen.language.constraints import load_constraints
+from codegen.language.expressions import Compiler
 from tests.codegen.test_expressions import SCOPE
 
 RULE = "[ABS.rule]\nholds = '1 == 1'\nmeaning = 'm'\nmessage = 'm'\nhint = 'h'\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from codegen import support_table
+from codegen.emit import support_table
 from tosa_validator import validate
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS

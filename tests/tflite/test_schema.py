@@ -8,7 +8,7 @@ from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 @pytest.fixture(scope="module")
 def generator():
     pytest.importorskip("ai_edge_litert", reason="needs the project's `oracles` extra")
-    return pytest.importorskip("codegen.tflite_schema")
+    return pytest.importorskip("codegen.emit.tflite_schema")
 
 
 def test_the_generated_schema_is_fresh(generator):

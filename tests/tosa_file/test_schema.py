@@ -1,6 +1,6 @@
 import pytest
 
-from codegen import tosa_schema
+from codegen.emit import tosa_schema
 
 SMALL = """
 enum Op:uint32 { UNKNOWN = 0, MAX_POOL2D, ABS, }  // table Comment {}

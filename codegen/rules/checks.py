@@ -6,12 +6,12 @@ import ast
 import re
 from dataclasses import dataclass, field
 
-from codegen.constraints import Constraint
 from codegen.errors import SpecError
-from codegen.expressions import HELPERS, RESERVED, Compiler, parse, tidy
-from codegen.model import Argument, Operator, Spec
-from codegen.scope import Scope, UnboundError, dimensions
-from codegen.supplement import Supplement
+from codegen.language.constraints import Constraint
+from codegen.language.expressions import HELPERS, RESERVED, Compiler, parse, tidy
+from codegen.language.scope import Scope, UnboundError, dimensions
+from codegen.spec.model import Argument, OperatorSpec, Spec
+from codegen.spec.supplement import Supplement
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Check:
     unbound: dict[str, str] = field(default_factory=dict)
 
 
-def build_check(operator: Operator, spec: Spec, supplement: Supplement, constraints: list[Constraint]) -> Check:
+def build_check(operator: OperatorSpec, spec: Spec, supplement: Supplement, constraints: list[Constraint]) -> Check:
     check = Check()
     scope = Scope(operator, spec, supplement, RESERVED)
     by_name = {constraint.name: constraint for constraint in constraints}

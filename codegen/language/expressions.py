@@ -10,10 +10,11 @@ import ast
 import re
 
 from codegen.errors import SpecError
-from codegen.model import Argument
-from codegen.python_text import PIECE_WIDTH
-from codegen.scope import GRAPH, LIST, LISTS, SCALAR, TYPED_SHAPES, Scope, UnboundError, Value, shape_code
+from codegen.language.scope import GRAPH, LIST, LISTS, SCALAR, TYPED_SHAPES, Scope, UnboundError, Value, shape_code
+from codegen.spec.model import Argument
 
+# The formatter never splits a string, so a long one is written in pieces.
+PIECE_WIDTH = 90
 _LONGEST = 1000
 _DEEPEST = 40
 _ARITHMETIC = {

@@ -10,8 +10,7 @@ import textwrap
 from pathlib import Path
 
 from codegen.errors import SpecError
-
-PIECE_WIDTH = 90
+from codegen.language.expressions import PIECE_WIDTH
 
 
 def literal(value: object) -> str:

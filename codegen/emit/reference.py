@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from codegen.rule_set import RuleSet
+from codegen.rules.rule_set import RuleSet
 
 
 @dataclass

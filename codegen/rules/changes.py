@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 
-from codegen.ledger import Ledger
-from codegen.model import Argument, Operator
-from codegen.rule_set import RuleSet
-from codegen.supplement import Row
+from codegen.rules.rule_set import RuleSet
+from codegen.spec.ledger import Ledger
+from codegen.spec.model import Argument, OperatorSpec
+from codegen.spec.supplement import Row
 
 _MOST_ROWS_LISTED = 12
 
@@ -73,7 +73,7 @@ def _overall(rules: RuleSet) -> dict[str, str]:
     return facts
 
 
-def _argument_changes(old: Operator, new: Operator) -> Iterator[str]:
+def _argument_changes(old: OperatorSpec, new: OperatorSpec) -> Iterator[str]:
     was = {argument.name: argument for argument in old.arguments}
     now = {argument.name: argument for argument in new.arguments}
     yield from (f"{was[name].category} {name}: removed" for name in was if name not in now)
@@ -93,7 +93,7 @@ def _properties(argument: Argument) -> dict[str, str]:
     return properties
 
 
-def _row_changes(old: Operator, old_rows: list[Row], new: Operator, new_rows: list[Row]) -> list[str]:
+def _row_changes(old: OperatorSpec, old_rows: list[Row], new: OperatorSpec, new_rows: list[Row]) -> list[str]:
     changes = list(_compared(_requirements(old, old_rows), _requirements(new, new_rows)))
     if old.columns != new.columns:
         changes.insert(0, f"type columns: {' '.join(old.columns)} -> {' '.join(new.columns)}")
@@ -101,7 +101,7 @@ def _row_changes(old: Operator, old_rows: list[Row], new: Operator, new_rows: li
     return changes if rest <= 0 else [*changes[:_MOST_ROWS_LISTED], f"rows: {rest} more changes"]
 
 
-def _requirements(operator: Operator, rows: list[Row]) -> dict[str, str]:
+def _requirements(operator: OperatorSpec, rows: list[Row]) -> dict[str, str]:
     requirements: dict[str, list[str]] = {}
     for row in rows:
         types = " ".join(f"{column}={dtype}" for column, dtype in zip(operator.columns, row.types, strict=True))

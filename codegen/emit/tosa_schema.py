@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-OUTPUT = Path(__file__).resolve().parents[1] / "tosa_validator" / "formats" / "tosa" / "schema.py"
+OUTPUT = Path(__file__).resolve().parents[2] / "tosa_validator" / "formats" / "tosa" / "schema.py"
 
 _DECLARATION = re.compile(r"\b(enum|union|table)\s+(\w+)[^{]*\{([^}]*)\}")
 _FIELD = re.compile(r"(\w+)\s*:\s*(\[?\w+\]?)\s*(?:=\s*([-\w]+))?[^;]*;")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from codegen.checks import Check, build_check
-from codegen.constraints import Constraint
-from codegen.ledger import Ledger
-from codegen.model import Operator, Spec, version_key
-from codegen.supplement import Row, Supplement
+from codegen.language.constraints import Constraint
+from codegen.rules.checks import Check, build_check
+from codegen.spec.ledger import Ledger
+from codegen.spec.model import OperatorSpec, Spec, version_key
+from codegen.spec.supplement import Row, Supplement
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _operator_gaps(name: str, own: list[Constraint], check: Check, ledger: Ledge
     return gaps + _unclaimed(name, statements, {f"{name}:{claim}" for each in own for claim in each.claims} | waived)
 
 
-def _loose_types(operator: Operator, spec: Spec, check: Check) -> list[str]:
+def _loose_types(operator: OperatorSpec, spec: Spec, check: Check) -> list[str]:
     """A type variable that the rows leave out would admit any type, unless a constraint speaks for it."""
     constrained = {word for each in check.applied for word in re.findall(r"\w+", each.holds)}
     variables = {name for each in operator.arguments for name in (each.type, each.scale_type) if name.endswith("_t")}

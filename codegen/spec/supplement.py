@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from codegen.errors import SpecError
-from codegen.model import DEDUCE, Argument, EnumValue, Operator, Spec, Support
+from codegen.spec.model import DEDUCE, Argument, EnumValue, OperatorSpec, Spec, Support
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Supplement:
         }
         return replace(spec, operators=operators, enums=enums)
 
-    def _corrected_argument(self, operator: Operator, argument: Argument) -> Argument:
+    def _corrected_argument(self, operator: OperatorSpec, argument: Argument) -> Argument:
         for each in self.argument_corrections:
             is_named = f"{operator.name}.{argument.name}" in each["arguments"]
             if is_named and getattr(argument, each["field"]) == each["stated"]:
@@ -59,7 +59,7 @@ class Supplement:
                 return replace(value, extensions=each["meant"])
         return value
 
-    def rows(self, operator: Operator, spec: Spec) -> list[Row]:
+    def rows(self, operator: OperatorSpec, spec: Spec) -> list[Row]:
         rows = []
         for support in operator.supports:
             for types in self._choices(support, operator.columns):

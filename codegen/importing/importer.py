@@ -6,9 +6,9 @@ import hashlib
 import re
 from dataclasses import replace
 
-from codegen import xml_reading as xml
-from codegen.model import DEDUCE, NO_TYPE, Argument, EnumValue, Operator, Spec, Support
-from codegen.xml_reading import Element, attribute, by_name, expect, fault, only_child
+from codegen.importing import xml_reading as xml
+from codegen.importing.xml_reading import Element, attribute, by_name, expect, fault, only_child
+from codegen.spec.model import DEDUCE, NO_TYPE, Argument, EnumValue, OperatorSpec, Spec, Support
 
 _NAME = r"[A-Za-z]\w*"
 _UPPER_NAME = r"[A-Z][A-Z0-9_]*"
@@ -97,7 +97,7 @@ def _enum(enum: Element, extensions: dict[str, list[str]]) -> dict[str, EnumValu
     return values
 
 
-def _operators(parent: Element, spec: Spec) -> list[Operator]:
+def _operators(parent: Element, spec: Spec) -> list[OperatorSpec]:
     expect(parent, children=("operatorgroup",))
     groups = {}
     for group in parent:
@@ -106,7 +106,7 @@ def _operators(parent: Element, spec: Spec) -> list[Operator]:
     return [_operator(name, groups[each], each, spec) for name, each in by_name(groups, _UPPER_NAME).items()]
 
 
-def _operator(name: str, group: str, element: Element, spec: Spec) -> Operator:
+def _operator(name: str, group: str, element: Element, spec: Spec) -> OperatorSpec:
     expect(element, children=("name", "arguments", "types", "typesupport"))
     for types in element.findall("types"):
         expect(types, children=("type",))
@@ -122,7 +122,7 @@ def _operator(name: str, group: str, element: Element, spec: Spec) -> Operator:
     supports = [_support(each, columns, spec) for each in element.findall("typesupport")]
     if not supports:
         raise fault(element, f"{name} has no <typesupport>")
-    return Operator(name, group, columns, arguments, supports)
+    return OperatorSpec(name, group, columns, arguments, supports)
 
 
 def _argument(element: Element, spec: Spec) -> Argument:

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 
 from codegen.errors import SpecError
-from codegen.model import Argument, Operator, Spec
-from codegen.supplement import Supplement
+from codegen.spec.model import Argument, OperatorSpec, Spec
+from codegen.spec.supplement import Supplement
 
 # How many lists deep a value is. It decides how the value is compared and shown.
 SCALAR, LIST, LISTS, TYPED_SHAPES, GRAPH = range(5)
@@ -50,7 +50,7 @@ class Scope:
     """A name in a shape takes its value from the first argument that has it. `equalities` are the arguments whose
     shapes say more than that, and so must be checked."""
 
-    def __init__(self, operator: Operator, spec: Spec, supplement: Supplement, reserved: frozenset[str]) -> None:
+    def __init__(self, operator: OperatorSpec, spec: Spec, supplement: Supplement, reserved: frozenset[str]) -> None:
         self.arguments = {argument.name: argument for argument in operator.arguments}
         self.equalities: list[Argument] = []
         self._reserved = reserved

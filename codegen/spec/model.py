@@ -44,7 +44,7 @@ class Support:
 
 
 @dataclass(frozen=True)
-class Operator:
+class OperatorSpec:
     name: str
     group: str
     columns: list[str]
@@ -70,7 +70,7 @@ class Spec:
     extensions: dict[str, list[str]]
     levels: dict[str, dict[str, int]]
     enums: dict[str, dict[str, EnumValue]]
-    operators: list[Operator]
+    operators: list[OperatorSpec]
 
     @property
     def version(self) -> str:

@@ -1,0 +1,1 @@
+"""Stage 5: the text of each generated file."""

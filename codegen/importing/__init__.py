@@ -1,0 +1,1 @@
+"""Stage 1: reads a checkout of Arm's specification."""
