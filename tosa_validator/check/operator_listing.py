@@ -34,12 +34,6 @@ class _Listed:
         self.checked = checked
 
 
-def count_operators(part: CheckedPart) -> int:
-    if part.model is not None:
-        return sum(len(subgraph.operators) for subgraph in part.model.subgraphs)
-    return len({key_of(at) for _, at in located_nodes(part.graph) if at.index is not None})
-
-
 def list_operators(part: CheckedPart) -> list[OperatorReport]:
     findings = part.findings
     nodes: dict[Key, list[str]] = {}

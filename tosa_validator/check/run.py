@@ -8,13 +8,13 @@ from tosa_rules import VERSIONS, Target, specification
 from tosa_rules.target import in_order
 from tosa_validator.check import rules
 from tosa_validator.check.acceptance import Acceptance
-from tosa_validator.check.operator_listing import count_operators, list_operators
 from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart, check_part
 from tosa_validator.check.rule_index import rules_named_by
 from tosa_validator.check.sources import Source
-from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.devices.device import Device
+from tosa_validator.graph.traversal import located_nodes
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.report import Report
 
@@ -38,9 +38,11 @@ def check(
         findings.append(rules.NOTHING_TO_CHECK.finding(None, "it holds no model or graph that can be checked"))
     target = device.target if device else parts[0].device.target if parts else None
     requires = _joint_requirement(parts)
-    count = sum(map(count_operators, parts))
+    count = sum(map(_count_operators, parts))
 
     def operators() -> tuple[OperatorReport, ...]:
+        from tosa_validator.check.operator_listing import list_operators
+
         return tuple(each for part in parts for each in list_operators(part))
 
     report = Report(
@@ -56,6 +58,12 @@ def check(
         rules=rules_named_by(findings, (device.limits if device else ()) + options.limits),
     )
     return report, parts
+
+
+def _count_operators(part: CheckedPart) -> int:
+    if part.model is not None:
+        return sum(len(subgraph.operators) for subgraph in part.model.subgraphs)
+    return len({key_of(at) for _, at in located_nodes(part.graph) if at.index is not None})
 
 
 def _finding_in(part: str | None, finding: Finding) -> Finding:

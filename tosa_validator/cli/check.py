@@ -9,10 +9,8 @@ from types import SimpleNamespace
 from tosa_validator.cli.batch import Batch
 from tosa_validator.cli.inputs import STANDARD_INPUT, find_files, protected, require_inputs
 from tosa_validator.cli.output import emit, emit_document, wants_colour, warn
-from tosa_validator.cli.progress import Progress
 from tosa_validator.cli.settings import given_shapes, whole_number
 from tosa_validator.core.errors import UsageError
-from tosa_validator.formats.atomic import replacing
 from tosa_validator.formats.registry import SUFFIXES
 from tosa_validator.report.data import EXIT_STATUS
 from tosa_validator.report.renderers.registry import RENDERERS, TEXT, renderer_for
@@ -36,6 +34,8 @@ def run(arguments: SimpleNamespace) -> int:
         else:
             emit_document(renderer.render(reports))
     else:
+        from tosa_validator.formats.atomic import replacing
+
         # Opened first, so that a wrong output is refused before a long run and not after it.
         with replacing(output, protected([*paths, batch.config.path, arguments.constraints])) as file:
             if output.lower().endswith(SUFFIXES):  # `check -o *.tflite` would overwrite the first of them.
@@ -53,6 +53,8 @@ def _check_all(batch: Batch, paths: Sequence[str], jobs: int) -> list[Report]:
     """A report for each file and device, in that order."""
     if len(paths) == 1:
         return batch.check_file(paths[0])
+    from tosa_validator.cli.progress import Progress
+
     require_inputs(list(given_shapes(batch.arguments)), paths, batch.arguments.signature)
     reports: list[Report] = []
     with Progress() as progress:

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from tosa_rules import Target, specification
+from tosa_validator.core.findings import Location
 from tosa_validator.engine.budget import ReadingBudget
 from tosa_validator.engine.levels import Levels
 from tosa_validator.graph.constants import Constant
-from tosa_validator.graph.nodes import Region, Tensor
+from tosa_validator.graph.nodes import Node, Region, Tensor
+
+# The nodes of each region that use a variable or hold regions, in order, each with its origin and those regions.
+Events = dict[Region, list[tuple[Node, Location, list[Region]]]]
 
 
 class Context:

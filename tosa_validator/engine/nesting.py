@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from tosa_validator.core.findings import Location
 from tosa_validator.engine import rules
-from tosa_validator.engine.context import Context
+from tosa_validator.engine.context import Context, Events
 from tosa_validator.engine.findings import Findings, GraphFault
-from tosa_validator.graph.nodes import Node, Region
-
-# The nodes of each region that use a variable or hold regions, in order, each with its origin and those regions.
-Events = dict[Region, list[tuple[Node, Location, list[Region]]]]
+from tosa_validator.graph.nodes import Region
 
 
 def check(context: Context, findings: Findings, events: Events) -> None:

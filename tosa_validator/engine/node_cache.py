@@ -54,6 +54,7 @@ class NodeCache:
         self._context = context
         self._alike: dict[_Key, _Alike] = {}
         self._outlines: dict[_Key, NodeResult] = {}
+        self._literals: dict[_Key, NodeResult] = {}
 
     def judge(self, node: Node, sources: Sequence[int]) -> NodeResult:
         """`sources` says where each input comes from."""
@@ -68,8 +69,11 @@ class NodeCache:
 
     def judge_literal(self, tensor: Tensor) -> NodeResult:
         """A literal, as the CONST that it stands for, by its type and shape alone: its values are never read."""
-        output = Tensor(tensor.dtype, tuple(tensor.shape), None, "", tensor.ranked)
-        return self.judge(Node("CONST_SHAPE" if tensor.dtype == "shape" else "CONST", (), (output,)), ())
+        key = dtype, shape, ranked = tensor.dtype, tuple(tensor.shape), tensor.ranked
+        if key not in self._literals:
+            output = Tensor(dtype, shape, ranked=ranked)
+            self._literals[key] = self.judge(Node("CONST_SHAPE" if dtype == "shape" else "CONST", (), (output,)), ())
+        return self._literals[key]
 
     def _unchecked(self, node: Node, sources: Sequence[int], may_share: bool) -> NodeResult:
         operator = tosa_rules.operator(self._context.target.version, node.op)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosa_validator.core.findings import Location
-from tosa_validator.engine import nesting, rules, shape_values, tensors, type_rows, variables
-from tosa_validator.engine.context import Context
+from tosa_validator.engine import rules, tensors, type_rows
+from tosa_validator.engine.context import Context, Events
 from tosa_validator.engine.demands import Demands
 from tosa_validator.engine.findings import Findings
-from tosa_validator.engine.nesting import Events
 from tosa_validator.engine.node_cache import NodeCache
 from tosa_validator.engine.outline import Outline
 from tosa_validator.engine.tensors import COMPUTED, CONSTANT, INPUT, LITERAL, OPAQUE
@@ -40,8 +39,11 @@ class GraphWalk:
         self._enqueue(graph.entries)
         for scope, region in enumerate(self._queue):
             self._region(region, scope)
-        nesting.check(self._context, self.findings, self._events)
-        variables.check(self._context, self.findings, [declarations, *graph.entries], self._events)
+        if any(self._events.values()):
+            from tosa_validator.engine import nesting, variables
+
+            nesting.check(self._context, self.findings, self._events)
+            variables.check(self._context, self.findings, [declarations, *graph.entries], self._events)
 
     def _enqueue(self, regions: Sequence[Region]) -> None:
         for region in regions:
@@ -106,6 +108,8 @@ class GraphWalk:
 
     def _compute_shape(self, node: Node, origin: Location) -> bool:
         """Whether the result of a shape operator is known, and fit for the rules of those that take it."""
+        from tosa_validator.engine import shape_values
+
         data = shape_values.compute(self._context, node, self._sources)
         if data is None:
             return False

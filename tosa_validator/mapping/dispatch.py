@@ -7,9 +7,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import PLAIN_TYPES, SUB_BYTE_BITS, refusal_of_type
-from tosa_validator.mapping.int64 import same_width
 from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.unmappable import refusal_for
 from tosa_validator.mapping.walk import Walk
 
 
@@ -17,6 +15,8 @@ def map_operator(walk: Walk, operator: tflite.Operator) -> None:
     """Raises a Refusal if it cannot."""
     mapping = registry.find(operator.type)
     if mapping is None:
+        from tosa_validator.mapping.unmappable import refusal_for
+
         raise refusal_for(operator)
     has_int64 = False
     for tensor in (*operator.inputs, *operator.outputs):
@@ -28,6 +28,8 @@ def map_operator(walk: Walk, operator: tflite.Operator) -> None:
             raise refusal_of_type(tensor)
     inputs = [walk.operand(tensor) if tensor else None for tensor in operator.inputs]
     if has_int64:
+        from tosa_validator.mapping.int64 import same_width
+
         inputs = same_width(walk.g, inputs, mapping.narrow)
     results = mapping.function(Call(operator, inputs, walk), walk.g)
     values = (results,) if isinstance(results, Tensor) else results

@@ -9,7 +9,6 @@ from tosa_validator.formats.tflite.layouts import BITS, UNKNOWN
 from tosa_validator.formats.tflite.model import Blockwise, Model, Tensor
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.rules import NEWER_OR_DAMAGED
-from tosa_validator.mapping.tflite_checks.sparsity import sparsity_fault
 from tosa_validator.mapping.tflite_checks.wording import counted
 
 _ADDRESSABLE_BITS = 8 << 63
@@ -48,6 +47,8 @@ def _storage_fault(tensor: Tensor, stored: int, bits: int, model: Model) -> Faul
     if tensor.external is not None:
         return Fault(rules.BUFFER_SIZE, "has data both in this file and in another")
     if tensor.sparsity:
+        from tosa_validator.mapping.tflite_checks.sparsity import sparsity_fault
+
         return sparsity_fault(tensor, tensor.sparsity, stored)
     if 8 * stored >= bits:
         return None

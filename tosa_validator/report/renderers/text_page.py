@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_report
-from tosa_validator.report.renderers.text_tables import write_operators, write_summary
 
 # More reports than this would bury the summary, whose rows name the rules that fail.
 _FAILURES_SHOWN = 10
@@ -39,8 +38,12 @@ def render(
         page.gap()
         write_report(page, report, in_full)
         if in_full:
+            from tosa_validator.report.renderers.text_tables import write_operators
+
             write_operators(page, report)
     if summarised:
+        from tosa_validator.report.renderers.text_tables import write_summary
+
         write_summary(page, reports, targets)
     page.gap()
     page.line((advice, "dim"))
