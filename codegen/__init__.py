@@ -1,1 +1,1 @@
-"""Imports the TOSA specification into spec/ and generates tosa_rules/ from it. See docs/spec-update.md."""
+"""Imports the TOSA specification into spec/ and writes every generated file. See docs/spec-update.md."""

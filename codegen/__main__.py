@@ -1,4 +1,4 @@
-"""Import the TOSA specification, and generate tosa_rules/ and docs/rules.md from spec/."""
+"""Import the TOSA specification, and write or check every generated file."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from codegen import commands
 from codegen.errors import SpecError
+from codegen.generators import GENERATORS
 from codegen.project import Project
 
 
@@ -17,14 +18,20 @@ def main(arguments: list[str] | None = None) -> int:
     subparsers = parser.add_subparsers(dest="command", required=True)
     update = subparsers.add_parser("update", help="import the specification, regenerate, and say what changed")
     update.add_argument("path", type=Path, help="a checkout of arm/tosa-specification, or just a tosa.xml")
-    subparsers.add_parser("generate", help="regenerate from spec/, after editing a constraint")
-    subparsers.add_parser("check", help="fail if a generated file is out of date or the ledger has a gap")
+    names = [generator.name for generator in GENERATORS]
+    for command, summary in (
+        ("generate", "write every generated file"),
+        ("check", "fail if a generated file is out of date, or the rules and the specification disagree"),
+    ):
+        subparser = subparsers.add_parser(command, help=summary)
+        subparser.add_argument("--only", action="append", choices=names, help="run just this generator")
     options = parser.parse_args(arguments)
     try:
         project = Project(options.root)
         if options.command == "update":
             return commands.update(project, options.path)
-        return commands.check(project) if options.command == "check" else commands.generate(project)
+        chosen = [generator for generator in GENERATORS if generator.name in (options.only or names)]
+        return commands.check(project, chosen) if options.command == "check" else commands.generate(project, chosen)
     except SpecError as error:
         print(f"error: {error}", file=sys.stderr)
     except OSError as error:

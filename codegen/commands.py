@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from codegen.emit import rule_modules
+from codegen import output
 from codegen.errors import SpecError
+from codegen.generators import RULES, Generator
 from codegen.importing.importer import import_xml
 from codegen.importing.pseudocode import read_checkout
 from codegen.project import Project
-from codegen.rules import changes
+from codegen.rules import changes, claims
 from codegen.rules.rule_set import RuleSet
 from codegen.spec.ledger import Ledger, Statement
 from codegen.spec.model import version_key
@@ -32,20 +36,19 @@ def update(project: Project, path: Path) -> int:
     is_checkout = (path / "pseudocode").is_dir()
     statements = read_checkout(path, names) if is_checkout else {}
     project.specs[version] = spec
-    project.ledgers[version] = Ledger.of(statements, names) if is_checkout else old_ledger
+    ledger = Ledger.of(statements, names) if is_checkout else old_ledger
+    project.ledgers[version] = ledger.after(old_ledger, claims.all_claimed(project.constraints))
     try:
         rules = project.rule_set(version)
     except SpecError as error:
         raise SpecError(f"{xml}: {error}" if str(error).startswith("line ") else str(error)) from None
-    rule_sets = [rules if each == version else project.rule_set(each) for each in project.versions()]
-    written = project.write(rule_modules.generate(rule_sets, project.supplement) | project.imported_files(version))
+    written = output.write(project.root, RULES.generate(project, {}) | project.imported_files(version), RULES.owns)
 
     print(f"Imported TOSA {spec.release}{' (draft)' if spec.draft else ''}: {len(names)} operators.")
     if old_rules:
         lines = changes.describe(old_rules, rules) + changes.statement_changes(old_ledger, project.ledgers[version])
         _print_list(f"Changes from {old_rules.spec.release}:" if lines else "The specification has not changed.", lines)
-    if unsupported := changes.unsupported_constraints(rules, old_ledger, project.ledgers[version]):
-        _print_list("These rules still apply, but their statements are gone; amend or remove each:", unsupported)
+    _report_claims(project, [rules])
     if not is_checkout:
         print("There is no pseudocode here, so the ledger is kept as it was. Import a checkout to update it.")
     _report_gaps([rules], statements)
@@ -53,26 +56,65 @@ def update(project: Project, path: Path) -> int:
     return 0
 
 
-def generate(project: Project) -> int:
-    rule_sets = [project.rule_set(version) for version in project.versions()]
-    written = project.write(rule_modules.generate(rule_sets, project.supplement))
+def generate(project: Project, generators: Sequence[Generator]) -> int:
+    written = output.write(project.root, *_generated(project, _available(generators)))
+    rule_sets = project.rule_sets()
+    _report_claims(project, rule_sets)
     _report_gaps(rule_sets, {})
     print(f"{written} files changed.")
     return 0
 
 
-def check(project: Project) -> int:
-    rule_sets = [project.rule_set(version) for version in project.versions()]
-    differences = project.differences(rule_modules.generate(rule_sets, project.supplement))
+def check(project: Project, generators: Sequence[Generator]) -> int:
+    available = _available(generators)
+    differences = output.differences(project.root, *_generated(project, available))
     if differences:
         heading = "Generated files are out of date; run `python -m codegen generate`:"
         _print_list(heading, [f"{name}: {state}" for name, state in differences.items()])
+    rule_sets = project.rule_sets()
+    has_loose_claims = _report_claims(project, rule_sets)
     _report_gaps(rule_sets, {})
-    if differences or any(rules.gaps for rules in rule_sets):
+    if differences or has_loose_claims or any(rules.gaps for rules in rule_sets):
         return 1
     counts = (f"{len(project.ledgers[version].entries())} in {version}" for version in project.versions())
-    print(f"Generated files are up to date, and every statement is claimed or waived ({', '.join(counts)}).")
+    print(f"Up to date: {', '.join(each.name for each in available) or 'nothing was compared'}.")
+    print(f"Every statement is claimed or waived ({', '.join(counts)}).")
     return 0
+
+
+def _available(generators: Sequence[Generator]) -> list[Generator]:
+    available = []
+    for generator in generators:
+        if missing := generator.missing_packages():
+            problem = f"{generator.name} needs {' and '.join(missing)}: run `pip install -e '.[dev,oracles]'`"
+            if os.environ.get("CI"):
+                raise SpecError(problem)
+            print(f"skipped: {problem}", file=sys.stderr)
+        else:
+            available.append(generator)
+    return available
+
+
+def _generated(project: Project, generators: Sequence[Generator]) -> tuple[dict[str, str], list[str]]:
+    """The text of each file, and the patterns under which any other file is an orphan."""
+    files: dict[str, str] = {}
+    for generator in generators:
+        files |= generator.generate(project, files)
+    return files, [pattern for generator in generators for pattern in generator.owns]
+
+
+def _report_claims(project: Project, rule_sets: list[RuleSet]) -> bool:
+    """Print the claims that no statement answers, and say whether there are any."""
+    removed = []
+    for rules in rule_sets:
+        version = rules.spec.version
+        removed += claims.removed_claims(version, rules.applied, project.ledgers[version], project.waivers.keeps)
+    if removed:
+        heading = "These rules claim statements that are gone; keep in spec/waivers.toml, amend or remove each:"
+        _print_list(heading, removed)
+    if unknown := claims.unknown_claims(project.constraints, project.ledgers.values()):
+        _print_list("These claims are in no ledger; correct or remove each:", unknown)
+    return bool(removed or unknown)
 
 
 def _report_gaps(rule_sets: list[RuleSet], statements: dict[str, list[Statement]]) -> None:

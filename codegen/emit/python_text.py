@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 from codegen.errors import SpecError
@@ -35,6 +37,7 @@ def prose(text: str) -> str:
 
 def formatted(modules: dict[str, str]) -> dict[str, str]:
     """The modules, by path, without spare brackets and as `ruff format` leaves them."""
+    _require_pinned_ruff()
     with tempfile.TemporaryDirectory() as folder:
         files = {path: Path(folder, path.replace("/", "-")) for path in modules}
         for path, file in files.items():
@@ -42,6 +45,18 @@ def formatted(modules: dict[str, str]) -> dict[str, str]:
         _ruff("check", "--fix-only", "--select=UP034,SIM300", folder)
         _ruff("format", folder)
         return {path: file.read_text(encoding="utf-8") for path, file in files.items()}
+
+
+def _require_pinned_ruff() -> None:
+    """Each version of ruff lays code out a little differently, which would make every file look stale."""
+    settings = tomllib.loads((Path(__file__).resolve().parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
+    (pin,) = (each for each in settings["project"]["optional-dependencies"]["dev"] if each.startswith("ruff=="))
+    try:
+        installed = metadata.version("ruff")
+    except metadata.PackageNotFoundError:
+        installed = "none"
+    if pin != f"ruff=={installed}":
+        raise SpecError(f"the generator needs {pin}, and found {installed}: run `pip install {pin}`")
 
 
 def _ruff(*arguments: str) -> None:

@@ -1,4 +1,4 @@
-"""Reads spec/constraints/*.toml and spec/waivers.toml."""
+"""Reads files of constraints, such as spec/constraints/*.toml."""
 
 from __future__ import annotations
 
@@ -68,8 +68,11 @@ def _variants(name: str, table: Any, operators: list[str], place: str) -> Iterat
     _check_fields(table, place)
     common = {key: value for key, value in table.items() if key != "each"}
     for words in table.get("each", [{}]):
+        claims = words.get("claims", table.get("claims", []))
+        if not _is_list_of_names(claims):
+            raise SpecError(f"{place}: `claims` is a list of fingerprints")
         try:
-            filled = _filled({**common, "name": name}, words)
+            filled = _filled({**common, "name": name, "claims": claims}, words)
         except (KeyError, ValueError) as error:
             raise SpecError(f"{place}: `each` gives no word for {error}") from None
         if not re.fullmatch(r"[a-z][a-z0-9-]*", filled["name"]):
@@ -99,6 +102,8 @@ def _check_fields(table: Any, place: str) -> None:
             isinstance(each, dict if key == "each" else str) for each in members
         ):
             raise SpecError(f"{place}: `{key}` has a value of the wrong type")
+    if "each" in table and "claims" in table:
+        raise SpecError(f"{place}: with `each`, every entry has its own `claims`")
     if table.get("kind", "illegal") not in _KINDS:
         raise SpecError(f"{place}: `kind` is one of {', '.join(_KINDS)}")
     if not re.fullmatch(r"[0-9]{1,4}\.[0-9]{1,4}", table.get("since", "1.0")):
@@ -124,13 +129,3 @@ def _check_names(constraints: list[Constraint]) -> None:
             if (operator, constraint.name) in ids:
                 raise SpecError(f"{constraint.place}: {operator}.{constraint.name} is defined twice")
             ids.add((operator, constraint.name))
-
-
-def load_waivers(path: Path) -> set[str]:
-    """The statements that need no constraint, as `source:fingerprint`."""
-    waived = set()
-    for name, waiver in read_toml(path).items():
-        if not isinstance(waiver, dict) or not waiver.get("reason") or not isinstance(waiver.get("claims"), list):
-            raise SpecError(f"{path}: [{name}] needs a `reason` and a list of `claims`")
-        waived.update(waiver["claims"])
-    return waived

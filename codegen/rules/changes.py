@@ -38,18 +38,6 @@ def statement_changes(old: Ledger, new: Ledger) -> list[str]:
     return removed + [f"{kind} {name}: added" for name, kind in after.items() if name not in before]
 
 
-def unsupported_constraints(rules: RuleSet, old: Ledger, new: Ledger) -> list[str]:
-    """The rules that stood for statements, all of which have just left the specification."""
-    before, after = old.entries(), new.entries()
-    lines = []
-    for constraint, operators in rules.applied:
-        for operator in operators:
-            claims = {claim if ":" in claim else f"{operator}:{claim}" for claim in constraint.claims}
-            if not claims.isdisjoint(before) and claims.isdisjoint(after):
-                lines.append(f"{operator}.{constraint.name} ({constraint.place})")
-    return lines
-
-
 def _compared(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:
     for name, value in before.items():
         if name not in after:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from codegen.language.constraints import Constraint
 from codegen.rules.checks import Check, build_check
+from codegen.rules.claims import all_claimed, claimed_by
 from codegen.spec.ledger import Ledger
 from codegen.spec.model import OperatorSpec, Spec, version_key
 from codegen.spec.supplement import Row, Supplement
@@ -37,7 +38,7 @@ def build_rule_set(
         checks[name] = build_check(operator, spec, supplement, own)
         gaps[name] = _operator_gaps(name, own, checks[name], ledger, waived)
         gaps[name] += _loose_types(operator, spec, checks[name])
-    claimed = {claim for each in current for claim in each.claims}
+    claimed = all_claimed(current)
     gaps |= {source: _unclaimed(source, kinds, claimed | waived) for source, kinds in ledger.library.items()}
     applied = [
         (each, [name for name in each.operators if name in checks and each in checks[name].applied]) for each in current
@@ -55,13 +56,13 @@ def _operator_gaps(name: str, own: list[Constraint], check: Check, ledger: Ledge
     if name not in ledger.operators:
         return ["its pseudocode has not been imported from a checkout of the specification"]
     statements = ledger.operators[name]
-    missed = (each for each in own if not _has_lapsed(each, statements))
+    missed = (each for each in own if not _has_lapsed(each, name, statements))
     gaps = [
         f"the constraint {each.name} does not apply: {check.unbound[each.name]}"
         for each in missed
         if each.name in check.unbound
     ]
-    return gaps + _unclaimed(name, statements, {f"{name}:{claim}" for each in own for claim in each.claims} | waived)
+    return gaps + _unclaimed(name, statements, {claim for each in own for claim in claimed_by(each, name)} | waived)
 
 
 def _loose_types(operator: OperatorSpec, spec: Spec, check: Check) -> list[str]:
@@ -72,9 +73,10 @@ def _loose_types(operator: OperatorSpec, spec: Spec, check: Check) -> list[str]:
     return [f"no type row or constraint says what {name} may be" for name in sorted(loose)]
 
 
-def _has_lapsed(constraint: Constraint, statements: dict[str, str]) -> bool:
+def _has_lapsed(constraint: Constraint, operator: str, statements: dict[str, str]) -> bool:
     """Whether it stood only for statements of this operator, and all of them have left the specification."""
-    return bool(constraint.claims) and not any(":" in claim or claim in statements for claim in constraint.claims)
+    claims = [claim.partition(":") for claim in claimed_by(constraint, operator)]
+    return bool(claims) and all(source == operator and each not in statements for source, _, each in claims)
 
 
 def _unclaimed(source: str, kinds: dict[str, str], claimed: set[str]) -> list[str]:

@@ -23,6 +23,8 @@ from tests.shared import SHARED, needs_shared
 
 
 def codegen(root, *arguments):
+    if arguments[0] != "update":
+        arguments += ("--only", "rules")
     return main(["--root", str(root), *map(str, arguments)])
 
 
@@ -118,6 +120,60 @@ def test_a_rule_whose_statement_has_gone_is_named(root, capsys):
     (root.parent / "checkout/pseudocode/operators/TWICE.tosac").write_text("")
     assert codegen(root, "update", root.parent / "checkout") == 0
     assert "amend or remove each:\n  TWICE.gap-positive (" in capsys.readouterr().out
+    assert codegen(root, "update", root.parent / "checkout") == 0
+    assert codegen(root, "generate") == 0
+    assert codegen(root, "check") == 1
+    (root / "spec/constraints/small.toml").unlink()
+    assert codegen(root, "generate") == 0
+    assert codegen(root, "check") == 0
+
+
+FAMILY = """
+[families]
+both = ["TWICE", "NOTHING"]
+
+[both."$id"]
+each = [{ id = "first", claims = ["%s"] }, { id = "second", claims = ["%s", "%s"] }]
+holds = "1 == 1"
+meaning = "It holds."
+message = "it does not"
+hint = "Make it."
+"""
+
+
+@pytest.mark.parametrize("minor", "07")
+@pytest.mark.parametrize(("position", "rule"), [(0, "first"), (2, "second")])
+def test_each_entry_operator_and_statement_is_followed_alone(root, capsys, minor, position, rule):
+    checkout = root.parent / "checkout"
+    statements = ["ERROR_IF(gap < 1);", "ERROR_IF(b);", "ERROR_IF(c);"]
+    for name in ("TWICE", "NOTHING"):
+        (checkout / f"pseudocode/operators/{name}.tosac").write_text("".join(statements))
+    codegen(root, "update", checkout)
+    fingerprints = tuple(json.loads((root / "spec/1.0/ledger.json").read_text())["operators"]["TWICE"])
+    (root / "spec/constraints/small.toml").write_text(FAMILY % fingerprints)
+    del statements[position]
+    (checkout / "pseudocode/operators/TWICE.tosac").write_text("".join(statements))
+    (checkout / "tosa.xml").write_text(XML.replace('minor="0"', f'minor="{minor}"'))
+    capsys.readouterr()
+    assert codegen(root, "update", checkout) == 0
+    entry = f"1.{minor} TWICE.{rule} TWICE:{fingerprints[position]}"
+    assert [line.split("): ")[1] for line in capsys.readouterr().out.splitlines() if "small.toml" in line] == [entry]
+    assert codegen(root, "check") == 1
+    (root / "spec/waivers.toml").write_text(f'[kept]\nreason = "The prose says so."\nkeeps = ["{entry}"]')
+    assert codegen(root, "check") == 0
+
+
+def test_a_mistyped_claim_fails_the_check(root, capsys):
+    path = root / "spec/constraints/small.toml"
+    path.write_text(path.read_text().replace('claims = ["', 'claims = ["0badf00d", "'))
+    assert codegen(root, "check") == 1
+    assert "0badf00d" in capsys.readouterr().out
+
+
+def test_another_version_of_ruff_is_refused(root, capsys, monkeypatch):
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "0.8.0")
+    assert codegen(root, "generate") == 2
+    assert "and found 0.8.0" in capsys.readouterr().err
 
 
 def test_a_statement_in_any_file_of_pseudocode_is_seen(root, capsys):
@@ -205,6 +261,7 @@ def test_check_finds_stale_missing_and_orphaned_files_and_generate_mends_them(ro
         ("{gap}", "{gap", "stray brace"),
         ("claims", 'after = ["gap-positive"]\nclaims', "after itself"),
         ("claims", 'after = ["gap-positiv"]\nclaims', "no rule"),
+        ("claims", "each = [{}]\nclaims", "its own `claims`"),
         ("[TWICE.", "[doubles.", "neither an operator"),
     ],
 )

@@ -1,5 +1,6 @@
 import pytest
 
+from codegen.errors import SpecError
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
@@ -11,13 +12,8 @@ def generator():
     return pytest.importorskip("codegen.emit.tflite_schema")
 
 
-def test_the_generated_schema_is_fresh(generator):
-    committed = {path.name: path.read_text(encoding="utf-8") for path in generator.FOLDER.glob("*.py")}
-    assert committed == generator.generate(), "run `python -m codegen.tflite_schema`"
-
-
 def test_sources_that_disagree_are_refused(generator):
-    with pytest.raises(generator.SchemaError, match="disagree on Padding"):
+    with pytest.raises(SpecError, match="disagree on Padding"):
         generator.topped_up({0: "SAME"}, {0: "VALID"}, "Padding")
 
 

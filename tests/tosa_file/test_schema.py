@@ -15,13 +15,6 @@ def generated(text):
     return tosa_schema.render(tosa_schema.parse(text))
 
 
-def test_the_generated_schema_is_fresh():
-    path = tosa_schema.installed_schema()
-    if path is None:
-        pytest.skip("needs tosa-tools, which ships tosa.fbs")
-    assert generated(path.read_text(encoding="utf-8")) == tosa_schema.OUTPUT.read_text(encoding="utf-8")
-
-
 def test_a_small_schema():
     module = {}
     exec(generated(SMALL), module)
