@@ -5,4 +5,5 @@ from pathlib import Path
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared, which is not part of the project")
+NO_SHARED = "needs ../shared, which is not part of the project"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=NO_SHARED)
