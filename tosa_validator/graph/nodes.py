@@ -12,7 +12,7 @@ from tosa_validator.core.findings import Finding, Location
 from tosa_validator.graph.constants import Constant
 
 UNKNOWN_DIMENSION = -1
-# The operators whose output carries their values.
+# The operators whose output carries their values. Asking the tables would load one for every operator in a file.
 CONSTANT_OPERATORS = ("CONST", "CONST_SHAPE")
 
 

@@ -6,29 +6,13 @@ import struct
 from collections.abc import Sequence
 
 from tosa_rules.light_typing import Any
-from tosa_validator.core.errors import OutputError
+from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES, SCALE_TYPE, PackingError
 
-BITS = {
-    "bool": 8, "i4": 4, "i8": 8, "i16": 16, "i32": 32, "i48": 48, "i64": 64, "shape": 64,
-    "fp16": 16, "bf16": 16, "fp32": 32, "fp8e4m3": 8, "fp8e5m2": 8, "fp8ue8m0": 8,
-    "fp6e2m3": 6, "fp6e3m2": 6, "fp4e2m1": 4, "mxint8": 8,
-}  # fmt: skip
-BLOCK_SIZE = 32
-SCALE_TYPE = "fp8ue8m0"
+BITS = {name: each.bits for name, each in ELEMENT_TYPES.items()}
 # Each block-scaled type with the type of its elements. It is packed as all the elements, then a scale for each block.
-BLOCK_SCALED = {
-    f"bs{BLOCK_SIZE}_{SCALE_TYPE}_{element}": element
-    for element in ("fp8e4m3", "fp8e5m2", "fp6e2m3", "fp6e3m2", "fp4e2m1", "mxint8")
-}
-BITS.update({dtype: BITS[element] for dtype, element in BLOCK_SCALED.items()})
-NUMPY_TYPES = {
-    "bool": "?", "i8": "i1", "i16": "<i2", "i32": "<i4", "i64": "<i8", "shape": "<i8", "fp16": "<f2", "fp32": "<f4",
-}  # fmt: skip
-_STRUCT_CODE = {"bool": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "shape": "q", "fp16": "e", "fp32": "f"}
-
-
-class PackingError(OutputError, ValueError):
-    """A value that its type cannot hold."""
+BLOCK_SCALED = {name: each.element for name, each in ELEMENT_TYPES.items() if each.element}
+_STRUCT_CODE = {name: each.code for name, each in ELEMENT_TYPES.items() if each.code}
+NUMPY_TYPES = {name: f"<{code}" for name, code in _STRUCT_CODE.items()}
 
 
 def integer_range(dtype: str) -> tuple[int, int]:
@@ -53,6 +37,9 @@ def unpack(dtype: str, data: bytes | memoryview, count: int) -> Sequence[Any]:
     if dtype not in _STRUCT_CODE:
         from tosa_validator.graph import narrow_floats
 
+        if element := BLOCK_SCALED.get(dtype):
+            scales = unpack(SCALE_TYPE, data[byte_size(element, count) :], block_count(count))
+            return [value * scales[at // BLOCK_SIZE] for at, value in enumerate(unpack(element, data, count))]
         return narrow_floats.unpack(dtype, data, count)
     return struct.unpack_from(f"<{count}{_STRUCT_CODE[dtype]}", data)
 

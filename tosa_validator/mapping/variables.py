@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from math import prod
 
 from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.graph import signatures
 from tosa_validator.graph.constants import Computed
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.packing import BITS
@@ -18,7 +19,6 @@ from tosa_validator.mapping.int64 import widened
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import ChangingShape, Invalid
 
-_VAR_TYPES = {"i8": "INT8", "fp16": "FP16", "fp32": "FP32"}
 # Floats that no variable holds, with a type that CAST takes them to and from without loss.
 _WIDER_FLOATS = {"bf16": "fp32", "fp8e4m3": "fp16", "fp8e5m2": "fp16"}
 
@@ -30,6 +30,7 @@ class Variable:
         self.name = name
         self.initial = initial
         self.origin = g.origin
+        self._version = g.target.version
         dtype, count = initial.dtype, prod(initial.shape)
         # How many bytes each value is split into, or 1.
         self.pieces = BITS[dtype] // 8 if dtype[0] == "i" else 1
@@ -44,7 +45,11 @@ class Variable:
         if data is not None and data.dtype != dtype:
             values = data
             data = Computed(dtype, prod(shape), values.raw if dtype == "i8" else lambda: list(values.values()))
-        attributes = {"name": self.name, "var_shape": shape, "type": _VAR_TYPES[dtype]}
+        attributes = {
+            "name": self.name,
+            "var_shape": shape,
+            "type": signatures.enum_value(self._version, "var_t", dtype),
+        }
         return Node("VARIABLE", (), (), {**attributes, "initial_value": Tensor(dtype, shape, data)}, self.origin)
 
     def read(self, g: Builder) -> Tensor:

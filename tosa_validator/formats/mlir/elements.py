@@ -14,6 +14,7 @@ from tosa_validator.formats.mlir.syntax import Type
 from tosa_validator.formats.source import Data
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Computed, Constant, Elided, Splat
+from tosa_validator.graph.element_types import SCALE_TYPE
 
 _HEXADECIMAL = re.compile(rb'"0x([0-9A-Fa-f]*+)"\s*+')
 _COMMENT_OR_TYPE = re.compile(rb"//[^\n]*+|:\s*+\w++")
@@ -173,7 +174,7 @@ def _with_scales(type: Type, elements: Constant) -> Constant:
     if not type.scales:
         return unknown(type)
     blocks = packing.block_count(elements.count)
-    scales = _encode_list(packing.SCALE_TYPE, type.scales)
+    scales = _encode_list(SCALE_TYPE, type.scales)
     if len(scales) != blocks:
         raise LiteralError(f"the constant has {len(scales)} scales for {_amount(blocks)} blocks")
     return Computed(type.dtype, elements.count, lambda: bytes(elements.raw()) + scales)

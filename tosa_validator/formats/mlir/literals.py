@@ -7,12 +7,14 @@ from typing import Any
 
 from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.graph import packing
+from tosa_validator.graph.element_types import ELEMENT_TYPES
 
 NUMBER_TEXT = rb"-?(?:0x[0-9A-Fa-f]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
 _INTEGER = re.compile(rb"-?(?:(0x[0-9A-Fa-f]{1,40})|\d{1,40})")
 _FLOAT = re.compile(rb"-?\d++\.\d*+(?:[eE][-+]?\d++)?")
 _BOOLEANS = {b"true": b"\1", b"false": b"\0", b"1": b"\1", b"0": b"\0", b"-1": b"\1"}
-_INTEGER_DTYPES = frozenset({"i4", "i8", "i16", "i32", "i48", "i64", "shape", "mxint8"})
+# MLIR writes an mxint8 as its bits.
+_INTEGER_DTYPES = {name for name, each in ELEMENT_TYPES.items() if each.integer} | {"mxint8"}
 
 
 class LiteralError(ValueError):

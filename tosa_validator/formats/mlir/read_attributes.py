@@ -90,7 +90,7 @@ class AttributeReader:
             return {"bool": _boolean, "i32": _integer}.get(argument.type, self._element)(name, value)
         if argument.kind == "graph":
             _refuse(name, "a region")
-        if argument.type in spelling.TYPE_ENUMS:
+        if argument.kind == "enum" and argument.column:
             return _type_name(name, value)
         return {"enum": _word, "string": _string}.get(argument.kind, _integers)(name, value)
 

@@ -2,22 +2,17 @@
 
 from collections.abc import Sequence
 
-from tosa_validator.graph import packing
+from tosa_validator.graph import element_types, packing
 
-ELEMENT_TYPES = {
-    "bool": "i1", "i4": "i4", "i8": "i8", "i16": "i16", "i32": "i32", "i48": "i48", "i64": "i64",
-    "fp16": "f16", "bf16": "bf16", "fp32": "f32", "fp8e4m3": "f8E4M3FN", "fp8e5m2": "f8E5M2", "fp8ue8m0": "f8E8M0FNU",
-    "fp6e2m3": "f6E2M3FN", "fp6e3m2": "f6E3M2FN", "fp4e2m1": "f4E2M1FN", "mxint8": "mxi8",
-}  # fmt: skip
+ELEMENT_TYPES = {name: each.mlir for name, each in element_types.ELEMENT_TYPES.items() if each.mlir}
 DTYPES = {spelt: dtype for dtype, spelt in ELEMENT_TYPES.items()}
 # What stands between the brackets of `!tosa.block_scaled<>`.
 BLOCK_SCALED = {
-    dtype: f"BLOCK_SHAPE_{packing.BLOCK_SIZE}:{ELEMENT_TYPES[packing.SCALE_TYPE]}:{ELEMENT_TYPES[element]}"
+    dtype: f"BLOCK_SHAPE_{element_types.BLOCK_SIZE}:{ELEMENT_TYPES[element_types.SCALE_TYPE]}:{ELEMENT_TYPES[element]}"
     for dtype, element in packing.BLOCK_SCALED.items()
 }
 
-# The specification's enums that MLIR writes as a type, and the names that it gives to the others.
-TYPE_ENUMS = ("acc_type_t", "var_t")
+# MLIR's names for the specification's enums. One whose values name types is written as a type instead.
 ENUMS = {
     "resize_mode_t": "resize_mode",
     "nan_propagation_mode_t": "nan_mode",
@@ -42,14 +37,14 @@ def shaped(shape: Sequence[int], element: str) -> str:
 
 
 def enum_value(dtype: str) -> str:
-    """A type's name as a value of one of TYPE_ENUMS."""
+    """A type's name as an enum's value, even if no enum has it, so that the engine can refuse it."""
     if dtype == "bool":
         return "BOOLEAN"
     return f"INT{dtype[1:]}" if dtype[1:].isdigit() and dtype[0] == "i" else dtype.upper()
 
 
 def enum_type(value: str) -> str:
-    """The type that a value of one of TYPE_ENUMS names."""
+    """The type that an enum's value names."""
     return next((spelt for dtype, spelt in ELEMENT_TYPES.items() if enum_value(dtype) == value), value.lower())
 
 

@@ -8,6 +8,7 @@ from tosa_validator.formats.mlir import number_text, spelling
 from tosa_validator.formats.mlir.printing import Text
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant, Packed, Splat
+from tosa_validator.graph.element_types import SCALE_TYPE
 
 _LOW_NIBBLE = bytes(byte & 15 for byte in range(256))
 _HIGH_NIBBLE = bytes(byte >> 4 for byte in range(256))
@@ -66,7 +67,7 @@ def _typed_elements(constant: Constant, shape: Sequence[int]) -> str:
 def _block_scaled(constant: Constant, shape: Sequence[int]) -> Iterator[str]:
     element, raw = packing.BLOCK_SCALED[constant.dtype], constant.raw()
     stored_scales = raw[packing.byte_size(element, constant.count) :]
-    scales = packing.unpack(packing.SCALE_TYPE, stored_scales, packing.block_count(constant.count))
-    listed = ", ".join(element_text(packing.SCALE_TYPE, scale) for scale in scales)
+    scales = packing.unpack(SCALE_TYPE, stored_scales, packing.block_count(constant.count))
+    listed = ", ".join(element_text(SCALE_TYPE, scale) for scale in scales)
     type = spelling.shaped(shape, f"!tosa.block_scaled<{spelling.BLOCK_SCALED[constant.dtype]}, {{{listed}}}>")
     yield f"dense<{type} : {_typed_elements(Packed(element, constant.count, raw), shape)}>"

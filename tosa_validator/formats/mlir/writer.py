@@ -133,7 +133,7 @@ class ModuleBuilder:
             return _scalar_text(argument.type if argument.type in packing.BITS else node.inputs[0].dtype, value)
         if argument.kind == "string":
             return spelling.quote(value)
-        if argument.type in spelling.TYPE_ENUMS:
+        if argument.kind == "enum" and argument.column:
             return spelling.enum_type(value)
         if argument.kind == "enum":
             return f"#tosa.{spelling.ENUMS[argument.type]}<{value}>"

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from tosa_rules import VERSIONS
-from tosa_validator.formats.tosa.schema import ENUMS
+from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS
+from tosa_validator.graph import signatures
 
 # The major and minor number of each version that has rules. Oldest first.
 VERSION_NUMBERS = {version: tuple(map(int, version.split("."))) for version in VERSIONS}
@@ -27,7 +30,21 @@ DTYPE_NUMBERS = {dtype: number for number, dtype in DTYPES.items()}
 UNKNOWN_DTYPE = "unknown"
 
 VARIABLE_ACCESSES = ("VARIABLE_READ", "VARIABLE_WRITE")
-# The attributes that the file stores as a region's name.
-REGION_ATTRIBUTES = ("then_graph", "else_graph", "cond_graph", "body_graph")
-# The attributes that the file stores as one element of the input's type.
-ELEMENT_ATTRIBUTES = ("min_val", "max_val")
+
+
+@cache
+def region_attributes(op: str) -> frozenset[str]:
+    """The attributes that the file stores as a region's name."""
+    return _stored_as(op, "string", "graph")
+
+
+@cache
+def element_attributes(op: str) -> frozenset[str]:
+    """The attributes that the file stores as one element of the input's type."""
+    return _stored_as(op, "[ubyte]", "scalar")
+
+
+def _stored_as(op: str, stored: str, kind: str) -> frozenset[str]:
+    # The schema comes first, so that few operators need their table loaded.
+    arguments = (signatures.attribute(op, name) for name, each in ATTRIBUTES.get(op, {}).items() if each == stored)
+    return frozenset(each.name for each in arguments if each and each.kind == kind)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import REFERENCE, Layout
 from tosa_validator.formats.tosa import rules
-from tosa_validator.formats.tosa.names import ELEMENT_ATTRIBUTES, VALUE_NAMES
+from tosa_validator.formats.tosa.names import VALUE_NAMES, element_attributes
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS
 from tosa_validator.graph import packing
@@ -33,7 +33,7 @@ def read_attributes(
             continue
         if kind in ENUMS:
             value = _enum_value(reading, name, kind, stored, location)
-        elif name in ELEMENT_ATTRIBUTES:
+        elif name in element_attributes(op):
             value = _element(reading, name, reading.buffer.blob(stored), inputs, location)
         else:
             value = _plain_value(reading, kind, stored)

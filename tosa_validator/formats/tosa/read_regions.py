@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.tosa import rules
-from tosa_validator.formats.tosa.names import REGION_ATTRIBUTES
+from tosa_validator.formats.tosa.names import region_attributes
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.graph.nodes import Node, Region
 
@@ -31,7 +31,7 @@ def link_regions(reading: Reading, regions: list[Region], by_name: dict[str, Reg
 
 def _resolve(reading: Reading, region: Region, by_name: dict[str, Region]) -> Iterator[_Use]:
     for node in region.nodes:
-        for attribute in [name for name in node.attributes if name in REGION_ATTRIBUTES]:
+        for attribute in [name for name in node.attributes if name in region_attributes(node.op)]:
             name = node.attributes.pop(attribute)
             if name in by_name:
                 node.attributes[attribute] = by_name[name]

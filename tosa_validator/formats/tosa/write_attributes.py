@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tosa_validator.formats.tosa.names import ELEMENT_ATTRIBUTES, VALUE_NUMBERS
+from tosa_validator.formats.tosa.names import VALUE_NUMBERS, element_attributes
 from tosa_validator.formats.tosa.schema import ATTRIBUTES
 from tosa_validator.formats.tosa.write_data import ALIGNMENT
 from tosa_validator.formats.tosa.write_plan import Block, cannot_hold
 from tosa_validator.formats.tosa.write_tables import Field, Tables
-from tosa_validator.graph import packing
+from tosa_validator.graph import packing, signatures
+from tosa_validator.graph.element_types import PackingError
 from tosa_validator.graph.nodes import Node, Region
 
-# The specification's default. Arm's tools refuse a file that leaves it unset.
-_DEFAULTS = {"nan_mode": "PROPAGATE"}
 _INT32 = range(-(1 << 31), 1 << 31)
 
 
@@ -24,7 +23,7 @@ def attribute_table(tables: Tables, node: Node, blocks: Mapping[Region, Block]) 
         raise cannot_hold(f"{min(unknown)} as an attribute of {node.op}")
     fields: list[Field] = []
     for slot, (name, kind) in enumerate(kinds.items()):
-        value = node.attributes.get(name, _DEFAULTS.get(name))
+        value = node.attributes[name] if name in node.attributes else _default(node.op, name)
         if isinstance(value, Region):
             value = blocks[value].name
         if value is None:
@@ -32,10 +31,16 @@ def attribute_table(tables: Tables, node: Node, blocks: Mapping[Region, Block]) 
             if kind == "int32":
                 raise cannot_hold(f"{node.op} without its {name}")
             continue
-        if name in ELEMENT_ATTRIBUTES:
+        if name in element_attributes(node.op):
             value = _element(node, name, value)
         fields.append((slot, *_stored(tables, kind, value, f"the {name} of {node.op}")))
     return tables.shared_table(tuple(fields))
+
+
+def _default(op: str, name: str) -> object:
+    """The specification's default for an enum. Arm's tools refuse a file that leaves one unset."""
+    argument = signatures.attribute(op, name)
+    return argument.default if argument and argument.kind == "enum" else None
 
 
 def _stored(tables: Tables, kind: str, value: Any, what: str) -> tuple[str, int]:
@@ -61,5 +66,5 @@ def _element(node: Node, name: str, value: Any) -> bytes:
         raise cannot_hold(f"the {name} of {node.op} on a tensor of no known type")
     try:
         return packing.pack(packing.BLOCK_SCALED.get(dtype, dtype), [value]).ljust(ALIGNMENT, b"\0")
-    except packing.PackingError:
+    except PackingError:
         raise cannot_hold(f"{value!r} as the {name} of {node.op} on {dtype}") from None

@@ -23,6 +23,7 @@ from tosa_validator.formats.tosa.write_plan import Block, Plan, cannot_hold, is_
 from tosa_validator.formats.tosa.write_tables import Field, Tables
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.element_types import BLOCK_SIZE, SCALE_TYPE
 from tosa_validator.graph.nodes import Graph, Node, Tensor
 
 # The largest flatbuffer.
@@ -168,8 +169,8 @@ def _type_fields(dtype: str) -> list[Field]:
     if dtype in packing.BLOCK_SCALED:
         return [
             (TosaTensor.TYPE, "I", DTYPE_NUMBERS[packing.BLOCK_SCALED[dtype]]),
-            (TosaTensor.SCALE_TYPE, "I", DTYPE_NUMBERS[packing.SCALE_TYPE]),
-            (TosaTensor.BLOCK_SHAPE, "I", packing.BLOCK_SIZE),
+            (TosaTensor.SCALE_TYPE, "I", DTYPE_NUMBERS[SCALE_TYPE]),
+            (TosaTensor.BLOCK_SHAPE, "I", BLOCK_SIZE),
         ]
     if dtype == UNKNOWN_DTYPE:
         return []

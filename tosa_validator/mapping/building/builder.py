@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import inf, prod
 
 from tosa_rules.light_typing import Any
+from tosa_validator.graph import signatures
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.layout import Layout, replaced
 from tosa_validator.mapping.refusals import Invalid
 
-_COMPARISONS = ("EQUAL", "GREATER", "GREATER_EQUAL")
 _CONVERSES = {"LESS": "GREATER", "LESS_EQUAL": "GREATER_EQUAL"}
-_WITH_NAN_MODE = ("MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
 
 
 def broadcast_shape(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
@@ -59,6 +58,15 @@ class Builder(Layout):
             return [self.reshape(self.broadcast_to(operand, shape), (prod(shape),)) for operand in operands]
         return [self.reshape(x, [prod(x.shape[axis] for axis in run) for run in runs]) for x in operands]
 
+    def result_type(self, op: str, dtype: str) -> str:
+        return signatures.result_type(self.target.version, op, dtype)
+
+    def accumulator(self, op: str, dtype: str) -> str:
+        return signatures.accumulator(self.target.version, op, dtype)
+
+    def default_modes(self, op: str) -> Mapping[str, Any]:
+        return signatures.default_modes(self.target.version, op)
+
     def like(self, x: Tensor, value: Tensor | float) -> Tensor:
         return value if isinstance(value, Tensor) else self.scalar(x.dtype, value, len(x.shape))
 
@@ -67,9 +75,8 @@ class Builder(Layout):
         return self.elementwise(op, (x,), x.dtype, zero_points)
 
     def binary(self, op: str, a: Tensor, b: Tensor | float, **attributes: Any) -> Tensor:
-        if op in _WITH_NAN_MODE:
-            attributes.setdefault("nan_mode", "PROPAGATE")
-        return self.elementwise(op, (a, self.like(a, b)), "bool" if op in _COMPARISONS else a.dtype, **attributes)
+        attributes = {**self.default_modes(op), **attributes}
+        return self.elementwise(op, (a, self.like(a, b)), self.result_type(op, a.dtype), **attributes)
 
     def add(self, a: Tensor, b: Tensor | float) -> Tensor:
         return self.elementwise("ADD", (a, self.like(a, b)), a.dtype)
@@ -82,7 +89,7 @@ class Builder(Layout):
 
     def mul(self, a: Tensor, b: Tensor | float, shift: int = 0) -> Tensor:
         """A product of i8 or i16 is an i32. One of i32 can be shifted right, rounding halves up."""
-        dtype = "i32" if a.dtype in ("i8", "i16") else a.dtype
+        dtype = self.result_type("MUL", a.dtype)
         return self.elementwise("MUL", (a, self.like(a, b)), dtype, (self.scalar("i8", shift),))
 
     def sqrt(self, x: Tensor) -> Tensor:
@@ -106,20 +113,20 @@ class Builder(Layout):
         return self.cast(x, "i32") if x.dtype in ("i8", "i16") else x
 
     def table(self, x: Tensor, entries: Tensor) -> Tensor:
-        return self.elementwise("TABLE", (x,), "i8" if x.dtype == "i8" else "i32", (entries,))
+        return self.elementwise("TABLE", (x,), self.result_type("TABLE", x.dtype), (entries,))
 
     def clamp(self, x: Tensor, low: float, high: float) -> Tensor:
         """Either bound may be infinite, or beyond the type."""
         if x.dtype[0] != "i":
             if (low, high) == (-inf, inf):
                 return x
-            return self.elementwise("CLAMP", (x,), x.dtype, min_val=low, max_val=high, nan_mode="PROPAGATE")
+            return self.elementwise("CLAMP", (x,), x.dtype, min_val=low, max_val=high, **self.default_modes("CLAMP"))
         least, most = integer_range(x.dtype)
         low, high = int(min(max(low, least), most)), int(max(min(high, most), least))
         if (low, high) == (least, most):
             return x
         if x.dtype == "i8" or self.target.offers("CLAMP", x.dtype):
-            return self.elementwise("CLAMP", (x,), x.dtype, min_val=low, max_val=high, nan_mode="PROPAGATE")
+            return self.elementwise("CLAMP", (x,), x.dtype, min_val=low, max_val=high, **self.default_modes("CLAMP"))
         result = self.promote(x)
         if low > least:
             result = self.binary("MAXIMUM", result, low)
@@ -129,11 +136,10 @@ class Builder(Layout):
 
     def reduce(self, op: str, x: Tensor, axes: Sequence[int]) -> Tensor:
         """Each of `axes` stays, with size 1."""
-        attributes = {"nan_mode": "PROPAGATE"} if op in _WITH_NAN_MODE else {}
         for axis in axes:
             shape = replaced(x.shape, axis, 1)
             if len(shape) > self.max_rank:
                 x = self.reshape(self.reduce(op, self.around(x, axis), (1,)), shape)
             elif shape != x.shape:
-                x = self.op(op, (x,), x.dtype, shape, axis=axis, **attributes)
+                x = self.op(op, (x,), x.dtype, shape, axis=axis, **self.default_modes(op))
         return x

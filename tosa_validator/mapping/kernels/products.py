@@ -14,12 +14,10 @@ from tosa_validator.mapping.kernels.rescaling import rescale, rescale_channels
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import BeyondTosa, Invalid
 
-_ACC_TYPE = {"i32": "INT32", "i48": "INT48"}
 
-
-def sum_type(dtype: str) -> str:
-    """The type that holds a sum of products of `dtype`."""
-    return "i32" if dtype == "i8" else "i48" if dtype == "i16" else dtype
+def sum_type(g: Builder, op: str, dtype: str) -> str:
+    """The type in which `op` gives a sum of products of `dtype`. A float keeps its type, as it does in TFLite."""
+    return g.result_type(op, dtype) if dtype[0] == "i" else dtype
 
 
 def convolve(
@@ -33,10 +31,10 @@ def convolve(
     **attributes: Any,
 ) -> Tensor:
     """One of TOSA's convolutions, which gives the sums in `shape`."""
-    dtype = sum_type(x.dtype)
+    dtype = sum_type(g, op, x.dtype)
     bias = g.scalar(dtype, 0) if bias is None else bias if bias.dtype == dtype else _retyped_bias(g, bias, dtype)
     sums = Tensor(dtype, shape)
-    attributes["acc_type"] = _ACC_TYPE.get(dtype, "FP32")
+    attributes["acc_type"] = g.accumulator(op, x.dtype)
     attributes["local_bound"] = False
     inputs = x, weight, bias, g.scalar(x.dtype, zero_points[0]), g.scalar(weight.dtype, zero_points[1])
     g.emit(op, inputs, (sums,), attributes)

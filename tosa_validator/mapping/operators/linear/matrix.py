@@ -94,4 +94,4 @@ def matmul(g: Builder, a: Tensor, b: Tensor, a_zero: int = 0, b_zero: int = 0) -
         g.scalar(a.dtype, a_zero),
         g.scalar(b.dtype, b_zero),
     )
-    return g.op("MATMUL", inputs, sum_type(a.dtype), (count, height, columns)), (*batches, rows, columns)
+    return g.op("MATMUL", inputs, sum_type(g, "MATMUL", a.dtype), (count, height, columns)), (*batches, rows, columns)

@@ -16,7 +16,7 @@ from tosa_validator.mapping.registry import maps
 @maps("MAX_POOL_2D")
 def max_pool_2d(op: Call, g: Builder) -> Tensor:
     """MAX_POOL2D, then CLAMP."""
-    return _activated(op, g, _pool(op, g, "MAX_POOL2D", op.operand(0).value, (), nan_mode="PROPAGATE"))
+    return _activated(op, g, _pool(op, g, "MAX_POOL2D", op.operand(0).value, (), **g.default_modes("MAX_POOL2D")))
 
 
 @maps("AVERAGE_POOL_2D")
@@ -40,7 +40,7 @@ def _activated(op: Call, g: Builder, x: Tensor) -> Tensor:
 
 def _average(op: Call, g: Builder, x: Tensor, zero_point: int) -> Tensor:
     zero_points = (g.scalar(x.dtype, zero_point),) * 2
-    return _pool(op, g, "AVG_POOL2D", x, zero_points, acc_type="FP32" if op.output.is_float else "INT32")
+    return _pool(op, g, "AVG_POOL2D", x, zero_points, acc_type=g.accumulator("AVG_POOL2D", x.dtype))
 
 
 def _pool(op: Call, g: Builder, name: str, x: Tensor, zero_points: Sequence[Tensor], **attributes: str) -> Tensor:
