@@ -1,0 +1,128 @@
+"""The conversions at a model's inputs and outputs, which a host could do instead.
+
+The diagnosis, `--accept-io` and `fix` all take them from here, so that they agree on what an edge is.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor, callees
+
+FLOATS = frozenset({"FLOAT16", "BFLOAT16", "FLOAT32", "FLOAT64"})
+# These only rearrange their first operand, so a conversion gives the same values on either side of them.
+MOVES = frozenset({"RESHAPE", "TRANSPOSE", "SQUEEZE", "EXPAND_DIMS"})
+
+_OUTER_TYPES = FLOATS | {"INT64"}
+_INNER_TYPES = frozenset({"BOOL", "INT8", "UINT8", "INT16", "INT32"})
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A float or int64 input or output, `outer`, that the model does nothing with but convert.
+
+    `conversions` are QUANTIZE, DEQUANTIZE or CAST. An input may have several, and outputs may share one. `moves` lie
+    between them and `outer`, and `shape_readers` are the SHAPE operators that read any tensor on the way.
+    """
+
+    subgraph: Subgraph
+    outer: Tensor
+    is_input: bool
+    conversions: tuple[Operator, ...]
+    moves: tuple[Operator, ...]
+    shape_readers: tuple[Operator, ...]
+
+    @property
+    def operators(self) -> tuple[Operator, ...]:
+        return (*self.conversions, *self.moves, *self.shape_readers)
+
+    @property
+    def inner(self) -> Tensor | None:
+        """A tensor with the type, scale and zero point that the host would use, or None if no single one would do."""
+        sides = [each for op in self.conversions for each in (op.outputs if self.is_input else op.inputs) if each]
+        forms = {(each.type, tuple(each.scales), tuple(each.zero_points)) for each in sides}
+        kinds = {op.type for op in self.conversions}
+        return sides[0] if len(forms) == len(kinds) == 1 and len(sides[0].scales) <= 1 else None
+
+
+class Flow:
+    """Which operator writes each tensor of a subgraph, and which read it."""
+
+    def __init__(self, subgraph: Subgraph) -> None:
+        self.subgraph = subgraph
+        self.outputs = frozenset(subgraph.outputs)
+        self.writer = {tensor: op for op in subgraph.operators for tensor in op.outputs}
+        self.readers: defaultdict[Tensor, list[Operator]] = defaultdict(list)
+        for op in subgraph.operators:
+            for tensor in dict.fromkeys(filter(None, op.inputs)):
+                self.readers[tensor].append(op)
+
+    def origin(self, tensor: Tensor) -> tuple[Tensor, list[Operator]]:
+        """The tensor that this one is a rearrangement of, and the moves that lead from there to here."""
+        moves: dict[Operator, None] = {}
+        while (op := self.writer.get(tensor)) and op not in moves and (moved := _moved_by(op)):
+            moves[op] = None
+            tensor = moved
+        return tensor, list(reversed(moves))
+
+    def spread(self, tensor: Tensor) -> tuple[list[Tensor], list[Operator], list[Operator]]:
+        """The tensor and all its rearrangements, the moves that make those, and every other operator that reads one."""
+        tensors = [tensor]
+        moves: dict[Operator, None] = {}
+        others: dict[Operator, None] = {}
+        for each in tensors:
+            for op in self.readers[each]:
+                if _moved_by(op) is not each:
+                    others[op] = None
+                elif op not in moves:
+                    moves[op] = None
+                    tensors += op.outputs
+        return tensors, list(moves), list(others)
+
+
+def entry_subgraphs(model: Model) -> list[Subgraph]:
+    """Those that the host runs, and that no operator does."""
+    called = {index for subgraph in model.subgraphs for op in subgraph.operators for _, index in callees(op)}
+    entries = dict.fromkeys([model.subgraphs[0], *(signature.subgraph for signature in model.signatures)])
+    return [subgraph for subgraph in entries if subgraph.index not in called]
+
+
+def edges_of(model: Model) -> list[Edge]:
+    flows = map(Flow, entry_subgraphs(model))
+    return [edge for flow in flows for edge in (*_at_inputs(flow), *_at_outputs(flow))]
+
+
+def _at_inputs(flow: Flow) -> Iterator[Edge]:
+    for outer in dict.fromkeys(flow.subgraph.inputs):
+        if outer.type in _OUTER_TYPES:
+            tensors, moves, others = flow.spread(outer)
+            shape_readers = tuple(op for op in others if op.type == "SHAPE")
+            conversions = tuple(op for op in others if op.type != "SHAPE")
+            if conversions and all(map(_converts_inwards, conversions)) and flow.outputs.isdisjoint(tensors):
+                yield Edge(flow.subgraph, outer, True, conversions, tuple(moves), shape_readers)
+
+
+def _at_outputs(flow: Flow) -> Iterator[Edge]:
+    for op in filter(_converts_outwards, flow.subgraph.operators):
+        tensors, _, others = flow.spread(op.outputs[0])
+        if all(other.type == "SHAPE" for other in others):
+            for outer in filter(flow.outputs.__contains__, tensors):
+                yield Edge(flow.subgraph, outer, False, (op,), tuple(flow.origin(outer)[1]), tuple(others))
+
+
+def _moved_by(op: Operator) -> Tensor | None:
+    moved = op.inputs[0] if op.type in MOVES and op.inputs and len(op.outputs) == 1 else None
+    return moved if moved and moved.type == op.outputs[0].type else None
+
+
+def _converts_inwards(op: Operator) -> bool:
+    return op.type in ("QUANTIZE", "CAST") and _converts(op, _OUTER_TYPES, _INNER_TYPES)
+
+
+def _converts_outwards(op: Operator) -> bool:
+    return op.type in ("DEQUANTIZE", "CAST") and _converts(op, _INNER_TYPES, _OUTER_TYPES)
+
+
+def _converts(op: Operator, given: frozenset[str], made: frozenset[str]) -> bool:
+    operand = op.inputs[0] if len(op.inputs) == len(op.outputs) == 1 else None
+    return operand is not None and operand.data is None and operand.type in given and op.outputs[0].type in made
