@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tosa_validator.check.library import assert_conforms, export, validate
     from tosa_validator.check.queries import supports
     from tosa_validator.core.errors import OutputError, UnreadableError, UsageError, ValidatorError
-    from tosa_validator.core.findings import Finding, Location
+    from tosa_validator.core.findings import Finding, Location, SourceFrame
     from tosa_validator.devices.user_constraints import NodeView, Operand
     from tosa_validator.engine.query import Support, offered_by
     from tosa_validator.graph.by_hand import literal
@@ -36,6 +36,7 @@ __all__ = [
     "OutputError",
     "Region",
     "Report",
+    "SourceFrame",
     "Support",
     "Tensor",
     "UnreadableError",
@@ -57,7 +58,7 @@ _MODULES = {
     "check.library": ("assert_conforms", "export", "validate"),
     "check.queries": ("supports",),
     "core.errors": ("OutputError", "UnreadableError", "UsageError", "ValidatorError"),
-    "core.findings": ("Finding", "Location"),
+    "core.findings": ("Finding", "Location", "SourceFrame"),
     "devices.user_constraints": ("NodeView", "Operand"),
     "engine.query": ("Support", "offered_by"),
     "graph.by_hand": ("literal",),

@@ -47,15 +47,29 @@ class Record:
         return f"{type(self).__name__}({fields})"
 
 
+class SourceFrame(Record):
+    """The line of the user's own program that an operator was made from, as the checked file states it.
+
+    `module` is the path of the PyTorch module that ran it, such as `layers.0.attention`. All of it is untrusted text.
+    """
+
+    __slots__ = ("file", "line", "module")
+
+    def __init__(self, file: str, line: int, module: str | None = None) -> None:
+        self.file = file
+        self.line = line
+        self.module = module
+
+
 class Location(Record):
     """An operator in the user's file, or with no index, a tensor there.
 
     `scope` counts the subgraphs of a model or the regions of a graph, and `index` the operators in it.
     `tensor` is the name of the operator's first result. `line` and `column` are for MLIR text.
-    `part` names the model or the graph, in a file that holds several.
+    `part` names the model or the graph, in a file that holds several. `source` comes from debug information.
     """
 
-    __slots__ = ("index", "operator", "tensor", "scope", "line", "column", "part")
+    __slots__ = ("index", "operator", "tensor", "scope", "line", "column", "part", "source")
 
     def __init__(
         self,
@@ -66,6 +80,7 @@ class Location(Record):
         line: int | None = None,
         column: int | None = None,
         part: str | None = None,
+        source: SourceFrame | None = None,
     ) -> None:
         self.index = index
         self.operator = operator
@@ -74,6 +89,7 @@ class Location(Record):
         self.line = line
         self.column = column
         self.part = part
+        self.source = source
 
     def in_part(self, part: str | None) -> Location:
         return self if part is None else self.replace(part=part)

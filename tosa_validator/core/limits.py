@@ -26,3 +26,5 @@ MAX_ATTRIBUTE_NESTING = 50
 MAX_REPEATED_OPERATORS = 100_000
 # The positions that a mapping may list in one constant.
 MAX_INDEX_TABLE = 1 << 24
+# The debug information of one operator, in characters. More is passed over.
+MAX_DEBUG_TEXT = 1 << 20

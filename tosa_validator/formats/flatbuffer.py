@@ -14,10 +14,10 @@ from struct import error as struct_error
 from tosa_rules.light_typing import Any
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
-from tosa_validator.formats.source import Data
+from tosa_validator.formats.source import Window
 
 # How to read the tables that share a vtable: unpack the fields, put them in order, and resolve these references.
-Plan = tuple[Callable[[Data, int], tuple[Any, ...]], Callable[[tuple[Any, ...]], Any], list[tuple[int, int]]]
+Plan = tuple[Callable[[Window, int], tuple[Any, ...]], Callable[[tuple[Any, ...]], Any], list[tuple[int, int]]]
 
 REFERENCE = "@"
 RETIRED = "x"
@@ -50,7 +50,7 @@ class FlatBuffer:
 
     __slots__ = ("size", "_data", "_view", "_plans", "_vector_readers", "_work_left")
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Window) -> None:
         self.size = len(data)
         self._data = data
         self._view = memoryview(data)
@@ -118,7 +118,7 @@ class FlatBuffer:
             end = position + 4 + count
             self._work_left -= count
             if not (position & 3 or data[end]) and self._work_left >= 0:
-                return data[position + 4 : end].decode("utf-8", "backslashreplace")
+                return str(data[position + 4 : end], "utf-8", "backslashreplace")
         except (struct_error, IndexError):
             pass
         end = position + 4 + self.length(position, 1, "the string")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from tosa_validator.formats.source import Data
+from tosa_validator.formats.source import Window
 
 # Only this much of each end of a file is looked at.
-_WINDOW = 1 << 16
+_SAMPLE = 1 << 16
 _SHORTEST_HEADER = 8
 # With fewer line ends than this, they could all follow a carriage return by chance.
 _TELLING_LINE_ENDS = 2
@@ -57,14 +57,14 @@ _ZIP_MEMBERS = (
 )
 
 
-def describe(data: Data) -> str:
+def describe(data: Window) -> str:
     """One line about a file that is in none of our formats."""
     if not len(data):
         return "the file is empty"
-    head = data[:_WINDOW]
+    head = bytes(data[:_SAMPLE])
     # MediaPipe's bundles have two zero bytes before the archive.
     if re.match(rb"\0{0,4}PK(\x03\x04|\x05\x06)", head):
-        ends = head + data[-_WINDOW:]
+        ends = head + data[-_SAMPLE:]
         return next((text for member, text in _ZIP_MEMBERS if member in ends), "a zip archive: unpack it first")
     if re.match(rb".{5,12}(TFL3|TOSA)", head, re.DOTALL) and (damage := transfer_damage(data)):
         return damage
@@ -80,9 +80,9 @@ def describe(data: Data) -> str:
     return f"not a TFLite model, a TOSA graph or MLIR text: bytes 4 to 7 are {head[4:8].hex(' ')}, not TFL3 or TOSA"
 
 
-def transfer_damage(data: Data) -> str | None:
+def transfer_damage(data: Window) -> str | None:
     """The signs, in a flatbuffer that could not be read, that something took it for text."""
-    head = data[:_WINDOW]
+    head = bytes(data[:_SAMPLE])
     if b"\0" not in head:
         return None
     if head.count(b"\n") == head.count(b"\r\n") >= _TELLING_LINE_ENDS:

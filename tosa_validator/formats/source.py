@@ -11,6 +11,8 @@ from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_PIPED_BYTES
 
 Data = bytes | mmap
+# A whole file, or a view of the stretch of one that holds a model or a graph.
+Window = Data | memoryview
 
 # A mapping holds a file descriptor for as long as it lives, so a file below this size is read instead.
 _SMALL_FILE = 1 << 19

@@ -4,7 +4,7 @@ import json
 from typing import Any, TypeVar
 
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, Location
+from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, Location, SourceFrame
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.json_writer import SCHEMA_VERSION
 from tosa_validator.report.operators import STATUSES, OperatorReport
@@ -63,6 +63,7 @@ def _finding(entry: object) -> Finding:
 
 
 def _location(entry: object) -> Location:
+    source = _optional(entry, "source", dict)
     return Location(
         _optional(entry, "index", int),
         _optional(entry, "operator", str),
@@ -71,7 +72,12 @@ def _location(entry: object) -> Location:
         _optional(entry, "line", int),
         _optional(entry, "column", int),
         _optional(entry, "part", str),
+        _source_frame(source) if source else None,
     )
+
+
+def _source_frame(entry: object) -> SourceFrame:
+    return SourceFrame(_field(entry, "file", str), _field(entry, "line", int), _optional(entry, "module", str))
 
 
 def _operator(entry: object) -> OperatorReport:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import OperatorReport
 
@@ -46,7 +46,14 @@ def _finding(finding: Finding) -> dict[str, Any]:
 
 
 def _location(location: Location) -> dict[str, Any]:
-    return {field: value for field in Location.__slots__ if (value := getattr(location, field)) is not None}
+    fields = _stated_fields(location)
+    if location.source:
+        fields["source"] = _stated_fields(location.source)
+    return fields
+
+
+def _stated_fields(record: Location | SourceFrame) -> dict[str, Any]:
+    return {field: value for field in record.__slots__ if (value := getattr(record, field)) is not None}
 
 
 def _operator(operator: OperatorReport) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from tosa_rules import VERSIONS, widest_target
-from tosa_validator.core.findings import Finding, Location, key_of
+from tosa_validator.core.findings import Finding, Location, SourceFrame, key_of
 from tosa_validator.report.data import ReportData
 
 _RELATIONS = {
@@ -54,7 +54,14 @@ def place(location: Location | None, whole_name: bool = False) -> str:
         words.append(f"at line {location.line}" + (f":{location.column}" if location.column else ""))
     if location.part is not None:
         words.append(f"in {location.part}" if words else location.part)
+    if location.source is not None:
+        words.append(f"from {source_line(location.source)}")
     return " ".join(words) or f"subgraph {location.scope}"
+
+
+def source_line(frame: SourceFrame) -> str:
+    """`models/net.py:19 (stem.conv)`. The path is whole, so that a terminal can make a link of it."""
+    return f"{frame.file}:{frame.line}" + (f" ({shortened(frame.module)})" if frame.module else "")
 
 
 def some_operators(locations: Sequence[Location]) -> str:

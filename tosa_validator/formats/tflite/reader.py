@@ -9,7 +9,7 @@ from tosa_validator.core.findings import Location
 from tosa_validator.core.limits import MAX_OPERATORS, MAX_TENSORS
 from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
 from tosa_validator.formats.parts import Part
-from tosa_validator.formats.source import Data
+from tosa_validator.formats.source import Data, Window
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.layouts import OPERATOR, name_of, out_of_range
 from tosa_validator.formats.tflite.model import Model, Operator, Signature, Subgraph, Tensor
@@ -24,7 +24,7 @@ def read_parts(data: Data) -> list[Part]:
     return [Part(read_model(data))]
 
 
-def read_model(data: Data) -> Model:
+def read_model(data: Window) -> Model:
     """Raises UnreadableError for a file that is damaged, or past one of our limits."""
     if data[4:8] != b"TFL3":
         raise UnreadableError("not a TFLite model: bytes 4 to 7 are not TFL3")

@@ -11,7 +11,7 @@ from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
 from tosa_validator.formats.parts import Part
-from tosa_validator.formats.source import Data
+from tosa_validator.formats.source import Data, Window
 from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.names import VARIABLE_ACCESSES, VERSION_NUMBERS
 from tosa_validator.formats.tosa.read_attributes import read_attributes
@@ -39,7 +39,7 @@ def read_parts(data: Data) -> list[Part]:
     return [Part(read_graph(data))]
 
 
-def read_graph(data: Data) -> Graph:
+def read_graph(data: Window) -> Graph:
     """The graph in a .tosa file. Its constants are views of `data`. Raises UnreadableError."""
     try:
         return _read(Reading(FlatBuffer(data)))
