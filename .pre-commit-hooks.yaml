@@ -3,5 +3,5 @@
   description: Check that TFLite models and TOSA graphs conform to a TOSA target.
   entry: tosa-validate check
   language: python
-  files: \.(tflite|tosa)$
+  files: (?i)\.(tflite|lite|litert|tosa|mlir)$
   require_serial: true

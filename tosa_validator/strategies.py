@@ -11,7 +11,7 @@ from random import Random
 import tosa_rules
 from tosa_rules import Target, TargetError
 from tosa_rules.tables import OperatorTable
-from tosa_validator.core.errors import UsageError
+from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.suite.case import Case
 from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import illegal_case, legal_case
@@ -59,6 +59,7 @@ def legal_graphs(target: str, operator: str | None = None) -> st.SearchStrategy[
 def illegal_graphs(target: str, rule: str | None = None) -> st.SearchStrategy[Case]:
     """Graphs that break one rule at the target: the one with this id, or else any rule of any operator."""
     parsed = _parsed(target)
+    require_type(rule, str | None, "a rule is named by its id")
     if rule is not None and rule.startswith("graph."):
         return _breaking_graph_rule(parsed, rule)
     tables = _tables(parsed, None if rule is None else rule.partition(".")[0])
@@ -90,6 +91,7 @@ def _unbreakable(target: Target, rule: str) -> UsageError:
 
 
 def _parsed(target: str) -> Target:
+    require_type(target, str, "a target is a string")
     try:
         return tosa_rules.parse_target(target)
     except TargetError as error:

@@ -69,3 +69,14 @@ def test_wrong_usage(command, argv, advice):
     outcome = command(*argv)
     assert (outcome.status, outcome.out) == (2, "")
     assert advice in outcome.err
+
+
+def test_a_file_name_never_becomes_an_option(command, folder):
+    (folder / "code.tflite").write_text("open('ran', 'w')")
+    (folder / "--constraints=code.tflite").write_bytes((folder / "int.tflite").read_bytes())
+    outcome = command("check", "--constraints=code.tflite", "int.tflite", "-f", "json")
+    assert [result["file"] for result in outcome.results] == ["./--constraints=code.tflite", "int.tflite"]
+    (folder / "--constraints").touch()
+    outcome = command("check", "--constraints", "code.tflite", "int.tflite")
+    assert (outcome.status, "both an option and a file" in outcome.err) == (2, True)
+    assert not (folder / "ran").exists()

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
@@ -10,12 +11,14 @@ import sys
 import pytest
 
 from tests.cli.models import INT, ROOT, chain
+from tosa_validator.formats.registry import SUFFIXES
 
 COMMAND = [sys.executable, "-m", "tosa_validator"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "xterm", "NO_COLOR": "", "PYTHONUNBUFFERED": ""}
 SLOW_TO_IMPORT = {
     "numpy", "flatbuffers", "argparse", "re", "typing", "json", "tomllib", "enum", "dataclasses", "pathlib",
 }  # fmt: skip
+STALL = 'import time\ndef stall(node):\n "Waits."\n print("up", flush=True)\n time.sleep(600)\nCONSTRAINTS = [stall]'
 
 
 def start(*argv, env=(), **options):
@@ -113,14 +116,14 @@ def test_a_write_that_fails_half_way_leaves_the_old_file(folder, verb, output):
     assert (sorted(os.listdir()), (folder / output).read_text()) == (before, "earlier")
 
 
-@pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, "1"), (signal.SIGINT, "2"), (signal.SIGTERM, "2")])
+@pytest.mark.parametrize(
+    ("number", "jobs"), [(signal.SIGINT, "1"), (signal.SIGINT, "2"), (signal.SIGTERM, "2"), (signal.SIGHUP, "1")]
+)
 def test_an_interrupt_leaves_nothing_behind(folder, number, jobs):
-    (folder / "stall.py").write_text(
-        'import time\ndef stall(node):\n "Waits."\n print("up", flush=True)\n time.sleep(600)\nCONSTRAINTS = [stall]'
-    )
+    (folder / "stall.py").write_text(STALL)
     before = sorted(os.listdir())
     argv = "check", "int.tflite", "float.tflite", "--constraints", "stall.py", "-j", jobs, "-o", "out.json"
-    process = start(*argv, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = start(*argv, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     assert process.stdout.readline().startswith("up")
     process.send_signal(number)
     status, _, err = finish(process)
@@ -133,3 +136,44 @@ def test_the_pre_commit_hook_runs_the_command(folder):
     assert program == "tosa-validate"
     assert finish(start(*argv, "--target", INT, "int.tflite"))[0] == 0
     assert finish(start(*argv, "--target", INT, "int.tflite", "float.tflite"))[0] == 1
+
+
+def test_the_hook_matches_every_suffix_that_check_takes():
+    pattern = re.search(r"files: (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())[1]
+    assert [suffix for suffix in SUFFIXES if not re.search(pattern, f"MODEL{suffix.upper()}")] == []
+
+
+def test_workers_end_with_a_parent_that_is_killed(folder):
+    (folder / "stall.py").write_text(STALL)
+    process = start("check", "int.tflite", "float.tflite", "--constraints", "stall.py", "-j", "2")
+    assert process.stdout.readline().startswith("up")
+    process.kill()
+    # The pipes reach their end only when no worker holds them.
+    assert finish(process)[0] == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("descriptors", [6, 9, 12])
+def test_too_few_descriptors_for_the_workers(descriptors):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+
+    status, _, err = finish(start("check", "int.tflite", "float.tflite", "-j", "2", preexec_fn=limit))
+    assert (status, err.count("\n")) == (2, 1)
+    assert "Too many open files" in err
+
+
+def test_a_library_that_cannot_be_loaded(folder):
+    (folder / "flatbuffers.py").write_text(
+        "raise ImportError('a page\\nof advice') from OSError('no memory to map it')"
+    )
+    outcome = finish(start("export", "int.tflite", "-o", "out.tosa"))
+    assert outcome == (2, "", "tosa-validate: failed unexpectedly: OSError: no memory to map it\n")
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "junit", "html"])
+def test_a_name_that_is_not_ascii_in_an_ascii_locale(folder, form):
+    path = folder / "mod\xe8le.tflite"
+    path.write_bytes(chain("INT32"))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    status, _, err = finish(start("check", str(path), "-f", form, env=ascii_only))
+    assert (status, err) == (0, "")

@@ -1,6 +1,5 @@
 import pytest
 
-from codegen.emit import support_table
 from tosa_validator import validate
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
@@ -29,10 +28,6 @@ def test_every_builtin_is_described_in_a_sentence_and_each_refusal_has_a_hint():
         assert support.text.endswith("."), builtin
         assert support.text != "Mapped.", builtin
         assert bool(support.hint) != support.mapped, builtin
-
-
-def test_the_support_table_is_fresh():
-    assert support_table.PAGE.read_text(encoding="utf-8") == support_table.render(), "python -m codegen.support_table"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from lxml import etree
 
-from tosa_validator import Finding, Location, Report
+from tosa_validator import Finding, Location, Report, validate
 from tosa_validator.core.findings import VERDICT_OF_KIND
 from tosa_validator.report import json_writer as json_report
 from tosa_validator.report.operators import STATUSES
@@ -56,10 +56,27 @@ def test_sarif(reports):
     assert results["mapping.custom-operator"]["suppressions"]
     assert results["mlir.unheard-of"]["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "some%20folder/graph.mlir"},
-        "region": {"startLine": 12, "startColumn": 5},
+        "region": {"startLine": 12, "startColumn": 5, "endLine": 12, "endColumn": 8},
     }
     assert r"\[a\](b){{0}}" in results["file.unreadable"]["message"]["text"]
     assert not run["invocations"][0]["executionSuccessful"]
+
+
+def test_sarif_fingerprints_tell_findings_apart_and_outlast_an_edit():
+    def fingerprints(*indices):
+        findings = [Finding("ADD.types", "illegal", "wrong", "", Location(index, "ADD", "sum")) for index in indices]
+        (run,) = json.loads(sarif_report.render([Report("model.tflite", None, findings)]))["runs"]
+        return [result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]]
+
+    assert len(set(fingerprints(0, 1))) == 2
+    assert fingerprints(0, 1) == fingerprints(5, 9)
+
+
+def test_a_column_counts_characters_and_marks_the_operator():
+    line = 'func.func @"\u4e2d\xe9"(%x: tensor<1xi8>) { %0 = tosa.abs %x : (tensor<1xi8>) -> tensor<1xi8> return }'
+    (run,) = json.loads(sarif_report.render([validate(line.encode())]))["runs"]
+    region = run["results"][0]["locations"][0]["physicalLocation"]["region"]
+    assert line[region["startColumn"] - 1 : region["endColumn"] - 1] == "tosa.abs"
 
 
 def test_junit(reports):

@@ -40,11 +40,15 @@ def test_what_cannot_be_read_is_named(tmp_path, name, cause):
         load(tmp_path / name)
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may read anything")
 def test_permission(tmp_path):
     (tmp_path / "secret").touch(mode=0)
-    with pytest.raises(UnreadableError, match="permission denied"):
-        load(tmp_path / "secret")
+    user = os.geteuid()
+    os.seteuid(user or 65534)  # Root may read anything.
+    try:
+        with pytest.raises(UnreadableError, match="permission denied"):
+            load(tmp_path / "secret")
+    finally:
+        os.seteuid(user)
 
 
 def test_a_pipe_is_read_to_its_end():

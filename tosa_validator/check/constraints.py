@@ -16,7 +16,7 @@ def constraint(*operators: str, origin: str | Iterable[str] = ()) -> Callable[[C
     its docstring is the message, any others are the hint, and its rule id is `user.` and its name with hyphens.
     Without this decorator it applies to every node.
     """
-    origins = (origin,) if isinstance(origin, str) else tuple(origin)
+    origins = tuple(origin) if isinstance(origin, Iterable) and not isinstance(origin, str) else (origin,)
     tosa_names = {name for version in VERSIONS for name in operator_names(version)}
     _require_among(operators, tosa_names, "TOSA")
     _require_among(origins, set(BUILTIN_OPERATORS), "TFLite")

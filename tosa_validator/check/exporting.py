@@ -19,6 +19,7 @@ class ConformanceError(ValidatorError):
 
     def __init__(self, message: str, report: Report) -> None:
         super().__init__(message, report)
+        _ = report.operators  # Until they are listed, the report holds the file.
         self.report = report
 
     def __str__(self) -> str:

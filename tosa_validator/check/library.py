@@ -8,7 +8,7 @@ from tosa_validator.check.exporting import export_source
 from tosa_validator.check.options import GivenShapes, Options
 from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source, naming, read_source
-from tosa_validator.core.errors import UnreadableError, UsageError
+from tosa_validator.core.errors import UnreadableError, UsageError, require_type
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.names import device_named
 from tosa_validator.devices.user_constraints import Constraint
@@ -124,6 +124,8 @@ def _bytes_of(source: bytes | bytearray | memoryview | BinaryIO) -> bytes:
     if hasattr(source, "encoding"):
         raise UsageError("the file is open as text: open it with mode 'rb'")
     try:
-        return source.read()
+        data = source.read()
     except (OSError, ValueError) as error:
         raise UnreadableError(f"cannot be read: {error}") from None
+    require_type(data, bytes | bytearray, "a binary file gives bytes")
+    return bytes(data)

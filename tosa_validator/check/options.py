@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from tosa_rules.light_typing import Any
 from tosa_validator.check.rule_index import require_known
-from tosa_validator.core.errors import UsageError
+from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.devices.device import Limit
 
 ROUNDINGS = ("double", "single")
@@ -37,6 +37,7 @@ class Options:
     ) -> None:
         if rounding is not None and rounding not in ROUNDINGS:
             raise UsageError(f'rounding must be "double" or "single", not {rounding!r}')
+        require_type(signature, str | None, "a signature is a string")
         self.input_shapes = _shapes(input_shapes)
         self.default_shapes = _shapes(default_shapes)
         self.rounding = rounding
@@ -67,7 +68,7 @@ class Options:
 
 
 def _shapes(given: GivenShapes | None) -> dict[str, tuple[int, ...]]:
-    if given and not hasattr(given, "items"):
+    if given and not (hasattr(given, "items") and all(isinstance(name, str) for name in given)):
         raise UsageError(f"input_shapes maps names to shapes, as in {{'image': (1, 96, 96, 3)}}: {given!r}")
     return {name: _shape(shape, name) for name, shape in (given or {}).items()}
 

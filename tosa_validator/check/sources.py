@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.errors import UnreadableError, ValidatorError
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.registry import identify
 from tosa_validator.formats.source import Data
@@ -29,8 +29,22 @@ def read_source(name: str, data: Data, path: str | os.PathLike[str] | None = Non
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """Puts a file's name before the message of an UnreadableError, since readers and mappings leave it out."""
+    """Puts a file's name before the message of an UnreadableError, since readers and mappings leave it out.
+
+    No error of ours that comes through here holds the file open, however long the caller keeps it.
+    """
     try:
         yield
-    except UnreadableError as error:
-        raise UnreadableError(f"{name}: {error}") from None
+    except ValidatorError as error:
+        _clear_frames(error)
+        if isinstance(error, UnreadableError):
+            raise UnreadableError(f"{name}: {error}") from None
+        raise
+
+
+def _clear_frames(error: BaseException | None) -> None:
+    from traceback import clear_frames
+
+    while error is not None:
+        clear_frames(error.__traceback__)
+        error = error.__context__

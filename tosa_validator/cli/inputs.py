@@ -16,6 +16,19 @@ from tosa_validator.mapping.input_shapes import open_inputs
 STANDARD_INPUT = "-"
 
 
+def names_kept_from_options(argv: Sequence[str]) -> list[str]:
+    """A shell's pattern or a hook may pass a file whose name starts with a dash. It must never act as an option."""
+    words = list(argv)
+    for position, word in enumerate(words):
+        if word == "--" and not os.path.lexists(word):
+            break
+        if word.startswith("-") and word != STANDARD_INPUT and os.path.lexists(word):
+            if not word.lower().endswith(SUFFIXES):
+                raise UsageError(f"{file_name(word)} is both an option and a file here: rename the file")
+            words[position] = os.path.join(os.curdir, word)
+    return words
+
+
 def find_files(paths: Iterable[str]) -> list[str]:
     """Each path once, and for a folder, the models and graphs under it."""
     found: list[str] = []

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from tosa_validator.cli.commands import parse_plain
+from tosa_validator.cli.inputs import names_kept_from_options
 from tosa_validator.cli.output import emit, warn
 from tosa_validator.core import lazy
 from tosa_validator.core.errors import ValidatorError
@@ -14,10 +15,12 @@ _FAILED = 2
 # What a shell reports for a process that SIGINT or SIGPIPE ends.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_LONGEST_CAUSE = 300
 
 
 def run(argv: Sequence[str]) -> int:
     try:
+        argv = names_kept_from_options(argv)
         arguments = parse_plain(argv)
         if arguments is None:
             from tosa_validator.cli.parser import parse
@@ -39,11 +42,26 @@ def run(argv: Sequence[str]) -> int:
     except KeyboardInterrupt:
         warn("tosa-validate: interrupted")
         return _INTERRUPTED
+    except Exception as error:  # Left alone, it would end the process with the status of "violates".
+        if sys.flags.dev_mode:
+            raise
+        warn(f"tosa-validate: failed unexpectedly: {_one_line(error)}")
+        return _FAILED
     return status
 
 
 def _unwind_on_termination() -> None:
-    """Treat SIGTERM as Ctrl-C, so that no temporary file or worker stays behind. A plain check has neither."""
+    """Treat these signals as Ctrl-C, so that no temporary file or worker stays behind. A plain check has neither."""
     import signal
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in "SIGTERM", "SIGHUP":
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup ignores SIGHUP.
+            signal.signal(number, signal.default_int_handler)
+
+
+def _one_line(error: BaseException) -> str:
+    """The first cause, since what wraps it may be a page of advice."""
+    while error.__cause__:
+        error = error.__cause__
+    return " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_CAUSE]

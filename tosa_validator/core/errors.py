@@ -1,5 +1,7 @@
 """The exceptions that the library raises."""
 
+from types import UnionType
+
 
 class ValidatorError(Exception):
     """Base of our exceptions. The message is one line that names the cause."""
@@ -15,3 +17,9 @@ class UsageError(ValidatorError, ValueError):
 
 class OutputError(ValidatorError):
     """An output could not be written. Nothing was left half written."""
+
+
+def require_type(value: object, kind: type | UnionType, what: str) -> None:
+    """`what` says what the value must be: `a target is a string`."""
+    if not isinstance(value, kind):
+        raise UsageError(f"{what}, not {type(value).__name__}")

@@ -20,7 +20,7 @@ VERDICT_OF_KIND = {
 
 def require_kind(kind: str) -> None:
     """A kind that no verdict stands for must never pass as a warning."""
-    if kind not in VERDICT_OF_KIND:
+    if not isinstance(kind, str) or kind not in VERDICT_OF_KIND:
         raise UsageError(f"{kind!r} is not a kind of finding; they are {', '.join(VERDICT_OF_KIND)}")
 
 

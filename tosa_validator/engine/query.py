@@ -14,7 +14,7 @@ from tosa_rules import Target
 from tosa_rules.language import fits, is_integer
 from tosa_rules.tables import NO_TYPE, Argument, Needs, OperatorTable
 from tosa_rules.versions import FEATURE_ORDER
-from tosa_validator.core.errors import UsageError
+from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.engine import rules
@@ -73,6 +73,7 @@ def offered_by(operator: str, /, version: str = tosa_rules.VERSIONS[0], **argume
 
 
 def _table(name: str, version: str) -> OperatorTable | None:
+    require_type(name, str, "an operator is named by a string")
     known = {each for other in tosa_rules.VERSIONS for each in tosa_rules.operator_names(other)}
     if name not in known:
         raise UsageError(f"{name!r} is not a TOSA operator{did_you_mean(name, known)}")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from tosa_rules.light_typing import BinaryIO
 from tosa_validator.core import lazy
-from tosa_validator.core.errors import UnreadableError, UsageError
+from tosa_validator.core.errors import UnreadableError, UsageError, require_type
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.source import Data, file_name
 from tosa_validator.graph.nodes import Graph
@@ -80,6 +80,7 @@ def identify(data: Data) -> Format:
 
 
 def writer_for(output: str | os.PathLike[str]) -> Writer:
+    require_type(output, str | os.PathLike, "the output is a path")
     suffix = os.path.splitext(output)[1].lower()
     for each in FORMATS:
         if each.writer and suffix in each.suffixes:

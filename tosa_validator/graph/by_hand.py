@@ -1,11 +1,12 @@
 """Graphs that a caller builds in memory: their constants, and the Python types that the engine takes for granted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 from numbers import Integral, Real
 
 from tosa_rules.language import fits, is_integer
-from tosa_validator.core.errors import UsageError
+from tosa_validator.core.errors import UsageError, require_type
+from tosa_validator.core.findings import Finding, Location
 from tosa_validator.graph.constants import Constant, Listed
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Graph, Node, Region, Tensor
 from tosa_validator.graph.packing import BITS
@@ -14,6 +15,11 @@ from tosa_validator.graph.traversal import regions_within
 
 def literal(dtype: str, shape: Sequence[int], values: Iterable[float]) -> Tensor:
     """A constant operand that needs no CONST node. `values` is flat; for a shape value, `dtype` is `shape`."""
+    require_type(dtype, str, "a type is named by a string")
+    require_type(shape, Iterable, "a shape is a tuple of integers")
+    shape = tuple(int(size) if isinstance(size, Integral) else size for size in shape)
+    _require_shape(shape)
+    require_type(values, Iterable, "the values are a list of numbers")
     if dtype not in BITS:
         raise unknown_type(dtype)
     listed = [_converted(value, dtype) for value in values]
@@ -29,10 +35,17 @@ def unknown_type(dtype: str) -> UsageError:
 def require_well_typed(graph: Graph) -> None:
     """Raises UsageError if a part of the graph is not the Python object that belongs there."""
     _require_list(graph.entries, Region, "a Graph's entries")
+    _require_list(graph.findings, Finding, "a Graph's findings")
+    _require_list(graph.variables, Node, "a Graph's variables")
+    require_type(graph.version, str | None, "a Graph's version is a string")
+    require_type(graph.target, str | None, "a Graph's target is a string")
     for region in regions_within([Region("", [], graph.variables, []), *graph.entries]):
         _require_list(region.nodes, Node, "a Region's nodes")
         _require_tensors(region)
         for node in region.nodes:
+            require_type(node.op, str, "a Node's op is a string")
+            require_type(node.attributes, Mapping, "a Node's attributes are a dict")
+            require_type(node.origin, Location | None, "a Node's origin is a Location")
             _require_tensors(node)
 
 
@@ -49,13 +62,16 @@ def _require_tensors(owner: Region | Node) -> None:
 
 
 def _require_tensor(tensor: Tensor) -> None:
-    shape: object = tensor.shape
-    if not isinstance(shape, list | tuple) or not all(type(size) is int for size in shape):
-        raise UsageError(
-            f"a shape is a tuple of Python's int, with {UNKNOWN_DIMENSION} for an unknown size: {tensor!r}"
-        )
+    require_type(tensor.dtype, str, "a Tensor's dtype is a string")
+    require_type(tensor.name, str, "a Tensor's name is a string")
+    _require_shape(tensor.shape)
     if not isinstance(tensor.data, Constant | None):
         raise UsageError(f"make a constant with literal(dtype, shape, values), not with data=: {tensor!r}")
+
+
+def _require_shape(shape: object) -> None:
+    if not isinstance(shape, list | tuple) or not all(type(size) is int for size in shape):
+        raise UsageError(f"a shape is a tuple of Python's int, with {UNKNOWN_DIMENSION} for an unknown size: {shape!r}")
 
 
 def _converted(value: object, dtype: str) -> float:

@@ -3,7 +3,7 @@
 import json
 from typing import Any, TypeVar
 
-from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.errors import UnreadableError, require_type
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, Location, SourceFrame
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.json_writer import SCHEMA_VERSION
@@ -14,6 +14,7 @@ R = TypeVar("R", bound=ReportData)
 
 
 def read_all(text: str | bytes, kind: type[R]) -> list[R]:
+    require_type(text, str | bytes | bytearray, "a report in JSON is a string or bytes")
     try:
         # From bytes, json takes a byte order mark in its stride.
         document = json.loads(text.encode(errors="surrogatepass") if isinstance(text, str) else text)

@@ -27,6 +27,7 @@ STRING = token(rb'"(%b)"' % STRING_BODY)
 _BLANKS = re.compile(BLANKS)
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SHOWN = re.compile(rb"[\w$.%#!@^-]{1,30}|[\xc0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL)
 _EXCERPT_LENGTH = 80
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -154,17 +155,22 @@ class Scanner:
             position = plain.end() if plain else position
 
     def locate(self, position: int) -> tuple[int, int]:
-        """Line and column, from 1. Like MLIR's, the column counts bytes. Quick while positions rise."""
-        if position < self._line_start:
+        """Line and column, from 1. The column counts characters. Quick while positions rise."""
+        if position < self._counted:
             self._rewind_lines()
         while 0 <= self._line_end < position:
             self._line += 1
             self._line_start = self._line_end + 1
             self._line_end = self.data.find(b"\n", self._line_start)
-        return self._line, position - self._line_start + 1
+            self._counted, self._column = self._line_start, 1
+        self._column += len(bytes(self.data[self._counted : position]).translate(None, _CONTINUATION_BYTES))
+        self._counted = position
+        return self._line, self._column
 
     def _rewind_lines(self) -> None:
         self._line, self._line_start = 1, self._start
+        self._counted: int = self._start
+        self._column: int = 1
         self._line_end = self.data.find(b"\n", self._start)
 
     def expected(self, what: str) -> NoReturn:

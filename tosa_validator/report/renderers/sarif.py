@@ -1,42 +1,58 @@
 """SARIF 2.1.0, for code scanning."""
 
 import json
-import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from tosa_validator.core.findings import Finding
+from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.rules import Rule
 from tosa_validator.report.data import ReportData, rules_of
 from tosa_validator.report.wording import named_target, place, printable
 from tosa_validator.version import __version__
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+# GitHub takes no longer description of a rule.
+_LONGEST_DESCRIPTION = 1000
 # A viewer reads [text](target) as a link, and {0} as a placeholder.
 _MESSAGE_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
 def render(reports: Sequence[ReportData]) -> str:
     known = {rule_id: rule for report in reports for rule_id, rule in rules_of(report).items()}
-    ids = sorted({finding.rule for report in reports for finding in report.findings})
-    rules = [_rule(rule_id, known.get(rule_id)) for rule_id in ids]
+    examples = {finding.rule: finding for report in reports for finding in report.findings}
     by_file: dict[str, list[ReportData]] = {}
     for report in reports:
         by_file.setdefault(report.file, []).append(report)
+    rules = [_rule(known.get(rule_id), examples[rule_id]) for rule_id in sorted(examples)]
     run = {
         "tool": {"driver": {"name": "tosa-validator", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": all(report.verdict != "error" for report in reports)}],
         "columnKind": "unicodeCodePoints",
         "artifacts": [_artifact(file, of_file) for file, of_file in by_file.items()],
-        "results": [_result(report, finding) for report in reports for finding in report.findings],
+        "results": [result for report in reports for result in _results(report)],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
 
-def _rule(rule_id: str, rule: Rule | None) -> dict[str, Any]:
-    return {"id": rule_id} | ({"shortDescription": {"text": rule.meaning}} if rule else {})
+def _text(text: str) -> dict[str, str]:
+    return {"text": printable(text).translate(_MESSAGE_ESCAPES)}
+
+
+def _rule(rule: Rule | None, example: Finding) -> dict[str, Any]:
+    """GitHub's code scanning needs all three texts, so a finding speaks for a rule that is not known."""
+    meaning, hint = (rule.meaning, rule.hint) if rule else (example.detail, example.hint)
+    description = _text(meaning[:_LONGEST_DESCRIPTION])
+    return {
+        "id": example.rule,
+        "shortDescription": description,
+        "fullDescription": description,
+        "help": _text(f"{meaning} {hint}".strip()),
+        "defaultConfiguration": {"level": "warning" if example.kind == "warning" else "error"},
+    }
 
 
 def _artifact(file: str, reports: Sequence[ReportData]) -> dict[str, Any]:
@@ -45,34 +61,53 @@ def _artifact(file: str, reports: Sequence[ReportData]) -> dict[str, Any]:
     return {"location": {"uri": _uri(file)}, "roles": ["analysisTarget"], "properties": {"checks": checks}}
 
 
-def _result(report: ReportData, finding: Finding) -> dict[str, Any]:
-    result = {
-        "ruleId": finding.rule,
-        "level": finding.severity,
-        "message": {"text": printable(_message(report, finding)).translate(_MESSAGE_ESCAPES)},
-        "locations": [_location(report, finding)],
-        "properties": {"kind": finding.kind, "target": report.target},
-    }
-    if finding.accepted:
-        return result | {"suppressions": [{"kind": "external", "status": "accepted"}]}
-    return result
+def _results(report: ReportData) -> Iterator[dict[str, Any]]:
+    uri = _uri(report.file)
+    target = "" if report.verdict == "error" else f" (target: {named_target(report, report.target)})"
+    occurrences: Counter[str] = Counter()
+    for finding in report.findings:
+        identity = _identity(report, finding)
+        occurrences[identity] += 1
+        yield {
+            "ruleId": finding.rule,
+            "level": finding.severity,
+            "message": _text(_message(finding, target)),
+            "locations": [_location(uri, finding.location)],
+            "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{occurrences[identity]}"},
+            # The standard wants this on every result or on none.
+            "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
+            "properties": {"kind": finding.kind, "target": report.target},
+        }
 
 
-def _message(report: ReportData, finding: Finding) -> str:
+def _identity(report: ReportData, finding: Finding) -> str:
+    """What stays the same when the model is edited elsewhere, so no index and no line."""
+    where = finding.location or Location()
+    parts = report.file, report.target, finding.rule, where.part, where.operator, where.tensor
+    return sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def _message(finding: Finding, target: str) -> str:
     """Whole in itself, since a binary file has no line to show beside it."""
     text = f"{place(finding.location)}: {finding.detail}" if finding.location else finding.detail
-    if report.verdict != "error":
-        text += f" (target: {named_target(report, report.target)})"
-    return ("Accepted: " if finding.accepted else "") + text + (f". Hint: {finding.hint}" if finding.hint else "")
+    return (
+        ("Accepted: " if finding.accepted else "") + text + target + (f". Hint: {finding.hint}" if finding.hint else "")
+    )
 
 
-def _location(report: ReportData, finding: Finding) -> dict[str, Any]:
-    where = finding.location
+def _location(uri: str, where: Location | None) -> dict[str, Any]:
     # GitHub shows no result without a line, so one in a binary file is put on the first.
-    region = {"startLine": (where and where.line) or 1, "startColumn": (where and where.column) or 1}
-    location = {"physicalLocation": {"artifactLocation": {"uri": _uri(report.file)}, "region": region}}
+    line, column, width = 1, 1, 1
+    if where and where.line:
+        name = where.operator or ""
+        line, column, width = where.line, where.column or 1, len(name if "." in name else f"tosa.{name}")
+    region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + width}
+    location = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
     return location | ({"logicalLocations": [{"name": printable(place(where, whole_name=True))}]} if where else {})
 
 
 def _uri(file: str) -> str:
-    return Path(file).as_uri() if os.path.isabs(file) else quote(Path(file).as_posix())
+    """Spelt in UTF-8, whatever the locale."""
+    path = Path(file)
+    uri = quote(path.as_posix(), safe="/:" if path.drive else "/", errors="backslashreplace")
+    return f"file:///{uri.lstrip('/')}" if path.is_absolute() else uri
