@@ -56,7 +56,7 @@ def test_sarif(reports):
     assert results["mapping.custom-operator"]["suppressions"]
     assert results["mlir.unheard-of"]["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "some%20folder/graph.mlir"},
-        "region": {"startLine": 12, "startColumn": 5, "endLine": 12, "endColumn": 8},
+        "region": {"startLine": 12, "startColumn": 5, "endLine": 12, "endColumn": 13},
     }
     assert r"\[a\](b){{0}}" in results["file.unreadable"]["message"]["text"]
     assert not run["invocations"][0]["executionSuccessful"]

@@ -62,6 +62,6 @@ def _unwind_on_termination() -> None:
 
 def _one_line(error: BaseException) -> str:
     """The first cause, since what wraps it may be a page of advice."""
-    while error.__cause__:
-        error = error.__cause__
+    while cause := error.__cause__ or error.__context__:
+        error = cause
     return " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_CAUSE]

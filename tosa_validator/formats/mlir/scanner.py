@@ -47,6 +47,8 @@ class Scanner:
     def __init__(self, data: Data) -> None:
         self.data = data
         self._start = len(_BYTE_ORDER_MARK) if data[: len(_BYTE_ORDER_MARK)] == _BYTE_ORDER_MARK else 0
+        # How far along the current line the characters have been counted.
+        self._counted, self._column = 0, 1
         self._rewind_lines()
         self.move_to(self._start)
 
@@ -169,8 +171,8 @@ class Scanner:
 
     def _rewind_lines(self) -> None:
         self._line, self._line_start = 1, self._start
-        self._counted: int = self._start
-        self._column: int = 1
+        self._counted = self._start
+        self._column = 1
         self._line_end = self.data.find(b"\n", self._start)
 
     def expected(self, what: str) -> NoReturn:
