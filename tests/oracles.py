@@ -1,32 +1,28 @@
-"""Arm's reference model, tosa-opt and LiteRT, as judges of our graphs. A test that needs a missing one is skipped.
+"""Arm's reference model, tosa-opt, LiteRT and TFLite Micro, as judges. A test that needs a missing one is skipped.
 
-A run has one or more steps. A step is a list of arrays, one for each input, and gives one for each output.
-State is carried from each step to the next.
+The runners and the comparison are those of `verify`. A run has one or more steps. A step is a list of arrays, one for
+each input, and gives one for each output. State is carried from each step to the next.
 """
 
+import atexit
 import io
-import json
-import subprocess
-import tempfile
-from pathlib import Path
+from contextlib import ExitStack
+from functools import cache
 
 import numpy as np
 import pytest
 
-from codegen.emit.tosa_schema import installed_schema
 from tosa_rules import parse_target
-from tosa_validator.formats.tosa.reader import read_graph
+from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.graph.constants import Listed
+from tosa_validator.verify import interpreters, reference
+from tosa_validator.verify.comparison import gap_between
+from tosa_validator.verify.made_inputs import random_values
+from tosa_validator.verify.runs import RunError
+from tosa_validator.verify.worker import Worker
 
 FLOAT_TOLERANCE = 1e-5
 _INSTALL = "install the project's `oracles` extra"
-_TIMEOUT_SECONDS = 300
-# How the reference model takes each type in a .npy file.
-_NUMPY_TYPES = {
-    "bool": np.bool_, "i4": np.int8, "i8": np.int8, "i16": np.int16, "i32": np.int32, "i48": np.int64,
-    "i64": np.int64, "fp16": np.float16, "fp32": np.float32,
-}  # fmt: skip
 
 
 def tosa_bytes(graph, **options):
@@ -35,48 +31,43 @@ def tosa_bytes(graph, **options):
     return file.getvalue()
 
 
+def need_arm_tools():
+    if reference.arm_tool() is None:
+        pytest.skip(f"needs tosa-tools: {_INSTALL}")
+
+
+def need_litert():
+    pytest.importorskip("ai_edge_litert.interpreter", reason=f"needs ai-edge-litert: {_INSTALL}")
+
+
 def run_arm_tool(name, *arguments, stdin=b""):
     """One of the programs in tosa-tools, as a process: they abort on what they do not like."""
-    schema = installed_schema()
-    if schema is None:
-        pytest.skip(f"needs tosa-tools: {_INSTALL}")
-    return subprocess.run(
-        [schema.with_name(name), *arguments],
-        input=stdin,
-        capture_output=True,
-        timeout=_TIMEOUT_SECONDS,
-        check=False,
-        # With a path, the reference model would start a debugger on a fatal error.
-        env={"PATH": "", "OMP_NUM_THREADS": "1"},
-    )
+    need_arm_tools()
+    return reference.run_arm_tool(name, *arguments, stdin=stdin)
 
 
 def _said(process):
     return (process.stdout + process.stderr).decode(errors="replace")[-3000:]
 
 
+@cache
+def worker():
+    """The process that the tests share for what may abort."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(Worker(seconds=60))
+
+
 def run_litert(model_bytes, steps):
-    """The outputs of each step, from LiteRT's reference kernels. Inputs are resized to those of the first step."""
-    interpreter = _interpreter(model_bytes)
-    inputs = interpreter.get_input_details()
-    for detail, values in zip(inputs, steps[0], strict=True):
-        if np.shape(values) != tuple(detail["shape"]):
-            interpreter.resize_tensor_input(detail["index"], np.shape(values))
-    interpreter.allocate_tensors()
-    results = []
-    for step in steps:
-        for detail, values in zip(inputs, step, strict=True):
-            interpreter.set_tensor(detail["index"], np.asarray(values, detail["dtype"]))
-        interpreter.invoke()
-        results.append([interpreter.get_tensor(detail["index"]) for detail in interpreter.get_output_details()])
-    return results
+    """The outputs of each step, from LiteRT's reference kernels. Raises RunError if it refuses or crashes."""
+    need_litert()
+    return worker().call(interpreters.run_litert, bytes(model_bytes), steps)
 
 
-def _interpreter(model_bytes):
-    litert = pytest.importorskip("ai_edge_litert.interpreter", reason=f"needs ai-edge-litert: {_INSTALL}")
-    return litert.Interpreter(
-        model_content=bytes(model_bytes), experimental_op_resolver_type=litert.OpResolverType.BUILTIN_REF
-    )
+def run_micro(model_bytes, steps):
+    """The outputs of each step, from TFLite Micro. Raises RunError if it refuses or crashes."""
+    pytest.importorskip("tflite_micro", reason=f"needs tflite-micro: {_INSTALL}")
+    return worker().call(interpreters.run_micro, bytes(model_bytes), steps)
 
 
 def run_reference(graph, steps):
@@ -84,50 +75,11 @@ def run_reference(graph, steps):
 
     Fails if the model finds the graph illegal or the result unpredictable.
     """
-    data = graph if isinstance(graph, bytes) else tosa_bytes(graph)
-    results = []
-    with tempfile.TemporaryDirectory() as folder:
-        for step in steps:
-            outputs, data = _reference_step(data, step, Path(folder))
-            results.append(outputs)
-    return results
-
-
-def _reference_step(data, step, folder):
-    """The outputs, and the file for the next step, whose variables start as this step leaves them."""
-    graph = read_graph(data)
-    entry = graph.entries[0]
-    description = {"tosa_file": "graph.tosa"}
-    for role, names in (
-        ("ifm", [tensor.name for tensor in entry.inputs]),
-        ("ofm", [tensor.name for tensor in entry.outputs]),
-        ("variable", [node.origin.tensor for node in graph.variables]),
-    ):
-        description[f"{role}_name"] = names
-        description[f"{role}_file"] = [f"{role}{index}.npy" for index in range(len(names))]
-    (folder / "graph.tosa").write_bytes(data)
-    (folder / "desc.json").write_text(json.dumps(description))
-    for name, tensor, values in zip(description["ifm_file"], entry.inputs, step, strict=True):
-        np.save(folder / name, _carried(values).astype(_NUMPY_TYPES[tensor.dtype], order="C"))
-
-    process = run_arm_tool("tosa_reference_model", "--test_desc", folder / "desc.json", "--tosa_level", "NONE")
-    assert process.returncode == 0, f"the reference model exits with {process.returncode}:\n{_said(process)}"
-    assert b"Evaluation aborted" not in process.stdout + process.stderr, _said(process)
-
-    outputs = [np.load(folder / name) for name in description["ofm_file"]]
-    for name, node in zip(description["variable_file"], graph.variables, strict=True):
-        assert "initial_value" in node.attributes, f"the variable {node.attributes['name']} has no initial value"
-        initial = node.attributes["initial_value"]
-        initial.data = Listed(initial.dtype, np.load(folder / name).ravel().tolist())
-    return outputs, tosa_bytes(graph) if graph.variables else data
-
-
-def _carried(values):
-    """TOSA has no unsigned or complex types: the same bits stand for one, and a trailing pair for the other."""
-    values = np.asarray(values)
-    if values.dtype.kind == "c":
-        return np.stack([values.real, values.imag], axis=-1)
-    return values.view(f"i{values.itemsize}") if values.dtype.kind == "u" else values
+    need_arm_tools()
+    try:
+        return reference.run_reference(graph if isinstance(graph, bytes) else tosa_bytes(graph), steps)
+    except RunError as error:
+        raise AssertionError(f"the reference model exits without a result: {error}") from None
 
 
 def without_warnings(mlir):
@@ -167,7 +119,9 @@ def _as_target(target):
     return parse_target(target) if isinstance(target, str) else target
 
 
-def assert_witnessed(model_bytes, target=None, *, inputs=None, steps=1, seed=0, tolerance=0, **check_options):
+def assert_witnessed(
+    model_bytes, target=None, *, inputs=None, steps=1, seed=0, tolerance=0, micro=False, **check_options
+):
     """Assert that a model conforms and that its graph computes what LiteRT does. Returns the CheckedPart.
 
     `inputs` is an array for each input, used at every step, or a function from a numpy Generator to such a list.
@@ -176,6 +130,7 @@ def assert_witnessed(model_bytes, target=None, *, inputs=None, steps=1, seed=0, 
 
     Integer outputs may differ by `tolerance` steps. Floats may differ by FLOAT_TOLERANCE of the largest expected
     value (fp16: by two units in its last place), or by `tolerance` of it if that is a float. NaN equals NaN.
+    With `micro`, TFLite Micro stands in for LiteRT.
     """
     from tests.checking import checked
 
@@ -184,9 +139,9 @@ def assert_witnessed(model_bytes, target=None, *, inputs=None, steps=1, seed=0, 
     assert not errors, "the model does not conform:\n" + "\n".join(errors)
 
     rng = np.random.default_rng(seed)
-    wanted = list(zip(_interpreter(model_bytes).get_input_details(), part.graph.entries[0].inputs, strict=True))
+    wanted = list(zip(read_model(bytes(model_bytes)).subgraphs[0].inputs, part.graph.entries[0].inputs, strict=True))
     run = [_step(wanted, inputs(rng) if callable(inputs) else inputs, rng) for _ in range(steps)]
-    results = zip(run_litert(model_bytes, run), run_reference(part.graph, run), strict=True)
+    results = zip((run_micro if micro else run_litert)(model_bytes, run), run_reference(part.graph, run), strict=True)
     for step, (expected, actual) in enumerate(results):
         assert len(actual) == len(expected), f"the graph has {len(actual)} outputs, and the model {len(expected)}"
         for index, (want, got) in enumerate(zip(expected, actual, strict=True)):
@@ -195,41 +150,19 @@ def assert_witnessed(model_bytes, target=None, *, inputs=None, steps=1, seed=0, 
 
 
 def _step(wanted, given, rng):
-    given = [None] * len(wanted) if given is None else given
-    return [
-        _random_input(detail, tensor.shape, rng) if values is None else np.asarray(values, detail["dtype"])
-        for (detail, tensor), values in zip(wanted, given, strict=True)
-    ]
-
-
-def _random_input(detail, shape, rng):
-    dtype = np.dtype(detail["dtype"])
-    if dtype.kind == "c":
-        pairs = rng.uniform(-2, 2, shape)
-        values = pairs[..., 0] + 1j * pairs[..., 1]
-    elif dtype.kind == "f":
-        values = rng.uniform(-2, 2, shape)
-    elif dtype.kind == "b":
-        values = rng.integers(0, 1, shape, endpoint=True)
-    elif len(detail["quantization_parameters"]["scales"]):
-        values = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, endpoint=True)
-    else:
-        values = rng.integers(1, 7, shape, endpoint=True)
-    return np.asarray(values, dtype)
+    step = []
+    for (tensor, carrier), values in zip(wanted, [None] * len(wanted) if given is None else given, strict=True):
+        dtype = np.dtype(tensor.type.lower())
+        shape = carrier.shape[:-1] if dtype.kind == "c" else carrier.shape
+        step.append(
+            random_values(dtype, shape, bool(tensor.scales), rng) if values is None else np.asarray(values, dtype)
+        )
+    return step
 
 
 def assert_close(got, want, tolerance=0, what="the output"):
     """Compare an output of the reference model with LiteRT's. See `assert_witnessed` for `tolerance`."""
-    want = _carried(want) if want.dtype.kind == "c" else want
-    assert got.shape == want.shape, f"{what} has the shape {got.shape}, and LiteRT's has {want.shape}"
-    assert (got.dtype.kind == "f") == (want.dtype.kind == "f"), f"{what} is {got.dtype}, and LiteRT's is {want.dtype}"
-    if want.dtype.kind == "f":
-        relative = tolerance if isinstance(tolerance, float) else max(FLOAT_TOLERANCE, 2 * np.finfo(want.dtype).eps)
-        allowed = float(relative) * float(np.abs(want[np.isfinite(want)]).max(initial=1e-3))
-        np.testing.assert_allclose(got.astype(np.float64), want.astype(np.float64), 0, allowed, err_msg=what)
-        return
-    if want.dtype.kind == "u":
-        got = got.astype(want.dtype)
-    # As Python integers, which neither wrap nor round.
-    gap = max((abs(a - b) for a, b in zip(got.ravel().tolist(), want.ravel().tolist(), strict=True)), default=0)
-    assert gap <= tolerance, f"{what} differs by {gap}, and {tolerance} is allowed:\n{got}\nLiteRT:\n{want}"
+    if want.dtype.kind in "fc" and not isinstance(tolerance, float):
+        tolerance = max(FLOAT_TOLERANCE, 2 * float(np.finfo(want.dtype).eps))
+    gap = gap_between(got, want)
+    assert gap.size <= tolerance, f"{what} differs by {gap.size}, and {tolerance} is allowed: {gap.detail}"

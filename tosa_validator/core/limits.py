@@ -28,3 +28,5 @@ MAX_REPEATED_OPERATORS = 100_000
 MAX_INDEX_TABLE = 1 << 24
 # The debug information of one operator, in characters. More is passed over.
 MAX_DEBUG_TEXT = 1 << 20
+# How long `verify` waits for one run of a model or of its export.
+MAX_RUN_SECONDS = 600

@@ -1,0 +1,77 @@
+"""Runs a model in LiteRT or in TFLite Micro. Both can abort the process, so call these through a `Worker`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from tosa_validator.formats.tflite.model import Signature
+from tosa_validator.formats.tflite.reader import read_model
+from tosa_validator.verify.runs import Array, Calls, Results, RunError, one_line
+
+# Only the part that a model uses is ever touched.
+_MICRO_ARENA_BYTES = 1 << 28
+
+
+def run_litert(
+    model: bytes, calls: Calls, signature: str | None = None, tensors: Sequence[int] | None = None
+) -> Results:
+    """What LiteRT's reference kernels give, for a signature or else for the first subgraph.
+
+    Inputs are resized to the arrays given. With `tensors`, a call gives those of the subgraph in place of its outputs.
+    """
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    try:
+        interpreter = Interpreter(
+            model_content=model,
+            experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
+            experimental_preserve_all_tensors=tensors is not None,
+        )
+        entry = None if signature is None else next(s for s in read_model(model).signatures if s.key == signature)
+        if entry is None or entry.subgraph.index == 0:
+            return [_call_first_subgraph(interpreter, call, tensors) for call in calls]
+        return [_call_signature(interpreter, entry, call, tensors) for call in calls]
+    except (ValueError, RuntimeError) as error:
+        raise RunError(one_line(str(error))) from None
+
+
+def _call_first_subgraph(interpreter: Any, call: Sequence[npt.ArrayLike], tensors: Sequence[int] | None) -> list[Array]:
+    inputs = list(zip(interpreter.get_input_details(), call, strict=True))
+    for detail, values in inputs:
+        if np.shape(values) != tuple(detail["shape"]):
+            interpreter.resize_tensor_input(detail["index"], np.shape(values))
+    interpreter.allocate_tensors()
+    for detail, values in inputs:
+        interpreter.set_tensor(detail["index"], np.asarray(values, detail["dtype"]))
+    interpreter.invoke()
+    wanted = [detail["index"] for detail in interpreter.get_output_details()] if tensors is None else tensors
+    return [interpreter.get_tensor(index) for index in wanted]
+
+
+def _call_signature(
+    interpreter: Any, entry: Signature, call: Sequence[npt.ArrayLike], tensors: Sequence[int] | None
+) -> list[Array]:
+    given = dict(zip(entry.subgraph.inputs, call, strict=True))
+    interpreter.get_signature_runner(entry.key)(**{name: np.asarray(given[x]) for name, x in entry.inputs.items()})
+    wanted = [tensor.index for tensor in entry.subgraph.outputs] if tensors is None else tensors
+    return [interpreter.get_tensor(index, entry.subgraph.index) for index in wanted]
+
+
+def run_micro(model: bytes, calls: Calls) -> Results:
+    """What TFLite Micro gives for the first subgraph. It cannot resize inputs."""
+    from tflite_micro import runtime
+
+    outputs = range(len(read_model(model).subgraphs[0].outputs))
+    results = []
+    try:
+        interpreter = runtime.Interpreter.from_bytes(model, arena_size=_MICRO_ARENA_BYTES)
+        for call in calls:
+            for position, values in enumerate(call):
+                interpreter.set_input(np.asarray(values, interpreter.get_input_details(position)["dtype"]), position)
+            interpreter.invoke()
+            results.append([np.array(interpreter.get_output(position)) for position in outputs])
+    except (ValueError, RuntimeError) as error:
+        raise RunError(one_line(str(error))) from None
+    return results

@@ -1,0 +1,106 @@
+"""Runs a graph in Arm's reference model, which is one of the programs in tosa-tools."""
+
+import importlib.util
+import io
+import json
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+
+from tosa_validator.core import limits
+from tosa_validator.formats.tosa.reader import read_graph
+from tosa_validator.formats.tosa.writer import write_graph
+from tosa_validator.graph.constants import Listed
+from tosa_validator.graph.nodes import Graph
+from tosa_validator.verify.runs import Array, Calls, Results, RunError, one_line
+from tosa_validator.verify.worker import ending
+
+# How the reference model takes each type in a .npy file.
+_NUMPY_TYPES = {
+    "bool": np.bool_, "i4": np.int8, "i8": np.int8, "i16": np.int16, "i32": np.int32, "i48": np.int64,
+    "i64": np.int64, "fp16": np.float16, "fp32": np.float32,
+}  # fmt: skip
+_PROGRAM = "tosa_reference_model"
+
+
+def arm_tool(name: str = _PROGRAM) -> Path | None:
+    """Where one of the programs of tosa-tools is, if it is installed."""
+    package = importlib.util.find_spec("tosa_tools")
+    folders = (package and package.submodule_search_locations) or ()
+    return next((path for folder in folders if (path := Path(folder, "bin", name)).is_file()), None)
+
+
+def run_arm_tool(name: str, *arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    program = arm_tool(name)
+    if program is None:
+        raise RunError(f"the installed tosa-tools has no {name}")
+    try:
+        return subprocess.run(
+            [program, *arguments],
+            input=stdin,
+            capture_output=True,
+            timeout=limits.MAX_RUN_SECONDS,
+            check=False,
+            # With a path, the reference model would start a debugger on a fatal error.
+            env={"PATH": "", "OMP_NUM_THREADS": "1"},
+        )
+    except subprocess.TimeoutExpired:
+        raise RunError(f"it did not finish in {limits.MAX_RUN_SECONDS} s") from None
+
+
+def tosa_bytes(graph: Graph) -> bytes:
+    file = io.BytesIO()
+    write_graph(graph, file)
+    return file.getvalue()
+
+
+def run_reference(data: bytes, calls: Calls) -> Results:
+    """What the .tosa file `data` gives. Raises RunError if it is illegal, or its result is unpredictable."""
+    results = []
+    with tempfile.TemporaryDirectory() as folder:
+        for call in calls:
+            outputs, data = _call(data, call, Path(folder))
+            results.append(outputs)
+    return results
+
+
+def _call(data: bytes, call: Sequence[npt.ArrayLike], folder: Path) -> tuple[list[Array], bytes]:
+    """The outputs, and the file for the next call, whose variables start as this call leaves them."""
+    graph = read_graph(data)
+    entry = graph.entries[0]
+    names = {
+        "ifm": [tensor.name for tensor in entry.inputs],
+        "ofm": [tensor.name for tensor in entry.outputs],
+        "variable": [node.origin.tensor or "" for node in graph.variables if node.origin],
+    }
+    files = {role: [f"{role}{index}.npy" for index in range(len(names[role]))] for role in names}
+    description = {f"{role}_name": names[role] for role in names} | {f"{role}_file": files[role] for role in names}
+    (folder / "graph.tosa").write_bytes(data)
+    (folder / "desc.json").write_text(json.dumps({"tosa_file": "graph.tosa", **description}))
+    for name, tensor, values in zip(files["ifm"], entry.inputs, call, strict=True):
+        if tensor.dtype not in _NUMPY_TYPES:
+            raise RunError(f"it cannot be given {tensor.dtype} values")
+        np.save(folder / name, carried(values).astype(_NUMPY_TYPES[tensor.dtype], order="C"))
+
+    process = run_arm_tool(_PROGRAM, "--test_desc", folder / "desc.json", "--tosa_level", "NONE")
+    said = (process.stderr + process.stdout).decode(errors="replace")
+    if process.returncode or "Evaluation aborted" in said:
+        raise RunError(f"{ending(process.returncode, limits.MAX_RUN_SECONDS)} ({one_line(said)})")
+
+    outputs = [np.load(folder / name) for name in files["ofm"]]
+    for name, node in zip(files["variable"], graph.variables, strict=True):
+        initial = node.attributes["initial_value"]
+        initial.data = Listed(initial.dtype, np.load(folder / name).ravel().tolist())
+    return outputs, tosa_bytes(graph) if graph.variables else data
+
+
+def carried(values: npt.ArrayLike) -> Array:
+    """TOSA has no unsigned or complex types: the same bits stand for one, and a trailing pair for the other."""
+    array = np.asarray(values)
+    if array.dtype.kind == "c":
+        return np.stack([array.real, array.imag], axis=-1)
+    return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array

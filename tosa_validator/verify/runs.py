@@ -1,0 +1,27 @@
+"""What the runners share. A run is a list of calls, through which state is carried.
+
+A call is given an array for each input, and gives one for each output.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy.typing as npt
+
+from tosa_validator.core.errors import ValidatorError
+
+Array: TypeAlias = npt.NDArray[Any]
+Calls: TypeAlias = Sequence[Sequence[npt.ArrayLike]]
+Results: TypeAlias = list[list[Array]]
+
+_QUOTED_CHARACTERS = 400
+
+
+class RunError(ValidatorError):
+    """A runtime refused, crashed, or did not finish."""
+
+
+def one_line(said: str) -> str:
+    """The start of what a runtime printed, which is where it names the cause."""
+    line = " ".join(said.split())
+    return line if len(line) <= _QUOTED_CHARACTERS else line[:_QUOTED_CHARACTERS] + "..."

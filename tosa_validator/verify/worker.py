@@ -1,0 +1,102 @@
+"""A process of its own for the interpreters, which abort or loop for ever on some models.
+
+multiprocessing would either fork a caller that may have threads, or run the caller's script again.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, Self, TypeVar, cast
+
+from tosa_validator.core import limits
+from tosa_validator.verify.runs import RunError, one_line
+
+_Result = TypeVar("_Result")
+
+
+class Worker:
+    """Use it in a `with`. The process starts at the first call, and again after a call that ends it."""
+
+    def __init__(self, seconds: int = limits.MAX_RUN_SECONDS) -> None:
+        self._seconds = seconds
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        self._log = tempfile.TemporaryFile("a+b", buffering=0)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        self._log.close()
+
+    def call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Call a module's function there. Raises RunError if that does, crashes, or takes too long."""
+        process = self._process = self._process or self._start()
+        requests, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        self._log.truncate(0)
+        try:
+            pickle.dump((self._seconds, function, arguments), requests)
+            requests.flush()
+            answer: _Result | RunError = pickle.load(answers)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            answer = RunError(ending(process.wait(), self._seconds))
+            self._stop()
+        if isinstance(answer, RunError):
+            raise RunError(f"{answer} ({said})" if (said := self._said()) else str(answer))
+        return answer
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            with suppress(BrokenPipeError), process:
+                process.kill()
+
+    def _said(self) -> str:
+        self._log.seek(0)
+        return one_line(self._log.read().decode(errors="replace"))
+
+
+def ending(status: int, seconds: int) -> str:
+    """How a process that failed came to its end."""
+    if status == -signal.SIGALRM:
+        return f"it did not finish in {seconds} s"
+    return f"it crashed: {signal.strsignal(-status)}" if status < 0 else f"it exited with status {status}"
+
+
+def _serve() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # The runtimes print to both.
+    while True:
+        try:
+            seconds, function, arguments = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        # The alarm ends this process even inside a kernel, and even if the caller is gone.
+        signal.alarm(seconds)
+        try:
+            answer = function(*arguments)
+        except RunError as error:
+            answer = error
+        except Exception as error:
+            answer = RunError(one_line(f"{type(error).__name__}: {error}"))
+        signal.alarm(0)
+        pickle.dump(answer, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    _serve()
