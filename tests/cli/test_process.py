@@ -163,9 +163,7 @@ def test_too_few_descriptors_for_the_workers(descriptors):
 
 
 def test_a_library_that_cannot_be_loaded(folder):
-    (folder / "flatbuffers.py").write_text(
-        "raise ImportError('a page\\nof advice') from OSError('no memory to map it')"
-    )
+    (folder / "argparse.py").write_text("raise ImportError('a page\\nof advice') from OSError('no memory to map it')")
     outcome = finish(start("export", "int.tflite", "-o", "out.tosa"))
     assert outcome == (2, "", "tosa-validate: failed unexpectedly: OSError: no memory to map it\n")
 

@@ -19,6 +19,8 @@ _INT32 = range(-(1 << 31), 1 << 31)
 
 def attribute_table(tables: Tables, node: Node, blocks: Mapping[Region, Block]) -> int:
     kinds = ATTRIBUTES.get(node.op, {})
+    if not kinds and not node.attributes:
+        return tables.shared_table(())
     if unknown := node.attributes.keys() - kinds.keys():
         raise cannot_hold(f"{min(unknown)} as an attribute of {node.op}")
     fields: list[Field] = []

@@ -16,6 +16,8 @@ from tosa_validator.graph.constants import Constant
 
 LENGTH_BYTES = 4
 ALIGNMENT = 8
+# A constant of up to this many bytes is written in one piece.
+_SMALL = 4096
 
 
 class Span(NamedTuple):
@@ -68,6 +70,6 @@ def _part_sizes(constant: Constant) -> list[int]:
 
 def _parts(constant: Constant, spans: list[Span]) -> list[Iterable[bytes | memoryview]]:
     if len(spans) == 1:
-        return [constant.chunks()]
+        return [constant.chunks() if spans[0].size > _SMALL else [constant.raw()]]
     raw = memoryview(constant.raw())
     return [[raw[: spans[0].size]], [raw[spans[0].size :]]]

@@ -10,9 +10,6 @@ from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
 from tosa_validator.graph.traversal import regions_within
 
-# Arm's tools pass names around in lists with commas, and as C strings.
-_UNSAFE_CHARACTERS = str.maketrans(",\0", "__")
-
 
 class Names:
     """Gives out each name once. The reference model looks a name up in the whole file, not in one block."""
@@ -21,7 +18,8 @@ class Names:
         self._last_suffix: dict[str, int] = {}
 
     def unique(self, wanted: str) -> str:
-        stem = name = wanted.translate(_UNSAFE_CHARACTERS).encode(errors="backslashreplace").decode()
+        # Arm's tools pass names around in lists with commas, and as C strings.
+        stem = name = wanted.replace(",", "_").replace("\0", "_").encode(errors="backslashreplace").decode()
         while name in self._last_suffix:
             self._last_suffix[stem] += 1
             name = f"{stem}_{self._last_suffix[stem]}"
