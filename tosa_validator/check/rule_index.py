@@ -14,7 +14,15 @@ from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.device import Limit
 
 # A test fails if a rule is declared anywhere else.
-_PACKAGES_WITH_RULES = ("check", "engine", "formats.mlir", "formats.tosa", "mapping", "mapping.tflite_checks")
+_PACKAGES_WITH_RULES = (
+    "check",
+    "engine",
+    "formats",
+    "formats.mlir",
+    "formats.tosa",
+    "mapping",
+    "mapping.tflite_checks",
+)
 
 
 def find_rule(rule_id: str, version: str = VERSIONS[0]) -> Rule | None:

@@ -30,3 +30,12 @@ MAX_INDEX_TABLE = 1 << 24
 MAX_DEBUG_TEXT = 1 << 20
 # How long `verify` waits for one run of a model or of its export.
 MAX_RUN_SECONDS = 600
+# The TOSA and VGF graphs of an ExecuTorch program, and the models of a bundle.
+MAX_DELEGATED_GRAPHS = 4096
+MAX_BUNDLED_MODELS = 64
+# Archives within archives, the members of them all, and the bytes of one list of members.
+MAX_ZIP_NESTING = 4
+MAX_ZIP_MEMBERS = 10_000
+MAX_ZIP_DIRECTORY = 1 << 21
+# A compressed model cannot be read in place, so it is held in memory. This is for all those of a bundle together.
+MAX_EXPANDED_BYTES = 1 << 26

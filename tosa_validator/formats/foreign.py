@@ -13,6 +13,7 @@ _SHORTEST_HEADER = 8
 _TELLING_LINE_ENDS = 2
 
 _TO_TFLITE = "convert it to .tflite"
+_FROM_PYTORCH = f"{_TO_TFLITE}, or lower it to .pte"
 _TRANSFER = "damaged by a text-mode transfer ({}): copy it again as binary, and mark it `binary` in .gitattributes"
 
 # A pattern for the start of the file, and what it shows. The first match counts.
@@ -32,14 +33,14 @@ _OPENINGS = (
     (rb".{257}ustar", "a tar archive: unpack it first"),
     (rb"ML\xefR", "MLIR bytecode: turn it into text with `tosa-opt FILE -o graph.mlir`"),
     (rb"\x89HDF\r?\n", f"a Keras model in HDF5: {_TO_TFLITE}"),
-    (rb".{4}ET\d\d", "an ExecuTorch program: check the .tosa files that its Arm backend can dump instead"),
+    (rb".{4}BP\d\d", "an ExecuTorch program bundled with test data: check the .pte file that it was made from"),
+    (rb".{4}FT\d\d", "ExecuTorch's weights, which hold no graph: check the .pte file that goes with them"),
     (rb".{4}ORTM", f"an ONNX Runtime model: {_TO_TFLITE}"),
     (rb".{4}CIR0", "a Circle model: check the .tflite file that it was made from"),
-    (rb"LITERTLM", "a LiteRT-LM bundle: extract the .tflite models from it"),
     (rb"GGUF", f"a GGUF model: {_TO_TFLITE}"),
     (rb'.{4}\0{4}\{\s*"', "safetensors weights, which hold no graph"),
     (rb"\x93NUMPY", "a NumPy array, which holds no graph"),
-    (rb"\x80[\x02-\x05]", f"a Python pickle, perhaps a PyTorch model: {_TO_TFLITE}"),
+    (rb"\x80[\x02-\x05]", f"a Python pickle, perhaps a PyTorch model: {_FROM_PYTORCH}"),
     (rb"\x08\x01\x12[\x80-\xff]{0,4}[\0-\x7f]\n", f"a TensorFlow SavedModel: {_TO_TFLITE}"),
     (rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]", f"an ONNX model: {_TO_TFLITE}"),
     (rb"\n.{1,3}\n.{1,200}\x12.(Placeholder|Const|NoOp)", f"a TensorFlow GraphDef: {_TO_TFLITE}"),
@@ -51,9 +52,9 @@ _OPENINGS = (
 )
 _ZIP_MEMBERS = (
     (b"model.weights.h5", f"a Keras model: {_TO_TFLITE}"),
-    (b"data.pkl", f"a PyTorch model: {_TO_TFLITE}"),
+    (b"data.pkl", f"a PyTorch model: {_FROM_PYTORCH}"),
+    (b"archive_format", f"a program saved by torch.export: {_FROM_PYTORCH}"),
     (b"saved_model.pb", f"a zip archive of a TensorFlow SavedModel: {_TO_TFLITE}"),
-    (b".tflite", "a zip archive: unpack it, and check the .tflite file inside"),
 )
 
 
@@ -62,11 +63,7 @@ def describe(data: Window) -> str:
     if not len(data):
         return "the file is empty"
     head = bytes(data[:_SAMPLE])
-    # MediaPipe's bundles have two zero bytes before the archive.
-    if re.match(rb"\0{0,4}PK(\x03\x04|\x05\x06)", head):
-        ends = head + data[-_SAMPLE:]
-        return next((text for member, text in _ZIP_MEMBERS if member in ends), "a zip archive: unpack it first")
-    if re.match(rb".{5,12}(TFL3|TOSA)", head, re.DOTALL) and (damage := transfer_damage(data)):
+    if re.match(rb".{5,12}(TFL3|TOSA|ET12)", head, re.DOTALL) and (damage := transfer_damage(data)):
         return damage
     if len(data) < _SHORTEST_HEADER:
         return f"truncated: the file has {len(data)} of the {_SHORTEST_HEADER} bytes that a header alone needs"
@@ -78,6 +75,12 @@ def describe(data: Window) -> str:
     if _is_text(head):
         return f"text that is not MLIR: it starts {head.decode(errors='replace').strip()[:40]!r}"
     return f"not a TFLite model, a TOSA graph or MLIR text: bytes 4 to 7 are {head[4:8].hex(' ')}, not TFL3 or TOSA"
+
+
+def describe_zip(data: Window) -> str:
+    """One line about an archive in which no model was found."""
+    ends = bytes(data[:_SAMPLE]) + data[-_SAMPLE:]
+    return next((text for member, text in _ZIP_MEMBERS if member in ends), "a zip archive that holds no TFLite model")
 
 
 def transfer_damage(data: Window) -> str | None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.findings import Finding
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
@@ -13,14 +15,30 @@ class Part:
     """A model or a graph in a file. It has a `name` only in a format that can hold several.
 
     `findings` are what the file around it says about it. With no `content`, it is something that can be named but
-    not checked, and those findings are all there is.
+    not checked, and those findings are all there is. `method` is the method of a program that it belongs to.
     """
 
-    __slots__ = ("content", "name", "findings")
+    __slots__ = ("content", "name", "findings", "method")
 
     def __init__(
-        self, content: Model | Graph | None, name: str | None = None, findings: Sequence[Finding] = ()
+        self,
+        content: Model | Graph | None,
+        name: str | None = None,
+        findings: Sequence[Finding] = (),
+        method: str | None = None,
     ) -> None:
         self.content = content
         self.name = name
         self.findings = findings
+        self.method = method
+
+
+@contextmanager
+def within(part: str | None) -> Iterator[None]:
+    """Puts the name of a part, if it has one, before the message of an error about it."""
+    try:
+        yield
+    except (UnreadableError, UsageError) as error:
+        if part is None:
+            raise
+        raise type(error)(f"in {part}: {error}") from None

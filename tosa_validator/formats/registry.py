@@ -48,6 +48,15 @@ def _has_identifier(identifier: bytes) -> Callable[[Data], bool]:
     return lambda data: data[4:8] == identifier and data[3] < ord("\t")
 
 
+def _is_executorch_program(data: Data) -> bool:
+    return data[4:6] == b"ET" and data[6:8].isdigit() and data[3] < ord("\t")
+
+
+def _is_zip(data: Data) -> bool:
+    # MediaPipe puts up to four zero bytes first, to align the models.
+    return data[:8].lstrip(b"\0").startswith((b"PK\3\4", b"PK\5\6"))
+
+
 # They are tried in this order, so text comes after the formats that have a mark.
 FORMATS = (
     Format("tflite", (".tflite", ".lite", ".litert"), _has_identifier(b"TFL3"), "formats.tflite.reader:read_parts"),
@@ -58,6 +67,9 @@ FORMATS = (
         "formats.tosa.reader:read_parts",
         "formats.tosa.writer:write_graph",
     ),
+    Format("pte", (".pte",), _is_executorch_program, "formats.pte.reader:read_parts"),
+    Format("litertlm", (".litertlm",), lambda data: data[:8] == b"LITERTLM", "formats.bundles.litertlm:read_parts"),
+    Format("task", (".task",), _is_zip, "formats.bundles.task:read_parts"),
     Format(
         "mlir",
         (".mlir",),

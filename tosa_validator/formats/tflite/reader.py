@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
@@ -24,12 +24,15 @@ def read_parts(data: Data) -> list[Part]:
     return [Part(read_model(data))]
 
 
-def read_model(data: Window) -> Model:
-    """Raises UnreadableError for a file that is damaged, or past one of our limits."""
+def read_model(data: Window, weights: Mapping[str, memoryview] | None = None) -> Model:
+    """Raises UnreadableError for a file that is damaged, or past one of our limits.
+
+    `weights` are those that a bundle keeps beside the model, by the name of their group.
+    """
     if data[4:8] != b"TFL3":
         raise UnreadableError("not a TFLite model: bytes 4 to 7 are not TFL3")
     try:
-        return _ModelReader(FlatBuffer(data)).read()
+        return _ModelReader(FlatBuffer(data)).read(weights or {})
     except UnreadableError:
         from tosa_validator.formats.foreign import transfer_damage
 
@@ -47,7 +50,7 @@ class _ModelReader:
         self.codes: list[tuple[str, str | None, int]] = []
         self.operator_count = self.tensor_count = 0
 
-    def read(self) -> Model:
+    def read(self, weights: Mapping[str, memoryview]) -> Model:
         file = self.file
         (
             version, codes, subgraphs, description, buffers,
@@ -57,7 +60,7 @@ class _ModelReader:
             raise UnreadableError(f"the model has schema version {version}; only {layouts.SCHEMA_VERSION} can be read")
         if not buffers:
             raise UnreadableError("damaged: the model has no list of buffers")
-        tensors = TensorReader(file, buffers, external_groups, external_buffers)
+        tensors = TensorReader(file, buffers, external_groups, external_buffers, weights)
         self.codes = [self._operator_code(position) for position in file.tables(codes)]
 
         model = Model()

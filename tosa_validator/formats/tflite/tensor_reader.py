@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 
 from tosa_validator.core.errors import UnreadableError
@@ -21,14 +21,17 @@ _NEVER_QUANTIZED = frozenset(("FLOAT32", "FLOAT16", "BFLOAT16", "FLOAT64", "BOOL
 
 
 class TensorReader:
-    __slots__ = ("file", "buffers", "external_files")
+    __slots__ = ("file", "buffers", "external_files", "external_data")
 
-    def __init__(self, file: FlatBuffer, buffers: int, external_groups: int, external_buffers: int) -> None:
+    def __init__(
+        self, file: FlatBuffer, buffers: int, groups: int, external_buffers: int, at_hand: Mapping[str, memoryview]
+    ) -> None:
         self.file = file
         contents = [self._buffer(index, position) for index, position in enumerate(file.tables(buffers))]
         # Buffer 0 stands for no data, whatever it holds and even if the list is empty.
         self.buffers = [None, *contents[1:]]
-        self.external_files = self._external_files(external_groups, external_buffers)
+        self.external_data: dict[int, memoryview] = {}
+        self.external_files = self._external_files(groups, external_buffers, at_hand)
 
     def read(self, position: int, scope: int) -> list[Tensor]:
         """The tensors of subgraph number `scope`."""
@@ -45,16 +48,20 @@ class TensorReader:
         appended = self.file.span(offset, size, f"buffer {index}") if offset > 1 else None
         return self.file.blob(data) if data else appended
 
-    def _external_files(self, groups: int, buffers: int) -> dict[int, str]:
+    def _external_files(self, groups: int, buffers: int, at_hand: Mapping[str, memoryview]) -> dict[int, str]:
         file = self.file
         names = [file.string(*file.table(position, layouts.EXTERNAL_GROUP)) for position in file.tables(groups)]
         files = {}
         for position in file.tables(buffers):
-            identifier, group, _, _, packing = file.table(position, layouts.EXTERNAL_BUFFER)
-            file.string(packing)
+            identifier, group, start, size, packing = file.table(position, layouts.EXTERNAL_BUFFER)
+            is_plain = file.string(packing) in ("", "unpacked")
             if group >= len(names):
                 raise out_of_range(f"external buffer {identifier}", "group", group, len(names))
             files[identifier] = names[group]
+            if is_plain and names[group] in at_hand:
+                self.external_data[identifier] = data = at_hand[names[group]][start : start + size]
+                if len(data) < size:
+                    raise damaged(f"external buffer {identifier}", position, "runs past the end of the weights")
         return files
 
     def _fill(self, tensors: list[Tensor], index: int, position: int, scope: int) -> None:
@@ -75,6 +82,9 @@ class TensorReader:
         if buffer >= len(self.buffers):
             raise out_of_range(_label(index, scope), "buffer", buffer, len(self.buffers))
         tensor.data = data = self.buffers[buffer]
+        if external and external in self.external_data and not data:
+            tensor.data = data = self.external_data[external]
+            external = 0
         if data and not sparsity and tensor.type in BITS:
             size = (prod(shape) * BITS[tensor.type] + 7) >> 3
             if 0 <= size < len(data):  # The runtime ignores a surplus.

@@ -1,0 +1,1 @@
+"""Bundles of TFLite models: LiteRT-LM's, and MediaPipe's zip archives."""

@@ -1,0 +1,70 @@
+"""Reads an ExecuTorch program into parts: each TOSA or VGF delegate of each method, and what is left over."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Finding
+from tosa_validator.core.limits import MAX_DELEGATED_GRAPHS
+from tosa_validator.formats import rules
+from tosa_validator.formats.containers import PartList
+from tosa_validator.formats.foreign import transfer_damage
+from tosa_validator.formats.parts import Part, within
+from tosa_validator.formats.pte.program import Delegate, Method, Program
+from tosa_validator.formats.source import Data
+from tosa_validator.formats.tosa.reader import read_graph
+from tosa_validator.graph.nodes import Graph
+
+_TOSA, _VGF, _ETHOS_U = "TOSABackend", "VgfBackend", "EthosUBackend"
+
+
+def read_parts(data: Data) -> list[Part]:
+    """A graph that cannot be read makes the whole program unreadable."""
+    try:
+        program = Program(data)
+    except UnreadableError as error:
+        raise UnreadableError(transfer_damage(data) or str(error)) from None
+    found = PartList(MAX_DELEGATED_GRAPHS, "delegated graphs")
+    for method in program.methods:
+        method_name = found.new_name(method.name)
+        for index, delegate in enumerate(method.delegates):
+            if _holds_graphs(delegate):
+                # ExecuTorch stores equal delegates once, so many may share these bytes.
+                program.buffer.spend(len(delegate.data))
+                _add_graphs(found, found.new_name(f"{method_name}/delegate{index}"), delegate, method.name)
+        if findings := list(_left_over(method)):
+            found.add(method_name, None, findings, method.name)
+    return found.parts
+
+
+def _holds_graphs(delegate: Delegate) -> bool:
+    # Early releases had one backend for TOSA and for Ethos-U, under another name.
+    return delegate.backend in (_TOSA, _VGF) or delegate.data[4:8] == b"TOSA"
+
+
+def _add_graphs(found: PartList, name: str, delegate: Delegate, method: str) -> None:
+    with within(name):
+        parts = _read_delegate(delegate)
+    for part in parts:
+        if isinstance(part.content, Graph) and delegate.target is not None:
+            part.content.target = delegate.target
+        own_name = name if part.name is None or len(parts) == 1 else found.new_name(f"{name}/{part.name}")
+        found.add(own_name, part.content, part.findings, method)
+
+
+def _read_delegate(delegate: Delegate) -> list[Part]:
+    if delegate.backend == _VGF:
+        raise UnreadableError("a VGF file, which cannot be read yet")
+    if delegate.data[4:8] != b"TOSA":
+        raise UnreadableError(f"damaged: a delegate of {_TOSA} holds no TOSA graph")
+    return [Part(read_graph(delegate.data))]
+
+
+def _left_over(method: Method) -> Iterator[Finding]:
+    if names := list(dict.fromkeys(method.cpu_operators)):
+        yield rules.CPU_OPERATORS.finding(None, f"left on the CPU, and not checked: {', '.join(names)}")
+    backends = Counter(delegate.backend for delegate in method.delegates if not _holds_graphs(delegate))
+    for backend, count in backends.items():
+        subject = "1 delegate is" if count == 1 else f"{count:,} delegates are"
+        form = f"already compiled for Ethos-U ({backend})" if backend == _ETHOS_U else f"for the backend {backend}"
+        yield rules.OTHER_DELEGATE.finding(None, f"{subject} {form}, and not checked")
