@@ -16,6 +16,7 @@ from codegen.project import Project
 from codegen.rules.checks import build_check
 from tests.mapping.recurrent_models import integer_lstm
 from tests.mlir.texts import FORMS
+from tests.parts.files import sample_litertlms, sample_programs, sample_tasks
 from tests.tflite.models import branching, calling, convolution
 from tests.tflite.samples import SAMPLES, sample_model
 from tests.tosa_file.graphs import EXAMPLES
@@ -44,7 +45,7 @@ class Harness(NamedTuple):
 def check_file(data: bytes) -> Report | None:
     """Validates at a target that the bytes choose, and renders the report."""
     try:
-        report = validate(data, _TARGETS[zlib.crc32(data) % len(_TARGETS)])
+        report = validate(data, _target_for(data))
     except UnreadableError:
         return None
     str(report).encode()
@@ -57,15 +58,22 @@ def check_and_export(data: bytes) -> None:
     report = check_file(data)
     if report is None or not report.conforms:
         return
-    _, parts = check(open_source(data), device_of(report.target), Options())
-    graph = stated_graph(parts[0], target_given=True)
+    for part in check(open_source(data), device_of(_target_for(data)), Options())[1]:
+        _require_sound_exports(stated_graph(part, target_given=True))
+
+
+def _target_for(data: bytes) -> str | None:
+    return _TARGETS[zlib.crc32(data) % len(_TARGETS)]
+
+
+def _require_sound_exports(graph: Graph) -> None:
     tensors = _tensors(graph)
     if sum(tensor.data.count for tensor in tensors if tensor.data) > _MOST_VALUES_TO_EXPORT:
         return
     # Level `none` allows dimensions that a .tosa file has no bits for.
     fits_tosa = all(size < 1 << 31 for tensor in tensors for size in tensor.shape)
     for name in ("graph.mlir", "graph.tosa") if fits_tosa else ("graph.mlir",):
-        again = validate(_written(graph, writer_for(name)), report.target)
+        again = validate(_written(graph, writer_for(name)), graph.target)
         assert again.conforms, f"{name}: {again}"
 
 
@@ -149,6 +157,9 @@ HARNESSES = {
     "tosa": Harness(check_file, lambda: _graph_files("graph.tosa"), is_flatbuffer=True),
     "mlir": Harness(check_file, _mlir_texts),
     "tflite": Harness(check_and_export, _models, is_flatbuffer=True),
+    "pte": Harness(check_and_export, sample_programs, is_flatbuffer=True),
+    "litertlm": Harness(check_and_export, sample_litertlms, is_flatbuffer=True),
+    "task": Harness(check_file, sample_tasks, is_flatbuffer=True),
     "target": Harness(check_target, _target_texts),
     "constraints": Harness(check_constraints, _constraint_files),
 }

@@ -11,6 +11,10 @@ from tosa_rules.versions import FEATURE_ORDER, VERSIONS
 PRESETS = {"ethos-u85": "TOSA-1.0+INT+int16+int4+doubleround+controlflow+8k"}
 # ExecuTorch's words.
 _ALIASES = {"cf": "controlflow", "var": "variable"}
+# The one word of ExecuTorch and of MLIR for what the draft splits into the extensions with this prefix.
+_ALL_MX, _MX_PREFIX = "mxfp", "EXT-MX-"
+# Words of ExecuTorch for extensions that came after the latest specification that we have.
+_TOO_NEW = ("random", "blockscale_ue5m3")
 _EXAMPLE = "TOSA-1.0+INT+int16+8k"
 
 
@@ -111,7 +115,7 @@ def parse_target(text: str) -> Target:
     for word in words:
         if word.lower() not in vocabulary:
             raise TargetError(_unknown_word(word, version))
-    meanings = {vocabulary[word.lower()] for word in words}
+    meanings = {meaning for word in words for meaning in vocabulary[word.lower()]}
     levels = sorted(meanings.intersection(tables.levels))
     if len(levels) > 1:
         raise TargetError(f"a target has one level, and {text!r} names {' and '.join(levels)}")
@@ -122,11 +126,12 @@ def parse_target(text: str) -> Target:
 
 def _version_named(head: str) -> str:
     number = head.lower().removeprefix("tosa").lstrip("-_ ").removesuffix("draft").rstrip("-._ ")
-    version, _, patch = number.rpartition(".")
-    if number in VERSIONS:
-        return number
-    if version in VERSIONS and patch.isascii() and patch.isdigit():
-        return version
+    numbers = number.split(".")
+    if len(numbers) <= 3 and all(each.isascii() and each.isdigit() for each in numbers):
+        # ExecuTorch also writes 1.00.
+        version = ".".join(each.lstrip("0") or "0" for each in numbers[:2])
+        if version in VERSIONS:
+            return version
     known = [*(f"TOSA-{each}" for each in VERSIONS), *PRESETS]
     raise TargetError(
         f"{head!r} is not a version or a preset{_suggestion(head, known)} "
@@ -134,12 +139,15 @@ def _version_named(head: str) -> str:
     )
 
 
-def _vocabulary(version: str) -> dict[str, str]:
+def _vocabulary(version: str) -> dict[str, list[str]]:
+    """The features, or the level, that each word stands for."""
     tables = specification(version)
-    words = {level.lower(): level for level in tables.levels}
+    words = {level.lower(): [level] for level in tables.levels}
     for feature in (*tables.extensions, *tables.profiles):
-        words[feature.lower()] = words[feature[4:].lower()] = feature
-        words[feature[4:].lower().replace("-", "_")] = feature
+        words[feature.lower()] = words[feature[4:].lower()] = [feature]
+        words[feature[4:].lower().replace("-", "_")] = [feature]
+        if feature.startswith(_MX_PREFIX):
+            words.setdefault(_ALL_MX, []).append(feature)
     return words | {alias: words[word] for alias, word in _ALIASES.items() if word in words}
 
 
@@ -147,6 +155,8 @@ def _unknown_word(word: str, version: str) -> str:
     for other in VERSIONS:
         if word.lower() in _vocabulary(other):
             return f"TOSA {version} has no {word!r}; TOSA-{other} has"
+    if word.lower() in _TOO_NEW:
+        return f"{word!r} is an extension that our version of TOSA {VERSIONS[-1]} lacks: give a target without it"
     tables = specification(version)
     known = [*map(word_of, in_order([*tables.profiles, *tables.extensions])), *map(str.lower, tables.levels)]
     bare = word[4:] if word.lower().startswith(("ext-", "pro-")) else word

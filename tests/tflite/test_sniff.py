@@ -19,7 +19,7 @@ MODEL = convolution().build()
 def zipped(member):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        archive.writestr(member, MODEL)
+        archive.writestr(member, "not a model")
     return packed.getvalue()
 
 
@@ -53,8 +53,7 @@ FOREIGN = {
     "git annex get": b"/annex/objects/SHA256E-s1--00.tflite\n",
     "HTML page": b"\n\n<!DOCTYPE html>\n<html></html>",
     "XML document": b'<?xml version="1.0"?><Error><Code>AccessDenied</Code></Error>',
-    "a zip archive: unpack it first": zipped("labels.txt"),
-    "the .tflite file inside": b"\0\0" + zipped("detector.tflite"),
+    "holds no TFLite model": zipped("labels.txt"),
     "a Keras model:": zipped("model.weights.h5"),
     "PyTorch model": zipped("archive/data.pkl"),
     "gzip": gzip.compress(MODEL),
@@ -66,7 +65,8 @@ FOREIGN = {
     "ONNX model": b"\x08\x08\x12\x07pytorch\x1a\x052.1.0",
     "SavedModel": b"\x08\x01\x12\xd2\xa3\x01\n\x8f\x02",
     "GraphDef": b"\n8\n\x05input\x12\x0bPlaceholder*\x0b",
-    "ExecuTorch": b"\x3c\0\0\0ET12eh00",
+    "bundled with test data": b"\x3c\0\0\0BP08eh00",
+    "ExecuTorch's weights": b"\x3c\0\0\0FT01FH01",
     "safetensors": b'\x40\0\0\0\0\0\0\0{"a":{}}',
     "tosa-opt FILE": b"ML\xefR\x0dMLIR21\0",
     "older than version 3": MODEL.replace(b"TFL3", b"TFL2"),

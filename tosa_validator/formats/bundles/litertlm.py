@@ -39,7 +39,7 @@ class _Section:
 
     @property
     def is_model(self) -> bool:
-        return self.type == _MODEL or (self.type not in (_DEPRECATED, _WEIGHTS) and self.data[4:8] == b"TFL3")
+        return self.type == _MODEL or (self.type not in (_DEPRECATED, _WEIGHTS) and bytes(self.data[4:8]) == b"TFL3")
 
 
 def read_parts(data: Data) -> list[Part]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_rules import VERSIONS, Target, widest_target
+from tosa_rules import VERSIONS, Target
 from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.formats.mlir.syntax import Attribute
 
@@ -30,8 +30,7 @@ def stated_target(attributes: dict[str, Attribute]) -> str | None:
         environment = {}
     version = stated_version({TARGET_ATTRIBUTE: environment})
     words = [word.removeprefix("pro_").upper() for word in _words(environment.get("profiles"))]
-    for word in _words(environment.get("extensions")):
-        words += _mx_extensions(version) if word == _ALL_MX else [word]
+    words += _words(environment.get("extensions"))
     words = [word for word in (*words, _word(environment.get("level", "none"))) if word.lower() != "none"]
     return "+".join([f"TOSA-{version or _version(environment)}", *dict.fromkeys(words)])
 
@@ -52,11 +51,6 @@ def attribute_text(target: Target) -> str:
 def _version(environment: dict[str, Attribute]) -> str:
     """The releases that had no such field knew only the first version."""
     return _word(environment.get("specification_version", VERSIONS[0]))
-
-
-def _mx_extensions(version: str | None) -> list[str]:
-    features = widest_target(version).features if version else frozenset()
-    return sorted(name.removeprefix("EXT-").lower() for name in features if name.startswith("EXT-MX-"))
 
 
 def _words(value: Attribute | None) -> list[str]:

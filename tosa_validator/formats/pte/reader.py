@@ -39,7 +39,7 @@ def read_parts(data: Data) -> list[Part]:
 
 def _holds_graphs(delegate: Delegate) -> bool:
     # Early releases had one backend for TOSA and for Ethos-U, under another name.
-    return delegate.backend in (_TOSA, _VGF) or delegate.data[4:8] == b"TOSA"
+    return delegate.backend in (_TOSA, _VGF) or bytes(delegate.data[4:8]) == b"TOSA"
 
 
 def _add_graphs(found: PartList, name: str, delegate: Delegate, method: str) -> None:
@@ -55,7 +55,7 @@ def _add_graphs(found: PartList, name: str, delegate: Delegate, method: str) -> 
 def _read_delegate(delegate: Delegate) -> list[Part]:
     if delegate.backend == _VGF:
         raise UnreadableError("a VGF file, which cannot be read yet")
-    if delegate.data[4:8] != b"TOSA":
+    if bytes(delegate.data[4:8]) != b"TOSA":
         raise UnreadableError(f"damaged: a delegate of {_TOSA} holds no TOSA graph")
     return [Part(read_graph(delegate.data))]
 
