@@ -84,7 +84,7 @@ FOREIGN = {
 @pytest.mark.parametrize("cause", FOREIGN)
 def test_other_files_are_named_in_one_line(cause):
     with pytest.raises(UnreadableError) as error:
-        identify(FOREIGN[cause])
+        identify(FOREIGN[cause]).read(FOREIGN[cause])
     assert cause in str(error.value)
     assert "\n" not in str(error.value)
 
