@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import PLAIN_TYPES, SUB_BYTE_BITS, refusal_of_type
+from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.walk import Walk
 
 
 def map_operator(walk: Walk, operator: tflite.Operator) -> None:
     """Raises a Refusal if it cannot."""
+    bind_results(walk, operator, results_of(walk, operator, {}))
+
+
+def results_of(
+    walk: Walk, operator: tflite.Operator, given: Mapping[tflite.Tensor, Tensor], added: Sequence[Operand] = ()
+) -> list[Tensor]:
+    """What an operator's mapping gives, with the `given` values for some of its operands, and `added` after them."""
     mapping = registry.find(operator.type)
     if mapping is None:
         from tosa_validator.mapping.unmappable import refusal_for
@@ -26,15 +36,20 @@ def map_operator(walk: Walk, operator: tflite.Operator) -> None:
             has_int64 = True
         elif not (tensor.type in PLAIN_TYPES or tensor.type in mapping.also or _is_widened(walk, tensor)):
             raise refusal_of_type(tensor)
-    inputs = [walk.operand(tensor) if tensor else None for tensor in operator.inputs]
+    inputs = [(Operand(x, given[x]) if x in given else walk.operand(x)) if x else None for x in operator.inputs]
+    inputs += added
     if has_int64:
         from tosa_validator.mapping.int64 import same_width
 
         inputs = same_width(walk.g, inputs, mapping.narrow)
     results = mapping.function(Call(operator, inputs, walk), walk.g)
-    values = (results,) if isinstance(results, Tensor) else results
+    values = [results] if isinstance(results, Tensor) else list(results)
     if len(values) != len(operator.outputs):
         raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
+    return values
+
+
+def bind_results(walk: Walk, operator: tflite.Operator, values: Sequence[Tensor]) -> None:
     if walk.mapping_unsure:
         walk.unsure.update(operator.outputs)
     for tensor, value in zip(operator.outputs, values, strict=True):

@@ -16,6 +16,7 @@ from tosa_validator.mapping.dispatch import map_operator
 from tosa_validator.mapping.input_shapes import batch_assumption, given_shapes, unknown_dimensions
 from tosa_validator.mapping.kernels.rescaling import flip_uint8
 from tosa_validator.mapping.refusals import Refusal
+from tosa_validator.mapping.sections.planning import plan_sections
 from tosa_validator.mapping.tflite_checks.model import check_model
 from tosa_validator.mapping.walk import ModelContext, Walk, finding_of, own_outputs
 
@@ -40,7 +41,7 @@ def map_model(
     findings, broken = check_model(model)
     operator_count = sum(len(subgraph.operators) for subgraph in model.subgraphs)
     g = Builder(target, rounding, limits.MAX_EXTRA_NODES + limits.MAX_NODES_PER_OPERATOR * operator_count)
-    context = ModelContext(model, g, broken, map_operator)
+    context = ModelContext(model, g, broken, map_operator, plan_sections)
     given = {}
     if input_shapes:
         given = given_shapes(model, subgraphs, input_shapes)

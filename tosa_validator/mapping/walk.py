@@ -21,12 +21,15 @@ from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid, NotMapped, Refusal
 from tosa_validator.mapping.variables import Variables
 
+MapOperator = Callable[["Walk", tflite.Operator], None]
+Plan = dict[tflite.Operator, MapOperator]
+
 
 class ModelContext:
     """What the walks over one model's subgraphs share.
 
     `broken` operators break TFLite's rules and are passed over. `map_operator` maps one of the others, and may walk
-    the subgraphs that it calls.
+    the subgraphs that it calls. `plan_sections` gives other ways to map those of a subgraph that belong together.
     """
 
     def __init__(
@@ -34,12 +37,14 @@ class ModelContext:
         model: tflite.Model,
         g: Builder,
         broken: Container[tflite.Operator],
-        map_operator: Callable[[Walk, tflite.Operator], None],
+        map_operator: MapOperator,
+        plan_sections: Callable[[Walk], Plan],
     ) -> None:
         self.model = model
         self.g = g
         self.broken = broken
         self.map_operator = map_operator
+        self.plan_sections = plan_sections
         self.shapes_are_stored = True
         self.stack: list[int] = []
         self.mapped: list[tflite.Operator] = []
@@ -74,19 +79,20 @@ class Walk:
         stack.append(self.subgraph.index)
         caller = self.g.origin
         self.g.spend(1 + len(self.subgraph.operators))
+        plan = self.context.plan_sections(self)
         for operator in self.subgraph.operators:
-            self._visit(operator)
+            self._visit(operator, plan.get(operator, self.context.map_operator))
         self.g.origin = caller
         stack.pop()
 
-    def _visit(self, operator: tflite.Operator) -> None:
+    def _visit(self, operator: tflite.Operator, map_operator: MapOperator) -> None:
         g = self.g
         g.origin = operator.location
         self.mapping_unsure = bool(self.unsure) and not self.unsure.isdisjoint(operator.inputs)
         nodes, before = g.nodes, len(g.nodes)
         try:
             if operator not in self.context.broken:
-                self.context.map_operator(self, operator)
+                map_operator(self, operator)
                 self.context.mapped.append(operator)
                 return
         except Refusal as refusal:

@@ -16,6 +16,7 @@ from tosa_validator.graph.constants import Computed, Listed, Splat
 from tosa_validator.graph.folding import fold
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.packing import integer_range
+from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.refusals import Invalid
 
 _LARGEST_FLOAT32 = 2.0**128 - 2.0**104
@@ -51,6 +52,7 @@ class Emitter:
         self.limits = target.tightest_limits
         self.max_rank = self.limits["MAX_RANK"]
         self.rounding = rounding
+        self.device = Abilities()
         self.nodes: list[Node] = []
         self.origin: Location | None = None
         self.findings: list[Finding] = []
@@ -80,6 +82,31 @@ class Emitter:
         if self._views:
             inputs = [self._materialized(tensor) for tensor in inputs]
         self.nodes.append(Node(name, inputs, outputs, attributes, self.origin))
+
+    def attempt(self, form: Callable[[], Tensor | None]) -> Tensor | None:
+        """Build a form, and keep it if the device takes its nodes. A form that does not apply gives None."""
+        before = len(self.nodes)
+        result = form()
+        if result is None or (self.device.takes and not self.device.takes(self.nodes[before:])):
+            del self.nodes[before:]
+            return None
+        return result
+
+    def either(self, usual: Callable[[], Tensor], *others: Callable[[], Tensor | None]) -> Tensor:
+        """The first form that the device takes. If there is none, the findings are those of the usual one."""
+        for form in (usual, *others) if self.device.takes else ():
+            if result := self.attempt(form):
+                return result
+        return usual()
+
+    def withdraw(self, nodes: set[Node]) -> None:
+        """Take out recent nodes whose results nothing will read."""
+        first, left = len(self.nodes), len(nodes)
+        while left:
+            first -= 1
+            left -= self.nodes[first] in nodes
+        self.spend((len(self.nodes) - first) >> 6)
+        self.nodes[first:] = [node for node in self.nodes[first:] if node not in nodes]
 
     def spend(self, nodes: int) -> None:
         """Count work against the budget, so that a small model cannot ask for a vast graph."""

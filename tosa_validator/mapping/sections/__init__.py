@@ -1,0 +1,1 @@
+"""Mappings that cover several operators. `planning.py` says which there are."""

@@ -1,0 +1,24 @@
+"""Finds the operators of a subgraph that are better mapped together."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.walk import Plan, Walk
+
+
+def plan_sections(walk: Walk) -> Plan:
+    """Each kind of section is loaded only for a subgraph that could hold one."""
+    plan: Plan = {}
+    types = [operator.type for operator in walk.subgraph.operators]
+    if _in_order(types, "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"):
+        from tosa_validator.mapping.sections.dilations import plan_dilations
+
+        plan |= plan_dilations(walk)
+    if _in_order(types, "DEQUANTIZE", "QUANTIZE") and walk.g.target.offers("TABLE", "i8"):
+        from tosa_validator.mapping.sections.float_mapping import plan_float_sections
+
+        plan |= plan_float_sections(walk)
+    return plan
+
+
+def _in_order(types: list[str], first: str, later: str) -> bool:
+    return first in types and later in types[types.index(first) :]
