@@ -38,7 +38,7 @@ class ModelContext:
         g: Builder,
         broken: Container[tflite.Operator],
         map_operator: MapOperator,
-        plan_sections: Callable[[Walk], Plan],
+        plan_sections: Callable[[Walk], Plan] = lambda _: {},
     ) -> None:
         self.model = model
         self.g = g
