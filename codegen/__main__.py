@@ -18,6 +18,8 @@ def main(arguments: list[str] | None = None) -> int:
     subparsers = parser.add_subparsers(dest="command", required=True)
     update = subparsers.add_parser("update", help="import the specification, regenerate, and say what changed")
     update.add_argument("path", type=Path, help="a checkout of arm/tosa-specification, or just a tosa.xml")
+    spirv = subparsers.add_parser("update-spirv", help="import SPIR-V's grammar, and regenerate its table")
+    spirv.add_argument("path", type=Path, help="a checkout of KhronosGroup/SPIRV-Headers")
     names = [generator.name for generator in GENERATORS]
     for command, summary in (
         ("generate", "write every generated file"),
@@ -30,6 +32,8 @@ def main(arguments: list[str] | None = None) -> int:
         project = Project(options.root)
         if options.command == "update":
             return commands.update(project, options.path)
+        if options.command == "update-spirv":
+            return commands.update_spirv(project, options.path)
         chosen = [generator for generator in GENERATORS if generator.name in (options.only or names)]
         return commands.check(project, chosen) if options.command == "check" else commands.generate(project, chosen)
     except SpecError as error:

@@ -1,4 +1,4 @@
-"""`update`, `generate` and `check`. Each returns the exit status."""
+"""`update`, `update-spirv`, `generate` and `check`. Each returns the exit status."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from codegen import output
+from codegen.emit.spirv_instructions import FACTS
 from codegen.errors import SpecError
-from codegen.generators import RULES, Generator
+from codegen.generators import RULES, SPIRV, Generator
 from codegen.importing.importer import import_xml
 from codegen.importing.pseudocode import read_checkout
+from codegen.importing.spirv_grammar import import_grammar
 from codegen.project import Project
 from codegen.rules import changes, claims
 from codegen.rules.rule_set import RuleSet
@@ -53,6 +55,12 @@ def update(project: Project, path: Path) -> int:
         print("There is no pseudocode here, so the ledger is kept as it was. Import a checkout to update it.")
     _report_gaps([rules], statements)
     print(f"{written} files changed.")
+    return 0
+
+
+def update_spirv(project: Project, path: Path) -> int:
+    facts = {FACTS: import_grammar(path)}
+    print(f"{output.write(project.root, facts | SPIRV.generate(project, facts), ())} files changed.")
     return 0
 
 

@@ -30,8 +30,10 @@ class Generator:
 
 
 RULES = Generator("rules", "codegen.emit.rule_modules", owns=("tosa_rules/v[0-9]*/**/*",))
+SPIRV = Generator("spirv", "codegen.emit.spirv_instructions")
 GENERATORS = (
     RULES,
+    SPIRV,
     Generator(
         "tflite-schema",
         "codegen.emit.tflite_schema",

@@ -20,6 +20,7 @@ _PACKAGES_WITH_RULES = (
     "formats",
     "formats.mlir",
     "formats.tosa",
+    "formats.vgf",
     "mapping",
     "mapping.tflite_checks",
 )

@@ -39,3 +39,7 @@ MAX_ZIP_MEMBERS = 10_000
 MAX_ZIP_DIRECTORY = 1 << 21
 # A compressed model cannot be read in place, so it is held in memory. This is for all those of a bundle together.
 MAX_EXPANDED_BYTES = 1 << 26
+# What one SPIR-V module may define: its types, constants, tensors and strings.
+MAX_SPIRV_IDS = 4_000_000
+# The graphs and shaders that one .vgf runs.
+MAX_SEGMENTS = 10_000

@@ -14,6 +14,9 @@ from tosa_validator.graph.nodes import Graph
 
 Writer = Callable[[Graph, BinaryIO], None]
 
+# One number, in either byte order.
+_SPIRV_MARKS = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
+
 
 class Format:
     """`suffixes` are those that a search of a folder finds, and the first is the usual one.
@@ -57,6 +60,11 @@ def _is_zip(data: Data) -> bool:
     return data[:8].lstrip(b"\0").startswith((b"PK\3\4", b"PK\5\6"))
 
 
+def _is_vgf(data: Data) -> bool:
+    # The second is the mark of the first versions. Text may start with the first, but has no zero byte after it.
+    return data[:4] in (b"VGF1", b"\xc3\xd2\xe1\xf0") and (len(data) < 8 or b"\0" in data[4:16])
+
+
 # They are tried in this order, so text comes after the formats that have a mark.
 FORMATS = (
     Format("tflite", (".tflite", ".lite", ".litert"), _has_identifier(b"TFL3"), "formats.tflite.reader:read_parts"),
@@ -70,6 +78,8 @@ FORMATS = (
     Format("pte", (".pte",), _is_executorch_program, "formats.pte.reader:read_parts"),
     Format("litertlm", (".litertlm",), lambda data: data[:8] == b"LITERTLM", "formats.bundles.litertlm:read_parts"),
     Format("task", (".task",), _is_zip, "formats.bundles.task:read_parts"),
+    Format("vgf", (".vgf",), _is_vgf, "formats.vgf.reader:read_parts"),
+    Format("spirv", (".spv",), lambda data: data[:4] in _SPIRV_MARKS, "formats.vgf.spirv:read_parts"),
     Format(
         "mlir",
         (".mlir",),

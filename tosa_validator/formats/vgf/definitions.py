@@ -1,0 +1,120 @@
+"""What the ids of a module stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.formats.vgf.words import Instruction
+
+_Kind = TypeVar("_Kind")
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    """`dtype` is TOSA's name for the type, if it has one. `size` is in bytes."""
+
+    dtype: str
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class TensorType:
+    """`shape` is None if even the rank is unknown."""
+
+    element: Scalar
+    shape: tuple[int, ...] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    """`length` is None if the module does not fix it."""
+
+    element: Scalar | TensorType
+    length: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Struct:
+    members: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class GraphType:
+    inputs: tuple[TensorType | Array, ...]
+    outputs: tuple[TensorType | Array, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    """A constant that the module holds: `data` has its values in order, or one value that stands for them all."""
+
+    type: Scalar | TensorType | Array
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class GraphConstant:
+    """A constant whose values come from outside the module, under `number`."""
+
+    type: TensorType
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class InstructionSet:
+    name: str
+
+
+class Budget:
+    """Bounds the work that a file asks for by naming one thing many times. It is counted in bytes."""
+
+    def __init__(self, file_size: int) -> None:
+        self._left = limits.MAX_READ_FACTOR * file_size + limits.SPARE_WORK
+
+    def spend(self, work: int) -> None:
+        self._left -= work
+        if self._left < 0:
+            raise UnreadableError(
+                "past a limit: the file names the same data so often that it would be read "
+                f"more than {limits.MAX_READ_FACTOR} times over"
+            )
+
+
+class Definitions:
+    """An id that stands for nothing that we read has its instruction as its meaning."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.spend: Callable[[int], None] = budget.spend
+        self._meanings: dict[int, object] = {}
+
+    def define(self, instruction: Instruction, meaning: object) -> None:
+        if instruction.result is None:
+            return
+        if instruction.result in self._meanings:
+            raise instruction.damaged(f"defines %{instruction.result} a second time")
+        if len(self._meanings) >= limits.MAX_SPIRV_IDS:
+            raise UnreadableError(f"past a limit: the SPIR-V module defines more than {limits.MAX_SPIRV_IDS:,} ids")
+        self._meanings[instruction.result] = instruction if meaning is None else meaning
+
+    def peek(self, number: int) -> object:
+        return self._meanings.get(number)
+
+    def get(self, number: int, kind: type[_Kind], what: str, user: Instruction) -> _Kind:
+        meaning = self._meanings.get(number)
+        if isinstance(meaning, kind):
+            return meaning
+        raise self.not_a(what, number, user)
+
+    def not_a(self, what: str, number: int, user: Instruction) -> UnreadableError:
+        meaning = self._meanings.get(number)
+        if isinstance(meaning, Instruction) and meaning.name.startswith("OpSpecConstant"):
+            return UnreadableError(
+                f"%{number} is a specialization constant, whose value is set when the graph runs: "
+                "fix its value with `spirv-opt --freeze-spec-const`"
+            )
+        fault = "nothing before it defines as one" if meaning is None else "is something else"
+        return user.damaged(f"needs {what}, and has %{number}, which {fault}")

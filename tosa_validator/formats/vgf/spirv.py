@@ -1,0 +1,138 @@
+"""Reads a SPIR-V module with graphs (SPV_ARM_graph) of TOSA's operators.
+
+A module that is damaged, so that an id has no meaning, is refused. One that is sound but illegal gives a graph.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import Finding, Location, SourceFrame
+from tosa_validator.formats.frames import frame_from_text
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.source import Window
+from tosa_validator.formats.vgf import rules
+from tosa_validator.formats.vgf.constants import Constants, Weights
+from tosa_validator.formats.vgf.declarations import declare
+from tosa_validator.formats.vgf.definitions import Budget, Definitions, InstructionSet
+from tosa_validator.formats.vgf.graphs import GraphReader
+from tosa_validator.formats.vgf.instructions import DEBUG, DEBUG_SET, DECORATIONS, TOSA_VERSION
+from tosa_validator.formats.vgf.interface import Interface
+from tosa_validator.formats.vgf.words import Instruction, instructions
+from tosa_validator.graph.nodes import Graph, Region
+
+
+@dataclass(frozen=True)
+class Resource:
+    """What a .vgf binds to an input or an output. Only those of the whole model have a `name`."""
+
+    name: str
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a .vgf adds to a module: the graph to run, its constants, and resources by descriptor set and binding."""
+
+    entry_point: str | None = None
+    weights: Weights = None
+    resources: Mapping[tuple[int, int], Resource] = field(default_factory=dict)
+
+
+def read_parts(data: Window) -> list[Part]:
+    graph, shaders = read_module(data, Surroundings(), Budget(len(data)))
+    parts = [Part(graph)] if graph.entries else []
+    return parts + [shader_part(name) for name in shaders]
+
+
+def shader_part(name: str) -> Part:
+    return Part(None, name or None, [rules.SHADER.finding(None, f'"{name}" is a shader, which is not checked')])
+
+
+def read_module(data: Window, surroundings: Surroundings, budget: Budget) -> tuple[Graph, list[str]]:
+    """The module's graphs as the entries of one Graph, and the names of its shaders. Raises UnreadableError."""
+    budget.spend(len(data))
+    module = _Module(surroundings, budget)
+    module.read(data)
+    return module.graph(), module.shaders
+
+
+class _Module:
+    def __init__(self, surroundings: Surroundings, budget: Budget) -> None:
+        self._surroundings = surroundings
+        self._ids = Definitions(budget)
+        self._findings: list[Finding] = []
+        self._constants = Constants(self._ids, surroundings.weights, self._findings)
+        self._graphs: dict[int, tuple[Region, Interface]] = {}
+        self._origins: dict[int, Location] = {}
+        self._entry_points: list[Instruction] = []
+        self._notes: list[Instruction] = []
+        self._names: dict[int, str] = {}
+        self._decorations: dict[tuple[int, str], int] = {}
+        self.shaders: list[str] = []
+
+    def read(self, data: Window) -> None:
+        stream = instructions(data)
+        for instruction in stream:
+            declare(self._ids, instruction)
+            name, operands = instruction.name, instruction.operands
+            if name == "OpGraphARM":
+                reader = GraphReader(self._ids, self._constants, self._findings, len(self._graphs))
+                self._graphs[operands[1]] = reader.read(instruction, stream)
+                self._origins |= reader.origins
+                self._notes += reader.notes
+            elif name == "OpGraphEntryPointARM":
+                self._entry_points.append(instruction)
+            elif name == "OpExtInst":
+                self._notes.append(instruction)
+            elif name == "OpEntryPoint":
+                self.shaders.append(instruction.string(2)[0][: limits.MAX_NAME_LENGTH])
+            elif name == "OpName":
+                self._names[operands[0]] = instruction.string(1)[0][: limits.MAX_NAME_LENGTH]
+            elif name == "OpDecorate" and operands[1] in DECORATIONS and len(operands) > 2:
+                self._decorations[operands[0], DECORATIONS[operands[1]]] = operands[2]
+            elif name in ("OpGraphInputARM", "OpGraphSetOutputARM", "OpGraphEndARM"):
+                raise instruction.damaged("stands outside any graph")
+
+    def graph(self) -> Graph:
+        names = [self._connect(instruction) for instruction in self._entry_points]
+        wanted = self._surroundings.entry_point
+        if wanted is not None and wanted not in names:
+            raise UnreadableError(f"damaged: the SPIR-V module has no graph named {wanted!r}")
+        if not names and (self._graphs or not self.shaders):
+            raise UnreadableError("truncated or damaged: the SPIR-V module has no entry point for a graph")
+        frame_of = cache(self._frame)
+        for instruction in self._notes:
+            self._note_source(instruction, frame_of)
+        return Graph([region for region, _ in self._graphs.values()], version=TOSA_VERSION, findings=self._findings)
+
+    def _connect(self, entry_point: Instruction) -> str:
+        name, variables = entry_point.string(1)
+        if entry_point.operands[0] not in self._graphs:
+            raise entry_point.damaged("names a graph that the module does not hold: it may be truncated")
+        region, interface = self._graphs[entry_point.operands[0]]
+        region.name = name[: limits.MAX_NAME_LENGTH]
+        resources = self._surroundings.resources if name == self._surroundings.entry_point else {}
+        connections = []
+        for variable in variables:
+            place = (self._decorations.get((variable, each), -1) for each in ("DescriptorSet", "Binding"))
+            resource, own_name = resources.get((next(place), next(place))), self._names.get(variable, "")
+            connections.append((resource.name or own_name, resource.shape) if resource else (own_name, None))
+        interface.connect(connections)
+        return name
+
+    def _note_source(self, instruction: Instruction, frame_of: Callable[[int], SourceFrame | None]) -> None:
+        """Debug information has no bearing on the verdict, so what makes no sense is passed over."""
+        _, _, instruction_set, number, *operands = instruction.operands
+        if self._ids.peek(instruction_set) == InstructionSet(DEBUG_SET) and DEBUG.get(number) == "DebugOperation":
+            for result in operands[2:]:
+                if origin := self._origins.get(result):
+                    origin.source = frame_of(operands[1]) or origin.source
+
+    def _frame(self, string: int) -> SourceFrame | None:
+        text = self._ids.peek(string)
+        return frame_from_text(text) if isinstance(text, str) else None
