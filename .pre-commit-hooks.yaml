@@ -3,5 +3,5 @@
   description: Check that TFLite models and TOSA graphs conform to a TOSA target.
   entry: tosa-validate check
   language: python
-  files: (?i)\.(tflite|lite|litert|tosa|pte|litertlm|task|mlir)$
+  files: (?i)\.(tflite|lite|litert|tosa|pte|litertlm|task|mlir|vgf|spv)$
   require_serial: true
