@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 
 from tosa_validator.check import rules
+from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source
 from tosa_validator.cli.inputs import source_at
@@ -17,6 +18,9 @@ from tosa_validator.core.rules import Rule
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.report import Report
+
+# Freeing a large graph takes a twentieth of its check, so the last is left for the end of the process.
+_last_checked: list[CheckedPart] = []
 
 
 class Batch:
@@ -53,7 +57,9 @@ class Batch:
 
     def _report(self, source: Source, device: Device | None) -> Report:
         with self._blaming_constraints():
-            report, _ = check(source, device, self._options, self.with_operators)
+            report, parts = check(source, device, self._options, self.with_operators)
+        if not self._several and device is self.devices[-1]:
+            _last_checked[:] = parts
         _ = report.operators  # Until they are listed, the report holds the file.
         return report
 

@@ -10,11 +10,11 @@ from tosa_rules.language import UNKNOWN, Call, Unknown, broadcast
 from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
 from tosa_validator.core.rules import Rule
-from tosa_validator.engine import rules, tensors
+from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.findings import GraphFault
 from tosa_validator.engine.node_faults import NodeFaults
-from tosa_validator.engine.outline import Outline
+from tosa_validator.engine.outline import Outline, Shapes
 from tosa_validator.graph.constants import Constant, Splat
 from tosa_validator.graph.nodes import Node
 
@@ -33,27 +33,14 @@ class NodeCall(Call):
 
     __slots__ = ("_context", "_outline", "_operands", "found", "has_read")
 
-    def __init__(self, context: Context, outline: Outline, node: Node) -> None:
+    def __init__(self, context: Context, outline: Outline, shapes: Shapes, node: Node) -> None:
         self._context = context
         self._outline = outline
         self._operands = (*node.inputs, *node.outputs)
-        self.shapes, self.given = outline.shapes, outline.given
+        self.shapes, self.given = shapes
         self.types, self.numbers, self.limits = outline.types, outline.numbers, context.tables.tightest
         self.found = NodeFaults(context, outline.operator, outline.found.failed)
         self.has_read = False
-        if outline.is_shared:
-            self._take_shapes()
-
-    def _take_shapes(self) -> None:
-        """The outline has the dimensions of the first node that it served."""
-        self.shapes = {**self.shapes}
-        for argument, start, stop in self._outline.places:
-            if argument.is_list:
-                members = self._operands[start:stop]
-                self.shapes[argument.name] = tuple(map(tensors.known_shape, members))
-                self.given = {**self.given, argument.name: tensors.typed_shapes(members)}
-            else:
-                self.shapes[argument.name] = tuple(self._operands[start].shape)
 
     def passed(self, *rules: str) -> bool:
         return self.found.failed.isdisjoint(rules)

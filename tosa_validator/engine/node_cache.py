@@ -10,7 +10,7 @@ from tosa_validator.engine import rules, tensors, type_rows
 from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.findings import GraphFault
-from tosa_validator.engine.outline import Outline
+from tosa_validator.engine.outline import Outline, Shapes
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.traversal import is_opaque
 
@@ -28,7 +28,7 @@ class NodeResult:
         self.demands = demands
 
     def extended(self, faults: Sequence[GraphFault], demands: Sequence[Needs]) -> NodeResult:
-        added = [needs for needs in demands if needs not in self.demands]
+        added = [needs for needs in demands if needs not in self.demands] if demands else ()
         if not faults and not added:
             return self
         return NodeResult(self.outline, [*self.faults, *faults], [*self.demands, *added] if added else self.demands)
@@ -41,10 +41,11 @@ class _Alike:
     check has proved to read no values.
     """
 
-    __slots__ = ("unchecked", "common", "by_constants")
+    __slots__ = ("unchecked", "shapes", "common", "by_constants")
 
     def __init__(self, unchecked: NodeResult) -> None:
         self.unchecked = unchecked
+        self.shapes: Shapes | None = None
         self.common: NodeResult | None = None
         self.by_constants: dict[tuple[Tensor, ...], NodeResult] = {}
 
@@ -106,11 +107,13 @@ class NodeCache:
         constants = tuple([each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape"])
         result = alike.by_constants.get(constants)
         if result is None:
-            call = NodeCall(self._context, outline, node)
+            shapes = alike.shapes or outline.shapes_of(node)
+            call = NodeCall(self._context, outline, shapes, node)
             outline.operator.check(call)
-            result = alike.unchecked.extended(call.found.faults, call.found.demands)
+            found = call.found
+            result = alike.unchecked.extended(found.faults, found.demands)
             if call.has_read or alike.by_constants:
-                alike.by_constants[constants] = result
+                alike.shapes, alike.by_constants[constants] = shapes, result
             else:
                 alike.common = result
         return result
@@ -128,7 +131,8 @@ def _exact_key(node: Node, sources: Sequence[int]) -> _Key:
     """All that the rules look at, but for the values of constants."""
     key = _operator_key(node, sources)
     for tensor in (*node.inputs, *node.outputs):
-        key += (tensor.dtype, tensor.shape if tensor.ranked else None)
+        key.append(tensor.dtype)
+        key.append(tensor.shape if tensor.ranked else None)
     return tuple(key)
 
 
@@ -141,8 +145,11 @@ def _outline_key(node: Node, sources: Sequence[int]) -> _Key:
 
 
 def _operator_key(node: Node, sources: Sequence[int]) -> list[object]:
+    attributes = node.attributes
     key: list[object] = [node.op, *sources]
-    for name, value in node.attributes.items():
+    if attributes:
         # True equals 1 and 1.0, so the types are part of the key.
-        key += (name, value, tuple(map(type, value)) if type(value) is tuple else type(value))
+        key += (*attributes, *attributes.values(), *map(type, attributes.values()))
+        if tuple in key:
+            key += [type(each) for value in attributes.values() if type(value) is tuple for each in value]
     return key

@@ -15,9 +15,10 @@ from tosa_validator.engine.type_rows import Slot
 from tosa_validator.graph.nodes import Node, Region, Tensor
 
 # An argument, and the slice of the node's inputs and then outputs that it takes.
-Place = tuple[Argument, int, int]
+_Place = tuple[Argument, int, int]
 # A tensor with its argument, a label for messages, and its index among the inputs and then outputs.
 _Operand = tuple[Argument, str, int, Tensor]
+Shapes = tuple[dict[str, Any], dict[str, Any]]
 
 
 class Outline:
@@ -41,7 +42,7 @@ class Outline:
         self.constants: dict[str, int] = {}
         self.literals: list[int] = []
         self.regions: list[Region] = []
-        self.places: list[Place] = []
+        self._places: list[_Place] = []
         self.has_row = False
         self._place(operator.inputs, 0, len(node.inputs), "input")
         self._place(operator.outputs, len(node.inputs), len(node.outputs), "output")
@@ -55,6 +56,19 @@ class Outline:
         if operator.unsettled:
             self.found.fail("unclaimed", f"the rules of this operator are incomplete: {operator.unsettled}")
 
+    def shapes_of(self, node: Node) -> Shapes:
+        """`shapes` and `given` for one of the nodes that it serves. Its own have the dimensions of the first."""
+        if not self.is_shared:
+            return self.shapes, self.given
+        shapes, given, operands = {**self.shapes}, self.given, (*node.inputs, *node.outputs)
+        for argument, start, stop in self._places:
+            if argument.is_list:
+                shapes[argument.name] = tuple(map(tensors.known_shape, operands[start:stop]))
+                given = {**given, argument.name: tensors.typed_shapes(operands[start:stop])}
+            else:
+                shapes[argument.name] = tuple(operands[start].shape)
+        return shapes, given
+
     def _place(self, arguments: tuple[Argument, ...], start: int, count: int, category: str) -> None:
         single = len(arguments)
         for argument in arguments:
@@ -67,13 +81,13 @@ class Outline:
             return
         for argument in arguments:
             stop = start + (spare if argument.is_list else 1)
-            self.places.append((argument, start, stop))
+            self._places.append((argument, start, stop))
             start = stop
 
     def _bind_operands(self, node: Node) -> list[_Operand]:
         every = (*node.inputs, *node.outputs)
         operands: list[_Operand] = []
-        for argument, start, stop in self.places:
+        for argument, start, stop in self._places:
             name = argument.name
             if argument.is_list:
                 members = [(argument, f"{name}[{at - start}]", at, every[at]) for at in range(start, stop)]

@@ -70,7 +70,8 @@ class GraphWalk:
     def _node(self, node: Node, origin: Location, region: Region) -> None:
         sources = self._sources
         result = self._nodes.judge(node, [sources.get(each) or self._first_use(each, origin) for each in node.inputs])
-        self.findings.add(origin, result.faults)
+        if result.faults:
+            self.findings.add(origin, result.faults)
         self.demands.add(origin, result.demands)
         outline = result.outline
         if outline is None or not outline.well_formed:

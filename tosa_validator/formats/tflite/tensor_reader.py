@@ -21,12 +21,14 @@ _NEVER_QUANTIZED = frozenset(("FLOAT32", "FLOAT16", "BFLOAT16", "FLOAT64", "BOOL
 
 
 class TensorReader:
-    __slots__ = ("file", "buffers", "external_files", "external_data")
+    __slots__ = ("file", "buffers", "external_files", "external_data", "alike")
 
     def __init__(
         self, file: FlatBuffer, buffers: int, groups: int, external_buffers: int, at_hand: Mapping[str, memoryview]
     ) -> None:
         self.file = file
+        # Most shapes and zero points repeat, and are kept once.
+        self.alike: dict[tuple[int, ...], tuple[int, ...]] = {}
         contents = [self._buffer(index, position) for index, position in enumerate(file.tables(buffers))]
         # Buffer 0 stands for no data, whatever it holds and even if the list is empty.
         self.buffers = [None, *contents[1:]]
@@ -74,7 +76,8 @@ class TensorReader:
         tensor.index = index
         tensor.name = file.string(name)
         tensor.type = _TYPE_NAMES.get(element) or name_of(element, TENSOR_TYPES)
-        tensor.shape = shape = file.vector(shape_at, "i")
+        shape = file.vector(shape_at, "i")
+        tensor.shape = self.alike.setdefault(shape, shape)
         if len(shape) > MAX_RANK:
             raise UnreadableError(f"past a limit: {_label(index, scope)} has rank {len(shape):,}, above {MAX_RANK}")
         tensor.signature = _unknown_dimensions(shape, file.vector(signature, "i")) if signature else None
@@ -108,7 +111,8 @@ class TensorReader:
             file.length(minimum, 4)
             file.length(maximum, 4)
         tensor.scales = file.vector(scales, "f") if scales else ()
-        tensor.zero_points = file.vector(zero_points, "q") if zero_points else ()
+        offsets = file.vector(zero_points, "q")
+        tensor.zero_points = self.alike.setdefault(offsets, offsets)
         tensor.channel_axis = 0 if axis == _DEPTHWISE_AXIS and len(tensor.shape) == 1 else axis
         tensor.blockwise = tensor.other_quantization = None
         if details_type == layouts.CUSTOM_DETAILS:  # The runtime ignores these.
