@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tosa_validator.formats.tflite.builder import ModelBuilder, TensorDraft
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.drafts import TensorDraft
 
 CLASSES = 4
 SCALE = 0.05

@@ -5,8 +5,9 @@ import struct
 import numpy as np
 
 from tosa_validator.formats.tflite import layouts
-from tosa_validator.formats.tflite.builder import ModelBuilder, Writer
+from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
+from tosa_validator.formats.tflite.writer import Writer
 from tosa_validator.mapping.tflite_checks.model import check_model
 
 
@@ -85,7 +86,7 @@ class Patched(Writer):
 
 
 def patched(model, layout, slots):
-    return Patched((layout, slots)).model(model)
+    return model.build(Patched((layout, slots)))
 
 
 def with_appended_weights(size):

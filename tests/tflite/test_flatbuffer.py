@@ -4,7 +4,7 @@ import pytest
 from tests.tflite.models import with_word
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
-from tosa_validator.formats.tflite.builder import Writer
+from tosa_validator.formats.tflite.writer import Writer
 
 RECORD = Layout("Record", "i@x?@q", {0: 7})
 

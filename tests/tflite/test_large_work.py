@@ -4,7 +4,8 @@ import pytest
 
 from tests.capped import capped_verdict
 from tests.tflite.models import calling
-from tosa_validator.formats.tflite.builder import ModelBuilder, Writer
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.writer import Writer
 
 HUGE = 2**30
 FOLDABLE = 2**22
@@ -20,7 +21,7 @@ class Repeating(Writer):
 def shared_tables():
     m = ModelBuilder()
     m.op("ABS", [m.input("FLOAT32", (1,))], [m.output("FLOAT32", (1,))])
-    return Repeating().model(m)
+    return m.build(Repeating())
 
 
 def shared_name():

@@ -107,7 +107,7 @@ def test_weights_in_another_file():
 
     m = ModelBuilder()
     m.tensor("FLOAT32", (4,))
-    data = Patched((layouts.MODEL, {8: groups, 9: buffers}), (layouts.TENSOR, {10: 9})).model(m)
+    data = m.build(Patched((layouts.MODEL, {8: groups, 9: buffers}), (layouts.TENSOR, {10: 9})))
     (tensor,) = read_model(data).subgraphs[0].tensors
     assert (tensor.external, tensor.data) == ("weights.bin", None)
 

@@ -267,7 +267,7 @@ def test_weights_in_another_file_leave_the_verdict_open():
         8: lambda w: w.tables([w.write(layouts.EXTERNAL_GROUP, w.string("weights.bin"))]),
         9: lambda w: w.tables([w.write(layouts.EXTERNAL_BUFFER, 1)]),
     }
-    data = Patched((layouts.MODEL, external), (layouts.TENSOR, {10: 1})).model(m)
+    data = m.build(Patched((layouts.MODEL, external), (layouts.TENSOR, {10: 1})))
     assert_only(data, "tflite.external-weights", "weights.bin")
     assert verdict_of(findings_of(data)) == "undecided"
 

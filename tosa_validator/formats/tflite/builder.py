@@ -14,55 +14,18 @@ TFLite's rules, so a wrong model is as easy to build as a right one.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-import flatbuffers
 import numpy as np
 import numpy.typing as npt
 
-from tosa_validator.formats.flatbuffer import Layout
 from tosa_validator.formats.tflite import layouts
-from tosa_validator.formats.tflite.model import SparseDimension, Sparsity
-from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, KERNEL_VERSIONS, TENSOR_TYPES
-from tosa_validator.formats.tflite.schema.options import BUILTIN_OPTIONS, BUILTIN_OPTIONS_2, ENUMS, FIELDS, TABLE_OF
-
-SUB_BYTE_BITS = {"INT4": 4, "UINT4": 4, "INT2": 2}
-BUFFER_ALIGNMENT = 16
-LARGEST_OLD_CODE = 127
-SLOT_TYPES = {
-    "?": "Bool", "b": "Int8", "B": "Uint8", "i": "Int32", "I": "Uint32",
-    "q": "Int64", "Q": "Uint64", "f": "Float32", "@": "UOffsetTRelative",
-}  # fmt: skip
-
-
-@dataclass(eq=False)
-class TensorDraft:
-    """What the builder's methods return, and take as operands."""
-
-    index: int
-    type: str | int
-    shape: tuple[int, ...]
-    name: str
-    scale: npt.ArrayLike | None = None
-    zero_point: npt.ArrayLike | None = None
-    axis: int = 0
-    signature: Sequence[int] | None = None
-    variable: bool = False
-    data: bytes | None = None
-    sparsity: Sparsity | None = None
-    blockwise: tuple[TensorDraft, TensorDraft | None, int] | None = None
-
-
-@dataclass
-class OperatorDraft:
-    code: int
-    inputs: Sequence[TensorDraft | None]
-    outputs: Sequence[TensorDraft]
-    intermediates: Sequence[TensorDraft] = ()
-    table: str | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    custom_options: bytes | None = None
+from tosa_validator.formats.tflite.drafts import OperatorDraft, TensorDraft, indices, operator_table, tensor_table
+from tosa_validator.formats.tflite.encoding import compress, encode
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, KERNEL_VERSIONS
+from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
+from tosa_validator.formats.tflite.tables import Table, number, operator_code
+from tosa_validator.formats.tflite.writer import Writer
 
 
 class SubgraphBuilder:
@@ -176,174 +139,32 @@ class ModelBuilder(SubgraphBuilder):
         outputs = outputs or {tensor.name: tensor for tensor in entry.outputs}
         self.signatures.append((key, entry.index, inputs, outputs))
 
-    def build(self) -> bytes:
-        return Writer().model(self)
-
-
-def number(value: str | int, names: Sequence[str]) -> int:
-    return names.index(value) if isinstance(value, str) else value
-
-
-def encode(array: npt.NDArray[Any], type: str) -> bytes:
-    """The bytes of a constant's buffer."""
-    if bits := SUB_BYTE_BITS.get(type):
-        planes = np.unpackbits(array.astype(np.uint8).reshape(-1, 1), axis=1, count=bits, bitorder="little")
-        return np.packbits(planes, bitorder="little").tobytes()
-    if type == "BFLOAT16":
-        return array.astype("<f4").ravel().view("<u2")[1::2].tobytes()
-    if type == "STRING":
-        strings = [item.encode() if isinstance(item, str) else item for item in array.ravel().tolist()]
-        offsets = np.cumsum([4 * (len(strings) + 2), *map(len, strings)])
-        return b"".join([np.array([len(strings), *offsets], "<i4").tobytes(), *strings])
-    return array.astype(np.dtype(type.lower()).newbyteorder("<")).tobytes()
-
-
-def compress(array: npt.NDArray[Any], block: Sequence[int]) -> tuple[npt.NDArray[Any], Sparsity]:
-    """The blocks that are not all zero, and where they lie along the last dimension."""
-    rank = array.ndim
-    grid = [size // step for size, step in zip(array.shape, block, strict=True)]
-    split = array.reshape([size for pair in zip(grid, block, strict=True) for size in pair])
-    blocks = split.transpose([*range(0, 2 * rank, 2), *range(1, 2 * rank, 2)]).reshape(-1, grid[-1], np.prod(block))
-    kept = (blocks != 0).any(axis=2)
-    block_map = [axis for axis, step in enumerate(block) if step > 1]
-    dimensions = [
-        *(SparseDimension(size, None, None) for size in grid[:-1]),
-        SparseDimension(0, [0, *np.cumsum(kept.sum(axis=1)).tolist()], np.nonzero(kept)[1].tolist()),
-        *(SparseDimension(block[axis], None, None) for axis in block_map),
-    ]
-    return blocks[kept], Sparsity(range(len(dimensions)), block_map, dimensions)
-
-
-class Writer:
-    """Serializes one model. Each method returns the offset of what it wrote."""
-
-    def __init__(self) -> None:
-        self.out = flatbuffers.Builder()
-        self.buffers = [self.write(layouts.BUFFER)]
-
-    def table(self, codes: str, *values: Any) -> int:
-        """A table from its first slots, in order. None leaves one out."""
-        self.out.StartObject(len(codes))
-        for slot, (code, value) in enumerate(zip(codes, values, strict=False)):
-            if value is not None:
-                getattr(self.out, f"Prepend{SLOT_TYPES[code]}Slot")(slot, value, None)
-        return int(self.out.EndObject())
-
-    def write(self, layout: Layout, *values: Any) -> int:
-        return self.table(layout.codes, *values)
-
-    def vector(self, code: str, values: npt.ArrayLike) -> int:
-        return int(self.out.CreateNumpyVector(np.asarray(values, "<" + code).ravel()))
-
-    def tables(self, offsets: Sequence[int]) -> int:
-        self.out.StartVector(4, len(offsets), 4)
-        for offset in reversed(offsets):
-            self.out.PrependUOffsetTRelative(offset)
-        return int(self.out.EndVector())
-
-    def string(self, text: str | None) -> int | None:
-        return None if text is None else int(self.out.CreateString(text, errors="surrogateescape"))
-
-    def indices(self, tensors: Sequence[TensorDraft | None]) -> int:
-        return self.vector("i", [-1 if tensor is None else tensor.index for tensor in tensors])
-
-    def model(self, model: ModelBuilder) -> bytes:
-        subgraphs = self.tables([self.subgraph(subgraph) for subgraph in model.subgraphs])
-        codes = [
-            self.write(layouts.OPERATOR_CODE, min(code, LARGEST_OLD_CODE), self.string(custom), version, code)
-            for code, custom, version in model.codes
-        ]
-        signatures = [
-            self.write(layouts.SIGNATURE, self.names(inputs), self.names(outputs), self.string(key), None, index)
-            for key, index, inputs, outputs in model.signatures
-        ]
-        root = self.write(
-            layouts.MODEL, layouts.SCHEMA_VERSION, self.tables(codes), subgraphs, None,
-            self.tables(self.buffers), None, None, self.tables(signatures),
-        )  # fmt: skip
-        self.out.Finish(root, file_identifier=b"TFL3")
-        return bytes(self.out.Output())
-
-    def names(self, tensors: Mapping[str, TensorDraft]) -> int:
-        return self.tables([self.write(layouts.TENSOR_MAP, self.string(name), t.index) for name, t in tensors.items()])
-
-    def subgraph(self, graph: SubgraphBuilder) -> int:
-        tensors = self.tables([self.tensor(tensor) for tensor in graph.tensors])
-        operators = self.tables([self.operator(operator) for operator in graph.operators])
-        inputs, outputs = self.indices(graph.inputs), self.indices(graph.outputs)
-        return self.write(layouts.SUBGRAPH, tensors, inputs, outputs, operators, self.string(graph.name))
-
-    def tensor(self, tensor: TensorDraft) -> int:
-        return self.write(
-            layouts.TENSOR,
-            self.vector("i", tensor.shape),
-            number(tensor.type, TENSOR_TYPES),
-            None if tensor.data is None else self.buffer(tensor.data),
-            self.string(tensor.name),
-            self.quantization(tensor),
-            tensor.variable,
-            tensor.sparsity and self.sparsity(tensor.sparsity),
-            None if tensor.signature is None else self.vector("i", tensor.signature),
-            True,
+    def build(self, writer: Writer | None = None) -> bytes:
+        buffers = [Table("Buffer")]
+        model = Table(
+            "Model",
+            version=layouts.SCHEMA_VERSION,
+            operator_codes=[operator_code(*code) for code in self.codes],
+            subgraphs=[_subgraph_table(subgraph, buffers) for subgraph in self.subgraphs],
+            buffers=buffers,
+            signature_defs=[
+                Table("SignatureDef", inputs=_named(ins), outputs=_named(outs), signature_key=key, subgraph_index=index)
+                for key, index, ins, outs in self.signatures
+            ],
         )
+        return b"".join((writer or Writer()).pieces(model))
 
-    def buffer(self, data: bytes) -> int:
-        """Returns the buffer's index."""
-        self.out.Prep(BUFFER_ALIGNMENT, len(data))
-        self.buffers.append(self.write(layouts.BUFFER, self.out.CreateByteVector(data)))
-        return len(self.buffers) - 1
 
-    def quantization(self, tensor: TensorDraft) -> int | None:
-        if tensor.blockwise:
-            scales, zero_points, size = tensor.blockwise
-            offsets = zero_points.index if zero_points else -1
-            details = self.write(layouts.BLOCKWISE_QUANTIZATION, scales.index, offsets, size)
-            return self.write(layouts.QUANTIZATION, None, None, None, None, layouts.BLOCKWISE_DETAILS, details)
-        if tensor.scale is None:
-            return None
-        points = 0 if tensor.zero_point is None else tensor.zero_point
-        points = points if np.ndim(points) else np.full(np.size(tensor.scale), points)
-        vectors = self.vector("f", tensor.scale), self.vector("q", points)
-        return self.write(layouts.QUANTIZATION, None, None, *vectors, None, None, tensor.axis)
+def _subgraph_table(graph: SubgraphBuilder, buffers: list[Table]) -> Table:
+    return Table(
+        "SubGraph",
+        tensors=[tensor_table(tensor, buffers) for tensor in graph.tensors],
+        inputs=indices(graph.inputs),
+        outputs=indices(graph.outputs),
+        operators=[operator_table(op) for op in graph.operators],
+        name=graph.name,
+    )
 
-    def sparsity(self, sparsity: Sparsity) -> int:
-        dimensions = self.tables([self.sparse_dimension(dimension) for dimension in sparsity.dimensions])
-        order, block_map = self.vector("i", sparsity.traversal_order), self.vector("i", sparsity.block_map)
-        return self.write(layouts.SPARSITY, order, block_map, dimensions)
 
-    def sparse_dimension(self, dimension: SparseDimension) -> int:
-        if dimension.segments is None or dimension.indices is None:
-            return self.write(layouts.SPARSE_DIMENSION, layouts.DENSE, dimension.dense_size)
-        segments = self.write(layouts.INDEX_VECTOR, self.vector("i", dimension.segments))
-        indices = self.write(layouts.INDEX_VECTOR, self.vector("i", dimension.indices))
-        int32 = 1
-        return self.write(layouts.SPARSE_DIMENSION, layouts.SPARSE_CSR, None, int32, segments, int32, indices)
-
-    def operator(self, op: OperatorDraft) -> int:
-        first: tuple[int | None, int | None] = (None, None)
-        second = first
-        if op.table in BUILTIN_OPTIONS:
-            first = BUILTIN_OPTIONS.index(op.table), self.options(op.table, op.options)
-        elif op.table:
-            second = BUILTIN_OPTIONS_2.index(op.table), self.options(op.table, op.options)
-        custom = None if op.custom_options is None else self.out.CreateByteVector(op.custom_options)
-        intermediates = self.indices(op.intermediates) if op.intermediates else None
-        return self.write(
-            layouts.OPERATOR, op.code, self.indices(op.inputs), self.indices(op.outputs), *first,
-            custom, None, None, intermediates, None, None, *second,
-        )  # fmt: skip
-
-    def options(self, table: str, options: Mapping[str, Any]) -> int:
-        slots = 1 + max(slot for slot, *_ in FIELDS[table].values())
-        codes = ["x"] * slots
-        values: list[Any] = [None] * slots
-        for name, value in options.items():
-            slot, kind, _, enum = FIELDS[table][name]
-            codes[slot] = kind if len(kind) == 1 else "@"
-            if kind == "string":
-                values[slot] = self.string(value)
-            elif kind[0] == "[":
-                values[slot] = self.vector(kind[1], [number(item, ENUMS[enum]) if enum else item for item in value])
-            else:
-                values[slot] = number(value, ENUMS[enum]) if enum else value
-        return self.table("".join(codes), *values)
+def _named(tensors: Mapping[str, TensorDraft]) -> list[Table]:
+    return [Table("TensorMap", name=name, tensor_index=tensor.index) for name, tensor in tensors.items()]

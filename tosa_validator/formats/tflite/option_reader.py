@@ -52,11 +52,7 @@ class OptionReader:
         return options if table == wanted else None
 
     def _layout(self, table: str) -> Layout:
-        fields = FIELDS.get(table, {}).values()
-        codes = {slot: kind if len(kind) == 1 else REFERENCE for slot, kind, _, _ in fields}
-        defaults = {slot: default for slot, kind, default, _ in fields if len(kind) == 1}
-        slots = range(max(codes, default=-1) + 1)
-        self.layouts[table] = layout = Layout(table, "".join([codes.get(slot, RETIRED) for slot in slots]), defaults)
+        self.layouts[table] = layout = layout_of_options(table)
         return layout
 
     def _decode(self, table: str, values: Sequence[Any] | None) -> dict[str, Any]:
@@ -73,3 +69,11 @@ class OptionReader:
             else:
                 options[name] = name_of(value, ENUMS[enum]) if enum else value
         return options
+
+
+def layout_of_options(table: str) -> Layout:
+    fields = FIELDS.get(table, {}).values()
+    codes = {slot: kind if len(kind) == 1 else REFERENCE for slot, kind, _, _ in fields}
+    defaults = {slot: default for slot, kind, default, _ in fields if len(kind) == 1}
+    slots = range(max(codes, default=-1) + 1)
+    return Layout(table, "".join([codes.get(slot, RETIRED) for slot in slots]), defaults)

@@ -1,0 +1,70 @@
+"""What follows a model in its file: usually a zip archive with its labels or its vocabulary."""
+
+from __future__ import annotations
+
+import copy
+import io
+import shutil
+import zipfile
+import zlib
+from typing import Any, BinaryIO
+
+from tosa_validator.core.errors import UnreadableError
+from tosa_validator.formats.source import Data
+from tosa_validator.formats.tflite.writer import ALIGNMENT, chunks
+
+_END_OF_ZIP = b"PK\5\6"
+# The record that ends an archive, with the longest comment.
+_LONGEST_END = 22 + 65535
+
+
+def copy_appended(data: Data, start: int, file: BinaryIO) -> None:
+    """Write all that `data` has from `start` on. An archive is written anew, as it counts from the file's start."""
+    if data.find(_END_OF_ZIP, max(start, len(data) - _LONGEST_END)) < 0:
+        _copy_plain(memoryview(data)[start:], file)
+        return
+    try:
+        with zipfile.ZipFile(_Reader(data)) as archive:
+            first = min((entry.header_offset for entry in archive.infolist()), default=start)
+            _copy_plain(memoryview(data)[start:first], file)
+            _copy_archive(archive, file)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError) as error:
+        raise UnreadableError(f"the zip archive that is appended to it cannot be copied: {error}") from None
+
+
+def _copy_plain(view: memoryview, file: BinaryIO) -> None:
+    is_padding = len(view) < ALIGNMENT and not any(view)
+    if not is_padding:
+        file.writelines(chunks(view))
+
+
+def _copy_archive(archive: zipfile.ZipFile, file: BinaryIO) -> None:
+    with zipfile.ZipFile(file, "w") as new:
+        new.comment = archive.comment
+        for entry in archive.infolist():
+            with archive.open(entry) as source, new.open(copy.copy(entry), "w") as destination:
+                shutil.copyfileobj(source, destination)
+
+
+class _Reader(io.RawIOBase):
+    """A file over bytes that does not copy them. An mmap lacks `seekable`, which zipfile asks for."""
+
+    def __init__(self, data: Data) -> None:
+        self._view = memoryview(data)
+        self._position = 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, len(self._view))[whence]
+        if position < 0:
+            raise ValueError("an offset points before the start of the file")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._view[self._position : self._position + len(buffer)]
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
