@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from codegen import commands
-from codegen.errors import SpecError
 from codegen.generators import GENERATORS
 from codegen.project import Project
+from tosa_language.errors import SpecError
 
 
 def main(arguments: list[str] | None = None) -> int:

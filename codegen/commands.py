@@ -9,7 +9,6 @@ from pathlib import Path
 
 from codegen import output
 from codegen.emit.spirv_instructions import FACTS
-from codegen.errors import SpecError
 from codegen.generators import RULES, SPIRV, Generator
 from codegen.importing.importer import import_xml
 from codegen.importing.pseudocode import read_checkout
@@ -19,6 +18,7 @@ from codegen.rules import changes, claims
 from codegen.rules.rule_set import RuleSet
 from codegen.spec.ledger import Ledger, Statement
 from codegen.spec.model import version_key
+from tosa_language.errors import SpecError
 
 
 def update(project: Project, path: Path) -> int:

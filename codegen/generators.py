@@ -34,6 +34,7 @@ SPIRV = Generator("spirv", "codegen.emit.spirv_instructions")
 GENERATORS = (
     RULES,
     SPIRV,
+    Generator("devices", "codegen.emit.devices", owns=("tosa_rules/devices/**/*",)),
     Generator(
         "tflite-schema",
         "codegen.emit.tflite_schema",

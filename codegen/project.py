@@ -6,14 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from codegen.errors import SpecError
-from codegen.language.constraints import load_constraints, read_toml
 from codegen.rules.rule_set import RuleSet, build_rule_set
 from codegen.rules.waivers import load_waivers
 from codegen.spec import facts
 from codegen.spec.ledger import Ledger
 from codegen.spec.model import Spec, version_key
 from codegen.spec.supplement import Supplement
+from tosa_language.constraints import load_constraints, read_toml
+from tosa_language.device_file import DeviceFile, read_device
+from tosa_language.errors import SpecError
 
 _Loaded = TypeVar("_Loaded")
 
@@ -34,6 +35,7 @@ class Project:
         except TypeError as error:
             raise SpecError(f"{folder / 'supplement.toml'}: {error}") from None
         self.constraints = load_constraints(folder / "constraints")
+        self.devices = {each.name: each for each in map(read_device, sorted(folder.glob("devices/*.toml")))}
         self.waivers = load_waivers(folder / "waivers.toml")
         self.specs: dict[str, Spec] = {}
         self.ledgers: dict[str, Ledger] = {}
@@ -44,6 +46,10 @@ class Project:
 
     def versions(self) -> list[str]:
         return sorted(self.specs, key=version_key)
+
+    def target_of(self, device: DeviceFile) -> str:
+        """The TOSA target, which may be that of the device on which this one builds."""
+        return self.devices.get(device.target, device).target
 
     def rule_set(self, version: str) -> RuleSet:
         return build_rule_set(

@@ -44,7 +44,7 @@ def mutate_words(data: bytes, max_size: int, seed: int) -> bytes:
 
 def main() -> None:
     # Most modules are imported on first use, so the whole run is within this.
-    with atheris.instrument_imports(include=["tosa_validator", "tosa_rules", "codegen"]):
+    with atheris.instrument_imports(include=["tosa_validator", "tosa_rules", "tosa_language", "codegen"]):
         from fuzz.harnesses import HARNESSES
 
         parser = argparse.ArgumentParser("python -m fuzz", description=__doc__)

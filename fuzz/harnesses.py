@@ -10,8 +10,6 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from codegen.errors import SpecError
-from codegen.language.constraints import load_constraints
 from codegen.project import Project
 from codegen.rules.checks import build_check
 from tests.mapping.recurrent_models import integer_lstm
@@ -20,6 +18,8 @@ from tests.parts.files import sample_litertlms, sample_programs, sample_tasks
 from tests.tflite.models import branching, calling, convolution
 from tests.tflite.samples import SAMPLES, sample_model
 from tests.tosa_file.graphs import EXAMPLES
+from tosa_language.constraints import load_constraints
+from tosa_language.errors import SpecError
 from tosa_rules import PRESETS, VERSIONS, TargetError, parse_target, widest_target
 from tosa_validator import Graph, Report, Tensor, UnreadableError, validate
 from tosa_validator.check.exporting import stated_graph

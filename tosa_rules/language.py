@@ -12,6 +12,7 @@ from math import isfinite, isnan, prod
 from tosa_rules.light_typing import Any
 
 _MOST_SHOWN = 12
+_LISTS = (tuple, list, range)
 
 
 class Unknown:
@@ -151,9 +152,37 @@ def differ(first: Any, second: Any) -> bool:
     """Whether two values, which may be lists, are certain to differ."""
     if first == second:
         return False
-    if not (isinstance(first, tuple | list) and isinstance(second, tuple | list)):
+    if not (isinstance(first, _LISTS) and isinstance(second, _LISTS)):
         return bool(first != second)
     return len(first) != len(second) or any(map(differ, first, second))
+
+
+def same(first: Any, second: Any) -> bool:
+    """Whether two values, which may be lists, are certain to be equal."""
+    if isinstance(first, _LISTS) and isinstance(second, _LISTS):
+        return len(first) == len(second) and all(map(same, first, second))
+    return bool(first == second)
+
+
+def among(value: Any, items: Any) -> Any:
+    answer: Any = False
+    for item in items:
+        if equal := value == item:
+            return True
+        answer = answer if equal is False else equal
+    return answer
+
+
+def smaller(first: Any, second: Any) -> Any:
+    return UNKNOWN if _is_unknown(first) or _is_unknown(second) else min(first, second)
+
+
+def larger(first: Any, second: Any) -> Any:
+    return UNKNOWN if _is_unknown(first) or _is_unknown(second) else max(first, second)
+
+
+def magnitude(value: Any) -> Any:
+    return UNKNOWN if _is_unknown(value) else abs(value)
 
 
 def replaced(shape: Any, axis: Any, *dimensions: Any) -> Any:
@@ -219,7 +248,7 @@ def is_finite(value: Any) -> Any:
 
 
 def is_integer(dtype: str) -> bool:
-    return dtype[:1] == "i" and dtype[1:].isdecimal()
+    return dtype[:1] == "i" and dtype[1:].isdecimal() and len(dtype) <= 3
 
 
 def bits(dtype: str) -> Any:
@@ -245,7 +274,7 @@ def show(value: Any) -> str:
     """A list as a message gives it: `[1, 8]`, or `[i8[1, 8], bool[]]`."""
     if isinstance(value, int) and value.bit_length() > 256:
         return "a huge number"
-    if not isinstance(value, tuple | list):
+    if not isinstance(value, _LISTS):
         return str(value)
     if len(value) == 2 and isinstance(value[0], str):
         return value[0] + ("[*]" if isinstance(value[1], Unknown) else show(value[1]))

@@ -31,7 +31,10 @@ class EnumValue:
 class Version:
     """One version's profiles, extensions (with the profiles that each extends), levels, enums and operators."""
 
-    __slots__ = ("name", "release", "draft", "profiles", "extensions", "levels", "enums", "operators", "tightest")
+    __slots__ = (
+        "name", "release", "draft", "profiles", "extensions", "levels", "enums", "numeric_enums", "operators",
+        "tightest",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -41,6 +44,7 @@ class Version:
         extensions: dict[str, tuple[str, ...]],
         levels: dict[str, dict[str, int]],
         enums: dict[str, dict[str, EnumValue]],
+        numeric_enums: tuple[str, ...],
         operators: tuple[str, ...],
     ) -> None:
         self.name = release.rpartition(".")[0]
@@ -50,6 +54,7 @@ class Version:
         self.extensions = extensions
         self.levels = levels
         self.enums = enums
+        self.numeric_enums = numeric_enums
         self.operators = operators
         self.tightest = {limit: min(level[limit] for level in levels.values()) for limit in levels["none"]}
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 
 from tosa_rules.loading import operator, specification
 from tosa_rules.tables import Needs
-from tosa_rules.versions import FEATURE_ORDER, VERSIONS
+from tosa_rules.versions import FEATURE_ORDER, PRESETS, SPELLINGS, VERSIONS
 
-PRESETS = {"ethos-u85": "TOSA-1.0+INT+int16+int4+doubleround+controlflow+8k"}
 # ExecuTorch's words.
 _ALIASES = {"cf": "controlflow", "var": "variable"}
 # The one word of ExecuTorch and of MLIR for what the draft splits into the extensions with this prefix.
 _ALL_MX, _MX_PREFIX = "mxfp", "EXT-MX-"
 # Words of ExecuTorch for extensions that came after the latest specification that we have.
 _TOO_NEW = ("random", "blockscale_ue5m3")
+_U55_WORD = "u55"
 _EXAMPLE = "TOSA-1.0+INT+int16+8k"
 
 
@@ -105,10 +105,22 @@ def widest_target(version: str) -> Target:
     return Target(tables.name, [*tables.profiles, *tables.extensions])
 
 
+def device_in(text: str) -> str | None:
+    """The built-in device that a target's text names, in any of its spellings."""
+    head, *words = (word.strip() for word in text.lower().split("+"))
+    if _U55_WORD in words:
+        return "ethos-u55"
+    return head if head in PRESETS else SPELLINGS.get(head)
+
+
 def parse_target(text: str) -> Target:
     head, *words = (word.strip() for word in text.split("+"))
-    if head.lower() in PRESETS:
-        return parse_target("+".join([PRESETS[head.lower()], *words]))
+    if (device := device_in(text)) is not None:
+        if _U55_WORD not in map(str.lower, words):
+            return parse_target("+".join([PRESETS[device], *words]))
+        # ExecuTorch's other words say what its graph uses, not what the device has. They must still make sense.
+        parse_target("+".join([head, *(word for word in words if word.lower() != _U55_WORD)]))
+        return parse_target(device)
     version = _version_named(head)
     tables = specification(version)
     vocabulary = _vocabulary(version)
@@ -134,7 +146,7 @@ def _version_named(head: str) -> str:
             return version
     known = [*(f"TOSA-{each}" for each in VERSIONS), *PRESETS]
     raise TargetError(
-        f"{head!r} is not a version or a preset{_suggestion(head, known)} "
+        f"{head!r} is not a version or a device{_suggestion(head, known)} "
         f"A target starts with {' or '.join(known)}, as in {_EXAMPLE}"
     )
 

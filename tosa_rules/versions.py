@@ -27,3 +27,22 @@ FEATURE_ORDER: tuple[str, ...] = (
     "EXT-SHAPE",
     "EXT-MXFP-CONV",
 )
+# The TOSA target of each built-in device, and the device that each of its other names stands for.
+PRESETS: dict[str, str] = {
+    "ethos-u55": "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
+    "ethos-u65": "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
+    "ethos-u85": "TOSA-1.0+INT+int16+int4+controlflow+variable+doubleround+inexactround+8k",
+}
+SPELLINGS: dict[str, str] = {
+    "ethos-u55-128": "ethos-u55",
+    "ethos-u55-32": "ethos-u55",
+    "ethos-u55-64": "ethos-u55",
+    "ethos-u55-256": "ethos-u55",
+    "ethos-u65-256": "ethos-u65",
+    "ethos-u65-512": "ethos-u65",
+    "ethos-u85-256": "ethos-u85",
+    "ethos-u85-128": "ethos-u85",
+    "ethos-u85-512": "ethos-u85",
+    "ethos-u85-1024": "ethos-u85",
+    "ethos-u85-2048": "ethos-u85",
+}

@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from codegen.errors import SpecError
 from codegen.project import Project
+from tosa_language.errors import SpecError
 
 INDEX = "tosa_validator/mapping/index.py"
 

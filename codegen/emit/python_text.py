@@ -11,8 +11,8 @@ import tomllib
 from importlib import metadata
 from pathlib import Path
 
-from codegen.errors import SpecError
-from codegen.language.expressions import PIECE_WIDTH
+from tosa_language.errors import SpecError
+from tosa_language.expressions import PIECE_WIDTH
 
 
 def literal(value: object) -> str:

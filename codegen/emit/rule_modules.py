@@ -20,7 +20,10 @@ def generate(project: Project, earlier: dict[str, str]) -> dict[str, str]:
     features = [name for spec in specs for name in spec.profiles] + [name for spec in specs for name in spec.extensions]
     modules = {
         "tosa_rules/versions.py": templates.get_template("versions.py.jinja").render(
-            versions=[spec.version for spec in specs], features=list(dict.fromkeys(features))
+            versions=[spec.version for spec in specs],
+            features=list(dict.fromkeys(features)),
+            presets={name: project.target_of(device) for name, device in project.devices.items()},
+            spellings={each: name for name, device in project.devices.items() for each in device.spellings},
         )
     }
     for rules in rule_sets:

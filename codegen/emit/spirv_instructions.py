@@ -6,8 +6,8 @@ import json
 from typing import Any
 
 from codegen.emit.python_text import formatted, literal
-from codegen.errors import SpecError
 from codegen.project import Project
+from tosa_language.errors import SpecError
 
 FACTS = "spec/spirv.json"
 OUTPUT = "tosa_validator/formats/vgf/instructions.py"

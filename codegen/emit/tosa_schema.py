@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from codegen.errors import SpecError
 from codegen.project import Project
+from tosa_language.errors import SpecError
 
 OUTPUT = "tosa_validator/formats/tosa/schema.py"
 

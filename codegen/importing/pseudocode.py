@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from codegen.errors import SpecError
 from codegen.spec.ledger import Statement
+from tosa_language.errors import SpecError
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 # `ERROR_IF(condition)` is the macro's own definition, and `LEVEL_CHECK()` is how prose names one.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from lxml import etree
 
-from codegen.errors import SpecError
+from tosa_language.errors import SpecError
 
 Element = etree._Element
 

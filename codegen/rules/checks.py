@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from dataclasses import dataclass, field
 
-from codegen.errors import SpecError
-from codegen.language.constraints import Constraint
-from codegen.language.expressions import HELPERS, RESERVED, Compiler, parse, tidy
-from codegen.language.scope import Scope, UnboundError, dimensions
 from codegen.spec.model import Argument, OperatorSpec, Spec
 from codegen.spec.supplement import Supplement
+from tosa_language.constraints import Constraint, premises_of
+from tosa_language.errors import SpecError
+from tosa_language.expressions import HELPERS, RESERVED, Compiler, all_of, names_in, parse, tidy
+from tosa_language.scope import Scope, UnboundError, dimensions
 
 
 @dataclass
@@ -29,7 +28,10 @@ class Check:
 
 def build_check(operator: OperatorSpec, spec: Spec, supplement: Supplement, constraints: list[Constraint]) -> Check:
     check = Check()
-    scope = Scope(operator, spec, supplement, RESERVED)
+    try:
+        scope = Scope(operator, supplement.vocabulary(spec), RESERVED)
+    except SpecError as error:
+        raise SpecError(f"{operator.name}: {error}") from None
     by_name = {constraint.name: constraint for constraint in constraints}
     body = []
     for argument in operator.arguments:
@@ -44,13 +46,9 @@ def build_check(operator: OperatorSpec, spec: Spec, supplement: Supplement, cons
     for constraint in sorted(constraints, key=lambda each: len(_premises(each, by_name))):
         body += _constraint(constraint, _premises(constraint, by_name), scope, spec, check)
     if body:
-        check.lines = [*scope.prologue(_names_in(body)), *body]
-        check.imports = ["Call", *sorted(HELPERS & _names_in(check.lines))]
+        check.lines = [*scope.prologue(names_in(body)), *body]
+        check.imports = ["Call", *sorted(HELPERS & names_in(check.lines))]
     return check
-
-
-def _names_in(lines: list[str]) -> set[str]:
-    return {node.id for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name)}
 
 
 def _shape_rule(argument: Argument) -> str:
@@ -80,7 +78,7 @@ def _limit(argument: Argument, value: str, limit: str, scope: Scope, check: Chec
     code = tidy(Compiler(scope).value(parse(value)).code)
     measured = re.fullmatch(r"(?:rank|length)\((\w+)\)", value)
     owner = scope.owner(measured[1]) if measured else None
-    if limit == "MAX_RANK" and owner and owner.ranks[1:] == ["MAX_RANK"]:
+    if limit == "MAX_RANK" and owner and "MAX_RANK" in (owner.ranks or ())[1:]:
         return []  # The engine holds every tensor to its greatest rank, as the rule `level-rank`.
     words = re.findall(r"[a-z0-9]+", re.sub(r"(rank|length)\((\w+)\)", r"\2 \1", value).lower())
     rule = "-".join(["level", *dict.fromkeys(words)])
@@ -91,12 +89,8 @@ def _limit(argument: Argument, value: str, limit: str, scope: Scope, check: Chec
 
 
 def _premises(constraint: Constraint, by_name: dict[str, Constraint]) -> list[str]:
-    """The rules that must pass before this one is asked, however indirectly."""
-    premises = list(constraint.after)
-    for name in premises:
-        premises += [each for each in (by_name[name].after if name in by_name else ()) if each not in premises]
-    if constraint.name in premises:
-        raise SpecError(f"{constraint.place}: comes after itself")
+    """Those that this operator has."""
+    premises = premises_of(constraint, by_name)
     return [name for name in premises if name in by_name or name == "types" or name.endswith(("-shape", "-rank"))]
 
 
@@ -125,10 +119,6 @@ def _compiled(constraint: Constraint, premises: list[str], compiler: Compiler) -
     feature = constraint.unless_target_has
     action = f"    call.fail_without({feature!r}, {report})" if feature else f"    call.fail({report})"
     if not definitions:
-        return [f"if {_all_of([*guards, failure])}:", action]
+        return [f"if {all_of([*guards, failure])}:", action]
     lines = [*definitions, f"if {failure}:", action]
-    return [f"if {_all_of(guards)}:", *(f"    {line}" for line in lines)] if guards else lines
-
-
-def _all_of(conditions: list[str]) -> str:
-    return tidy(" and ".join(f"({condition})" for condition in conditions))
+    return [f"if {all_of(guards)}:", *(f"    {line}" for line in lines)] if guards else lines

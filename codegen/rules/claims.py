@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from codegen.language.constraints import Constraint
 from codegen.spec.ledger import Ledger
+from tosa_language.constraints import Constraint
 
 
 def claimed_by(constraint: Constraint, operator: str) -> list[str]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from codegen.language.constraints import Constraint
 from codegen.rules.checks import Check, build_check
 from codegen.rules.claims import all_claimed, claimed_by
 from codegen.spec.ledger import Ledger
 from codegen.spec.model import OperatorSpec, Spec, version_key
 from codegen.spec.supplement import Row, Supplement
+from tosa_language.constraints import Constraint
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from codegen.errors import SpecError
-from codegen.language.constraints import read_toml
+from tosa_language.constraints import read_toml
+from tosa_language.errors import SpecError
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from codegen.errors import SpecError
 from codegen.spec.model import DEDUCE, Argument, EnumValue, OperatorSpec, Spec, Support
+from tosa_language.errors import SpecError
+from tosa_language.operators import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Supplement:
             for enum, values in spec.enums.items()
         }
         return replace(spec, operators=operators, enums=enums)
+
+    def vocabulary(self, spec: Spec) -> Vocabulary:
+        operators = {operator.name: operator for operator in spec.operators}
+        return Vocabulary(spec.version, operators, spec.enums, self.numeric_enums)
 
     def _corrected_argument(self, operator: OperatorSpec, argument: Argument) -> Argument:
         for each in self.argument_corrections:

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegen.errors import SpecError
 from codegen.importing.importer import import_xml
-from codegen.language.expressions import RESERVED, Compiler
-from codegen.language.scope import Scope
 from codegen.project import Project
 from tests.codegen.small_spec import ROOT, XML
+from tosa_language.errors import SpecError
+from tosa_language.expressions import RESERVED, Compiler
+from tosa_language.scope import Scope
 
 SPEC = import_xml(XML.encode())
-SCOPE = Scope(SPEC.operators[0], SPEC, Project(ROOT).supplement, RESERVED)
+SCOPE = Scope(SPEC.operators[0], Project(ROOT).supplement.vocabulary(SPEC), RESERVED)
 
 
 def failure(text):
@@ -28,6 +28,8 @@ def failure(text):
         ("not (N == 1 and W != 2)", "N == 1 and W != 2"),
         ("N == 1 or power_of_two(W)", "N != 1 and power_of_two(W) is False"),
         ("in_t in ['i8', 'i16']", "in_t not in ('i8', 'i16')"),
+        ("gap in [1, 2]", "among(gap, (1, 2)) is False"),
+        ("input != output", "same(call.values('input'), call.values('output'))"),
         ("shape_of(input) == [N, W]", "differ(call.shapes['input'], (N, W))"),
         ("all(x > gap for x in input)", "any((x <= gap for x in call.values('input')))"),
     ],
@@ -38,8 +40,8 @@ def test_a_failure_is_stated_without_negating_anything_that_could_be_unknown(hol
 
 @pytest.mark.parametrize(
     "text",
-    ["open('x')", "gap.real > 1", "gap is 1", "gap + 1", "gap > 1.5", "H > 1", "input != output", "input + 1 > 0",
-     "gap in [1]", "(lambda: 1)() > 0", "fits(gap)", "all(gap > 0 for gap in input)", "-" * 900 + "1 > 0", "\0"],
+    ["open('x')", "gap.real > 1", "gap is 1", "gap + 1", "gap > 1.5", "H > 1", "input < output", "input + 1 > 0",
+     "gap in 1", "(lambda: 1)() > 0", "fits(gap)", "all(gap > 0 for gap in input)", "-" * 900 + "1 > 0", "\0"],
 )  # fmt: skip
 def test_what_is_not_in_the_language_is_refused(text):
     with pytest.raises(SpecError):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from codegen.errors import SpecError
-from codegen.language.constraints import load_constraints
-from codegen.language.expressions import Compiler
 from tests.codegen.test_expressions import SCOPE
+from tosa_language.constraints import load_constraints
+from tosa_language.errors import SpecError
+from tosa_language.expressions import Compiler
 
 RULE = "[ABS.rule]\nholds = '1 == 1'\nmeaning = 'm'\nmessage = 'm'\nhint = 'h'\n"
 

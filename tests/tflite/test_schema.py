@@ -1,6 +1,6 @@
 import pytest
 
-from codegen.errors import SpecError
+from tosa_language.errors import SpecError
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF

@@ -80,6 +80,7 @@ VERSION = Version(
             "DOUBLE_ROUND": EnumValue(3, needs="EXT-DOUBLEROUND"),
         },
     },
+    numeric_enums=(),
     operators=(
         "ARGMAX",
         "AVG_POOL2D",

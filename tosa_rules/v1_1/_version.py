@@ -102,6 +102,7 @@ VERSION = Version(
             ),
         },
     },
+    numeric_enums=("block_shape_t", "block_size_t"),
     operators=(
         "ARGMAX",
         "AVG_POOL2D",

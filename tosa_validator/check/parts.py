@@ -72,7 +72,7 @@ def check_part(
         left_open, assumed = doubts(part.model, part.mapped, findings)
         findings += left_open
         part.assumptions += assumed
-    part.judgement.findings = findings + acceptance.weighed(device.breaches(part.graph, findings))
+    part.judgement.findings = findings + acceptance.weighed(device.breaches(part.graph, findings, options.accept))
     return part
 
 

@@ -16,6 +16,7 @@ from tosa_validator.devices.device import Limit
 # A test fails if a rule is declared anywhere else.
 _PACKAGES_WITH_RULES = (
     "check",
+    "devices",
     "engine",
     "formats",
     "formats.mlir",

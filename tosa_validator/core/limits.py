@@ -43,3 +43,7 @@ MAX_EXPANDED_BYTES = 1 << 26
 MAX_SPIRV_IDS = 4_000_000
 # The graphs and shaders that one .vgf runs.
 MAX_SEGMENTS = 10_000
+# The steps that the limits in a user's device file may take on one graph, in all and for each node and constant value.
+SPARE_LIMIT_STEPS = 10_000_000
+LIMIT_STEPS_PER_NODE = 5_000
+LIMIT_STEPS_PER_VALUE = 40

@@ -2,47 +2,83 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.core.rules import Fault, Rule
 from tosa_validator.graph.nodes import Graph, Node
-from tosa_validator.graph.traversal import is_opaque, located_nodes
 
 
 class Limit:
-    """Something that a device refuses although its TOSA target allows it."""
+    """Something that a device refuses although its TOSA target allows it. It is about one `operator`, or all."""
 
     rule: Rule
+    operator: str | None = None
+
+
+class FunctionLimit(Limit):
+    """A limit that needs only the node."""
 
     def fault(self, node: Node, location: Location) -> Fault | None:
-        """What it has against a node that has passed TOSA's rules."""
         raise NotImplementedError
 
 
 class Device:
-    """A plain target has no `name`."""
+    """A plain target has no `name`. One that `prefers_speed` takes a close form that is much cheaper than the exact.
 
-    __slots__ = ("target", "name", "limits")
+    `spelling` is how the user named the built-in device that this is or builds on, such as `ethos-u55-64`.
+    """
 
-    def __init__(self, target: Target, name: str | None = None, limits: Sequence[Limit] = ()) -> None:
+    __slots__ = ("target", "name", "limits", "prefers_speed", "spelling", "_by_operator")
+
+    def __init__(
+        self,
+        target: Target,
+        name: str | None = None,
+        limits: Sequence[Limit] = (),
+        prefers_speed: bool = False,
+        spelling: str | None = None,
+    ) -> None:
         self.target = target
         self.name = name
         self.limits = tuple(limits)
+        self.prefers_speed = prefers_speed
+        self.spelling = spelling
+        self._by_operator: dict[str | None, list[Limit]] = {}
+        for limit in self.limits:
+            self._by_operator.setdefault(limit.operator, []).append(limit)
+
+    def __str__(self) -> str:
+        return self.name or str(self.target)
 
     def with_limits(self, limits: Iterable[Limit]) -> Device:
-        return Device(self.target, self.name, (*self.limits, *limits))
+        return Device(self.target, self.name, (*self.limits, *limits), self.prefers_speed, self.spelling)
 
-    def breaches(self, graph: Graph, earlier: Iterable[Finding]) -> list[Finding]:
+    def limits_of(self, operator: str) -> Sequence[Limit]:
+        """Those of the device's description. The user's functions are about every operator, and are not among them."""
+        return self._by_operator.get(operator, ())
+
+    def takes(self, nodes: Sequence[Node]) -> bool:
+        """Whether its description is certain to allow these trial nodes, which have no other neighbours."""
+        if not any(self.limits_of(node.op) for node in nodes):
+            return True
+        from tosa_validator.devices.inspection import Inspection
+
+        return all(fault.rule.kind == "warning" for fault in Inspection(self).of_trial(nodes))
+
+    def breaches(self, graph: Graph, earlier: Sequence[Finding], accepted: Container[str] = ()) -> list[Finding]:
         """At most one finding for each limit and operator. Operators that have failed already may be malformed."""
         if not self.limits:
             return []
-        failed = {key_of(each.location) for each in earlier if each.severity == "error" and each.location}
-        found: dict[tuple[Limit, Location], Finding] = {}
-        for node, location in located_nodes(graph):
-            if key_of(location) not in failed and not is_opaque(node):
-                for limit in self.limits:
-                    if (limit, location) not in found and (fault := limit.fault(node, location)):
-                        found[limit, location] = fault.at(location)
+        from tosa_validator.devices.inspection import Inspection
+
+        errors = [each for each in earlier if each.severity == "error"]
+        failed = {key_of(each.location) for each in errors if each.location}
+        # What TOSA's rules had to leave open, the limits do too, and that needs saying only once.
+        is_open = any(each.kind == "undecided" for each in errors)
+        found: dict[tuple[Rule, Location], Finding] = {}
+        for fault, location in Inspection(self, accepted).of_graph(graph, failed):
+            if not (is_open and fault.rule.kind == "undecided"):
+                found.setdefault((fault.rule, location), fault.at(location))
         return list(found.values())

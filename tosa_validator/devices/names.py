@@ -2,18 +2,48 @@
 
 from __future__ import annotations
 
-from tosa_rules import PRESETS, TargetError, parse_target
+import os
+from functools import cache
+from importlib import import_module
+
+from tosa_rules import TargetError, parse_target
+from tosa_rules.target import device_in, in_order, word_of
+from tosa_rules.versions import SPELLINGS
 from tosa_validator.core.errors import UsageError
 from tosa_validator.devices.device import Device
 
 
-def device_named(text: str) -> Device:
-    """Raises UsageError if it names none."""
+def device_named(text: str | os.PathLike[str], folder: str = "") -> Device:
+    """A target, a built-in device, or a device's file, whose path starts from `folder`. Raises UsageError."""
+    if isinstance(text, os.PathLike) or (isinstance(text, str) and text.lower().endswith(".toml")):
+        from tosa_validator.devices.user_file import load_device
+
+        return load_device(os.path.join(folder, text), built_in)
     if not isinstance(text, str):
         raise UsageError(f"a target is a string such as 'TOSA-1.0+INT+8k', not {type(text).__name__}")
+    return built_in(text)
+
+
+def built_in(text: str) -> Device:
+    """The same, where no file may be named."""
     try:
         target = parse_target(text)
     except TargetError as error:
         raise UsageError(str(error)) from None
-    name = text.strip().lower()
-    return Device(target, name if name in PRESETS else None)
+    name = device_in(text)
+    if name is None:
+        return Device(target)
+    device = _generated(name)
+    # With more than the device has, its compiler's promise is gone, so reports must not use the bare name.
+    added = [word_of(feature) for feature in in_order(target.features - device.target.features)]
+    head = text.partition("+")[0].strip().lower()
+    spelling = head if SPELLINGS.get(head) == name else name
+    return Device(target, "+".join([name, *added]), device.limits, device.prefers_speed, spelling)
+
+
+@cache
+def _generated(name: str) -> Device:
+    from tosa_validator.devices.described import described
+
+    table = import_module(f"tosa_rules.devices.{name.replace('-', '_')}").DEVICE
+    return described(table, built_in(table.target))

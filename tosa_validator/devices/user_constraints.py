@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import USER_PREFIX, Fault, Rule
-from tosa_validator.devices.device import Limit
+from tosa_validator.devices.device import FunctionLimit
 from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.nodes import Node, Tensor, signature_of
 
@@ -66,7 +66,7 @@ class Restricted:
         return self.function(node)
 
 
-class UserLimit(Limit):
+class UserLimit(FunctionLimit):
     """A constraint with the words that reports use for it."""
 
     def __init__(self, holds: Constraint) -> None:

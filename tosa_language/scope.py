@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import keyword
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codegen.errors import SpecError
-from codegen.spec.model import Argument, OperatorSpec, Spec
-from codegen.spec.supplement import Supplement
+from tosa_language.errors import SpecError
+from tosa_language.operators import Argument, Operator, Vocabulary
 
 # How many lists deep a value is. It decides how the value is compared and shown.
 SCALAR, LIST, LISTS, TYPED_SHAPES, GRAPH = range(5)
@@ -48,18 +48,21 @@ def shape_code(argument: Argument) -> str:
 
 class Scope:
     """A name in a shape takes its value from the first argument that has it. `equalities` are the arguments whose
-    shapes say more than that, and so must be checked."""
+    shapes say more than that, and so must be checked. An `inline` scope has no variables, and so no prologue."""
 
-    def __init__(self, operator: OperatorSpec, spec: Spec, supplement: Supplement, reserved: frozenset[str]) -> None:
+    def __init__(
+        self, operator: Operator, vocabulary: Vocabulary, reserved: frozenset[str], inline: bool = False
+    ) -> None:
+        self._inline = inline
         self.arguments = {argument.name: argument for argument in operator.arguments}
         self.equalities: list[Argument] = []
         self._reserved = reserved
-        self._values = {name: Value(repr(name)) for values in spec.enums.values() for name in values}
+        self._values = {name: Value(repr(name)) for values in vocabulary.enums.values() for name in values}
         self._shape_names: dict[str, Argument] = {}
         self._assignments: list[_Assignment] = []
         self._bound: set[str] = set()
         for name in dict.fromkeys([*operator.columns, *(each.type for each in operator.arguments)]):
-            if name.endswith("_t") and name not in spec.enums:
+            if name.endswith("_t") and name not in vocabulary.enums:
                 self._assign(name, f"call.types[{name!r}]", SCALAR)
             elif name in operator.columns:
                 self._assign(name, f"call.numbers[{name!r}]", SCALAR)
@@ -69,25 +72,25 @@ class Scope:
             if not (is_constant and argument.category == "attribute"):
                 self._bind_shape(argument)
         for argument in operator.arguments:
-            self._bind_value(argument, argument.type in supplement.numeric_enums)
+            self._bind_value(argument, argument.type in vocabulary.numeric_enums)
 
     def variable(self, name: str) -> str:
         return f"{name}_" if keyword.iskeyword(name) or name in self._reserved else name
 
     def _assign(self, name: str, code: str, depth: int) -> None:
         self._bound.add(name)
-        self._values[name] = Value(self.variable(name), depth)
+        self._values[name] = Value(code if self._inline else self.variable(name), depth)
         self._assignments.append(_Assignment((name,), code))
 
-    def _unpack(self, entries: list[str], code: str) -> bool:
+    def _unpack(self, entries: Sequence[str], code: str) -> bool:
         """Bind each entry that is a new name. Says whether all were."""
         names: list[str | None] = []
-        for entry in entries:
+        for index, entry in enumerate(entries):
             is_new = re.fullmatch(_NAME, entry) and entry not in self._bound and entry not in self.arguments
             names.append(entry if is_new else None)
             if is_new:
                 self._bound.add(entry)
-                self._values[entry] = Value(self.variable(entry))
+                self._values[entry] = Value(f"{code}[{index}]" if self._inline else self.variable(entry))
         self._assignments.append(_Assignment(tuple(names), code, unpacks=True))
         return all(names)
 
@@ -102,14 +105,14 @@ class Scope:
             return
         if entries is not None and not argument.kind.endswith("_list"):
             only_binds = self._unpack(entries, f"spread({shape_code(argument)}, {len(entries)})")
-            if not only_binds or argument.ranks != [str(len(entries))] * 2:
+            if not only_binds or list(map(str, argument.ranks or ())) != [str(len(entries))] * 2:
                 self.equalities.append(argument)
         elif argument.scale_type and (pair := re.fullmatch(rf"\(({_NAME}), *({_NAME})\)", shape)):
             for index, name in enumerate(pair.groups()):
                 self._shape_names[name] = argument
                 self._assign(name, f"at({shape_code(argument)}, {index})", LIST)
         elif not re.fullmatch(_NAME, shape):
-            raise SpecError(f"line {argument.line}: the shape {shape!r} is not understood")
+            raise SpecError(f"the shape {shape!r} of {argument.name} is not understood")
         elif shape in self._bound:
             self.equalities.append(argument)
         else:
@@ -137,8 +140,11 @@ class Scope:
 
     def value(self, name: str) -> Value:
         if name not in self._values:
-            raise UnboundError(f"the operator has nothing named {name}")
+            raise UnboundError(f"the operator has nothing named {name}; it has {', '.join(self._own_names())}")
         return self._values[name]
+
+    def _own_names(self) -> list[str]:
+        return [name for name in self._values if name in self._bound or name in self.arguments]
 
     def argument(self, name: str) -> Argument:
         if name not in self.arguments:

@@ -10,12 +10,17 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from codegen.errors import SpecError
+from tosa_language.errors import SpecError
+from tosa_language.expressions import LONGEST
 
 _KINDS = ("illegal", "unpredictable", "warning")
 _REQUIRED = ("holds", "meaning", "message", "hint")
 _LISTS = ("claims", "after")
 _TABLE_RULE = re.compile(r"types|[a-z0-9-]+-(shape|rank)")
+_MOST_BYTES = 1 << 18
+# tomllib needs memory for the square of the number of parts in a key.
+_MOST_DOTS = 100
+_MOST_NAMES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,27 +45,50 @@ class Constraint:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:  # Not UTF-8, not TOML, or a number of too many digits.
+        with path.open("rb") as file:
+            data = file.read(_MOST_BYTES + 1)
+        if len(data) > _MOST_BYTES:
+            raise SpecError(f"{path}: is larger than {_MOST_BYTES:,} bytes")
+        if any(line.count(b".") > _MOST_DOTS for line in data.split(b"\n")):
+            raise SpecError(f"{path}: a line has more than {_MOST_DOTS} dots")
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except OSError as error:
+        raise SpecError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SpecError(f"{path}: TOML must be saved as UTF-8") from None
+    except ValueError as error:  # Not TOML, or a number of too many digits.
         raise SpecError(f"{path}: {error}") from None
     except RecursionError:
         raise SpecError(f"{path}: arrays or tables are nested too deeply") from None
 
 
 def load_constraints(folder: Path) -> list[Constraint]:
-    documents = {path: read_toml(path) for path in sorted(folder.glob("*.toml"))}
-    constraints: list[Constraint] = []
-    for path, document in documents.items():
-        families = document.pop("families", {})
-        if not isinstance(families, dict) or not all(map(_is_list_of_names, families.values())):
-            raise SpecError(f"{path}: [families] gives each family a list of operators")
-        for owner, tables in document.items():
-            if not isinstance(tables, dict) or (owner not in families and not owner.isupper()):
-                raise SpecError(f"{path}: [{owner}] is neither an operator nor one of this file's families")
-            for name, table in tables.items():
-                constraints += _variants(name, table, families.get(owner, [owner]), f"{path}: [{owner}.{name}]")
-    _check_names(constraints)
+    constraints = [each for path in sorted(folder.glob("*.toml")) for each in constraints_in(read_toml(path), path)]
+    check_names(constraints)
     return constraints
+
+
+def constraints_in(document: dict[str, Any], path: Path) -> Iterator[Constraint]:
+    families = document.pop("families", {})
+    if not isinstance(families, dict) or not all(map(is_list_of_names, families.values())):
+        raise SpecError(f"{path}: [families] gives each family a list of operators")
+    for owner, tables in document.items():
+        if not isinstance(tables, dict) or (owner not in families and not owner.isupper()):
+            raise SpecError(f"{path}: [{owner}] is neither an operator nor one of this file's families")
+        for name, table in tables.items():
+            yield from _variants(name, table, families.get(owner, [owner]), f"{path}: [{owner}.{name}]")
+
+
+def premises_of(constraint: Constraint, by_name: dict[str, Constraint]) -> list[str]:
+    """The rules that must pass before this one is asked, however indirectly."""
+    premises = list(constraint.after)
+    for name in premises:
+        premises += [each for each in (by_name[name].after if name in by_name else ()) if each not in premises]
+        if len(premises) > _MOST_NAMES:
+            raise SpecError(f"{constraint.place}: comes after more than {_MOST_NAMES} rules")
+    if constraint.name in premises:
+        raise SpecError(f"{constraint.place}: comes after itself")
+    return premises
 
 
 def _variants(name: str, table: Any, operators: list[str], place: str) -> Iterator[Constraint]:
@@ -69,29 +97,31 @@ def _variants(name: str, table: Any, operators: list[str], place: str) -> Iterat
     common = {key: value for key, value in table.items() if key != "each"}
     for words in table.get("each", [{}]):
         claims = words.get("claims", table.get("claims", []))
-        if not _is_list_of_names(claims):
+        if not is_list_of_names(claims):
             raise SpecError(f"{place}: `claims` is a list of fingerprints")
         try:
             filled = _filled({**common, "name": name, "claims": claims}, words)
-        except (KeyError, ValueError) as error:
-            raise SpecError(f"{place}: `each` gives no word for {error}") from None
+        except KeyError as error:
+            raise SpecError(f"{place}: `each` gives no word for {error}; a plain dollar sign is `$$`") from None
+        except ValueError as error:
+            raise SpecError(f"{place}: {error}") from None
         if not re.fullmatch(r"[a-z][a-z0-9-]*", filled["name"]):
             raise SpecError(f"{place}: a constraint's name is in lower case, with hyphens")
         only = words.get("only", operators)
-        if not _is_list_of_names(only):
+        if not is_list_of_names(only):
             raise SpecError(f"{place}: `only` is a list of operators")
         if not set(only) <= set(operators):
             raise SpecError(f"{place}: `only` names an operator that is not in the family")
         yield Constraint(operators=only, place=place, **filled)
 
 
-def _is_list_of_names(value: Any) -> bool:
+def is_list_of_names(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def _check_fields(table: Any, place: str) -> None:
     if not isinstance(table, dict):
-        raise SpecError(f"{place}: is not a table")
+        raise SpecError(f"{place}: is not a table; a rule starts with [OPERATOR.name-of-the-rule]")
     known = {each.name for each in fields(Constraint)} - {"name", "operators", "place"} | {"each"}
     for key in sorted((table.keys() - known) | (set(_REQUIRED) - table.keys())):
         raise SpecError(f"{place}: `{key}` is {'missing' if key in known else 'not a field of a constraint'}")
@@ -102,6 +132,8 @@ def _check_fields(table: Any, place: str) -> None:
             isinstance(each, dict if key == "each" else str) for each in members
         ):
             raise SpecError(f"{place}: `{key}` has a value of the wrong type")
+        if key in ("let", "after") and len(value) > _MOST_NAMES:
+            raise SpecError(f"{place}: `{key}` has more than {_MOST_NAMES} names")
     if "each" in table and "claims" in table:
         raise SpecError(f"{place}: with `each`, every entry has its own `claims`")
     if table.get("kind", "illegal") not in _KINDS:
@@ -115,10 +147,12 @@ def _filled(value: Any, words: dict[str, Any]) -> Any:
         return {key: _filled(each, words) for key, each in value.items()}
     if isinstance(value, list):
         return [_filled(each, words) for each in value]
-    return " ".join(Template(value).substitute(words).split())
+    if len(value) > LONGEST or len(text := " ".join(Template(value).substitute(words).split())) > LONGEST:
+        raise ValueError(f"a text is longer than {LONGEST:,} characters")
+    return text
 
 
-def _check_names(constraints: list[Constraint]) -> None:
+def check_names(constraints: list[Constraint]) -> None:
     names = {constraint.name for constraint in constraints}
     ids = set()
     for constraint in constraints:

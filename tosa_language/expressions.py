@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterable
+from copy import copy
+from typing import Self
 
-from codegen.errors import SpecError
-from codegen.language.scope import GRAPH, LIST, LISTS, SCALAR, TYPED_SHAPES, Scope, UnboundError, Value, shape_code
-from codegen.spec.model import Argument
+from tosa_language.errors import SpecError
+from tosa_language.operators import Argument
+from tosa_language.scope import GRAPH, LIST, LISTS, SCALAR, TYPED_SHAPES, Scope, UnboundError, Value, shape_code
 
 # The formatter never splits a string, so a long one is written in pieces.
 PIECE_WIDTH = 90
-_LONGEST = 1000
+LONGEST = 1000
 _DEEPEST = 40
 _ARITHMETIC = {
     ast.Add: "+",
@@ -47,6 +50,8 @@ _FUNCTIONS = {
     "replaced": (2, 3, LIST),
     "broadcast": (2, 3, LIST),
 }
+# Python's own would take an unknown value for a small one, so these have helpers, each with its number of arguments.
+_NUMERIC = {"abs": ("magnitude", 1), "min": ("smaller", 2), "max": ("larger", 2)}
 # Predicates, with their numbers of arguments. The first may answer "unknown", and the second always know.
 _PREDICATES = {"power_of_two": (1, 1), "is_nan": (1, 1), "is_finite": (1, 1), "fits": (2, 2), "distinct": (2, 2)}
 _SURE_PREDICATES = {"is_integer": (1, 1), "broadcastable": (2, 3)}
@@ -58,14 +63,14 @@ _READINGS = {
     "greatest": ("call.bounds({!r})[1]", SCALAR),
 }
 HELPERS = frozenset(
-    {*_FUNCTIONS, *_PREDICATES, *_SURE_PREDICATES, "along", "at", "differ", "length", "quotient", "show", "spread"}
-    - {"sum"}
+    {*_FUNCTIONS, *_PREDICATES, *_SURE_PREDICATES, *(helper for helper, _ in _NUMERIC.values())} - {"sum"}
+    | {"along", "among", "at", "differ", "length", "quotient", "same", "show", "spread"}
 )
 RESERVED = HELPERS | {"call", "all", "any", "sum", "l", "I", "O"}
 
 
 def parse(text: str) -> ast.expr:
-    if len(text) > _LONGEST or not text.isascii():
+    if len(text) > LONGEST or not text.isascii():
         raise SpecError("an expression is too long, or is not ASCII")
     try:
         tree = ast.parse(" ".join(text.split()), mode="eval").body
@@ -82,6 +87,14 @@ def parse(text: str) -> ast.expr:
 def tidy(code: str) -> str:
     """Without the brackets that it does not need."""
     return ast.unparse(_Flattener().visit(ast.parse(code, mode="eval")))
+
+
+def all_of(conditions: Iterable[str]) -> str:
+    return tidy(" and ".join(f"({condition})" for condition in conditions))
+
+
+def names_in(lines: Iterable[str]) -> set[str]:
+    return {node.id for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name)}
 
 
 class _Flattener(ast.NodeTransformer):
@@ -108,7 +121,9 @@ class Compiler:
         self._locals: dict[str, Value] = {}
 
     def define(self, name: str, text: str) -> str:
-        value = self.value(parse(text))
+        if isinstance(tree := parse(text), ast.GeneratorExp):  # It would be empty at its second use.
+            raise _refuse(tree, "needs square brackets to be given a name")
+        value = self.value(tree)
         return f"{self._declare(name, value.depth)} = {tidy(value.code)}"
 
     def _declare(self, name: str, depth: int) -> str:
@@ -179,19 +194,20 @@ class Compiler:
         first, second = self.value(left), self.value(right)
         if symbol.endswith("in"):
             if not (isinstance(left, ast.Name) and left.id.endswith("_t") and isinstance(right, ast.List)):
-                raise _refuse(left, "is not a type variable before a list, which is the only use of `in`")
+                found = f"among({self._number(left)}, {self._list(right).code})"
+                return found if symbol == "in" else f"({found} is False)"
         elif first.depth or second.depth:
-            if symbol != "!=":
+            if symbol not in ("==", "!="):
                 raise UnboundError(f"`{ast.unparse(left)}` is compared as a list, and lists can only be equal")
-            return f"differ({first.code}, {second.code})"
+            return f"{'same' if symbol == '==' else 'differ'}({first.code}, {second.code})"
         elif isinstance(left, ast.Constant):
             first, second, symbol = second, first, symbol.translate(str.maketrans("<>", "><"))
         return f"({first.code} {symbol} {second.code})"
 
-    def _inner(self) -> Compiler:
+    def _inner(self, scope: Scope | None = None) -> Self:
         """For a loop, whose names mean nothing after it."""
-        inner = Compiler(self._scope)
-        inner._locals = dict(self._locals)
+        inner = copy(self)
+        inner._scope, inner._locals = scope or self._scope, dict(self._locals)
         return inner
 
     def _loop(self, clauses: list[ast.comprehension]) -> str:
@@ -256,7 +272,7 @@ class Compiler:
             return Value(f"({body})", LIST)
         # Over a list of unknown length the result is unknown too, rather than a list of one.
         source = clause.partition(" in ")[2]
-        if len(source) > _LONGEST:  # It is written twice, so lists of lists would double at each level.
+        if len(source) > LONGEST:  # It is written twice, so lists of lists would double at each level.
             raise _refuse(node, "is nested too deeply")
         return Value(f"along({source}, [{body}])", LIST)
 
@@ -271,6 +287,8 @@ class Compiler:
         return f"{name}({', '.join(self.value(each).code for each in node.args)})"
 
     def _call(self, name: str, node: ast.Call) -> Value:
+        if name in _NUMERIC and len(node.args) == _NUMERIC[name][1]:
+            return Value(f"{_NUMERIC[name][0]}({', '.join(map(self._number, node.args))})")
         if name in _FUNCTIONS:
             least, most, depth = _FUNCTIONS[name]
             return Value(self._applied(name, node, least, most), depth)

@@ -1,0 +1,181 @@
+"""Holds the nodes of one graph to a device's limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator, Sequence
+
+from tosa_rules.device_tables import DeviceCall
+from tosa_rules.light_typing import Any
+from tosa_validator.core import limits
+from tosa_validator.core.errors import UsageError
+from tosa_validator.core.findings import Key, Location, key_of
+from tosa_validator.core.rules import Fault
+from tosa_validator.devices import rules
+from tosa_validator.devices.described import DescribedLimit
+from tosa_validator.devices.device import Device, FunctionLimit
+from tosa_validator.engine.calls import NodeCall
+from tosa_validator.engine.context import Context
+from tosa_validator.engine.node_cache import NodeCache
+from tosa_validator.engine.outline import Outline
+from tosa_validator.engine.tensors import CONSTANT, INPUT
+from tosa_validator.graph.constants import Constant, Splat
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
+from tosa_validator.graph.traversal import is_opaque, location_of, regions_within
+
+
+class TooMuchWork(Exception):
+    """A user's limits have used up the steps that this graph allows them."""
+
+
+class Inspection:
+    """A limit that is `accepted` does not keep those that come after it from being asked."""
+
+    def __init__(self, device: Device, accepted: Container[str] = ()) -> None:
+        self._device = device
+        self._accepted = accepted
+        self._functions = [each for each in device.limits if isinstance(each, FunctionLimit)]
+        self._nodes = NodeCache(context := Context(device.target))
+        self.context = context
+        self.steps = limits.SPARE_LIMIT_STEPS
+        self._counted: set[Constant] = set()
+        self._enter(Region("", [], [], []))
+
+    def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
+        declared = [node for node in graph.variables if node.origin and node.origin.index is not None]
+        for scope, region in (0, Region("", [], declared, [])), *enumerate(regions_within(graph.entries)):
+            self._enter(region)
+            for index, node in enumerate(region.nodes):
+                location = node.origin or location_of(node, index, scope)
+                if key_of(location) not in skipped and not is_opaque(node):
+                    faults = [*self._faults(node), *(each.fault(node, location) for each in self._functions)]
+                    yield from ((fault, location) for fault in faults if fault)
+
+    def of_trial(self, nodes: Sequence[Node]) -> Iterator[Fault]:
+        self._enter(Region("", [], list(nodes), []))
+        for node in nodes:
+            yield from self._faults(node)
+
+    def _enter(self, region: Region) -> None:
+        self.results = set(region.outputs)
+        self.writers = {tensor: node for node in region.nodes for tensor in node.outputs}
+        self.readers: dict[Tensor, list[Node]] = {}
+        for node in region.nodes:
+            for tensor in node.inputs:
+                self.readers.setdefault(tensor, []).append(node)
+
+    def _faults(self, node: Node) -> Iterator[Fault]:
+        yield from self._own_faults(node)
+        # A constant that no node gives is written as a node, so it must meet that node's limits.
+        for tensor in node.inputs:
+            if tensor.data is not None and tensor not in self.writers:
+                op = "CONST_SHAPE" if tensor.dtype == "shape" else "CONST"
+                if self._device.limits_of(op):
+                    yield from self._own_faults(Node(op, (), (tensor,)))
+
+    def _own_faults(self, node: Node) -> Iterator[Fault]:
+        described = [each for each in self._device.limits_of(node.op) if isinstance(each, DescribedLimit)]
+        if not described:
+            return
+        self._allow_for(node)
+        call = self.call(node)
+        for limit in described:
+            if call is None:
+                yield _undecided(limit, "the operator is malformed")
+            elif fault := self._ask(limit, call):
+                if fault.rule.kind != "warning" and fault.rule.id not in self._accepted:
+                    call.found.failed.add(limit.table.name)
+                yield fault
+
+    def _ask(self, limit: DescribedLimit, call: InspectedCall) -> Fault | None:
+        call.detail, call.is_undecided = None, False
+        try:
+            limit.table.check(call)
+        except TooMuchWork:
+            return _undecided(limit, f"the limits of {limit.file} take too much work")
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if call.is_sound:
+                place = f"{limit.file or self._device}: [{limit.operator}.{limit.table.name}]"
+                raise UsageError(f"{place}: cannot be evaluated: {error}") from None
+            call.is_undecided = True
+        if call.detail is not None:
+            call.is_sound = False
+            return Fault(limit.rule, call.detail)
+        if call.is_undecided and limit.rule.kind != "warning":
+            return _undecided(limit, "it turns on a size or a value that is not known")
+        return None
+
+    def _allow_for(self, node: Node) -> None:
+        """The steps grow with the graph and with the values that its file really holds."""
+        self.steps += limits.LIMIT_STEPS_PER_NODE
+        for tensor in (*node.inputs, *node.outputs):
+            if tensor.data and tensor.data.known and not isinstance(tensor.data, Splat):
+                self.steps += 0 if tensor.data in self._counted else limits.LIMIT_STEPS_PER_VALUE * tensor.data.count
+                self._counted.add(tensor.data)
+
+    def call(self, node: Node) -> InspectedCall | None:
+        """None if the node's operands cannot be told apart."""
+        result = self._nodes.judge(node, [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs])
+        if result.outline is None or not result.outline.well_formed:
+            return None
+        return InspectedCall(self, result.outline, node, is_sound=not result.faults)
+
+
+def _undecided(limit: DescribedLimit, reason: str) -> Fault:
+    return Fault(rules.UNDECIDED, f"{limit.rule.id} cannot be settled, since {reason}")
+
+
+class InspectedCall(NodeCall, DeviceCall):
+    """A node `is_sound` until it breaks a rule. After that, an expression that fails is not to blame."""
+
+    __slots__ = ("_inspection", "_tensors", "is_sound", "detail", "is_undecided")
+
+    def __init__(self, inspection: Inspection, outline: Outline, node: Node, is_sound: bool) -> None:
+        super().__init__(inspection.context, outline, node)
+        self._inspection = inspection
+        operands = (*node.inputs, *node.outputs)
+        self._tensors = {each.name: operands[start] for each, start, _ in outline.places if not each.is_list}
+        self.found.failed.clear()
+        self.is_sound = is_sound
+        self.detail: str | None = None
+        self.is_undecided = False
+
+    def spend(self, steps: int) -> None:
+        self._inspection.steps -= steps
+        if self._inspection.steps < 0:
+            self._inspection.steps = 0
+            raise TooMuchWork
+
+    def refuse(self, detail: str) -> None:
+        self.detail = detail
+
+    def leave_undecided(self) -> None:
+        self.is_undecided = True
+
+    def is_constant(self, name: str) -> bool:
+        return name in self._tensors and self._tensors[name].data is not None
+
+    def values(self, name: str) -> Any:
+        data = self._tensors[name].data if name in self._tensors else None
+        if isinstance(data, Splat):  # It takes no room in the file, however long it is.
+            self.spend(data.count)
+        return super().values(name)
+
+    def is_returned(self, output: str) -> bool:
+        return self._tensors[output] in self._inspection.results
+
+    def followed_by(self, output: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
+        readers = self._inspection.readers.get(self._tensors[output], ())
+        return len(readers) == 1 and not self.is_returned(output) and self._is(readers[0], operator, meets)
+
+    def preceded_by(self, input: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
+        writer = self._inspection.writers.get(self._tensors[input])
+        return writer is not None and self._is(writer, operator, meets)
+
+    def _is(self, node: Node, operator: str, meets: Callable[[DeviceCall], object] | None) -> bool:
+        if node.op != operator or meets is None:
+            return node.op == operator
+        call = self._inspection.call(node)
+        self.is_sound &= call is not None and call.is_sound
+        if call is None:
+            raise ValueError(f"the {operator} next to it is malformed")
+        return bool(meets(call))

@@ -1,0 +1,49 @@
+"""Loads a device from the user's own file, with the compiler that makes the built-in ones."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from tosa_language.device_code import compile_device
+from tosa_language.device_file import read_device
+from tosa_language.errors import SpecError
+from tosa_language.operators import Vocabulary
+from tosa_rules import operator, specification
+from tosa_rules.device_tables import DeviceTable, LimitTable
+from tosa_validator.core.errors import UsageError
+from tosa_validator.devices.bounded import bounded_function
+from tosa_validator.devices.described import described
+from tosa_validator.devices.device import Device
+
+
+def load_device(path: str, base_named: Callable[[str], Device]) -> Device:
+    """Raises UsageError with the file, the rule and the cause."""
+    try:
+        return _load(Path(path), base_named)
+    except SpecError as error:
+        raise UsageError("".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(error))) from None
+
+
+def _load(path: Path, base_named: Callable[[str], Device]) -> Device:
+    if not path.is_file():  # Reading a pipe might never end.
+        raise SpecError(f"{path}: there is no such file to describe a device")
+    file = read_device(path)
+    try:
+        base = base_named(file.target)
+    except UsageError as error:
+        raise SpecError(f"{path}: `target`: {error}") from None
+    limits = []
+    for code in compile_device(file, _vocabulary(base.target.version)):
+        each = code.constraint
+        for name in code.operators:
+            if any(limit.rule.id.endswith(f".{name}.{each.name}") for limit in base.limits_of(name)):
+                raise SpecError(f"{each.place}: {base} has a limit of that name for {name}, so choose another")
+        check = bounded_function(code.body)
+        limits.append(LimitTable(each.name, tuple(code.operators), check, each.kind, each.meaning, each.hint))
+    operators = None if file.operators is None else tuple(file.operators)
+    return described(DeviceTable(file.name, file.target, operators, file.prefer, tuple(limits)), base, str(path))
+
+
+def _vocabulary(version: str) -> Vocabulary:
+    tables = specification(version)
+    operators = {name: table for name in tables.operators if (table := operator(version, name))}
+    return Vocabulary(version, operators, tables.enums, tables.numeric_enums)
