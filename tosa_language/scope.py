@@ -20,6 +20,12 @@ class UnboundError(SpecError):
     """An expression does not fit this operator's arguments, though it may fit those of another version."""
 
 
+class ShapeError(SpecError):
+    def __init__(self, argument: Argument) -> None:
+        super().__init__(f"the shape {argument.shape!r} is not understood")
+        self.argument = argument.name
+
+
 @dataclass(frozen=True)
 class Value:
     code: str
@@ -112,7 +118,7 @@ class Scope:
                 self._shape_names[name] = argument
                 self._assign(name, f"at({shape_code(argument)}, {index})", LIST)
         elif not re.fullmatch(_NAME, shape):
-            raise SpecError(f"the shape {shape!r} of {argument.name} is not understood")
+            raise ShapeError(argument)
         elif shape in self._bound:
             self.equalities.append(argument)
         else:

@@ -10,7 +10,7 @@ from codegen.spec.supplement import Supplement
 from tosa_language.constraints import Constraint, premises_of
 from tosa_language.errors import SpecError
 from tosa_language.expressions import HELPERS, RESERVED, Compiler, all_of, names_in, parse, tidy
-from tosa_language.scope import Scope, UnboundError, dimensions
+from tosa_language.scope import Scope, ShapeError, UnboundError, dimensions
 
 
 @dataclass
@@ -30,8 +30,9 @@ def build_check(operator: OperatorSpec, spec: Spec, supplement: Supplement, cons
     check = Check()
     try:
         scope = Scope(operator, supplement.vocabulary(spec), RESERVED)
-    except SpecError as error:
-        raise SpecError(f"{operator.name}: {error}") from None
+    except ShapeError as error:
+        line = next(each.line for each in operator.arguments if each.name == error.argument)
+        raise SpecError(f"line {line}: {error}") from None
     by_name = {constraint.name: constraint for constraint in constraints}
     body = []
     for argument in operator.arguments:

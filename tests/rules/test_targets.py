@@ -14,7 +14,8 @@ from tosa_rules import VERSIONS, TargetError, parse_target, widest_target
         ("TOSA-1.0.2+PRO-INT+EXT-INT16+none", "TOSA-1.0+INT+int16"),
         (" 1.0 + FP + cf + var ", "TOSA-1.0+FP+variable+controlflow"),
         ("TOSA-1.1-draft+FP+mx_common", "TOSA-1.1+FP+mx-common"),
-        ("Ethos-U85+FP", "TOSA-1.0+INT+FP+int16+int4+controlflow+doubleround+8k"),
+        ("Ethos-U85+FP", "TOSA-1.0+INT+FP+int16+int4+variable+controlflow+doubleround+inexactround+8k"),
+        ("ethos-u65-512", "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k"),
     ],
 )
 def test_spellings(text, canonical):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tosa_validator.check.options import Options
 from tosa_validator.check.rule_index import rules_named_by
 from tosa_validator.core.findings import Finding, Location
-from tosa_validator.devices.device import Limit
+from tosa_validator.core.rules import Limit
 from tosa_validator.formats.tflite.model import Model, Operator, Tensor
 from tosa_validator.mapping import rules
 

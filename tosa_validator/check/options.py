@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from tosa_rules.light_typing import Any
 from tosa_validator.check.rule_index import require_known
 from tosa_validator.core.errors import UsageError, require_type
-from tosa_validator.devices.device import Limit
+from tosa_validator.core.rules import Limit
 
 ROUNDINGS = ("double", "single")
 _MAX_DIMENSION = 2**31 - 1

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosa_rules import VERSIONS, Target, TargetError, parse_target, widest_target
+from tosa_rules import VERSIONS, Target, TargetError, widest_target
 from tosa_validator.check.acceptance import Acceptance, doubts
 from tosa_validator.check.advice import advised
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.findings import Finding, verdict_of
 from tosa_validator.devices.device import Device
+from tosa_validator.devices.names import built_in
 from tosa_validator.engine.judge import Judgement, judge
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Graph
@@ -59,7 +60,7 @@ def check_part(
     content: tflite.Model | Graph, device: Device | None, options: Options, name: str | None = None
 ) -> CheckedPart:
     """With no device, a graph is held to the target that it states, and otherwise everything is allowed."""
-    device = (device or Device(_own_target(content))).with_limits(options.limits)
+    device = (device or _own_device(content)).with_limits(options.limits)
     part = _judged(content, device, options)
     part.name = name
     _look_in_later_versions(part, options)
@@ -76,12 +77,12 @@ def check_part(
     return part
 
 
-def _own_target(content: tflite.Model | Graph) -> Target:
+def _own_device(content: tflite.Model | Graph) -> Device:
     if not isinstance(content, Graph):
-        return widest_target(DEFAULT_VERSION)
+        return Device(widest_target(DEFAULT_VERSION))
     try:
-        return parse_target(content.target) if content.target else widest_target(content.version or DEFAULT_VERSION)
-    except TargetError as error:
+        return built_in(content.target) if content.target else Device(widest_target(content.version or DEFAULT_VERSION))
+    except (TargetError, UsageError) as error:
         raise UnreadableError(f"the file states a target that cannot be used: {error}") from None
 
 

@@ -9,9 +9,8 @@ from importlib import import_module
 from tosa_rules import VERSIONS, operator, operator_names
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding
-from tosa_validator.core.rules import USER_PREFIX, Rule, declared_in, operator_rules
+from tosa_validator.core.rules import USER_PREFIX, Limit, Rule, declared_in, operator_rules
 from tosa_validator.core.suggest import did_you_mean
-from tosa_validator.devices.device import Limit
 
 # A test fails if a rule is declared anywhere else.
 _PACKAGES_WITH_RULES = (

@@ -36,7 +36,8 @@ def check(
         findings += (_finding_in(part.name, finding) for finding in found)
     if not parts:
         findings.append(rules.NOTHING_TO_CHECK.finding(None, "it holds no model or graph that can be checked"))
-    target = device.target if device else parts[0].device.target if parts else None
+    device = device or (parts[0].device if parts else None)
+    target = device.target if device else None
     requires = _joint_requirement(parts)
     count = sum(map(_count_operators, parts))
 
@@ -49,13 +50,14 @@ def check(
         source.name,
         str(target) if target else None,
         findings,
+        device=device.name if device else None,
         requires=str(requires) if requires else None,
-        assumptions=_assumptions(parts, target, options),
+        assumptions=_assumptions(parts, device, options),
         needs=_needs(parts) if requires else None,
         drafts=sorted({each.version for each in (target, requires) if each and each.draft}),
         operator_count=count,
         operators=() if not with_operators else operators() if count <= _LISTED_AT_ONCE else operators,
-        rules=rules_named_by(findings, (device.limits if device else ()) + options.limits),
+        rules=rules_named_by(findings, (limit for part in parts for limit in part.device.limits)),
     )
     return report, parts
 
@@ -89,12 +91,12 @@ def _needs(parts: Sequence[CheckedPart]) -> dict[str, list[Location]]:
     return {feature: needs[feature] for feature in in_order(needs)}
 
 
-def _assumptions(parts: Sequence[CheckedPart], target: Target | None, options: Options) -> list[str]:
+def _assumptions(parts: Sequence[CheckedPart], device: Device | None, options: Options) -> list[str]:
     assumptions = []
     for part in parts:
         assumptions += [f"in {part.name}, {each}" if part.name else each for each in part.assumptions]
-        if part.device.target != target:
-            assumptions.append(f"{part.name} is for {part.device.target}, and was checked against that")
+        if str(part.device) != str(device):
+            assumptions.append(f"{part.name} is for {part.device}, and was checked against that")
     if options.signature is not None:
         assumptions.append(f'only the signature "{options.signature}" is used')
     return assumptions

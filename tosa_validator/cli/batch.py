@@ -72,5 +72,7 @@ class Batch:
 
     def failure(self, path: str, rule: Rule, cause: str) -> list[Report]:
         findings = [rule.finding(None, cause)]
-        targets = [str(device.target) if device else None for device in self.devices]
-        return [Report(file_name(path), target, findings, rules={rule.id: rule}) for target in targets]
+        targets = [(str(device.target), device.name) if device else (None, None) for device in self.devices]
+        return [
+            Report(file_name(path), target, findings, device=name, rules={rule.id: rule}) for target, name in targets
+        ]

@@ -55,7 +55,9 @@ class Command:
         self.options = options
 
 
-_TARGET_HELP = "a target such as TOSA-1.0+INT+8k or ethos-u85 (see `tosa-validate targets`)"
+_TARGET_HELP = (
+    "a target such as TOSA-1.0+INT+8k, a device such as ethos-u55, or a DEVICE.toml (see `tosa-validate targets`)"
+)
 _TARGET = Flag("-t --target", "TARGET", _TARGET_HELP)
 _MAPPING = (
     Flag("--input-shape", "NAME=1x96x96x3", "the shape of an input with unknown dimensions", repeats=True),

@@ -10,7 +10,7 @@ from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.names import device_named, is_file_name
 from tosa_validator.formats.source import file_name
 
 _TABLE = "tosa-validator"
@@ -27,8 +27,9 @@ class Config:
     def __init__(self, table: dict[str, Any], path: str | None = None) -> None:
         _reject_unknown_keys(table)
         self.path = path
-        self.named_devices = {name: device_named(text) for name, text in _subtable(table, "targets").items()}
-        self.devices = [self.device(text) for text in _strings(table, "target")]
+        folder = os.path.dirname(path or "")  # A device's file is found from the settings that name it.
+        self.named_devices = {name: device_named(text, folder) for name, text in _subtable(table, "targets").items()}
+        self.devices = [self.device(text, folder) for text in _strings(table, "target")]
         if "target" in table and not self.devices:
             raise UsageError("target is an empty list; leave it out to allow everything")
         self.options = Options(
@@ -38,21 +39,21 @@ class Config:
             accept_custom=_strings(table, "accept-custom"),
         )
 
-    def device(self, text: str) -> Device:
+    def device(self, text: str, folder: str = "") -> Device:
         """A target by the name that the user gave it, or in any of the usual spellings."""
         if text in self.named_devices:
             return self.named_devices[text]
         try:
-            return device_named(text)
+            return device_named(text, folder)
         except UsageError:
-            if suggestion := did_you_mean(text, self.named_devices):
+            if not is_file_name(text) and (suggestion := did_you_mean(text, self.named_devices)):
                 raise UsageError(f"no target is named {text!r}{suggestion}") from None
             raise
 
     def choose_devices(self, given: Iterable[str]) -> Sequence[Device | None]:
         """Those given, else those configured, else None, which stands for the widest."""
         chosen = [self.device(text) for text in given] or self.devices
-        return list({(each.target, each.limits): each for each in chosen}.values()) or [None]
+        return list({each.spelling: each for each in chosen}.values()) or [None]
 
     def choose_device(self, given: str | None) -> Device | None:
         """The same, for a command that works with one target."""

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from types import SimpleNamespace
 
+from tosa_rules.target import device_in
 from tosa_validator.check.sources import Source, naming
 from tosa_validator.cli.batch import Batch
+from tosa_validator.cli.config import Config
 from tosa_validator.cli.inputs import read, require_inputs, source_at
 from tosa_validator.cli.output import new_page, show
-from tosa_validator.cli.settings import given_shapes
+from tosa_validator.cli.settings import config_from, given_shapes
 from tosa_validator.core.errors import UsageError
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.comparison import Comparison, compare
@@ -20,6 +22,8 @@ from tosa_validator.report.report import Report
 from tosa_validator.report.wording import counted, headline, requirement
 
 _OPENS_LIKE_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
+# How a report that was saved before there were devices spells ethos-u85.
+_OLD_U85 = "TOSA-1.0+INT+int16+int4+controlflow+doubleround+8k"
 
 
 def run(arguments: SimpleNamespace) -> int:
@@ -59,15 +63,28 @@ def _reports(arguments: SimpleNamespace) -> list[list[Report]]:
         if arguments.target is not None:
             raise UsageError("--target cannot change a saved report: check the models again")
         return saved
-    saved_targets = [report.target for side in saved for report in side if report.target]
-    batch = Batch(
-        arguments, saved_targets if arguments.target is None else [arguments.target], with_operators=True, several=True
-    )
+    targets = [arguments.target]
+    if arguments.target is None:
+        config = config_from(arguments)
+        targets = [_target_of(report, config) for side in saved for report in side if report.target]
+    batch = Batch(arguments, targets, with_operators=True, several=True)
     for position, (path, side) in enumerate(zip(paths, sides, strict=True)):
         if not isinstance(side, list):
             with naming(file_name(path)):
                 saved.insert(position, batch.check_source(side))
     return saved
+
+
+def _target_of(saved: Report, config: Config) -> str:
+    """A report holds only its device's name, and the TOSA target alone would leave out the device's limits."""
+    if saved.device is None:
+        return str(saved.target)
+    for device in (*config.devices, *config.named_devices.values()):
+        if device.name == saved.device:
+            return device.spelling
+    if device_in(saved.device) is None:
+        raise UsageError(f"the saved report is for the device {saved.device!r}: give its file with --target")
+    return saved.device
 
 
 def _load(path: str) -> list[Report] | Source:
@@ -84,9 +101,12 @@ def _pair(old: Sequence[Report], new: Sequence[Report]) -> list[tuple[Report | N
     several_targets = any(len({report.file for report in side}) < len(side) for side in (old, new))
 
     def key(report: Report) -> tuple[str | None, str | None]:
-        return report.file if several_files else None, report.target if several_targets else None
+        return report.file if several_files else None, (report.device or report.target) if several_targets else None
 
     forerunners = {key(report): report for report in old}
+    forerunners = {
+        (file, "ethos-u85"): each for (file, to), each in forerunners.items() if to == _OLD_U85
+    } | forerunners
     pairs = [(forerunners.get(key(report)), report) for report in new]
     if all(before is None for before, _ in pairs):
         raise UsageError("the two sides have no file and target in common")

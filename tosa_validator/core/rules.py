@@ -49,6 +49,13 @@ class Rule:
         return f"<Rule {self.id}>"
 
 
+class Limit:
+    """Something that a device refuses although its TOSA target allows it. It is about one `operator`, or about all."""
+
+    rule: Rule
+    operator: str | None = None
+
+
 class Fault:
     """A finding that has no place yet, since many operators may share it."""
 

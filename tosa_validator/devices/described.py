@@ -4,27 +4,9 @@ from __future__ import annotations
 
 from tosa_rules import operator_names
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
-from tosa_validator.core.rules import Rule
-from tosa_validator.devices.device import Device, Limit
+from tosa_validator.devices.device import Device
+from tosa_validator.devices.limits import DescribedLimit
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS
-
-
-class DescribedLimit(Limit):
-    """One limit of a description, for one operator. `file` is the user's, and None for a built-in device."""
-
-    operator: str
-
-    def __init__(self, device: str, operator: str, table: LimitTable, file: str | None) -> None:
-        self.operator = operator
-        self.table = table
-        self.file = file
-        rule_id = f"{id_prefix(device)}.{operator}.{table.name}"
-        self.rule = Rule(rule_id, table.kind, table.meaning, table.hint, acceptable=True)
-
-
-def id_prefix(device: str) -> str:
-    """The ids of a device's rules are `device.OPERATOR.name`, with nothing in them that a shell would mind."""
-    return "".join(each if each.isalnum() or each == "_" else "-" for each in device.lower())
 
 
 def described(table: DeviceTable, base: Device, file: str | None = None) -> Device:
@@ -41,7 +23,9 @@ def described(table: DeviceTable, base: Device, file: str | None = None) -> Devi
         if name not in offered:
             limits.append(DescribedLimit(table.name, name, _absence(table.name, name), None))
     prefers_speed = base.prefers_speed if table.prefer is None else table.prefer == "speed"
-    return Device(base.target, table.name, limits, prefers_speed, base.spelling)
+    return Device(
+        base.target, table.name, limits, prefers_speed=prefers_speed, spelling=file, accelerator=base.accelerator
+    )
 
 
 def _absence(device: str, operator: str) -> LimitTable:

@@ -6,45 +6,35 @@ from collections.abc import Container, Iterable, Sequence
 
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
-from tosa_validator.core.rules import Fault, Rule
+from tosa_validator.core.rules import Limit, Rule
 from tosa_validator.graph.nodes import Graph, Node
-
-
-class Limit:
-    """Something that a device refuses although its TOSA target allows it. It is about one `operator`, or all."""
-
-    rule: Rule
-    operator: str | None = None
-
-
-class FunctionLimit(Limit):
-    """A limit that needs only the node."""
-
-    def fault(self, node: Node, location: Location) -> Fault | None:
-        raise NotImplementedError
 
 
 class Device:
     """A plain target has no `name`. One that `prefers_speed` takes a close form that is much cheaper than the exact.
 
-    `spelling` is how the user named the built-in device that this is or builds on, such as `ethos-u55-64`.
+    `spelling` is what a user types to name it, which may be a path. `accelerator` is Vela's name for the built-in
+    device that this is or builds on, such as `ethos-u55-64`.
     """
 
-    __slots__ = ("target", "name", "limits", "prefers_speed", "spelling", "_by_operator")
+    __slots__ = ("target", "name", "limits", "prefers_speed", "spelling", "accelerator", "_by_operator")
 
     def __init__(
         self,
         target: Target,
         name: str | None = None,
         limits: Sequence[Limit] = (),
+        *,
         prefers_speed: bool = False,
         spelling: str | None = None,
+        accelerator: str | None = None,
     ) -> None:
         self.target = target
         self.name = name
         self.limits = tuple(limits)
         self.prefers_speed = prefers_speed
-        self.spelling = spelling
+        self.spelling = spelling or name or str(target)
+        self.accelerator = accelerator
         self._by_operator: dict[str | None, list[Limit]] = {}
         for limit in self.limits:
             self._by_operator.setdefault(limit.operator, []).append(limit)
@@ -53,7 +43,14 @@ class Device:
         return self.name or str(self.target)
 
     def with_limits(self, limits: Iterable[Limit]) -> Device:
-        return Device(self.target, self.name, (*self.limits, *limits), self.prefers_speed, self.spelling)
+        return Device(
+            self.target,
+            self.name,
+            (*self.limits, *limits),
+            prefers_speed=self.prefers_speed,
+            spelling=self.spelling,
+            accelerator=self.accelerator,
+        )
 
     def limits_of(self, operator: str) -> Sequence[Limit]:
         """Those of the device's description. The user's functions are about every operator, and are not among them."""
@@ -65,7 +62,7 @@ class Device:
             return True
         from tosa_validator.devices.inspection import Inspection
 
-        return all(fault.rule.kind == "warning" for fault in Inspection(self).of_trial(nodes))
+        return all(fault.rule.kind == "warning" for fault in Inspection(self.target, self._by_operator).of_trial(nodes))
 
     def breaches(self, graph: Graph, earlier: Sequence[Finding], accepted: Container[str] = ()) -> list[Finding]:
         """At most one finding for each limit and operator. Operators that have failed already may be malformed."""
@@ -78,7 +75,7 @@ class Device:
         # What TOSA's rules had to leave open, the limits do too, and that needs saying only once.
         is_open = any(each.kind == "undecided" for each in errors)
         found: dict[tuple[Rule, Location], Finding] = {}
-        for fault, location in Inspection(self, accepted).of_graph(graph, failed):
+        for fault, location in Inspection(self.target, self._by_operator, accepted).of_graph(graph, failed):
             if not (is_open and fault.rule.kind == "undecided"):
                 found.setdefault((fault.rule, location), fault.at(location))
         return list(found.values())

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
+from tosa_rules import Target
 from tosa_rules.device_tables import DeviceCall
 from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Key, Location, key_of
-from tosa_validator.core.rules import Fault
+from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices import rules
-from tosa_validator.devices.described import DescribedLimit
-from tosa_validator.devices.device import Device, FunctionLimit
+from tosa_validator.devices.limits import DescribedLimit, FunctionLimit
 from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.node_cache import NodeCache
@@ -30,12 +30,14 @@ class TooMuchWork(Exception):
 class Inspection:
     """A limit that is `accepted` does not keep those that come after it from being asked."""
 
-    def __init__(self, device: Device, accepted: Container[str] = ()) -> None:
-        self._device = device
+    def __init__(
+        self, target: Target, by_operator: Mapping[str | None, Sequence[Limit]], accepted: Container[str] = ()
+    ) -> None:
+        self._limits = by_operator
         self._accepted = accepted
-        self._functions = [each for each in device.limits if isinstance(each, FunctionLimit)]
-        self._nodes = NodeCache(context := Context(device.target))
-        self.context = context
+        self._functions = [each for each in by_operator.get(None, ()) if isinstance(each, FunctionLimit)]
+        self.context = Context(target)
+        self._nodes = NodeCache(self.context)
         self.steps = limits.SPARE_LIMIT_STEPS
         self._counted: set[Constant] = set()
         self._enter(Region("", [], [], []))
@@ -69,11 +71,11 @@ class Inspection:
         for tensor in node.inputs:
             if tensor.data is not None and tensor not in self.writers:
                 op = "CONST_SHAPE" if tensor.dtype == "shape" else "CONST"
-                if self._device.limits_of(op):
+                if op in self._limits:
                     yield from self._own_faults(Node(op, (), (tensor,)))
 
     def _own_faults(self, node: Node) -> Iterator[Fault]:
-        described = [each for each in self._device.limits_of(node.op) if isinstance(each, DescribedLimit)]
+        described = [each for each in self._limits.get(node.op, ()) if isinstance(each, DescribedLimit)]
         if not described:
             return
         self._allow_for(node)
@@ -94,7 +96,7 @@ class Inspection:
             return _undecided(limit, f"the limits of {limit.file} take too much work")
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             if call.is_sound:
-                place = f"{limit.file or self._device}: [{limit.operator}.{limit.table.name}]"
+                place = f"{limit.file or limit.rule.id}: [{limit.operator}.{limit.table.name}]"
                 raise UsageError(f"{place}: cannot be evaluated: {error}") from None
             call.is_undecided = True
         if call.detail is not None:

@@ -15,13 +15,17 @@ from tosa_validator.devices.device import Device
 
 def device_named(text: str | os.PathLike[str], folder: str = "") -> Device:
     """A target, a built-in device, or a device's file, whose path starts from `folder`. Raises UsageError."""
-    if isinstance(text, os.PathLike) or (isinstance(text, str) and text.lower().endswith(".toml")):
+    if isinstance(text, os.PathLike) or (isinstance(text, str) and is_file_name(text)):
         from tosa_validator.devices.user_file import load_device
 
         return load_device(os.path.join(folder, text), built_in)
     if not isinstance(text, str):
         raise UsageError(f"a target is a string such as 'TOSA-1.0+INT+8k', not {type(text).__name__}")
     return built_in(text)
+
+
+def is_file_name(text: str) -> bool:
+    return text.lower().endswith(".toml")
 
 
 def built_in(text: str) -> Device:
@@ -37,8 +41,10 @@ def built_in(text: str) -> Device:
     # With more than the device has, its compiler's promise is gone, so reports must not use the bare name.
     added = [word_of(feature) for feature in in_order(target.features - device.target.features)]
     head = text.partition("+")[0].strip().lower()
-    spelling = head if SPELLINGS.get(head) == name else name
-    return Device(target, "+".join([name, *added]), device.limits, device.prefers_speed, spelling)
+    spellings = [each for each, meant in SPELLINGS.items() if meant == name]
+    accelerator = head if head in spellings else spellings[0]
+    name = "+".join([name, *added])
+    return Device(target, name, device.limits, prefers_speed=device.prefers_speed, accelerator=accelerator)
 
 
 @cache

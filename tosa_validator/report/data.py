@@ -16,12 +16,13 @@ class ReportData:
 
     `target` is what the file was checked against, and `requires` a smallest target at which it conforms, if any.
     `needs` gives the operators that are responsible for each profile and extension. `drafts` names the draft
-    versions of TOSA that those two targets belong to.
+    versions of TOSA that those two targets belong to. `device` is the name of the device that has the `target`, if
+    one was named.
     """
 
     __slots__ = (
-        "file", "target", "requires", "findings", "assumptions", "needs", "drafts", "operator_count", "_operators",
-        "_rules",
+        "file", "target", "device", "requires", "findings", "assumptions", "needs", "drafts", "operator_count",
+        "_operators", "_rules",
     )  # fmt: skip
 
     def __init__(
@@ -30,6 +31,7 @@ class ReportData:
         target: str | None,
         findings: Iterable[Finding],
         *,
+        device: str | None = None,
         requires: str | None = None,
         assumptions: Iterable[str] = (),
         needs: Mapping[str, Sequence[Location]] | None = None,
@@ -40,6 +42,7 @@ class ReportData:
     ) -> None:
         self.file = file
         self.target = target
+        self.device = device
         self.requires = requires
         self.findings = tuple(findings)
         self.assumptions = tuple(assumptions)

@@ -39,6 +39,7 @@ def read_result(result: object, kind: type[R]) -> R:
         _field(result, "file", str),
         _optional(result, "target", str),
         map(_finding, _items(result, "findings", dict)),
+        device=_optional(result, "device", str),
         requires=_optional(result, "requires", str),
         assumptions=_items(result, "assumptions", str),
         needs={feature: list(map(_location, _items(needs, feature, dict))) for feature in needs},

@@ -24,6 +24,7 @@ def result_of(report: ReportData) -> dict[str, Any]:
         "file": report.file,
         "verdict": report.verdict,
         "target": report.target,
+        "device": report.device,
         "requires": report.requires,
         "drafts": list(report.drafts),
         "assumptions": list(report.assumptions),

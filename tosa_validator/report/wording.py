@@ -97,6 +97,14 @@ def requirement(report: ReportData) -> str:
     return "unknown" if report.verdict in ("error", "undecided") else named_target(report, report.requires)
 
 
+def checked_against(report: ReportData) -> str:
+    """A device goes by its name."""
+    if report.device is None:
+        return named_target(report, report.target)
+    is_draft = any(str(report.target).startswith(f"TOSA-{version}+") for version in report.drafts)
+    return f"{report.device} (draft)" if is_draft else report.device
+
+
 def named_target(report: ReportData, target: str | None) -> str:
     """A target of the report, marked if its version is a draft. The widest is too long to spell out."""
     if target is None:
@@ -119,7 +127,7 @@ def headline(report: ReportData) -> str:
     extent = (f"{len(failing):,} of " if failing else "") + counted(report.operator_count, "operator")
     if accepted := sum(finding.accepted for finding in report.findings):
         extent += f", with {counted(accepted, 'finding')} accepted"
-    return f"{report.file} {_RELATIONS[report.verdict]} {named_target(report, report.target)}: {extent}"
+    return f"{report.file} {_RELATIONS[report.verdict]} {checked_against(report)}: {extent}"
 
 
 def label(finding: Finding) -> str:

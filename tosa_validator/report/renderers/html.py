@@ -13,9 +13,9 @@ from tosa_validator.report.renderers.picture import draw
 from tosa_validator.report.renderers.text import grouped
 from tosa_validator.report.renderers.text_tables import notes, span, tosa_operators
 from tosa_validator.report.wording import (
+    checked_against,
     headline,
     label,
-    named_target,
     number,
     others_like,
     place,
@@ -63,7 +63,7 @@ def _badge(status: str) -> str:
 def _summary(reports: Sequence[ReportData]) -> str:
     rows = "".join(
         f'<tr><td><a href="#report-{position}">{_text(report.file)}</a><td>{_badge(report.verdict)}'
-        f"<td>{_text(named_target(report, report.target))}<td>{_text(requirement(report))}"
+        f"<td>{_text(checked_against(report))}<td>{_text(requirement(report))}"
         f"<td>{_text(notes(report))}\n"
         for position, report in enumerate(reports)
     )

@@ -6,13 +6,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_report
-from tosa_validator.report.wording import headline, named_target, printable
+from tosa_validator.report.wording import checked_against, headline, printable
 
 
 def render(reports: Sequence[ReportData]) -> str:
     by_target: dict[str, list[ReportData]] = {}
     for report in reports:
-        by_target.setdefault(named_target(report, report.target), []).append(report)
+        by_target.setdefault(checked_against(report), []).append(report)
     root = Element("testsuites", _counts(reports), name="tosa-validate")
     for target, of_target in by_target.items():
         suite = SubElement(root, "testsuite", _counts(of_target), name=target, skipped="0")

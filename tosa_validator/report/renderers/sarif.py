@@ -11,7 +11,7 @@ from urllib.parse import quote
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.rules import Rule
 from tosa_validator.report.data import ReportData, rules_of
-from tosa_validator.report.wording import named_target, place, printable
+from tosa_validator.report.wording import checked_against, place, printable
 from tosa_validator.version import __version__
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -63,7 +63,7 @@ def _artifact(file: str, reports: Sequence[ReportData]) -> dict[str, Any]:
 
 def _results(report: ReportData) -> Iterator[dict[str, Any]]:
     uri = _uri(report.file)
-    target = "" if report.verdict == "error" else f" (target: {named_target(report, report.target)})"
+    target = "" if report.verdict == "error" else f" (target: {checked_against(report)})"
     occurrences: Counter[str] = Counter()
     for finding in report.findings:
         identity = _identity(report, finding)
@@ -76,14 +76,14 @@ def _results(report: ReportData) -> Iterator[dict[str, Any]]:
             "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{occurrences[identity]}"},
             # The standard wants this on every result or on none.
             "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
-            "properties": {"kind": finding.kind, "target": report.target},
+            "properties": {"kind": finding.kind, "target": report.target, "device": report.device},
         }
 
 
 def _identity(report: ReportData, finding: Finding) -> str:
     """What stays the same when the model is edited elsewhere, so no index and no line."""
     where = finding.location or Location()
-    parts = report.file, report.target, finding.rule, where.part, where.operator, where.tensor
+    parts = report.file, report.device or report.target, finding.rule, where.part, where.operator, where.tensor
     return sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 

@@ -8,7 +8,15 @@ from tosa_validator.core.findings import Key, key_of
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import OperatorReport, fitting_runs, sources_of
 from tosa_validator.report.page import Page, Piece
-from tosa_validator.report.wording import counted, named_target, number, place, requirement, shortened, tally
+from tosa_validator.report.wording import (
+    checked_against,
+    counted,
+    number,
+    place,
+    requirement,
+    shortened,
+    tally,
+)
 
 
 def write_operators(page: Page, report: ReportData) -> None:
@@ -73,7 +81,7 @@ def _write_list(page: Page, reports: Sequence[ReportData]) -> None:
         rows.append(((report.verdict, report.verdict), requirement(report), file))
     page.table(rows)
     page.gap()
-    targets = dict.fromkeys(named_target(report, report.target) for report in reports if report.verdict != "error")
+    targets = dict.fromkeys(checked_against(report) for report in reports if report.verdict != "error")
     if targets:
         page.line("target: ", ", ".join(targets))
 
@@ -85,7 +93,7 @@ def _write_matrix(page: Page, by_file: Sequence[Sequence[ReportData]]) -> None:
     page.table(rows)
     page.gap()
     for column, report in enumerate(by_file[0], 1):
-        page.line(f"[{column}] ", named_target(report, report.target))
+        page.line(f"[{column}] ", checked_against(report))
 
 
 def _cell(report: ReportData) -> str:
