@@ -56,7 +56,7 @@ class Command:
 
 
 _TARGET_HELP = (
-    "a target such as TOSA-1.0+INT+8k, a device such as ethos-u55, or a DEVICE.toml (see `tosa-validate targets`)"
+    "such as TOSA-1.0+INT+8k, ethos-u55 or DEVICE.toml (see `tosa-validate targets`)"
 )
 _TARGET = Flag("-t --target", "TARGET", _TARGET_HELP)
 _MAPPING = (

@@ -132,7 +132,7 @@ class InspectedCall(NodeCall, DeviceCall):
     __slots__ = ("_inspection", "_tensors", "is_sound", "detail", "is_undecided")
 
     def __init__(self, inspection: Inspection, outline: Outline, node: Node, is_sound: bool) -> None:
-        super().__init__(inspection.context, outline, node)
+        super().__init__(inspection.context, outline, outline.shapes_of(node), node)
         self._inspection = inspection
         operands = (*node.inputs, *node.outputs)
         self._tensors = {each.name: operands[start] for each, start, _ in outline.places if not each.is_list}

@@ -42,7 +42,7 @@ class Outline:
         self.constants: dict[str, int] = {}
         self.literals: list[int] = []
         self.regions: list[Region] = []
-        self._places: list[_Place] = []
+        self.places: list[_Place] = []
         self.has_row = False
         self._place(operator.inputs, 0, len(node.inputs), "input")
         self._place(operator.outputs, len(node.inputs), len(node.outputs), "output")
@@ -61,7 +61,7 @@ class Outline:
         if not self.is_shared:
             return self.shapes, self.given
         shapes, given, operands = {**self.shapes}, self.given, (*node.inputs, *node.outputs)
-        for argument, start, stop in self._places:
+        for argument, start, stop in self.places:
             if argument.is_list:
                 shapes[argument.name] = tuple(map(tensors.known_shape, operands[start:stop]))
                 given = {**given, argument.name: tensors.typed_shapes(operands[start:stop])}
@@ -81,13 +81,13 @@ class Outline:
             return
         for argument in arguments:
             stop = start + (spare if argument.is_list else 1)
-            self._places.append((argument, start, stop))
+            self.places.append((argument, start, stop))
             start = stop
 
     def _bind_operands(self, node: Node) -> list[_Operand]:
         every = (*node.inputs, *node.outputs)
         operands: list[_Operand] = []
-        for argument, start, stop in self._places:
+        for argument, start, stop in self.places:
             name = argument.name
             if argument.is_list:
                 members = [(argument, f"{name}[{at - start}]", at, every[at]) for at in range(start, stop)]
