@@ -55,9 +55,7 @@ class Command:
         self.options = options
 
 
-_TARGET_HELP = (
-    "such as TOSA-1.0+INT+8k, ethos-u55 or DEVICE.toml (see `tosa-validate targets`)"
-)
+_TARGET_HELP = "such as TOSA-1.0+INT+8k, ethos-u55 or DEVICE.toml (see `tosa-validate targets`)"
 _TARGET = Flag("-t --target", "TARGET", _TARGET_HELP)
 _MAPPING = (
     Flag("--input-shape", "NAME=1x96x96x3", "the shape of an input with unknown dimensions", repeats=True),
