@@ -19,8 +19,8 @@ def regions_within(entries: Iterable[Region]) -> Iterator[Region]:
     for region in regions:
         yield region
         for node in region.nodes:
-            for inner in held_regions(node) if node.attributes else ():
-                if inner not in seen:
+            for inner in node.attributes.values():
+                if isinstance(inner, Region) and inner not in seen:
                     seen.add(inner)
                     regions.append(inner)
 

@@ -92,7 +92,9 @@ def from_dense(type: Type, data: Data, start: int, end: int) -> Constant:
         return unknown(type)
     if data[start : start + 1] == b'"':
         return from_blob(type, Blob(data, start, end), may_repeat=True)
-    text = _COMMENT_OR_TYPE.sub(b"", data[start:end]).strip()
+    text = bytes(data[start:end]).strip()
+    if b":" in text or b"/" in text:
+        text = _COMMENT_OR_TYPE.sub(b"", text).strip()
     if dtype in packing.BLOCK_SCALED:
         return _with_scales(type, _from_literals(packing.BLOCK_SCALED[dtype], type.shape, text))
     return _from_literals(dtype, type.shape, text)
@@ -153,12 +155,10 @@ def _nests_as(text: bytes, shape: tuple[int, ...]) -> bool:
 
 
 def _encode_list(dtype: str, text: bytes) -> bytes:
-    parts = []
-    for piece in _pieces(text):
-        items = piece.translate(_BRACKETS_TO_BLANKS).split(b",")
-        encoded = {item: literals.encode(dtype, item.strip()) for item in dict.fromkeys(items)}
-        parts.append(b"".join(map(encoded.__getitem__, items)))
-    return b"".join(parts)
+    text = text.translate(_BRACKETS_TO_BLANKS)
+    if len(text) <= _PIECE_BYTES:
+        return literals.encode_all(dtype, text)
+    return b"".join([literals.encode_all(dtype, piece) for piece in _pieces(text)])
 
 
 def _pieces(text: bytes) -> Iterator[bytes]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import struct
+from contextlib import suppress
 from typing import Any
 
 from tosa_validator.formats.mlir.scanner import excerpt
@@ -43,6 +45,16 @@ def encode(dtype: str, text: bytes) -> bytes:
     if stored is None:
         raise LiteralError(f"{excerpt(text)!r} is not a value of type {dtype}")
     return stored
+
+
+def encode_all(dtype: str, text: bytes) -> bytes:
+    """Literals with commas between them."""
+    items, element = text.split(b","), ELEMENT_TYPES[dtype]
+    if element.integer and element.code and not text.translate(None, b"0123456789-, "):
+        with suppress(ValueError, struct.error):  # One of them is wrong, or past the signed range.
+            return struct.pack(f"<{len(items)}{element.code}", *map(int, items))
+    encoded = {item: encode(dtype, item.strip()) for item in dict.fromkeys(items)}
+    return b"".join(map(encoded.__getitem__, items))
 
 
 def decode(dtype: str, stored: bytes) -> Any:

@@ -14,6 +14,7 @@ from tosa_validator.formats.mlir.attribute_parser import AttributeParser
 from tosa_validator.formats.mlir.elements import Blob
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.nesting import Nested, run
+from tosa_validator.formats.mlir.plain_lines import PlainLines
 from tosa_validator.formats.mlir.scanner import (
     BLANKS,
     STRING_BODY,
@@ -61,6 +62,7 @@ class Parser:
         self._scanner = scanner
         self._types = TypeParser(scanner)
         self._attributes = AttributeParser(scanner, self._types)
+        self._lines = PlainLines(scanner, self._types)
         self._depth = 0
         self._count = 0
         self._flat_forms: dict[str, Callable[[Operation], None]] = {
@@ -134,6 +136,17 @@ class Parser:
         self._count += 1
         if self._count > MAX_OPERATORS:
             scanner.fail(f"past a limit: more than {MAX_OPERATORS:,} operations")
+        op = self._lines.operation()
+        if op is None:
+            start = scanner.position
+            op = yield from self._any_operation()
+            if op.name not in self._flat_forms:
+                self._lines.remember(op, start)
+        self._attributes.skip_location()
+        return op
+
+    def _any_operation(self) -> Nested[Operation]:
+        scanner = self._scanner
         results = self._results()
         start, generic = scanner.position, scanner.sees(b'"')
         name = scanner.name() if generic else scanner.require(WORD, "an operation")[1].decode()
@@ -149,7 +162,6 @@ class Parser:
             self._flat_forms.get(name, self._custom)(op)
         else:
             self._skip_foreign(start)
-        self._attributes.skip_location()
         self._check_counts(op, start)
         return op
 

@@ -63,6 +63,8 @@ class AttributeReader:
         value = given.get("values")
         if not isinstance(value, Elements):
             _refuse("values", "a constant tensor")
+        if value.type is result and not result.scales:
+            return self._reading.constant(value)
         stored = value.type._replace(scales=b"", unsigned=result.unsigned)
         if self._op == "CONST_SHAPE" and stored.dtype == "index":
             # MLIR lets an empty shape hold one value.

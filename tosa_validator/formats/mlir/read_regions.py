@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import FaultError
@@ -36,6 +37,8 @@ class RegionReader:
         self._reading = reading
         self._scope = Scope(reading, self.region, outer)
         self._count = 0
+        # The operation is kept, so that no other attributes can come to have the same id.
+        self._sound: dict[tuple[object, ...], tuple[Operation, dict[str, object]]] = {}
 
     def read(self, blocks: Sequence[Block], terminator: str, owner: Location) -> Nested[Region]:
         """`owner` is the function or the operator that has the region."""
@@ -66,16 +69,15 @@ class RegionReader:
         self.returned = [type for _, type in values]
 
     def add(self, op: Operation) -> Nested[None]:
-        is_tosa = op.name != YIELD and _TOSA_NAME.fullmatch(op.name)
-        name = op.name.removeprefix("tosa.").upper() if is_tosa else op.name
-        # Any number of findings may repeat these names.
-        result = excerpt(op.results[0][0]) if op.results else None
-        at = Location(self._count, excerpt(name), result, self.number, op.line, op.column)
+        is_tosa, name = _node_name(op.name)
+        results = _results(op)
+        # Any number of findings may repeat this name.
+        result = (results[0][0].name if len(results) == 1 else excerpt(op.results[0][0])) if op.results else None
+        at = Location(self._count, name, result, self.number, op.line, op.column)
         self._count += 1
         operands = self._scope.resolve(op.operands, op.operand_types, at)
-        results = _results(op)
         outputs = [tensor for tensor, _ in results]
-        node = Node(name, [tensor for tensor, _ in operands], outputs, origin=at)
+        node = Node(name if is_tosa else op.name, [tensor for tensor, _ in operands], outputs, origin=at)
         self._reading.spend([*node.inputs, *outputs])
         if is_tosa:
             try:
@@ -92,6 +94,22 @@ class RegionReader:
         self._define(op, results, outputs, at)
 
     def _complete(self, node: Node, op: Operation, operands: list[Type], at: Location) -> None:
+        reading, results = self._reading, op.result_types or []
+        if node.op in CONSTANT_OPERATORS or op.regions:
+            self._read_attributes(node, op, operands, at)
+        else:
+            # The parser gives lines that are alike the same attributes, which need reading only once.
+            key = (node.op, id(op.attributes), *operands, *results)
+            if key in self._sound:
+                node.attributes = self._sound[key][1]
+            else:
+                before = len(reading.findings)
+                self._read_attributes(node, op, operands, at)
+                if len(reading.findings) == before:
+                    self._sound[key] = op, node.attributes
+        conventions.settle_sizes(reading, node, at)
+
+    def _read_attributes(self, node: Node, op: Operation, operands: list[Type], at: Location) -> None:
         results = op.result_types or []
         check_types([*operands, *results])
         reader = AttributeReader(self._reading, node.op, node.inputs, at)
@@ -99,7 +117,6 @@ class RegionReader:
             node.outputs[0].data = reader.values(op.attributes, results[0])
         node.attributes = reader.read(op.attributes)
         conventions.check_signs(self._reading, node, operands, results, at)
-        conventions.settle_sizes(self._reading, node, at)
 
     def _nest(self, node: Node, op: Operation, at: Location) -> Nested[None]:
         names = [name for name, each in (attribute_arguments(node.op) or {}).items() if each.kind == "graph"]
@@ -129,6 +146,13 @@ class RegionReader:
                 start += count
 
 
+@lru_cache(maxsize=256)
+def _node_name(name: str) -> tuple[bool, str]:
+    """Whether it is one of TOSA's operators, and what findings call it."""
+    is_tosa = name != YIELD and bool(_TOSA_NAME.fullmatch(name))
+    return is_tosa, name.removeprefix("tosa.").upper() if is_tosa else excerpt(name)
+
+
 def check_types(types: Sequence[Type]) -> None:
     for type in types:
         if not type.is_tosa and type != UNKNOWN_TYPE:
@@ -139,6 +163,8 @@ def check_types(types: Sequence[Type]) -> None:
 def _results(op: Operation) -> list[Value]:
     if op.result_types is None:
         return []
+    if len(op.results) == len(op.result_types) == 1:
+        return [new_value(excerpt(op.results[0][0]), op.result_types[0])]
     groups = [(excerpt(name), count) for name, count in op.results]
     names = [f"{name}#{index}" if count > 1 else name for name, count in groups for index in range(count)]
     return [new_value(names[index] if names else "", type) for index, type in enumerate(op.result_types)]

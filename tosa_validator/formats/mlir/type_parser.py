@@ -14,9 +14,9 @@ _SCALAR_TEXT = rb"[su]?i\d{1,8}|b?f16|t?f32|f64|f80|f128|f\dE\dM\d[A-Z0-9]{0,9}|
 _BUILTIN = token(rb"(%b|tensor|complex|vector|memref|tuple)(?![\w$.])" % _SCALAR_TEXT)
 TYPE_START = re.compile(rb"[(!]|" + _BUILTIN.pattern)
 _DIALECT_TYPE = token(rb"!(%b)" % SUFFIX_TEXT)
-_SIMPLE_TEXT = rb"(?:tensor<[\w?*]++>|!tosa\.shape<\d++>)"
-_SIMPLE_TYPE = token(rb"(%b)" % _SIMPLE_TEXT)
-_SIMPLE_SIGNATURE = token(rb"(\((?:%b(?:, )?)*+\) -> %b)" % (_SIMPLE_TEXT, _SIMPLE_TEXT))
+SIMPLE_TYPE_TEXT = rb"(?:tensor<[\w?*]++>|!tosa\.shape<\d++>)"
+_SIMPLE_TYPE = token(rb"(%b)" % SIMPLE_TYPE_TEXT)
+_SIMPLE_SIGNATURE = token(rb"(\((?:%b(?:, )?)*+\) -> %b)" % (SIMPLE_TYPE_TEXT, SIMPLE_TYPE_TEXT))
 _DIMENSION = token(rb"(\?|\d++)%bx" % BLANKS)
 _LENGTH = token(rb"(\d{1,9})(?!\d)")
 _STORAGE = token(rb"<%b(u\d{1,8}|%b)(?!\w)" % (BLANKS, _SCALAR_TEXT))
@@ -37,6 +37,10 @@ class TypeParser:
 
     def type(self) -> Type:
         return self._scanner.recall(_SIMPLE_TYPE, self._types, self._any_type)
+
+    def recalled(self, text: bytes) -> Type | None:
+        """The type of a simple tensor that has been read before."""
+        return self._types.get(text)
 
     def function_type(self) -> FunctionType:
         return self._scanner.recall(_SIMPLE_SIGNATURE, self._signatures, self._function_type)

@@ -45,12 +45,13 @@ class Scope:
     def __init__(self, reading: Reading, region: Region, outer: Scope | None) -> None:
         self._reading = reading
         self._region = region
+        self._is_inner = outer is not None
         self._visible: dict[str, _Group] = outer._visible if outer else {}
         self._hidden: dict[str, _Group | None] = {}
         self._stand_ins: dict[Use, Value] = {}
 
     def close(self) -> None:
-        for name, hidden in self._hidden.items():
+        for name, hidden in self._hidden.items() if self._is_inner else ():
             if hidden:
                 self._visible[name] = hidden
             else:
@@ -64,13 +65,17 @@ class Scope:
         self._bind(name, _Group(self._region, count, {}, outputs), at)
 
     def _bind(self, name: str, group: _Group, at: Location) -> None:
-        if name in self._visible:
+        hidden = self._visible.get(name)
+        if hidden:
             self._reading.report(rules.DUPLICATE_NAME, at, f"{name} is defined twice")
-        self._hidden.setdefault(name, self._visible.get(name))
+        if self._is_inner:
+            self._hidden.setdefault(name, hidden)
         self._visible[name] = group
 
     def resolve(self, uses: Sequence[Use], types: Sequence[Type] | None, at: Location) -> list[Value]:
         """`types` are those that the text gives for the uses."""
+        if not uses:
+            return []
         return [self._resolve(use, types[index] if types else None, at) for index, use in enumerate(uses)]
 
     def _resolve(self, use: Use, stated: Type | None, at: Location) -> Value:
