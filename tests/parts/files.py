@@ -81,7 +81,7 @@ def litertlm(*sections, version=1):
             item = t.table([(0, "@", t.string("model_type")), (1, "B", 9), (2, "@", value)])
             fields.append((0, "@", t.references([item])))
         tables.append(t.table(fields))
-    header = bytes(t.finish(t.table([(1, "@", t.table([(0, "@", t.references(tables))]))]), None))
+    header = bytes(t.finish(t.table([(1, "@", t.table([(0, "@", t.references(tables))]))]), bytes(4)))
     return (struct.pack("<8sIIIIQ", b"LITERTLM", version, 7, 0, 0, 32 + len(header)) + header).ljust(
         first, b"\0"
     ) + body
