@@ -1,90 +1,109 @@
-"""Time `tosa-validate check` beside Arm's tools, as whole processes in turns, and our own phases one by one.
+"""Time `tosa-validate` beside its peers, as whole processes in turns.
 
-Run it with the Python that has tosa-validator installed from a wheel. `--peers` is a virtual environment
-with tosa-checker, tosa-converter-for-tflite and tosa-tools.
+Run it with the Python that has tosa-validator installed from a wheel. `--peers` is a virtual environment with
+tosa-checker, tosa-converter-for-tflite, tosa-tools and ethos-u-vela.
 """
 
-from __future__ import annotations
-
 import argparse
-import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 Command = list[str | Path]
+OURS = Path(sys.executable).with_name("tosa-validate")
 CHECKER = "import sys, tosa_checker; tosa_checker.TOSAChecker(sys.argv[1]).is_tosa_compatible()"
-PHASES = ("start-up", "read", "map", "check")
-TOSA_OPT_PASSES = (
-    "--tosa-convert-integer-type-to-signless",
-    "--tosa-attach-target=level=none profiles=pro_int,pro_fp "
-    "extensions=int16,int4,fft,variable,controlflow,doubleround",
-    "--tosa-validate=strict-op-spec-alignment",
-)
+DEVICE, ACCELERATOR = "ethos-u85", "ethos-u85-256"
 
 
 @dataclass
 class Cost:
     seconds: float
     mebibytes: float
-    failed: bool
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3f} s, {self.mebibytes:.0f} MiB" + (" (failed)" if self.failed else "")
+        return f"{self.seconds:.3f} s, {self.mebibytes:.0f} MiB"
 
 
-def measure(commands: list[Command]) -> Cost:
-    """The CPU time and peak memory of commands that run one after another."""
-    cost = Cost(0, 0, False)
-    for command in commands:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        cost.seconds += usage.ru_utime + usage.ru_stime
-        cost.mebibytes = max(cost.mebibytes, usage.ru_maxrss / 1024)
-        cost.failed |= status != 0
-    return cost
+def measure(command: Command) -> Cost:
+    """The CPU time and peak memory of a command, which must succeed."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"this failed: {' '.join(map(str, command))}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def median(costs: list[Cost]) -> Cost:
-    return Cost(
-        statistics.median(cost.seconds for cost in costs),
-        max(cost.mebibytes for cost in costs),
-        any(cost.failed for cost in costs),
-    )
+def summary(costs: tuple[Cost, ...]) -> Cost:
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
 
 
-def contenders(model: Path, peers: Path, scratch: Path, with_converter: bool) -> dict[str, list[Command]]:
-    tools: dict[str, list[Command]] = {
-        "tosa-validate": [[Path(sys.executable).with_name("tosa-validate"), "check", model]],
-        "tosa-checker": [[peers / "bin/python", "-c", CHECKER, model]],
-    }
-    if with_converter:
-        graph = scratch / "graph.mlirbc"
-        # The program itself, so that the time of its Python launcher is not held against it.
-        tosa_opt = next(peers.glob("lib/*/site-packages/tosa_tools/bin/tosa-opt"))
-        tools["converter and tosa-opt"] = [
-            [peers / "bin/tosa-converter-for-tflite", model, "--bytecode", "-o", graph],
-            [tosa_opt, graph, *TOSA_OPT_PASSES, "--emit-bytecode", "-o", os.devnull],
-        ]
-    return tools
+def beside_checker(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`check`, beside tosa-checker."""
+    return [OURS, "check", model], [peers / "bin/python", "-c", CHECKER, model]
 
 
-def phases(model: Path) -> list[float]:
-    command: Command = [sys.executable, Path(__file__).with_name("phases.py"), model]
-    seconds: list[float] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return seconds
+def device_beside_checker(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`check` for a device, beside tosa-checker."""
+    ours, theirs = beside_checker(model, peers, scratch)
+    return [*ours, "--target", DEVICE], theirs
+
+
+def beside_vela(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`check` for a device, beside Vela compiling the model."""
+    vela: Command = [peers / "bin/vela", model, "--accelerator-config", ACCELERATOR, "--output-dir", scratch]
+    return [OURS, "check", model, "--target", DEVICE], vela
+
+
+def beside_tosa_opt(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`check` of the model's export as MLIR, beside tosa-opt with no passes."""
+    text = scratch / "graph.mlir"
+    measure([OURS, "export", model, "-o", text])
+    # The program itself, so that the time of its Python launcher is not held against it.
+    tosa_opt = next(peers.glob("lib/*/site-packages/tosa_tools/bin/tosa-opt"))
+    return [OURS, "check", text], [tosa_opt, text, "-o", os.devnull]
+
+
+def export_beside_check(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`export` as .tosa, beside our own `check`."""
+    return [OURS, "export", model, "-o", scratch / "graph.tosa"], [OURS, "check", model]
+
+
+def export_beside_converter(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`export` as MLIR, beside Arm's converter."""
+    converter: Command = [peers / "bin/tosa-converter-for-tflite", model, "--text", "-o", scratch / "arm.mlir"]
+    return [OURS, "export", model, "-o", scratch / "graph.mlir"], converter
+
+
+def fix_beside_checker(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`fix` for a device, beside tosa-checker."""
+    _, theirs = beside_checker(model, peers, scratch)
+    return [OURS, "fix", model, "--target", DEVICE, "-o", scratch / "fixed.tflite"], theirs
+
+
+PAIRS: dict[str, Callable[[Path, Path, Path], tuple[Command, Command]]] = {
+    "checker": beside_checker,
+    "device": device_beside_checker,
+    "vela": beside_vela,
+    "mlir": beside_tosa_opt,
+    "export": export_beside_check,
+    "converter": export_beside_converter,
+    "fix": fix_beside_checker,
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    pairs = "\n".join(f"{name:10} {pair.__doc__}" for name, pair in PAIRS.items())
+    formatter = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=__doc__, epilog=pairs, formatter_class=formatter)
+    parser.add_argument("pair", choices=PAIRS)
     parser.add_argument("models", nargs="+", type=Path)
     parser.add_argument("--peers", type=Path, required=True, help="the virtual environment of Arm's tools")
     parser.add_argument("--runs", type=int, default=7, help="turns, after one that warms the caches")
-    parser.add_argument("--no-converter", action="store_true", help="leave out the converter and tosa-opt")
     args = parser.parse_args()
     for path in (*args.models, args.peers / "bin/python"):
         if not path.is_file():
@@ -93,16 +112,12 @@ def main() -> None:
     ratios = []
     with tempfile.TemporaryDirectory() as scratch:
         for model in args.models:
-            tools = contenders(model, args.peers, Path(scratch), not args.no_converter)
-            turns = [{name: measure(commands) for name, commands in tools.items()} for _ in range(args.runs + 1)][1:]
-            ratios.append(statistics.median(t["tosa-validate"].seconds / t["tosa-checker"].seconds for t in turns))
-            splits = zip(*(phases(model) for _ in range(args.runs)), strict=True)
-            print(f"{model.stem}: {ratios[-1]:.2f} of tosa-checker's CPU time")
-            for name in tools:
-                print(f"  {name:24} {median([turn[name] for turn in turns])}")
-            times = (f"{phase} {statistics.median(split):.3f}" for phase, split in zip(PHASES, splits, strict=True))
-            print(f"  {'our phases, in seconds':24} {', '.join(times)}", flush=True)
-    print(f"geometric mean: {statistics.geometric_mean(ratios):.2f} of tosa-checker's CPU time")
+            commands = PAIRS[args.pair](model, args.peers, Path(scratch))
+            turns = [[measure(command) for command in commands] for _ in range(args.runs + 1)][1:]
+            ratios.append(statistics.median(ours.seconds / theirs.seconds for ours, theirs in turns))
+            ours, theirs = map(summary, zip(*turns, strict=True))
+            print(f"{model.stem}: {ours}, beside {theirs}: {ratios[-1]:.2f}", flush=True)
+    print(f"geometric mean of the ratios: {statistics.geometric_mean(ratios):.2f}")
 
 
 if __name__ == "__main__":
