@@ -19,14 +19,18 @@ if TYPE_CHECKING:
     from tosa_validator.core.findings import Finding, Location, SourceFrame
     from tosa_validator.devices.user_constraints import NodeView, Operand
     from tosa_validator.engine.query import Support, offered_by
+    from tosa_validator.fix.library import fix_model
+    from tosa_validator.fix.result import Change, FixResult
     from tosa_validator.graph.by_hand import literal
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
     from tosa_validator.report.operators import OperatorReport
     from tosa_validator.report.report import Report
 
 __all__ = [
+    "Change",
     "ConformanceError",
     "Finding",
+    "FixResult",
     "Graph",
     "Location",
     "Node",
@@ -46,6 +50,7 @@ __all__ = [
     "assert_conforms",
     "constraint",
     "export",
+    "fix_model",
     "literal",
     "offered_by",
     "supports",
@@ -61,6 +66,8 @@ _MODULES = {
     "core.findings": ("Finding", "Location", "SourceFrame"),
     "devices.user_constraints": ("NodeView", "Operand"),
     "engine.query": ("Support", "offered_by"),
+    "fix.library": ("fix_model",),
+    "fix.result": ("Change", "FixResult"),
     "graph.by_hand": ("literal",),
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
     "report.operators": ("OperatorReport",),

@@ -47,6 +47,12 @@ CALLS = {
         f"export {name}": lambda junk, name=name: tv.export(MODEL, "out.tosa", **{name: junk})
         for name in tv.export.__kwdefaults__
     },
+    "fix source": lambda junk: tv.fix_model(junk, "out.tflite"),
+    "fix output": lambda junk: tv.fix_model(MODEL, junk),
+    **{
+        f"fix {name}": lambda junk, name=name: tv.fix_model(MODEL, "out.tflite", **{name: junk})
+        for name in tv.fix_model.__kwdefaults__
+    },
     "operator": lambda junk: tv.supports(junk, INT),
     "supports target": lambda junk: tv.supports("ABS", junk),
     "operand": lambda junk: tv.supports("CONV2D", INT, input=junk),

@@ -15,7 +15,7 @@ from tosa_validator.report.report import Report
 
 
 class ConformanceError(ValidatorError):
-    """`export` was given a model that does not conform. `report` says why."""
+    """`export` or `fix_model` had nothing that conforms to write. `report` says why."""
 
     def __init__(self, message: str, report: Report) -> None:
         super().__init__(message, report)

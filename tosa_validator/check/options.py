@@ -42,7 +42,7 @@ class Options:
         self.default_shapes = _shapes(default_shapes)
         self.rounding = rounding
         self.signature = signature
-        self.limits = tuple(map(_limit, _several(constraints)))
+        self.limits = tuple(map(_limit, several(constraints)))
         self.accept = _names(accept, "accept")
         self.accept_custom = _names(accept_custom, "accept_custom")
         require_known(self.accept)
@@ -93,7 +93,7 @@ def _limit(constraint: Callable[[Any], bool]) -> Limit:
     return UserLimit(constraint)
 
 
-def _several(given: Any) -> tuple[Any, ...]:
+def several(given: Any) -> tuple[Any, ...]:
     """A caller may give one thing, or None, where several may stand."""
     if given is None:
         return ()
@@ -101,7 +101,7 @@ def _several(given: Any) -> tuple[Any, ...]:
 
 
 def _names(given: Iterable[str], argument: str) -> frozenset[str]:
-    names = _several(given)
+    names = several(given)
     if not all(isinstance(name, str) for name in names):
         raise UsageError(f"{argument} takes strings, not {given!r}")
     return frozenset(names)

@@ -13,18 +13,21 @@ from tosa_validator.formats.source import Data
 
 
 class Source:
-    """`name` is what reports call it, and `path` the file that no output may replace."""
+    """`name` is what reports call it, and `path` the file that no output may replace. `data` is what was read."""
 
-    __slots__ = ("name", "parts", "path")
+    __slots__ = ("name", "parts", "path", "data")
 
-    def __init__(self, name: str, parts: Sequence[Part], path: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, name: str, parts: Sequence[Part], path: str | os.PathLike[str] | None = None, data: Data | None = None
+    ) -> None:
         self.name = name
         self.parts = parts
         self.path = path
+        self.data = data
 
 
 def read_source(name: str, data: Data, path: str | os.PathLike[str] | None = None) -> Source:
-    return Source(name, identify(data).read(data), path)
+    return Source(name, identify(data).read(data), path, data)
 
 
 @contextmanager

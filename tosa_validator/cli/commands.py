@@ -93,6 +93,17 @@ COMMANDS = {
         *_MAPPING,
         *_CONFIG,
     ),
+    "fix": Command(
+        "change a TFLite model's inputs, outputs and shapes so that it conforms, with the same arithmetic",
+        {"model": "a .tflite file, or - for standard input"},
+        Flag("-o --output", "FIXED.tflite", "the model to write, if it conforms", required=True),
+        _TARGET,
+        Flag("--keep-run", "OPERATOR", "keep only the run of `check --operators` with this operator, or the `largest`"),
+        Flag("--cut-after", "OPERATOR", "end the model at this operator: its number, or its result", repeats=True),
+        *_MAPPING,
+        *_JUDGING,
+        *_CONFIG,
+    ),
     "explain": Command(
         "describe a rule, a TOSA operator or a TFLite operator",
         {"name": "such as CONV2D.types, RESIZE or CONV_2D"},

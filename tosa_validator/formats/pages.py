@@ -6,6 +6,7 @@ import mmap
 from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
+from tosa_validator.formats.source import Window
 from tosa_validator.graph.constants import Constant, Packed
 
 Piece = TypeVar("Piece", bound=Sized)
@@ -15,7 +16,12 @@ _RELEASE_EVERY = 1 << 22
 
 def releasing_pages(pieces: Iterable[Piece], constants: Iterable[Constant]) -> Iterator[Piece]:
     """The pieces, with the pages of the files that `constants` are views of given back every so often."""
-    mappings = _mapped_files(constants)
+    return releasing_pages_of(pieces, (constant.raw() for constant in constants if isinstance(constant, Packed)))
+
+
+def releasing_pages_of(pieces: Iterable[Piece], views: Iterable[Window]) -> Iterator[Piece]:
+    """The same for files, or views of them."""
+    mappings = _mapped_files(views)
     unreleased = 0
     for piece in pieces:
         yield piece
@@ -26,9 +32,9 @@ def releasing_pages(pieces: Iterable[Piece], constants: Iterable[Constant]) -> I
                 mapping.madvise(mmap.MADV_DONTNEED)
 
 
-def _mapped_files(constants: Iterable[Constant]) -> set[mmap.mmap]:
+def _mapped_files(views: Iterable[Window]) -> set[mmap.mmap]:
     """Only those that are read-only: giving back a page of a writable one could lose what was written to it."""
     if not hasattr(mmap, "MADV_DONTNEED"):
         return set()
-    owners = (memoryview(constant.raw()).obj for constant in constants if isinstance(constant, Packed))
+    owners = (memoryview(view).obj for view in views)
     return {owner for owner in owners if isinstance(owner, mmap.mmap) and memoryview(owner).readonly}

@@ -37,7 +37,7 @@ def map_model(
     rounding: str | None = None,
     signature: str | None = None,
 ) -> MappedModel:
-    subgraphs = _entry_subgraphs(model, signature)
+    subgraphs = selected_entries(model, signature)
     findings, broken = check_model(model)
     operator_count = sum(len(subgraph.operators) for subgraph in model.subgraphs)
     g = Builder(target, rounding, limits.MAX_EXTRA_NODES + limits.MAX_NODES_PER_OPERATOR * operator_count)
@@ -55,7 +55,7 @@ def map_model(
     return MappedModel(Graph(entries, variables, target.version, findings=findings), assumptions, context.mapped)
 
 
-def _entry_subgraphs(model: tflite.Model, key: str | None) -> list[tflite.Subgraph]:
+def selected_entries(model: tflite.Model, key: str | None) -> list[tflite.Subgraph]:
     if key is None:
         return list(dict.fromkeys([model.subgraphs[0], *(signature.subgraph for signature in model.signatures)]))
     for signature in model.signatures:

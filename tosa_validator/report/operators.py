@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby
 
 from tosa_validator.core.findings import Finding, Key, Location, Record, key_of
 
@@ -32,12 +31,6 @@ class OperatorReport(Record):
     def tosa(self) -> tuple[str, ...]:
         """The operator of each of `nodes`."""
         return tuple(node.partition("(")[0] for node in self.nodes)
-
-
-def fitting_runs(operators: Iterable[OperatorReport]) -> list[list[OperatorReport]]:
-    """The longest stretches of consecutive operators that conform."""
-    stretches = groupby(operators, key=lambda operator: (scope_of(operator), operator.status))
-    return [list(run) for (_, status), run in stretches if status == "conforms"]
 
 
 def findings_by_operator(findings: Iterable[Finding]) -> dict[Key, list[Finding]]:

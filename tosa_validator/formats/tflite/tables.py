@@ -108,7 +108,7 @@ def number(value: str | int, names: tuple[str, ...]) -> int:
     return names.index(value) if isinstance(value, str) else value
 
 
-def operator_code(builtin: str | int, custom_code: str | None, version: int) -> Table:
+def operator_code(builtin: str | int, custom_code: str | bytes | None, version: int) -> Table:
     code = number(builtin, BUILTIN_OPERATORS)
     old_code = min(code, _LARGEST_OLD_CODE)
     return Table(

@@ -15,6 +15,7 @@ import numpy.typing as npt
 
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.flatbuffer import Layout
+from tosa_validator.formats.source import Window
 from tosa_validator.formats.tflite.tables import KINDS, UNIONS, Blob, Table
 
 ALIGNMENT = 16
@@ -118,7 +119,7 @@ class Writer:
         return self.vector(holds[1], value)
 
 
-def chunks(data: bytes | memoryview) -> Iterator[memoryview]:
+def chunks(data: Window) -> Iterator[memoryview]:
     view = memoryview(data)
     return (view[start : start + _CHUNK_BYTES] for start in range(0, len(view), _CHUNK_BYTES))
 

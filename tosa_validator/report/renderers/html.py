@@ -8,10 +8,11 @@ from importlib.resources import files
 
 from tosa_validator.core.findings import Finding, key_of
 from tosa_validator.report.data import ReportData
-from tosa_validator.report.operators import OperatorReport, findings_by_operator, fitting_runs
+from tosa_validator.report.operators import OperatorReport, findings_by_operator
 from tosa_validator.report.renderers.picture import draw
 from tosa_validator.report.renderers.text import grouped
-from tosa_validator.report.renderers.text_tables import notes, span, tosa_operators
+from tosa_validator.report.renderers.text_tables import notes, tosa_operators
+from tosa_validator.report.runs import fitting_runs, span
 from tosa_validator.report.wording import (
     checked_against,
     headline,
@@ -88,7 +89,7 @@ def _facts(report: ReportData) -> str:
     facts += [("Assumed", assumption) for assumption in report.assumptions]
     if not report.conforms and (runs := fitting_runs(report.operators)):
         more = f" and {len(runs) - _RUNS_SHOWN:,} more" if len(runs) > _RUNS_SHOWN else ""
-        facts.append(("Runs that fit", ", ".join(map(span, runs[:_RUNS_SHOWN])) + more))
+        facts.append(("Runs that fit", "; ".join(map(span, runs[:_RUNS_SHOWN])) + more))
     return f"<dl>{''.join(f'<dt>{_text(term)}<dd>{_text(fact)}' for term, fact in facts)}</dl>\n"
 
 

@@ -4,19 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosa_validator.core.findings import Key, key_of
 from tosa_validator.report.data import ReportData
-from tosa_validator.report.operators import OperatorReport, fitting_runs, sources_of
+from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.page import Page, Piece
-from tosa_validator.report.wording import (
-    checked_against,
-    counted,
-    number,
-    place,
-    requirement,
-    shortened,
-    tally,
-)
+from tosa_validator.report.runs import cut_points, fitting_runs, span
+from tosa_validator.report.wording import checked_against, counted, number, place, requirement, shortened, tally
 
 
 def write_operators(page: Page, report: ReportData) -> None:
@@ -34,25 +26,14 @@ def write_operators(page: Page, report: ReportData) -> None:
 
 
 def _write_runs(page: Page, operators: Sequence[OperatorReport]) -> None:
-    """Under each run stand its operators whose results are read after it."""
+    """Under each run stand its operators whose results are read outside it."""
     runs = fitting_runs(operators)
-    last_readers = _last_readers(operators)
     page.gap()
     page.line("  runs of operators that fit:", "" if runs else " none")
-    for run in runs:
+    for run, ends in zip(runs, cut_points(operators, runs), strict=True):
         page.line(f"      {span(run)}: {counted(len(run), 'operator')}")
-        for operator in run:
-            if last_readers.get(key_of(operator.location), 0) > (run[-1].location.index or 0):
-                page.line("          ", ("cut after ", "dim"), place(operator.location, whole_name=True))
-
-
-def span(run: Sequence[OperatorReport]) -> str:
-    first, last = number(run[0].location), number(run[-1].location)
-    return first if len(run) == 1 else f"{first} to {last}"
-
-
-def _last_readers(operators: Sequence[OperatorReport]) -> dict[Key, int]:
-    return {source: op.location.index or 0 for op in operators for source in sources_of(op)}
+        for operator in ends:
+            page.line("          ", ("cut after ", "dim"), place(operator.location, whole_name=True))
 
 
 def tosa_operators(operator: OperatorReport) -> str:

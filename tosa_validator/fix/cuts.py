@@ -1,0 +1,141 @@
+"""Cuts a model down to some of its operators. The host must then do what the others did."""
+
+from collections.abc import Iterable, Sequence
+
+from tosa_validator.check.edges import edges_of
+from tosa_validator.core.errors import UsageError
+from tosa_validator.core.suggest import did_you_mean
+from tosa_validator.fix.conversions import host_form
+from tosa_validator.fix.editing import Editor
+from tosa_validator.fix.liveness import effects_in, needed_for, reachable_subgraphs
+from tosa_validator.fix.result import Change, quantization_text
+from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor
+from tosa_validator.mapping.input_shapes import spelled
+from tosa_validator.report.operators import OperatorReport
+from tosa_validator.report.runs import fitting_runs
+from tosa_validator.report.wording import counted, number, place, some_operators
+
+LARGEST = "largest"
+
+
+def operator_named(subgraph: Subgraph, name: int | str) -> Operator:
+    """By its number in a report, with or without the `#`, or by the name of one of its results."""
+    word = str(name).removeprefix("#")
+    numbered = (op for op in subgraph.operators if word in (number(op.location)[1:], str(op.location.index)))
+    named = (op for op in subgraph.operators if any(tensor.name == name for tensor in op.outputs))
+    if found := next(numbered, None) or next(named, None):
+        return found
+    advice = did_you_mean(word, [LARGEST, *(tensor.name for op in subgraph.operators for tensor in op.outputs)])
+    count = counted(len(subgraph.operators), "operator")
+    raise UsageError(f"none of the model's {count} has the number or the result {name!r}{advice}")
+
+
+def run_named(subgraph: Subgraph, name: int | str, listed: Iterable[OperatorReport]) -> list[Operator]:
+    """The largest run of operators that fit, which is empty if none does, or the run that holds an operator."""
+    runs = [
+        [subgraph.operators[each.location.index or 0] for each in run]
+        for run in fitting_runs(listed)
+        if run[0].location.scope == subgraph.index
+    ]
+    if name == LARGEST:
+        return max(runs, key=len, default=[])
+    op = operator_named(subgraph, name)
+    for run in runs:
+        if op in run:
+            return run
+    raise UsageError(f"{place(op.location)} does not fit the target, so it is in no run")
+
+
+def keep_only(editor: Editor, subgraph: Subgraph, run: Iterable[Operator]) -> list[Change]:
+    """Whatever crosses the border of the run becomes an input or an output."""
+    own = set(run)
+    kept = own | _edges_beside(editor.model, subgraph, own)
+    inside = [op for op in subgraph.operators if op in kept]
+    outside = [op for op in subgraph.operators if op not in kept]
+    if effects_in(editor.model, subgraph) - kept and any(map(_may_use_state, inside)):
+        raise UsageError("that run uses variables that operators outside it write, so it cannot stand alone")
+    made = {tensor for op in inside for tensor in op.outputs}
+    read_outside = {tensor for op in outside for tensor in op.inputs}.difference(subgraph.outputs)
+    outputs = [tensor for tensor in subgraph.outputs if tensor in made]
+    outputs += [tensor for op in inside if op in own for tensor in op.outputs if tensor in read_outside]
+    return _cut(editor, subgraph, inside, outputs)
+
+
+def cut_after(editor: Editor, subgraph: Subgraph, ends: Sequence[Operator]) -> list[Change]:
+    """Their results become outputs, after those outputs that do not follow from them."""
+    results = [tensor for op in ends for tensor in op.outputs]
+    later: set[Tensor | None] = set(results)
+    for op in subgraph.operators:
+        if not later.isdisjoint(op.inputs):
+            later.update(op.outputs)
+    outputs = [tensor for tensor in subgraph.outputs if tensor not in later or tensor in results]
+    outputs += [tensor for tensor in dict.fromkeys(results) if tensor not in outputs]
+    needed = needed_for(editor.model, subgraph, outputs)
+    return _cut(editor, subgraph, [op for op in subgraph.operators if op in needed], outputs)
+
+
+def _edges_beside(model: Model, subgraph: Subgraph, run: set[Operator]) -> set[Operator]:
+    """The conversions between a run and the model's own inputs and outputs. These move later, and keep their names."""
+    inside = [op for op in subgraph.operators if op in run]
+    read, made = {each for op in inside for each in op.inputs}, {each for op in inside for each in op.outputs}
+    beside: set[Operator] = set()
+    for edge in filter(host_form, edges_of(model)):
+        if any(op.outputs[0] in read if edge.is_input else op.inputs[0] in made for op in edge.conversions):
+            beside.update(edge.conversions, edge.moves)
+    return beside
+
+
+def _may_use_state(op: Operator) -> bool:
+    return op.type in ("VAR_HANDLE", "HASHTABLE", "READ_VARIABLE") or any("subgraph" in name for name in op.options)
+
+
+def _cut(editor: Editor, subgraph: Subgraph, kept: Sequence[Operator], outputs: list[Tensor]) -> list[Change]:
+    staying = set(kept)
+    dropped = [op for op in subgraph.operators if op not in staying]
+    if not dropped and outputs == subgraph.outputs:
+        return []
+    if not kept or not outputs or any(tensor.data is not None for tensor in outputs):
+        raise UsageError("that cut leaves only shape arithmetic, or nothing that gives a result")
+    read = {tensor for op in kept for tensor in op.inputs}.union(outputs)
+    sources = [*subgraph.inputs, *(tensor for op in dropped for tensor in op.outputs)]
+    inputs = [tensor for tensor in sources if tensor in read]
+    # The user knows the operators by their numbers in the original.
+    places = [op.location.replace(index=editor.origins[op]) for op in dropped]
+    lost = f"The cut leaves {counted(len(dropped), 'operator')} to the host: {some_operators(places)}."
+    changes = [Change("cut", None, lost)] if dropped else []
+    changes += _described("input", subgraph.inputs, inputs) + _described("output", subgraph.outputs, outputs)
+
+    called = reachable_subgraphs(editor.model)
+    subgraph.inputs, subgraph.outputs = inputs, outputs
+    editor.set_operators(subgraph, kept)
+    for signature in editor.model.signatures:
+        if signature.subgraph is subgraph:
+            signature.inputs, signature.outputs = _named(signature.inputs, inputs), _named(signature.outputs, outputs)
+    # These are emptied and not removed, since operators and signatures know subgraphs by their numbers.
+    for uncalled in called - reachable_subgraphs(editor.model):
+        uncalled.inputs, uncalled.outputs = [], []
+        editor.set_operators(uncalled, [])
+    return changes
+
+
+def _named(old: dict[str, Tensor], tensors: Sequence[Tensor]) -> dict[str, Tensor]:
+    """A signature keeps the names that it has, and calls a new tensor by its own."""
+    names = {name: tensor for name, tensor in old.items() if tensor in tensors}
+    for tensor in tensors:
+        if tensor not in names.values():
+            names[tensor.name if tensor.name and tensor.name not in names else f"{tensor.name}_{tensor.index}"] = tensor
+    return names
+
+
+def _described(role: str, old: Sequence[Tensor], new: Sequence[Tensor]) -> list[Change]:
+    changes = [Change("cut", each.name, f'The {role} "{each.name}" is gone.') for each in old if each not in new]
+    for position, tensor in enumerate(new):
+        if tensor not in old:
+            said = f'"{tensor.name}" is now {role} {position}: {tensor.type.lower()}, {spelled(tensor.shape)}'
+            if len(tensor.scales) == len(tensor.zero_points) == 1:
+                scale, zero_point = tensor.scales[0], tensor.zero_points[0]
+                said += f", with {quantization_text(scale, zero_point)}."
+                changes.append(Change("cut", tensor.name, said, scale, zero_point))
+            else:
+                changes.append(Change("cut", tensor.name, f"{said}."))
+    return changes

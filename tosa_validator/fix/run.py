@@ -1,0 +1,133 @@
+"""One run of `fix`: change the model in memory, check it, write it, and check what was written."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from tosa_validator.check.options import Options
+from tosa_validator.check.run import check
+from tosa_validator.check.sources import Source, read_source
+from tosa_validator.core.errors import OutputError, UsageError
+from tosa_validator.devices.device import Device
+from tosa_validator.fix import cuts, metadata
+from tosa_validator.fix.conversions import move_conversions
+from tosa_validator.fix.editing import Editor
+from tosa_validator.fix.int64 import narrow_int64
+from tosa_validator.fix.result import Change, FixResult
+from tosa_validator.fix.shapes import pin_shapes
+from tosa_validator.formats.atomic import replacing
+from tosa_validator.formats.pages import releasing_pages_of
+from tosa_validator.formats.registry import FORMATS, identify
+from tosa_validator.formats.source import Data, file_name, load
+from tosa_validator.formats.tflite.model import Model, Operator
+from tosa_validator.formats.tflite.rewriting import rewrite
+from tosa_validator.formats.tflite.writer import chunks
+from tosa_validator.mapping.entries import selected_entries
+from tosa_validator.mapping.input_shapes import given_shapes, open_inputs
+from tosa_validator.report.report import Report
+
+_TFLITE = next(each for each in FORMATS if each.name == "tflite")
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The cut that the user asks for, if any. Operators go by their numbers, or by the names of their results."""
+
+    keep_run: int | str | None = None
+    after: Sequence[int | str] = ()
+
+    def __post_init__(self) -> None:
+        if self.keep_run is not None and self.after:
+            raise UsageError("either keep a run or cut after operators, not both")
+
+
+def require_model_name(output: str | os.PathLike[str]) -> None:
+    if os.path.splitext(output)[1].lower() not in _TFLITE.suffixes:
+        raise UsageError(f"{file_name(output)}: the output's name must end in {_TFLITE.suffixes[0]}")
+
+
+def fix_source(
+    source: Source, output: str | os.PathLike[str], device: Device | None, options: Options, cut: Cut
+) -> FixResult:
+    """Writes `output` only if the result's report conforms. The source's model is changed in place."""
+    model, data = source.parts[0].content if source.parts else None, source.data
+    if data is None or not isinstance(model, Model) or identify(data) is not _TFLITE:
+        raise UsageError(f"only a plain TFLite model can be fixed, and {source.name} is not one")
+    editor = Editor(model)
+    changes = _reshape_and_cut(editor, source, device, options, cut)
+    options = _without_shapes(options)
+    changes += _retype(editor, source, device, options)
+    report = check(source, device, options)[0]
+    if not report.conforms:
+        return FixResult(tuple(changes), report)
+    with replacing(output, [source.path] if source.path else []) as file:
+        if changes:
+            changes += metadata.stale_metadata(editor, changes)
+            rewrite(data, model, editor.origins, metadata.REMOVED, file)
+        else:
+            file.writelines(releasing_pages_of(chunks(data), [data]))
+        if (written := _read_back(file)) is not None:
+            report = _confirmed(read_source(file_name(output), written), device, options)
+    return FixResult(tuple(changes), report)
+
+
+def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, options: Options, cut: Cut) -> list[Change]:
+    """Shapes come first, so that a cut does not pass through their arithmetic."""
+    model = editor.model
+    entries = selected_entries(model, options.signature)
+    subgraph = entries[0]
+    still_open = open_inputs(model, options.signature)
+    shapes = {
+        name: shape for name, shape in options.default_shapes.items() if name in still_open
+    } | options.input_shapes
+    ends = [cuts.operator_named(subgraph, name) for name in cut.after]
+    run: list[Operator] = []
+    of_new_inputs = {}
+    if cut.keep_run is not None:
+        results = {tensor.name for op in subgraph.operators for tensor in op.outputs}
+        of_new_inputs = {name: shapes.pop(name) for name in results.intersection(shapes)}
+        listing = check(source, device, Options(input_shapes=shapes).on_top_of(_without_shapes(options)))[0]
+        run = cuts.run_named(subgraph, cut.keep_run, listing.operators)
+    changes = pin_shapes(editor, entries, given_shapes(model, entries, shapes))
+    if ends:
+        changes += cuts.cut_after(editor, subgraph, ends)
+    elif run:
+        changes += cuts.keep_only(editor, subgraph, run)
+        changes += pin_shapes(editor, entries, given_shapes(model, entries, of_new_inputs))
+    return changes
+
+
+def _retype(editor: Editor, source: Source, device: Device | None, options: Options) -> list[Change]:
+    """Change only what fails, whether or not the user would accept it. One change may uncover the need for another."""
+    changes: list[Change] = []
+    while True:
+        findings = check(source, device, options.accepting_nothing(), with_operators=False)[0].findings
+        places = (finding.location for finding in findings if finding.severity == "error")
+        subgraphs = editor.model.subgraphs
+        failing = {subgraphs[at.scope].operators[at.index] for at in places if at and at.index is not None}
+        made = failing and (move_conversions(editor, failing) or narrow_int64(editor, failing))
+        if not made:
+            return changes
+        changes += made
+
+
+def _without_shapes(options: Options) -> Options:
+    """Once they are pinned, the model states them itself."""
+    copy = options.on_top_of(Options())
+    copy.input_shapes = copy.default_shapes = {}
+    return copy
+
+
+def _read_back(file: BinaryIO) -> Data | None:
+    """None for a pipe or a device, which cannot be read back."""
+    file.flush()
+    return load(file.name) if isinstance(file.name, str) and os.path.isfile(file.name) else None
+
+
+def _confirmed(written: Source, device: Device | None, options: Options) -> Report:
+    report = check(written, device, options)[0]
+    if not report.conforms:
+        rules = ", ".join(dict.fromkeys(finding.rule for finding in report.findings if finding.severity == "error"))
+        raise OutputError(f"cannot write {written.name}: as a file, the fixed model breaks {rules}")
+    return report
