@@ -79,7 +79,7 @@ def test_a_subgraph_that_only_the_tail_called_is_emptied():
     body.custom("Secret", [body.input("INT32", (2,))], [body.output("INT32", (2,))])
     x = m.input("INT32", (2,))
     call = {"name": "tail", "composite_attributes": [], "decomposition_subgraph_index": 1}
-    m.outputs.append(then(m, "STABLEHLO_COMPOSITE", [then(m, "ADD", [x, x])], **call))
+    m.op("STABLEHLO_COMPOSITE", [then(m, "ADD", [x, x])], [m.output("INT32", (2,))], **call)
     data, _ = fixed(m, keep_run="largest")
     assert b"Secret" not in data
     assert run_litert(data, [[np.array([1, 2])]])[0][0].tolist() == [2, 4]

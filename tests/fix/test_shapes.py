@@ -69,7 +69,7 @@ def calling(*batches):
     body.outputs.append(flattened(body, body.input("INT32", (1, 2, 3), signature=(-1, 2, 3))))
     for batch in batches:
         call = {"name": "flatten", "composite_attributes": [], "decomposition_subgraph_index": 1}
-        m.outputs.append(then(m, "STABLEHLO_COMPOSITE", [m.input("INT32", (batch, 2, 3))], shape=(batch, 6), **call))
+        m.op("STABLEHLO_COMPOSITE", [m.input("INT32", (batch, 2, 3))], [m.output("INT32", (batch, 6))], **call)
     return m
 
 
