@@ -73,51 +73,70 @@ def _fused(call: DeviceCall) -> None:
         and (not call.preceded_by("input", "DEPTHWISE_CONV2D"))
         and (not call.preceded_by("input", "TRANSPOSE_CONV2D"))
         and (not call.preceded_by("input", "CONV3D"))
-        and (not call.preceded_by("input", "RESIZE"))
     ):
-        call.refuse("the input has 48 bits, which the device has only inside a convolution or a RESIZE")
+        call.refuse("the input has 48 bits, which the device has only inside a convolution")
     elif not (
         call.preceded_by("input", "CONV2D")
         or call.preceded_by("input", "DEPTHWISE_CONV2D")
         or call.preceded_by("input", "TRANSPOSE_CONV2D")
         or call.preceded_by("input", "CONV3D")
-        or call.preceded_by("input", "RESIZE")
     ):
         call.leave_undecided()
 
 
 def _avg_pool2d_stride(call: DeviceCall) -> None:
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
     stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
     pad = call.given["pad"]
-    if larger(stride_y, stride_x) > 3 and differ(pad, (0, 0, 0, 0)):
+    if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
+        return
+    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and differ(pad, (0, 0, 0, 0)):
         call.refuse(
             f"the strides are {show(stride)} with the padding {show(pad)}, and the device pads only up to a stride of 3"
         )
-    elif not (larger(stride_y, stride_x) <= 3 or same(pad, (0, 0, 0, 0))):
+    elif not same(pad, (0, 0, 0, 0)):
         call.leave_undecided()
 
 
 def _conv2d_stride(call: DeviceCall) -> None:
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
     pad = call.given["pad"]
     stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
     dilation = call.given["dilation"]
-    if larger(stride_y, stride_x) > 3 and (differ(pad, (0, 0, 0, 0)) or differ(dilation, (1, 1))):
+    if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
+        return
+    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
+        differ(pad, (0, 0, 0, 0)) or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
+    ):
         call.refuse(
-            f"the strides are {show(stride)} with the padding {show(pad)} and the dilation "
-            f"{show(dilation)}, and above a stride of 3 the device has neither"
+            f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
+            f"{show(dilation)}, and the device pads and dilates only up to a stride of 3"
         )
-    elif not (larger(stride_y, stride_x) <= 3 or (same(pad, (0, 0, 0, 0)) and same(dilation, (1, 1)))):
+    elif not (same(pad, (0, 0, 0, 0)) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)):
+        call.leave_undecided()
+
+
+def _conv3d_stride(call: DeviceCall) -> None:
+    _, _, OH, OW, _ = spread(call.shapes["output"], 5)
+    _, stride_y, stride_x = call.elements("stride", 3)
+    stride = call.given["stride"]
+    if stride_y > 3 and OH != 1 or (stride_x > 3 and OW != 1):
+        call.refuse(f"the strides are {show(stride)}, and the device's are at most 3")
+    elif not ((stride_y <= 3 or OH == 1) and (stride_x <= 3 or OW == 1)):
         call.leave_undecided()
 
 
 def _depthwise_conv2d_stride(call: DeviceCall) -> None:
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
     stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
-    if larger(stride_y, stride_x) > 3:
+    if stride_y > 3 and OH != 1 or (stride_x > 3 and OW != 1):
         call.refuse(f"the strides are {show(stride)}, and the device's are at most 3")
-    elif not larger(stride_y, stride_x) <= 3:
+    elif not ((stride_y <= 3 or OH == 1) and (stride_x <= 3 or OW == 1)):
         call.leave_undecided()
 
 
@@ -194,97 +213,146 @@ def _axis(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _form(call: DeviceCall) -> None:
-    _, IH, IW, _ = spread(call.shapes["input"], 4)
-    _, OH, OW, _ = spread(call.shapes["output"], 4)
-    scale_y_n, scale_y_d, scale_x_n, scale_x_d = call.elements("scale", 4)
+def _nearest_only(call: DeviceCall) -> None:
     mode = call.given["mode"]
-    n = scale_y_n
-    m = scale_x_n
-    if (
-        (IH != 1 or IW != 1)
-        and (
-            differ(call.values("scale"), (1, 1, 1, 1))
-            or differ(call.values("offset"), (0, 0))
-            or differ(call.values("border"), (0, 0))
-        )
-        and (
-            mode != "NEAREST_NEIGHBOR"
-            or (
-                (
-                    n != m
-                    or among(n, (4, 8, 16)) is False
-                    or scale_y_d != 2
-                    or (scale_x_d != 2)
-                    or differ(call.values("offset"), (1 - n // 2, 1 - n // 2))
-                )
-                and (n != m or among(n, (2, 4, 8)) is False or n * (IH - 1) != OH - 1 or (n * (IW - 1) != OW - 1))
-            )
-        )
-        and (
-            mode != "BILINEAR"
-            or n != m
-            or (
-                not call.followed_by(
-                    "output",
-                    "RESCALE",
-                    lambda call: (
-                        not (
-                            call.given["per_channel"]
-                            or at(call.values("multiplier"), 0) * n * m != 1 << at(call.values("shift"), 0)
-                        )
-                    ),
-                )
-            )
-            or (
-                (differ(call.values("scale"), (4, 2, 4, 2)) or differ(call.values("offset"), (-1, -1)))
-                and (
-                    among(n, (2, 4, 8)) is False
-                    or scale_y_d != 1
-                    or scale_x_d != 1
-                    or differ(call.values("offset"), (0, 0))
-                )
-            )
-        )
+    if mode != "NEAREST_NEIGHBOR" and (
+        differ(call.values("scale"), (1, 1, 1, 1))
+        or differ(call.values("offset"), (0, 0))
+        or differ(call.values("border"), (0, 0))
     ):
-        call.refuse(
-            f"the scale is {show(call.values('scale'))} with the offset {show(call.values('offset'))}, "
-            "and the device enlarges only by 2, 4 or 8"
-        )
+        call.refuse("it is bilinear, and the device takes only the nearest neighbour")
     elif not (
-        IH == 1
-        and IW == 1
+        mode == "NEAREST_NEIGHBOR"
         or (
             same(call.values("scale"), (1, 1, 1, 1))
             and same(call.values("offset"), (0, 0))
             and same(call.values("border"), (0, 0))
         )
-        or (
-            mode == "NEAREST_NEIGHBOR"
-            and (
-                n == m
-                and among(n, (4, 8, 16))
-                and (scale_y_d == 2)
-                and (scale_x_d == 2)
-                and same(call.values("offset"), (1 - n // 2, 1 - n // 2))
-                or (n == m and among(n, (2, 4, 8)) and (n * (IH - 1) == OH - 1) and (n * (IW - 1) == OW - 1))
+    ):
+        call.leave_undecided()
+
+
+def _stride_after_pad(call: DeviceCall) -> None:
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    if not call.passed("stride") or ((stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1)):
+        return
+    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
+        call.preceded_by(
+            "input",
+            "PAD",
+            lambda call: (
+                call.value("pad_const") == 0
+                and at(call.values("padding"), 0)
+                + at(call.values("padding"), 1)
+                + at(call.values("padding"), 6)
+                + at(call.values("padding"), 7)
+                == 0
+            ),
+        )
+        or call.preceded_by(
+            "input",
+            "RESHAPE",
+            lambda call: call.preceded_by("input1", "PAD", lambda call: call.value("pad_const") == 0),
+        )
+    ):
+        call.refuse(
+            f"the strides are {show(stride)} after a PAD of zeros, and the device pads only up to a stride of 3"
+        )
+    elif not (
+        not call.preceded_by(
+            "input",
+            "PAD",
+            lambda call: (
+                not (
+                    call.value("pad_const") != 0
+                    or at(call.values("padding"), 0)
+                    + at(call.values("padding"), 1)
+                    + at(call.values("padding"), 6)
+                    + at(call.values("padding"), 7)
+                    != 0
+                )
+            ),
+        )
+        and (
+            not call.preceded_by(
+                "input",
+                "RESHAPE",
+                lambda call: not not call.preceded_by("input1", "PAD", lambda call: not call.value("pad_const") != 0),
             )
         )
+    ):
+        call.leave_undecided()
+
+
+def _factor(call: DeviceCall) -> None:
+    N, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    scale_y_n, scale_y_d, scale_x_n, scale_x_d = call.elements("scale", 4)
+    if (
+        not call.passed("nearest-only")
+        or (IH <= 1 and IW <= 1)
         or (
-            mode == "BILINEAR"
-            and n == m
-            and call.followed_by(
-                "output",
-                "RESCALE",
-                lambda call: (
-                    call.given["per_channel"] is False
-                    and at(call.values("multiplier"), 0) * n * m == 1 << at(call.values("shift"), 0)
-                ),
+            scale_y_n == scale_y_d
+            and scale_x_n == scale_x_d
+            and same(call.values("offset"), (0, 0))
+            and same(call.values("border"), (0, 0))
+        )
+    ):
+        return
+    most = larger(scale_y_n, scale_x_n)
+    if (
+        (IH > 1 or IW > 1)
+        and (
+            scale_y_n != scale_y_d
+            or scale_x_n != scale_x_d
+            or differ(call.values("offset"), (0, 0))
+            or differ(call.values("border"), (0, 0))
+        )
+        and (
+            N != 1
+            or (
+                (
+                    scale_y_d != 2
+                    or scale_x_d != 2
+                    or differ(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
+                    or (among(most, (4, 8, 16)) is False)
+                    or (scale_y_n != most and (scale_y_n != 2 or IH != 1))
+                    or (scale_x_n != most and (scale_x_n != 2 or IW != 1))
+                )
+                and (
+                    among(most, (2, 4, 8)) is False
+                    or (scale_y_n <= 1 and IH != 1)
+                    or (scale_x_n <= 1 and IW != 1)
+                    or (most * larger(IH - 1, 1) < OH - 1)
+                    or (most * larger(IW - 1, 1) < OW - 1)
+                    or (most * larger(IH - 1, 1) != OH - 1 and most * larger(IW - 1, 1) != OW - 1)
+                )
             )
-            and (
-                same(call.values("scale"), (4, 2, 4, 2))
-                and same(call.values("offset"), (-1, -1))
-                or (among(n, (2, 4, 8)) and scale_y_d == 1 and (scale_x_d == 1) and same(call.values("offset"), (0, 0)))
+        )
+    ):
+        call.refuse(
+            f"it resizes {show(call.shapes['input'])} to {show(call.shapes['output'])} with the scale "
+            f"{show(call.values('scale'))} and the offset {show(call.values('offset'))}, and the device "
+            "enlarges only a batch of 1, by 2, 4 or 8, with half-pixel centres or aligned corners"
+        )
+    elif not (
+        N == 1
+        and (
+            scale_y_d == 2
+            and scale_x_d == 2
+            and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
+            and among(most, (4, 8, 16))
+            and (scale_y_n == most or (scale_y_n == 2 and IH == 1))
+            and (scale_x_n == most or (scale_x_n == 2 and IW == 1))
+            or (
+                among(most, (2, 4, 8))
+                and (scale_y_n > 1 or IH == 1)
+                and (scale_x_n > 1 or IW == 1)
+                and (most * larger(IH - 1, 1) >= OH - 1)
+                and (most * larger(IW - 1, 1) >= OW - 1)
+                and (most * larger(IH - 1, 1) == OH - 1 or most * larger(IW - 1, 1) == OW - 1)
             )
         )
     ):
@@ -337,7 +405,7 @@ DEVICE = DeviceTable(
     limits=(
         LimitTable(
             "no-bool",
-            ("CONCAT", "IDENTITY", "PAD", "RESHAPE", "SLICE", "TILE", "TRANSPOSE"),
+            ("CONCAT", "IDENTITY", "PAD", "RESHAPE", "REVERSE", "SLICE", "TILE", "TRANSPOSE"),
             _concat_no_bool,
             "illegal",
             "The data is not boolean.",
@@ -361,7 +429,7 @@ DEVICE = DeviceTable(
         ),
         LimitTable(
             "narrow-types",
-            ("REDUCE_MAX", "REDUCE_MIN", "REVERSE"),
+            ("REDUCE_MAX", "REDUCE_MIN"),
             _narrow_types,
             "illegal",
             "The data is int8 or int16.",
@@ -396,7 +464,7 @@ DEVICE = DeviceTable(
             ("RESCALE",),
             _fused,
             "illegal",
-            "A 48-bit input comes straight from a convolution or a RESIZE.",
+            "A 48-bit input comes straight from a convolution.",
             "Rescale straight after the operator that gives the 48 bits.",
         ),
         LimitTable(
@@ -413,15 +481,23 @@ DEVICE = DeviceTable(
             _conv2d_stride,
             "illegal",
             "A convolution with a stride above 3 has no padding and no dilation.",
-            "PAD the input first, or use a stride of at most 3.",
+            "Use VALID padding and no dilation, or a stride of at most 3.",
+        ),
+        LimitTable(
+            "stride",
+            ("CONV3D",),
+            _conv3d_stride,
+            "illegal",
+            "The strides over the height and the width are at most 3.",
+            "Use a stride of at most 3.",
         ),
         LimitTable(
             "stride",
             ("DEPTHWISE_CONV2D",),
             _depthwise_conv2d_stride,
             "illegal",
-            "The strides are at most 3.",
-            "Use a stride of at most 3, or a plain convolution.",
+            "The strides over the height and the width are at most 3.",
+            "Use a stride of at most 3.",
         ),
         LimitTable(
             "stride",
@@ -464,12 +540,29 @@ DEVICE = DeviceTable(
             "RESHAPE the tensor to have one more axis, of size 1, at its end.",
         ),
         LimitTable(
-            "form",
+            "nearest-only",
             ("RESIZE",),
-            _form,
+            _nearest_only,
             "illegal",
-            "It enlarges by 2, 4 or 8.",
-            "Enlarge by 2, 4 or 8.",
+            "It takes the nearest neighbour. Vela lists bilinear resizing too, but compiles none from a .tosa file.",
+            "Use nearest-neighbour upsampling, followed by a convolution if the result must be smooth.",
+        ),
+        LimitTable(
+            "stride-after-pad",
+            ("CONV2D",),
+            _stride_after_pad,
+            "illegal",
+            "A convolution with a stride above 3 does not follow a PAD of zeros, which Vela would make "
+            "its own padding.",
+            "Add the zeros with CONCAT, or use a stride of at most 3.",
+        ),
+        LimitTable(
+            "factor",
+            ("RESIZE",),
+            _factor,
+            "illegal",
+            "It enlarges a batch of 1 by 2, 4 or 8, with half-pixel centres or with aligned corners.",
+            "Enlarge the height and the width alike, by 2, 4 or 8.",
         ),
     ),
 )
