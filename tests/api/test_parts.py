@@ -53,6 +53,6 @@ def test_a_file_with_nothing_to_check_never_conforms():
 
 def test_two_graphs_are_not_exported_as_one(tmp_path):
     source = Source("bundle", [Part(adding("i32"), "a"), Part(adding("i32"), "b")])
-    with pytest.raises(UsageError, match="holds 2 graphs"):
+    with pytest.raises(UsageError, match="has 2 parts"):
         export_source(source, tmp_path / "out.tosa", None, Options())
     assert not list(tmp_path.iterdir())

@@ -5,7 +5,7 @@ import struct
 import zipfile
 
 from tests.oracles import tosa_bytes
-from tosa_validator import Graph, Node, Region, Tensor
+from tosa_validator import Graph, Location, Node, Region, SourceFrame, Tensor
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tosa.write_tables import Tables
 
@@ -14,9 +14,13 @@ MODEL_SECTION, TOKENIZER_SECTION, WEIGHTS_SECTION = 3, 4, 7
 _BLOCK = 1024
 
 
-def abs_graph(dtype="i32", shape=(2,), name="x"):
+def abs_graph(dtype="i32", shape=(2,), name="x", source=None):
     x, y = Tensor(dtype, shape, name=name), Tensor(dtype, shape, name="y")
-    return tosa_bytes(Graph([Region("main", [x], [Node("ABS", [x], [y])], [y])], version="1.0"))
+    return tosa_bytes(
+        Graph(
+            [Region("main", [x], [Node("ABS", [x], [y], origin=Location(0, "ABS", source=source))], [y])], version="1.0"
+        )
+    )
 
 
 def abs_model(type="INT32", signature=None, name="x", open_dimensions=None):
@@ -107,7 +111,7 @@ def _laid_out(blobs, alignment):
 def sample_programs():
     methods = {
         "forward": [delegate(abs_graph()), delegate(b"commands", backend="EthosUBackend")],
-        "decode": [delegate(abs_graph("fp32"), FP)],
+        "decode": [delegate(abs_graph("fp32", source=SourceFrame("net.py", 19, "stem")), FP)],
     }
     return [program(methods, ["aten::sin"], weights=b"weights"), program(methods, inline=True)]
 

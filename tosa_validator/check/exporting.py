@@ -5,6 +5,7 @@ import os
 from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.run import check
+from tosa_validator.check.selection import listed
 from tosa_validator.check.sources import Source
 from tosa_validator.core.errors import UsageError, ValidatorError
 from tosa_validator.devices.device import Device
@@ -32,10 +33,13 @@ def export_source(
     """Raises ConformanceError if the source does not conform, and OutputError if the write fails."""
     writer = writer_for(output)
     report, parts = check(source, device, options.accepting_nothing(), with_operators)
+    if len(parts) > 1:
+        names = listed([part.name for part in parts])
+        raise UsageError(
+            f"{source.name} has {len(parts):,} parts, and a file takes one: pick it with --part from {names}"
+        )
     if not report.conforms:
         raise ConformanceError(f"nothing was written, since {report.file} does not conform ({report.verdict})", report)
-    if len(parts) > 1:
-        raise UsageError(f"{source.name} holds {len(parts)} graphs, and a file can take only one")
     with replacing(output, [source.path] if source.path else []) as file:
         writer(stated_graph(parts[0], target_given=device is not None), file)
     return report

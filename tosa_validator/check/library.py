@@ -27,6 +27,7 @@ class _Arguments(TypedDict, total=False):
     input_shapes: GivenShapes | None
     rounding: Rounding | None
     signature: str | None
+    part: str | None
     accept: Iterable[str]
     accept_custom: Iterable[str]
     constraints: Iterable[Constraint]
@@ -39,6 +40,7 @@ def validate(
     input_shapes: GivenShapes | None = None,
     rounding: Rounding | None = None,
     signature: str | None = None,
+    part: str | None = None,
     accept: Iterable[str] = (),
     accept_custom: Iterable[str] = (),
     constraints: Iterable[Constraint] = (),
@@ -47,7 +49,7 @@ def validate(
 
     With no `target`, every profile and extension is allowed, and `requires` says which are needed. `accept` takes
     rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `constraints` are
-    the caller's own: see `constraint`.
+    the caller's own: see `constraint`. `part` picks one model or graph of a file that holds several.
 
     Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
     """
@@ -55,6 +57,7 @@ def validate(
         input_shapes=input_shapes,
         rounding=rounding,
         signature=signature,
+        part=part,
         accept=accept,
         accept_custom=accept_custom,
         constraints=constraints,
@@ -81,6 +84,7 @@ def export(
     input_shapes: GivenShapes | None = None,
     rounding: Rounding | None = None,
     signature: str | None = None,
+    part: str | None = None,
 ) -> Report:
     """Write the graph that `validate` judges, as .tosa or .mlir by the suffix of `output`.
 
@@ -88,7 +92,7 @@ def export(
     source does not conform and OutputError if the write fails, and either way leaves `output` as it was.
     """
     writer_for(output)  # A wrong name is refused before anything is read.
-    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature)
+    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature, part=part)
     device = device_of(target)
     with naming(name_of(source)):
         return export_source(open_source(source), output, device, options)

@@ -22,7 +22,7 @@ class Options:
     unknown dimensions, and are otherwise taken to be meant for another file. `limits` are the user's `constraints`.
     """
 
-    __slots__ = ("input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "limits")
+    __slots__ = ("input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "limits", "part")
 
     def __init__(
         self,
@@ -31,6 +31,7 @@ class Options:
         default_shapes: GivenShapes | None = None,
         rounding: str | None = None,
         signature: str | None = None,
+        part: str | None = None,
         accept: Iterable[str] = (),
         accept_custom: Iterable[str] = (),
         constraints: Iterable[Callable[[Any], bool]] = (),
@@ -38,10 +39,12 @@ class Options:
         if rounding is not None and rounding not in ROUNDINGS:
             raise UsageError(f'rounding must be "double" or "single", not {rounding!r}')
         require_type(signature, str | None, "a signature is a string")
+        require_type(part, str | None, "a part is named by a string")
         self.input_shapes = _shapes(input_shapes)
         self.default_shapes = _shapes(default_shapes)
         self.rounding = rounding
         self.signature = signature
+        self.part = part
         self.limits = tuple(map(_limit, several(constraints)))
         self.accept = _names(accept, "accept")
         self.accept_custom = _names(accept_custom, "accept_custom")

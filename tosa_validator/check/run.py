@@ -14,6 +14,7 @@ from tosa_validator.check.rule_index import rules_named_by
 from tosa_validator.check.sources import Source
 from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.devices.device import Device
+from tosa_validator.formats.parts import Part, within
 from tosa_validator.graph.traversal import located_nodes
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.report import Report
@@ -28,10 +29,11 @@ def check(
     """The report, and for those who go on to write or run a graph, the parts that it speaks of."""
     parts: list[CheckedPart] = []
     findings: list[Finding] = []
-    for part in source.parts:
+    for part, own_options in _chosen(source.parts, options):
         found = Acceptance(options, ()).weighed(part.findings)
         if part.content is not None:
-            parts.append(check_part(part.content, device, options, part.name))
+            with within(part.name):
+                parts.append(check_part(part.content, device, own_options, part.name))
             found += parts[-1].findings
         findings += (_finding_in(part.name, finding) for finding in found)
     if not parts:
@@ -60,6 +62,14 @@ def check(
         rules=rules_named_by(findings, (limit for part in parts for limit in part.device.limits)),
     )
     return report, parts
+
+
+def _chosen(parts: Sequence[Part], options: Options) -> list[tuple[Part, Options]]:
+    if options.part is None and all(part.name is None for part in parts):
+        return [(part, options) for part in parts]
+    from tosa_validator.check.selection import chosen_parts
+
+    return chosen_parts(parts, options)
 
 
 def _count_operators(part: CheckedPart) -> int:
@@ -97,6 +107,8 @@ def _assumptions(parts: Sequence[CheckedPart], device: Device | None, options: O
         assumptions += [f"in {part.name}, {each}" if part.name else each for each in part.assumptions]
         if str(part.device) != str(device):
             assumptions.append(f"{part.name} is for {part.device}, and was checked against that")
+    if options.part is not None:
+        assumptions.append(f'only the part "{options.part}" is used')
     if options.signature is not None:
         assumptions.append(f'only the signature "{options.signature}" is used')
     return assumptions

@@ -60,8 +60,9 @@ _TARGET = Flag("-t --target", "TARGET", _TARGET_HELP)
 _MAPPING = (
     Flag("--input-shape", "NAME=1x96x96x3", "the shape of an input with unknown dimensions", repeats=True),
     Flag("--rounding", None, "insist on this rounding (default: double if the target has it)", ROUNDINGS),
-    Flag("--signature", "KEY", "take only this signature of a model"),
+    Flag("--signature", "KEY", "take only this signature of a model, or this method of a program"),
 )
+_PART = Flag("--part", "NAME", "take only this model or graph of a file that holds several")
 _JUDGING = (
     Flag("--accept", "RULE", "report this rule's findings but do not count them", repeats=True),
     Flag("--accept-custom", "CODE", "likewise for this custom operator", repeats=True),
@@ -82,6 +83,7 @@ COMMANDS = {
         Flag("--operators", None, "list every finding, every operator, and the runs of operators that fit"),
         Flag("-j --jobs", "N", "check N files at a time (default: 1; 0 for as many as there are cores)"),
         *_MAPPING,
+        _PART,
         *_JUDGING,
         *_CONFIG,
     ),
@@ -91,6 +93,7 @@ COMMANDS = {
         Flag("-o --output", "GRAPH", f"the {usual_suffixes(writable=True)} file to write", required=True),
         _TARGET,
         *_MAPPING,
+        _PART,
         *_CONFIG,
     ),
     "fix": Command(
@@ -115,6 +118,7 @@ COMMANDS = {
         {"old": "a model, a graph or a JSON report", "new": "the same, after the change"},
         _TARGET,
         *_MAPPING,
+        _PART,
         *_JUDGING,
         *_CONFIG,
     ),

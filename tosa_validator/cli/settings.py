@@ -27,6 +27,7 @@ def options_from(arguments: SimpleNamespace, config: Config, several_files: bool
         default_shapes=shapes if several_files else None,
         rounding=flags.get("rounding"),
         signature=flags.get("signature"),
+        part=flags.get("part"),
         accept=flags.get("accept", ()),
         accept_custom=flags.get("accept_custom", ()),
         constraints=_constraints(flags.get("constraints")),

@@ -3,21 +3,22 @@
 Debug information decides no verdict, so what makes no sense in it gives no frame rather than an error.
 """
 
-import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 from tosa_validator.core.findings import SourceFrame
 from tosa_validator.core.limits import MAX_DEBUG_TEXT, MAX_NAME_LENGTH
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node
 
 _LAST_LINE = (1 << 31) - 1
-_TRACEBACK_LINE = re.compile(r' *File "(.+)", line ([0-9]{1,10}), in (\S+)')
+_TRACEBACK_LINE = re.compile(r'(?s) *File "(.+)", line ([0-9]{1,10}), in (\S+)')
 _INSTALLED = re.compile(r"(^|/)(site|dist)-packages/|^<")
-_FRAMEWORK = re.compile(r"(^|/)torch/(nn|fx|ao|export|utils|_\w+)[/.]|(^|/)executorch/(backends|exir)/")
+_FRAMEWORK = re.compile(r"(^|/)torch/(nn|fx|ao|export|utils|_\w+)[/.]")
 # The methods through which an ExecuTorch pass rewrites a graph. Each adds its own frames after the model's.
 _PASS_METHODS = ("call", "call_operator")
-_PASS_FILES = re.compile(r"(^|/)executorch/(backends|exir)/|(^|/)torch/fx/passes/")
+_PASS_FILES = re.compile(r"(^|/)executorch/(backends/(\w+/_?passes|transforms)|exir)/|(^|/)torch/fx/passes/")
 
 
 def source_frame(file: str, line: int, module: str | None = None) -> SourceFrame | None:
@@ -29,13 +30,15 @@ def source_frame(file: str, line: int, module: str | None = None) -> SourceFrame
 
 def users_frame(innermost_first: Iterable[SourceFrame | None]) -> SourceFrame | None:
     """The innermost frame of the user's own code, or else of a package that holds the model, or else of PyTorch."""
-    return min(filter(None, innermost_first), key=_distance_from_user, default=None)
+    return min(filter(None, innermost_first), key=lambda frame: _distance_from_user(frame.file), default=None)
 
 
 def frame_from_text(text: str) -> SourceFrame | None:
     """From the JSON that ExecuTorch's Arm backend stores with an operator."""
     if not text.startswith("{") or len(text) > MAX_DEBUG_TEXT:
         return None
+    import json  # Most MLIR text has no use for it.
+
     try:
         document = json.loads(text)
     except (ValueError, RecursionError):
@@ -52,17 +55,33 @@ def frame_from_text(text: str) -> SourceFrame | None:
 
 def text_of_frame(frame: SourceFrame) -> str:
     """What `frame_from_text` reads back, in ExecuTorch's form so that other tools know it too."""
+    import json
+
     modules = {frame.module: [frame.module, ""]} if frame.module else {}
     trace = [f'File "{frame.file}", line {frame.line}, in forward']
     return json.dumps({"torch_info": {"stack_trace": trace, "nn_module_stack": modules}})
+
+
+def lend_frames_to_constants(nodes: Sequence[Node]) -> None:
+    """PyTorch gives a constant no line of its own, so it is shown at that of the first operator to use it."""
+    places = {
+        node.outputs[0]: node.origin
+        for node in nodes
+        if node.op in CONSTANT_OPERATORS and node.outputs and node.origin and not node.origin.source
+    }
+    for node in nodes if places else ():
+        for tensor in node.inputs:
+            if tensor in places and node.origin and node.origin.source:
+                places.pop(tensor).source = node.origin.source
 
 
 def _is_of_model(call: re.Match[str]) -> bool:
     return call[3] not in _PASS_METHODS and not _PASS_FILES.search(call[1].replace("\\", "/"))
 
 
-def _distance_from_user(frame: SourceFrame) -> tuple[bool, bool]:
-    file = frame.file.replace("\\", "/")
+@lru_cache(maxsize=256)
+def _distance_from_user(file: str) -> tuple[bool, bool]:
+    file = file.replace("\\", "/")
     return bool(_FRAMEWORK.search(file)), bool(_INSTALLED.search(file))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tosa_rules import TargetError, parse_target
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding
+from tosa_validator.report.operators import is_about_a_part
 from tosa_validator.report.report import Report
 
 
@@ -37,7 +38,7 @@ class Comparison:
 def compare(old: Report, new: Report) -> Comparison:
     came, went = list(new.findings), list(old.findings)
     # Indices and names shift whenever a model is edited, so they only decide which of several alike is the new one.
-    for key in (_exactly, _by_tensor, _loosely):
+    for key in (_exactly, _by_tensor, _by_part, _loosely):
         came, went = _without(came, went, key), _without(went, came, key)
     if not (old.requires and new.requires):
         return Comparison(old, new, came, went, [], [])
@@ -49,11 +50,16 @@ def _exactly(finding: Finding) -> Hashable:
 
 
 def _by_tensor(finding: Finding) -> Hashable:
-    return _loosely(finding), finding.location and finding.location.tensor
+    return _by_part(finding), finding.location and finding.location.tensor
+
+
+def _by_part(finding: Finding) -> Hashable:
+    return _loosely(finding), finding.location and finding.location.part
 
 
 def _loosely(finding: Finding) -> Hashable:
-    return finding.rule, finding.severity, finding.location and finding.location.operator
+    subject = finding.detail if is_about_a_part(finding) else finding.location and finding.location.operator
+    return finding.rule, finding.severity, subject
 
 
 def _without(

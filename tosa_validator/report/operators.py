@@ -41,6 +41,12 @@ def findings_by_operator(findings: Iterable[Finding]) -> dict[Key, list[Finding]
     return found
 
 
+def is_about_a_part(finding: Finding) -> bool:
+    """About one as a whole, as is the list of what a method leaves on the CPU."""
+    where = finding.location
+    return where is not None and where.part is not None and where == Location(part=where.part)
+
+
 def scope_of(operator: OperatorReport) -> tuple[str | None, int]:
     return operator.location.part, operator.location.scope
 

@@ -11,7 +11,7 @@ from itertools import groupby
 
 from tosa_validator.core.findings import key_of
 from tosa_validator.report.operators import OperatorReport, scope_of, sources_of
-from tosa_validator.report.wording import number
+from tosa_validator.report.wording import in_part, number
 
 Run = list[OperatorReport]
 
@@ -47,9 +47,10 @@ def span(run: Run) -> str:
     """`#0 to #4, #7`: its stretches of consecutive operators, or the two ends if those are many."""
     grouped = groupby(enumerate(run), key=lambda pair: (pair[1].location.index or 0) - pair[0])
     stretches = [[number(operator.location) for _, operator in stretch] for _, stretch in grouped]
+    part = in_part(run[0].location.part)
     if len(stretches) > _STRETCHES_SHOWN:
-        return f"{stretches[0][0]} to {stretches[-1][-1]}, with {len(stretches) - 1:,} gaps"
-    return ", ".join(each[0] if len(each) == 1 else f"{each[0]} to {each[-1]}" for each in stretches)
+        return f"{stretches[0][0]} to {stretches[-1][-1]}, with {len(stretches) - 1:,} gaps{part}"
+    return ", ".join(each[0] if len(each) == 1 else f"{each[0]} to {each[-1]}" for each in stretches) + part
 
 
 def _stages(operators: Run) -> list[int]:

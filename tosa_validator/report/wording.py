@@ -17,6 +17,7 @@ _RELATIONS = {
 _LONGEST_NAME = 60
 _A_FEW = 3
 _RULES_NAMED = 4
+_LINES_NAMED = 5
 
 
 def printable(text: str) -> str:
@@ -66,12 +67,30 @@ def source_line(frame: SourceFrame) -> str:
 
 def some_operators(locations: Sequence[Location]) -> str:
     """`ADD x12 from #3, MUL #5 #8 and 4 more`: the first few kinds."""
-    by_kind: dict[str | None, list[Location]] = {}
+    by_kind: dict[tuple[str | None, str | None], list[Location]] = {}
     for location in locations:
-        by_kind.setdefault(location.operator, []).append(location)
+        by_kind.setdefault((location.part, location.operator), []).append(location)
     kinds = list(by_kind.values())
+    by_part: dict[str | None, list[str]] = {}
+    for alike in kinds[:_A_FEW]:
+        # What is not an operator has its part in its place already.
+        by_part.setdefault(None if alike[0].index is None else alike[0].part, []).append(_of_one_kind(alike))
+    shown = "; ".join(", ".join(words) + in_part(part) for part, words in by_part.items())
     others = sum(map(len, kinds[_A_FEW:]))
-    return ", ".join(map(_of_one_kind, kinds[:_A_FEW])) + (f" and {others:,} more" if others else "")
+    return shown + (f" and {others:,} more" if others else "")
+
+
+def in_part(part: str | None) -> str:
+    return "" if part is None else f" in {part}"
+
+
+def source_lines(locations: Iterable[Location | None]) -> list[str]:
+    """Each line of the user's program that these came from, once."""
+    frames: dict[tuple[str, int], SourceFrame] = {}
+    for location in locations:
+        if location and (frame := location.source):
+            frames.setdefault((frame.file, frame.line), frame)
+    return list(map(source_line, frames.values()))
 
 
 def _of_one_kind(alike: Sequence[Location]) -> str:
@@ -86,6 +105,11 @@ def others_like(group: Sequence[Finding]) -> list[str]:
         return []
     places = some_operators([finding.location for finding in group[1:] if finding.location])
     lines = [f"and {len(group) - 1:,} more like it" + (f": {places}" if places else "")]
+    first = group[0].location
+    sources = source_lines(finding.location for finding in group)[1 if first and first.source else 0 :]
+    lines += [f"also from {source}" for source in sources[:_LINES_NAMED]]
+    if len(sources) > _LINES_NAMED:
+        lines[-1] += f" and {counted(len(sources) - _LINES_NAMED, 'more line')}"
     if rules := list(dict.fromkeys(finding.rule for finding in group))[1:]:
         more = f" and {counted(len(rules) - _RULES_NAMED, 'more rule')}" if len(rules) > _RULES_NAMED else ""
         lines.append(f"also under {', '.join(rules[:_RULES_NAMED])}{more}")
@@ -119,6 +143,8 @@ def headline(report: ReportData) -> str:
     """`model.tflite violates TOSA-1.0+INT: 1 of 72 operators`."""
     if report.verdict == "error":
         return f"{report.file}: {report.findings[0].detail}"
+    if report.target is None and not report.conforms:
+        return f"{report.file} is {report.verdict}: nothing in it was checked"
     failing = {
         key_of(finding.location)
         for finding in report.findings

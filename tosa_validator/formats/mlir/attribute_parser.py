@@ -8,15 +8,19 @@ from collections.abc import Callable
 from tosa_validator.core.limits import MAX_ATTRIBUTE_NESTING
 from tosa_validator.formats.mlir import elements, literals
 from tosa_validator.formats.mlir.literals import LiteralError
-from tosa_validator.formats.mlir.scanner import STRING_BODY, SUFFIX_TEXT, WORD, Scanner, excerpt, token
-from tosa_validator.formats.mlir.syntax import Attribute, Elements, Ignored, IntegerArray, Number, Type
+from tosa_validator.formats.mlir.scanner import OPAQUE_NAME, STRING_BODY, SUFFIX_TEXT, WORD, Scanner, excerpt, token
+from tosa_validator.formats.mlir.syntax import Attribute, Elements, EnumValue, Ignored, IntegerArray, Number, Type
 from tosa_validator.formats.mlir.type_parser import TYPE_START, TypeParser
 
 _NUMBER = token(rb"(%b)" % literals.NUMBER_TEXT)
 _HASH_NAME = token(rb"#(%b)" % SUFFIX_TEXT)
 _SYMBOL_NAME = token(rb"(%b)" % SUFFIX_TEXT)
 _ENUM_VALUE = token(rb"<\s*+(\w++)\s*+>")
-_INTEGER_ARRAY = token(rb"<\s*+i\d++\s*+(?::((?:\s*+-?\d{1,19}+\s*+,)*+\s*+-?\d{1,19}+\s*+))?>")
+_ARRAY_ITEM = rb"\s*+-?\s*+\d{1,19}+\s*+"
+_INTEGER_ARRAY = token(rb"<\s*+(i\d++)\s*+(?::((?:%b,)*+%b))?>" % (_ARRAY_ITEM, _ARRAY_ITEM))
+# A quick way through a location with no brackets inside it, or only one pair.
+_PLAIN_TEXT = rb'(?:[\w\s#:.$-]++|"%b")*+' % STRING_BODY
+_PLAIN_LOCATION = token(rb"loc(\(%b(?:\(%b\))?\))" % (_PLAIN_TEXT, _PLAIN_TEXT))
 _SHORT_DICTIONARY = token(rb'(\{[^{}"/]{0,300}+\})')
 # The first kind of string is only a quick way through long hexadecimal.
 _DENSE_BODY = re.compile(rb'(?:"[0-9A-Fa-fx]*+"|"%b"|[^<>"/]++|//[^\n]*+)*+' % STRING_BODY)
@@ -39,9 +43,14 @@ class AttributeParser:
     def optional_dictionary(self) -> dict[str, Attribute]:
         return self.dictionary() if self._scanner.sees(b"{") and not self._scanner.sees(b"{-#") else {}
 
-    def skip_location(self) -> None:
-        if self._scanner.sees(b"loc") and self._scanner.accept_word(b"loc"):
-            self._scanner.skip_brackets()
+    def optional_location(self) -> bytes:
+        """The text after `loc`."""
+        scanner = self._scanner
+        if not scanner.sees(b"loc"):
+            return b""
+        if plain := scanner.take(_PLAIN_LOCATION):
+            return plain[1]
+        return scanner.data[scanner.position : scanner.skip_brackets()] if scanner.accept_word(b"loc") else b""
 
     def symbol(self) -> bytes:
         scanner = self._scanner
@@ -59,7 +68,7 @@ class AttributeParser:
     def _value(self) -> Attribute:
         scanner = self._scanner
         if number := scanner.take(_NUMBER):
-            return Number(number[1], self._optional_type())
+            return Number(literals.joined(number[1]), self._optional_type())
         if scanner.peek(TYPE_START):
             return self._types.function_type() if scanner.sees(b"(") else self._types.type()
         if word := scanner.take(WORD):
@@ -106,7 +115,7 @@ class AttributeParser:
         if word in (b"true", b"false"):
             return word == b"true"
         if word == b"array" and (array := scanner.take(_INTEGER_ARRAY)):
-            return IntegerArray(tuple(map(int, array[1].split(b","))) if array[1] else ())
+            return IntegerArray(array[1].decode(), tuple(map(int, _items(array[2]))) if array[2] else ())
         if word == b"dense":
             return self._dense(start)
         if word == b"dense_resource":
@@ -123,10 +132,11 @@ class AttributeParser:
 
     def _after_hash(self, name: bytes, start: int) -> Attribute:
         scanner = self._scanner
-        if name == b"tosa.target_env":
-            return self._entries(b"<", self._names)
-        if name.startswith(b"tosa.") and (value := scanner.take(_ENUM_VALUE)):
-            return value[1].decode()
+        if name.startswith(b"tosa.") and (value := self._of_tosa(name.removeprefix(b"tosa."))) is not None:
+            self._optional_type()
+            return value
+        if name == b"tosa" and (value := self._opaque()) is not None:
+            return value
         if scanner.sees(b"<"):
             scanner.skip_brackets()
         elif b"." not in name:
@@ -135,6 +145,22 @@ class AttributeParser:
             return self.aliases[name]
         self._optional_type()
         return Ignored()
+
+    def _of_tosa(self, name: bytes) -> Attribute | None:
+        if name == b"target_env":
+            return self._entries(b"<", self._names)
+        value = self._scanner.take(_ENUM_VALUE)
+        return EnumValue(name.decode(), value[1].decode()) if value else None
+
+    def _opaque(self) -> Attribute | None:
+        scanner = self._scanner
+        start, name = scanner.position, scanner.take(OPAQUE_NAME)
+        if name is None or (value := self._of_tosa(name[1])) is None:
+            scanner.position = start
+            return None
+        scanner.expect(b">")
+        self._optional_type()
+        return value
 
     def _dense(self, start: int) -> Elements:
         """Either `dense<values> : type` or `dense<type : values>`."""
@@ -164,3 +190,7 @@ class AttributeParser:
         if not type.static:
             self._scanner.fail("a constant's type must have a static shape", start)
         return type
+
+
+def _items(text: bytes) -> list[bytes]:
+    return b"".join(text.split()).split(b",")

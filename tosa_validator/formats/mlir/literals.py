@@ -11,7 +11,7 @@ from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.graph import packing
 from tosa_validator.graph.element_types import ELEMENT_TYPES
 
-NUMBER_TEXT = rb"-?(?:0x[0-9A-Fa-f]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
+NUMBER_TEXT = rb"(?:-\s*+)?(?:0x[0-9A-Fa-f]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
 _INTEGER = re.compile(rb"-?(?:(0x[0-9A-Fa-f]{1,40})|\d{1,40})")
 _FLOAT = re.compile(rb"-?\d++\.\d*+(?:[eE][-+]?\d++)?")
 _BOOLEANS = {b"true": b"\1", b"false": b"\0", b"1": b"\1", b"0": b"\0", b"-1": b"\1"}
@@ -27,12 +27,18 @@ def width(dtype: str) -> int:
     return packing.byte_size(dtype, 1)
 
 
+def joined(text: bytes) -> bytes:
+    """A minus is a token of its own, so blanks may follow it."""
+    return b"-" + text[1:].lstrip() if text.startswith(b"-") else text
+
+
 def integer(text: bytes) -> int | None:
     match = _INTEGER.fullmatch(text)
     return int(text, 16 if match[1] else 10) if match else None
 
 
 def encode(dtype: str, text: bytes) -> bytes:
+    text = joined(text)
     if dtype == "bool":
         stored = _BOOLEANS.get(text)
     elif dtype in _INTEGER_DTYPES:

@@ -24,7 +24,7 @@ from tosa_validator.formats.mlir.scanner import (
     excerpt,
     token,
 )
-from tosa_validator.formats.mlir.syntax import Attribute, Block, Elements, FunctionType, Operation, Type, Use
+from tosa_validator.formats.mlir.syntax import Attribute, Block, Elements, FunctionType, Ignored, Operation, Type, Use
 from tosa_validator.formats.mlir.type_parser import TypeParser
 from tosa_validator.graph.constants import Listed
 
@@ -36,8 +36,8 @@ _RESULT = token(rb"(%%%b)%b(?::%b([1-9]\d{0,8}))?" % (SUFFIX_TEXT, BLANKS, BLANK
 _LABEL = token(rb"\^%b" % SUFFIX_TEXT)
 _ALIAS = token(rb"([#!])(%b)%b=" % (SUFFIX_TEXT, BLANKS))
 _RESOURCE = token(rb'("[0-9A-Fa-fx]*+"|"%b"|true|false)' % STRING_BODY)
-# tosa-translate prints this after the module, on standard output too.
-_TRANSLATOR_WARNING = token(rb"WARNING: Different TOSA spec[^\n]*+")
+# tosa-translate prints these after the module, on standard output too.
+_TRANSLATOR_WARNING = token(rb"WARNING: (?:Different TOSA spec|TOSA file created)[^\n]*+")
 _REST_OF_LINE = re.compile(rb'(?:[^][(){}"/\n]++|"%b"|//[^\n]*+|/)*+' % STRING_BODY)
 _STATEMENT_START = re.compile(
     rb'[}^]|\{-#|[#!][\w$.-]++\s*+=|"[\w$.]++"\s*+\(|\w++\.\w|(?:return|module|call)\b|\Z'
@@ -59,6 +59,7 @@ _OUTER_LEVELS = 2
 class Parser:
     def __init__(self, scanner: Scanner) -> None:
         self.resources: dict[str, Blob] = {}
+        self.locations: dict[bytes, bytes] = {}
         self._scanner = scanner
         self._types = TypeParser(scanner)
         self._attributes = AttributeParser(scanner, self._types)
@@ -97,6 +98,9 @@ class Parser:
         if sigil == b"!":
             # Scales are a constant's values, which each use of the alias would decode anew.
             self._types.aliases[name] = self._types.type()._replace(scales=b"")
+        elif location := self._attributes.optional_location():
+            self._attributes.aliases[name] = Ignored()
+            self.locations[name] = location
         else:
             self._attributes.aliases[name] = self._attributes.attribute()
 
@@ -142,7 +146,7 @@ class Parser:
             op = yield from self._any_operation()
             if op.name not in self._flat_forms:
                 self._lines.remember(op, start)
-        self._attributes.skip_location()
+        op.location = self._attributes.optional_location()
         return op
 
     def _any_operation(self) -> Nested[Operation]:
@@ -267,7 +271,7 @@ class Parser:
             type = self._types.type()
         if type.bare or not type.ranked or type.dtype == "shape":
             scanner.fail("a variable must be a tensor with a rank", start)
-        op.attributes["type"] = Type(type.dtype, unsigned=type.unsigned, bare=True)
+        op.attributes["type"] = type._replace(shape=(), bare=True, scales=b"")
         op.attributes["var_shape"] = Elements(Type("index", (len(type.shape),)), Listed("shape", type.shape), start)
         op.result_types = []
 
@@ -315,7 +319,7 @@ class Parser:
             self._scanner.expect(b":")
         type = self._types.type()
         self._attributes.optional_dictionary()
-        self._attributes.skip_location()
+        self._attributes.optional_location()
         return name[1].decode() if name else "", type
 
     def _assignments(self) -> list[tuple[str, Use]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from tosa_validator.core.findings import Location
+from tosa_validator.formats.mlir.locations import location_text
 from tosa_validator.formats.mlir.spelling import quote
 
 # An attribute's value: its text, or for a long one a function that gives it in pieces. Empty for a bare name.
@@ -173,6 +174,8 @@ def _parts(op: Operation, indent: str) -> Iterator[str | tuple[Operation, str]]:
         yield indent + ("})" if block is op.regions[-1] else "}")
     yield from dictionary(op.attributes)
     yield f" : {signature(op)}"
+    if op.origin and op.origin.source:
+        yield f" {location_text(op.origin.source)}"
 
 
 def _keyword_attributes(attributes: Mapping[str, Text]) -> str:

@@ -15,7 +15,7 @@ from tosa_validator.formats.mlir import literals, rules, spelling
 from tosa_validator.formats.mlir.literals import LiteralError
 from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import decode, excerpt
-from tosa_validator.formats.mlir.syntax import Attribute, Elements, IntegerArray, Number, Type
+from tosa_validator.formats.mlir.syntax import Attribute, Elements, EnumValue, IntegerArray, Number, Type
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant, Listed
 from tosa_validator.graph.nodes import Tensor
@@ -23,6 +23,7 @@ from tosa_validator.graph.nodes import Tensor
 # TOSA 1.0 has no such attribute, so false counts as unset.
 _UNSET_WHEN_FALSE = ("CAST", "input_unsigned")
 _SPEC_NAMES = {"sym_name": "name"}
+_I32 = Type("i32", bare=True)
 _INT32 = range(-(1 << 31), 1 << 31)
 _LONGEST_ARRAY = 2 * MAX_RANK
 _LONGEST_NAME = 4096
@@ -38,7 +39,7 @@ def attribute_arguments(op: str) -> Mapping[str, Argument] | None:
 class AttributeReader:
     """Reads the attributes of one operation. Raises FaultError."""
 
-    def __init__(self, reading: Reading, op: str, inputs: Sequence[Tensor], location: Location) -> None:
+    def __init__(self, reading: Reading, op: str, inputs: Sequence[Type], location: Location) -> None:
         self._reading = reading
         self._op = op
         self._inputs = inputs
@@ -65,7 +66,7 @@ class AttributeReader:
             _refuse("values", "a constant tensor")
         if value.type is result and not result.scales:
             return self._reading.constant(value)
-        stored = value.type._replace(scales=b"", unsigned=result.unsigned)
+        stored = value.type._replace(scales=b"", unsigned=result.unsigned, variant=result.variant)
         if self._op == "CONST_SHAPE" and stored.dtype == "index":
             # MLIR lets an empty shape hold one value.
             if result == Type("shape", (0,)) and value.constant.count <= 1:
@@ -94,7 +95,9 @@ class AttributeReader:
             _refuse(name, "a region")
         if argument.kind == "enum" and argument.column:
             return _type_name(name, value)
-        return {"enum": _word, "string": _string}.get(argument.kind, _integers)(name, value)
+        if argument.kind == "enum":
+            return _word(name, value, spelling.ENUMS.get(argument.type))
+        return (_string if argument.kind == "string" else _integers)(name, value)
 
     def _tensor(self, name: str, value: Attribute) -> Tensor:
         if not (isinstance(value, Elements) and value.type.is_tosa):
@@ -118,6 +121,8 @@ class AttributeReader:
             return value
         if not (isinstance(value, Number) and value.type and value.type.bare and value.type.dtype == dtype):
             _refuse(name, wanted)
+        if self._inputs[0].signless and not value.type.signless:
+            _refuse(name, wanted)
         try:
             return literals.decode(dtype, literals.encode(dtype, value.text))
         except LiteralError:
@@ -135,13 +140,21 @@ def _boolean(name: str, value: Attribute) -> bool:
 
 
 def _integer(name: str, value: Attribute) -> int:
+    if isinstance(value, Number) and value.type and value.type != _I32:
+        _refuse(name, f"of type i32, not {value.type}")
+    return _number(name, value)
+
+
+def _number(name: str, value: Attribute) -> int:
     number = literals.integer(value.text) if isinstance(value, Number) else None
     return number if number is not None and number in _INT32 else _refuse(name, "a 32-bit integer")
 
 
 def _integers(name: str, value: Attribute) -> tuple[int, ...]:
     if isinstance(value, list) and len(value) <= _LONGEST_ARRAY:
-        return tuple([_integer(f"each of {name}", item) for item in value])
+        return tuple([_number(f"each of {name}", item) for item in value])
+    if isinstance(value, IntegerArray) and value.type != spelling.array_type(name):
+        _refuse(name, f"an array of {spelling.array_type(name)}, not of {excerpt(value.type)}")
     array = value.values if isinstance(value, IntegerArray) else None
     if array is not None and len(array) <= _LONGEST_ARRAY and all(item in _INT32 for item in array):
         return array
@@ -156,12 +169,16 @@ def _string(name: str, value: Attribute) -> str | bytes:
     _refuse(name, f"a string of up to {_LONGEST_NAME:,} bytes")
 
 
-def _word(name: str, value: Attribute) -> str:
+def _word(name: str, value: Attribute, enum: str | None) -> str:
     """Older releases wrote an enum's value as a string."""
+    if isinstance(value, EnumValue):
+        return excerpt(value.value) if value.enum == enum else _refuse(name, f"a value of #tosa.{enum}")
     return excerpt(value) if isinstance(value, str | bytes) else _refuse(name, "an enum's value")
 
 
 def _type_name(name: str, value: Attribute) -> str:
     if isinstance(value, Type) and value.bare:
+        if name == "acc_type" and not value.signless:
+            _refuse(name, f"a signless type, not {value}")
         return spelling.enum_value(value.dtype)
     _refuse(name, "an element type")

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import FaultError
+from tosa_validator.formats.frames import lend_frames_to_constants
 from tosa_validator.formats.mlir import conventions, rules
 from tosa_validator.formats.mlir.nesting import Nested
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
@@ -15,6 +16,7 @@ from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.formats.mlir.syntax import Block, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
+from tosa_validator.formats.mlir.variables import VARIABLE_OPERATORS
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node, Region, Tensor
 
 RETURN = "func.return"
@@ -53,6 +55,8 @@ class RegionReader:
                 yield from self.add(op)
         if last:
             self._end(last)
+        if self._reading.has_frames:
+            lend_frames_to_constants(self.region.nodes)
         self._reading.spend([*self.region.inputs, *self.region.outputs])
         if len(blocks) > 1:
             detail = f"a region has {len(blocks)} blocks, of which only the first was checked"
@@ -63,7 +67,7 @@ class RegionReader:
         return self.region
 
     def _end(self, op: Operation) -> None:
-        at = Location(None, op.name, None, self.number, op.line, op.column)
+        at = Location(None, op.name, None, self.number, op.line, op.column, None, self._reading.frame(op))
         values = self._scope.resolve(op.operands, op.operand_types, at)
         self.region.outputs = [tensor for tensor, _ in values]
         self.returned = [type for _, type in values]
@@ -74,6 +78,8 @@ class RegionReader:
         # Any number of findings may repeat this name.
         result = (results[0][0].name if len(results) == 1 else excerpt(op.results[0][0])) if op.results else None
         at = Location(self._count, name, result, self.number, op.line, op.column)
+        if op.location:
+            at.source = self._reading.frame(op)
         self._count += 1
         operands = self._scope.resolve(op.operands, op.operand_types, at)
         outputs = [tensor for tensor, _ in results]
@@ -112,10 +118,12 @@ class RegionReader:
     def _read_attributes(self, node: Node, op: Operation, operands: list[Type], at: Location) -> None:
         results = op.result_types or []
         check_types([*operands, *results])
-        reader = AttributeReader(self._reading, node.op, node.inputs, at)
+        reader = AttributeReader(self._reading, node.op, operands, at)
         if node.op in CONSTANT_OPERATORS and len(results) == 1:
             node.outputs[0].data = reader.values(op.attributes, results[0])
         node.attributes = reader.read(op.attributes)
+        if node.op in VARIABLE_OPERATORS:
+            self._reading.findings += self._reading.variables.settle(node, op)
         conventions.check_signs(self._reading, node, operands, results, at)
 
     def _nest(self, node: Node, op: Operation, at: Location) -> Nested[None]:

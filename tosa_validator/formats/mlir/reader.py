@@ -33,7 +33,7 @@ def read_graph(data: Data) -> Graph:
     scanner = Scanner(data)
     parser = Parser(scanner)
     operations = parser.file()
-    graph = _FileReader(Reading(scanner, parser.resources)).read(operations)
+    graph = _FileReader(Reading(scanner, parser.resources, parser.locations)).read(operations)
     if not graph.entries:
         scanner.fail("the file ends with no function that has a body, so there is no graph to check")
     return graph
@@ -45,22 +45,25 @@ class _FileReader:
         self._graph = Graph([], findings=reading.findings)
 
     def read(self, operations: list[Operation]) -> Graph:
-        run(self._members(operations))
+        run(self._members(operations, None))
         return self._graph
 
-    def _members(self, operations: list[Operation]) -> Nested[None]:
+    def _members(self, operations: list[Operation], module: Operation | None) -> Nested[None]:
         """The contents of a module or of the file. Operators that lie outside any function make one more entry."""
         names: set[bytes] = set()
         loose = []
         for op in operations:
             if op.name == "builtin.module":
                 self._note_target(op)
-                yield self._members([each for blocks in op.regions for block in blocks for each in block.operations])
+                inner = [each for blocks in op.regions for block in blocks for each in block.operations]
+                yield self._members(inner, op)
             elif op.name == "func.func":
+                self._reading.variables.enter(module)
                 yield self._function(op, names)
             else:
                 loose.append(op)
         if loose:
+            self._reading.variables.enter(module)
             yield self._loose(loose)
 
     def _loose(self, operations: list[Operation]) -> Nested[None]:
@@ -91,6 +94,7 @@ class _FileReader:
             return
         reader = RegionReader(self._reading, excerpt(symbol))
         at = Location(None, op.name, f"@{reader.region.name}", reader.number, op.line, op.column)
+        at.source = self._reading.frame(op)
         if symbol in names:
             self._reading.report(rules.DUPLICATE_NAME, at, f"{at.tensor} is defined twice")
         names.add(symbol)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
 from tosa_validator.core.rules import Rule
 from tosa_validator.formats.mlir import elements
 from tosa_validator.formats.mlir.elements import Blob
 from tosa_validator.formats.mlir.literals import LiteralError
+from tosa_validator.formats.mlir.locations import Frames
 from tosa_validator.formats.mlir.scanner import Scanner
-from tosa_validator.formats.mlir.syntax import Elements
+from tosa_validator.formats.mlir.syntax import Elements, Operation
+from tosa_validator.formats.mlir.variables import VariableNames
 from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.nodes import Tensor
 
@@ -20,14 +22,23 @@ _DIMENSION_BYTES = 8
 
 
 class Reading:
-    def __init__(self, scanner: Scanner, resources: dict[str, Blob]) -> None:
+    def __init__(self, scanner: Scanner, resources: dict[str, Blob], locations: dict[bytes, bytes]) -> None:
         self.findings: list[Finding] = []
+        self.variables = VariableNames()
+        self.has_frames = False
         self._scanner = scanner
         self._resources = resources
         self._scopes = 0
         self._work_left = MAX_READ_FACTOR * len(scanner.data) + SPARE_WORK
         # One constant for all that name the same resource, so that it is searched only once.
         self._shared: dict[tuple[str, str, int], Constant] = {}
+        self._frames = Frames(locations)
+
+    def frame(self, op: Operation) -> SourceFrame | None:
+        if not op.location:
+            return None
+        self.has_frames = True
+        return self._frames.at(op.location)
 
     def next_scope(self) -> int:
         self._scopes += 1

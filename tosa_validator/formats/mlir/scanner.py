@@ -24,6 +24,8 @@ def token(pattern: bytes) -> re.Pattern[bytes]:
 
 WORD = token(rb"(%b)" % WORD_TEXT)
 STRING = token(rb'"(%b)"' % STRING_BODY)
+# `#tosa<name<...>>` is another spelling of `#tosa.name<...>`, and so it is with types.
+OPAQUE_NAME = token(rb"<\s*+(\w++)")
 _BLANKS = re.compile(BLANKS)
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
@@ -106,13 +108,10 @@ class Scanner:
 
     def string(self) -> bytes:
         match = self.require(STRING, "a string that ends on its line")
-
-        def unescape(escape: re.Match[bytes]) -> bytes:
-            if len(escape[1]) == 2:
-                return bytes([int(escape[1], 16)])
-            return _ESCAPED.get(escape[1]) or self.fail("unknown escape in a string", match.start(1) + escape.start())
-
-        return _ESCAPE.sub(unescape, match[1])
+        for escape in _ESCAPE.finditer(match[1]):
+            if len(escape[1]) == 1 and escape[1] not in _ESCAPED:
+                self.fail("unknown escape in a string", match.start(1) + escape.start())
+        return unescaped(match[1])
 
     def name(self) -> str:
         """A word, or a string that stands for one."""
@@ -182,6 +181,15 @@ class Scanner:
     def fail(self, problem: str, position: int | None = None) -> NoReturn:
         line, column = self.locate(self.position if position is None else position)
         raise UnreadableError(f"line {line}, column {column}: {problem}")
+
+
+def unescaped(body: bytes) -> bytes:
+    """The bytes that a string stands for. An escape that MLIR does not have stays as it is."""
+    return _ESCAPE.sub(_meaning, body) if b"\\" in body else body
+
+
+def _meaning(escape: re.Match[bytes]) -> bytes:
+    return bytes([int(escape[1], 16)]) if len(escape[1]) == 2 else _ESCAPED.get(escape[1], escape[0])
 
 
 def decode(text: bytes) -> str:

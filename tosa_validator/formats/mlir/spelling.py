@@ -36,6 +36,11 @@ def shaped(shape: Sequence[int], element: str) -> str:
     return "tensor<" + "".join("?x" if size < 0 else f"{size}x" for size in shape) + element + ">"
 
 
+def array_type(attribute: str) -> str:
+    """The dialect widens every array but one."""
+    return "i32" if attribute == "perms" else "i64"
+
+
 def enum_value(dtype: str) -> str:
     """A type's name as an enum's value, even if no enum has it, so that the engine can refuse it."""
     if dtype == "bool":

@@ -10,11 +10,14 @@ from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION
 
+SIGNED, QUANTIZED = "signed", "quantized"
+
 
 class Type(NamedTuple):
     """`dtype` is the specification's name for the stored bits, or else MLIR's own text (`f64`, `index`).
 
     A `bare` type is neither a tensor nor a shape. `scales` is the text of a block-scaled constant's scales.
+    `variant` sets apart the types that MLIR does not let stand for the signless one: `signed` or `quantized`.
     """
 
     dtype: str
@@ -23,6 +26,11 @@ class Type(NamedTuple):
     unsigned: bool = False
     bare: bool = False
     scales: bytes = b""
+    variant: str = ""
+
+    @property
+    def signless(self) -> bool:
+        return not (self.unsigned or self.variant)
 
     @property
     def static(self) -> bool:
@@ -33,7 +41,10 @@ class Type(NamedTuple):
         return self.dtype in packing.BITS and not self.bare
 
     def __str__(self) -> str:
-        element = "u" * self.unsigned + spelling.ELEMENT_TYPES.get(self.dtype, self.dtype)
+        sign = "u" if self.unsigned else "s" if self.variant == SIGNED else ""
+        element = sign + spelling.ELEMENT_TYPES.get(self.dtype, self.dtype)
+        if self.variant == QUANTIZED:
+            element = f"!quant.uniform<{element}:...>"
         return element if self.bare else spelling.type_text(element, self.shape, self.ranked)
 
 
@@ -53,7 +64,16 @@ class Number:
 
 @dataclass(slots=True)
 class IntegerArray:
+    type: str
     values: tuple[int, ...]
+
+
+@dataclass(slots=True)
+class EnumValue:
+    """One that is written with the name of its enum."""
+
+    enum: str
+    value: str
 
 
 @dataclass(slots=True)
@@ -73,7 +93,7 @@ class Ignored:
 # A `str` is a keyword or an enum's value, and `bytes` a string or a symbol.
 Attribute: TypeAlias = (
     "bool | str | bytes | Number | Type | FunctionType | Elements | Ignored"
-    " | IntegerArray | list[Attribute] | dict[str, Attribute]"
+    " | IntegerArray | EnumValue | list[Attribute] | dict[str, Attribute]"
 )
 # The name of a group of results, and an index into it.
 Use: TypeAlias = tuple[str, int]
@@ -81,7 +101,10 @@ Use: TypeAlias = tuple[str, int]
 
 @dataclass(slots=True)
 class Operation:
-    """`results` gives the name and the size of each group. Types are None where the text does not give them."""
+    """`results` gives the name and the size of each group. Types are None where the text does not give them.
+
+    `location` is the text after `loc`, whose aliases may be defined later in the file.
+    """
 
     name: str
     line: int
@@ -92,6 +115,7 @@ class Operation:
     result_types: list[Type] | None = None
     attributes: dict[str, Attribute] = field(default_factory=dict)
     regions: list[list[Block]] = field(default_factory=list)
+    location: bytes = b""
 
 
 @dataclass(slots=True)

@@ -6,8 +6,8 @@ import re
 
 from tosa_validator.core.limits import MAX_RANK
 from tosa_validator.formats.mlir import spelling
-from tosa_validator.formats.mlir.scanner import BLANKS, STRING_BODY, SUFFIX_TEXT, Scanner, excerpt, token
-from tosa_validator.formats.mlir.syntax import FunctionType, Type
+from tosa_validator.formats.mlir.scanner import BLANKS, OPAQUE_NAME, STRING_BODY, SUFFIX_TEXT, Scanner, excerpt, token
+from tosa_validator.formats.mlir.syntax import QUANTIZED, SIGNED, FunctionType, Type
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION
 
 _SCALAR_TEXT = rb"[su]?i\d{1,8}|b?f16|t?f32|f64|f80|f128|f\dE\dM\d[A-Z0-9]{0,9}|mxi8|index|none"
@@ -120,6 +120,10 @@ class TypeParser:
             if b"." in name:
                 return Type(f"!{excerpt(name)}", bare=True)
             return self.aliases.get(name) or scanner.fail(f"the type alias !{excerpt(name)} is not defined", start)
+        if name == b"tosa" and (inner := scanner.take(OPAQUE_NAME)):
+            type = self._dialect_type(b"tosa." + inner[1], start)
+            scanner.expect(b">")
+            return type
         if name == b"tosa.shape":
             scanner.expect(b"<")
             length = int(scanner.require(_LENGTH, "the length of a shape")[1])
@@ -129,7 +133,7 @@ class TypeParser:
             return Type("shape", (length,))
         if name in (b"quant.uniform", b"quant.any") and (storage := scanner.peek(_STORAGE)):
             scanner.skip_brackets()
-            return _scalar(storage[1].decode())
+            return _scalar(storage[1].decode())._replace(variant=QUANTIZED)
         if name == b"tosa.block_scaled" and (block := scanner.peek(_BLOCK_SCALED)):
             dtype = _BLOCK_SCALED_DTYPES.get("".join(block[1].decode().split()))
             if dtype:
@@ -147,4 +151,7 @@ class TypeParser:
 def _scalar(name: str) -> Type:
     integer = _INTEGER.fullmatch(name)
     signless = f"i{integer[2]}" if integer else name
-    return Type(spelling.DTYPES.get(signless, name), unsigned=bool(integer) and name[0] == "u", bare=True)
+    dtype, sign = spelling.DTYPES.get(signless), name[0] if integer else ""
+    if dtype is None:
+        return Type(name, bare=True)
+    return Type(dtype, unsigned=sign == "u", bare=True, variant=SIGNED if sign == "s" else "")

@@ -137,8 +137,7 @@ class ModuleBuilder:
             return spelling.enum_type(value)
         if argument.kind == "enum":
             return f"#tosa.{spelling.ENUMS[argument.type]}<{value}>"
-        # The dialect widens every array but this one.
-        width = "i32" if argument.name == "perms" else "i64"
+        width = spelling.array_type(argument.name)
         return f"array<{width}: {', '.join(map(str, value))}>" if value else f"array<{width}>"
 
 

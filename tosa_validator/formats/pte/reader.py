@@ -11,11 +11,13 @@ from tosa_validator.formats.containers import PartList
 from tosa_validator.formats.foreign import transfer_damage
 from tosa_validator.formats.parts import Part, within
 from tosa_validator.formats.pte.program import Delegate, Method, Program
+from tosa_validator.formats.registry import FORMATS
 from tosa_validator.formats.source import Data
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph.nodes import Graph
 
 _TOSA, _VGF, _ETHOS_U = "TOSABackend", "VgfBackend", "EthosUBackend"
+_OPENING_BYTES = 16
 
 
 def read_parts(data: Data) -> list[Part]:
@@ -39,24 +41,33 @@ def read_parts(data: Data) -> list[Part]:
 
 def _holds_graphs(delegate: Delegate) -> bool:
     # Early releases had one backend for TOSA and for Ethos-U, under another name.
-    return delegate.backend in (_TOSA, _VGF) or bytes(delegate.data[4:8]) == b"TOSA"
+    return delegate.backend in (_TOSA, _VGF) or _format_of(delegate) is not None
+
+
+def _format_of(delegate: Delegate) -> str | None:
+    opening = bytes(delegate.data[:_OPENING_BYTES])
+    return next((each.name for each in FORMATS if each.name in ("tosa", "vgf") and each.recognises(opening)), None)
 
 
 def _add_graphs(found: PartList, name: str, delegate: Delegate, method: str) -> None:
     with within(name):
-        parts = _read_delegate(delegate)
+        if not (parts := _read_delegate(delegate)):
+            raise UnreadableError("damaged: the delegate holds no graph and no shader")
     for part in parts:
         if isinstance(part.content, Graph) and delegate.target is not None:
             part.content.target = delegate.target
-        own_name = name if part.name is None or len(parts) == 1 else found.new_name(f"{name}/{part.name}")
+        own_name = name if part.name is None else found.new_name(f"{name}/{part.name}")
         found.add(own_name, part.content, part.findings, method)
 
 
 def _read_delegate(delegate: Delegate) -> list[Part]:
-    if delegate.backend == _VGF:
-        raise UnreadableError("a VGF file, which cannot be read yet")
-    if bytes(delegate.data[4:8]) != b"TOSA":
-        raise UnreadableError(f"damaged: a delegate of {_TOSA} holds no TOSA graph")
+    format = _format_of(delegate)
+    if format is None:
+        raise UnreadableError(f"damaged: what the delegate of {delegate.backend} holds is neither TOSA nor VGF")
+    if format == "vgf":
+        from tosa_validator.formats.vgf import reader as vgf
+
+        return vgf.read_parts(delegate.data)
     return [Part(read_graph(delegate.data))]
 
 

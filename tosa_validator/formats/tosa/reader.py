@@ -27,7 +27,7 @@ _VERSION = Layout("Version", "iiix", {Version.MAJOR: -1, Version.MINOR: -1})
 _COMPATIBILITY = Layout("SerializationCompatibility", "xQ")
 _REGION = Layout("TosaRegion", "@@")
 _BLOCK = Layout("TosaBasicBlock", "@@@@@@")
-_OPERATOR = Layout("TosaOperator", "IB@@@x")
+_OPERATOR = Layout("TosaOperator", "IB@@@@")
 
 _OPERATORS = ENUMS["Op"]
 _KNOWN_FEATURES = sum(1 << bit for bit in (0, *ENUMS["CompatibilityFeature"]))
@@ -113,6 +113,10 @@ def _read_block(reading: Reading, position: int, scope: int, variables: Variable
         _read_operator(reading, operator, declarations, Location(index, scope=scope))
         for index, operator in enumerate(reading.counted(operators, "operators"))
     ]
+    if reading.has_frames:
+        from tosa_validator.formats.frames import lend_frames_to_constants
+
+        lend_frames_to_constants(nodes)
     interface = (declarations.find(reading.strings(names), Location(scope=scope)) for names in (inputs, outputs))
     region = Region(reading.string(name), next(interface), nodes, next(interface))
     variables.extract(region, declarations, scope)
@@ -120,7 +124,7 @@ def _read_block(reading: Reading, position: int, scope: int, variables: Variable
 
 
 def _read_operator(reading: Reading, position: int, declarations: Declarations, location: Location) -> Node:
-    number, table_number, table, input_list, output_list, _ = reading.buffer.table(position, _OPERATOR)
+    number, table_number, table, input_list, output_list, debug_info = reading.buffer.table(position, _OPERATOR)
     op, table_op = _OPERATORS.get(number), _OPERATORS.get(table_number)
     if op == "IDENTITY" and table_op in VARIABLE_ACCESSES:
         op = table_op
@@ -128,6 +132,8 @@ def _read_operator(reading: Reading, position: int, declarations: Declarations, 
     location.operator = op or f"OPERATOR_{number}"
     location.tensor = output_names[0] if output_names else None
     reading.buffer.spend(len(location.tensor or ""))  # a report repeats it for each operator
+    if debug_info:
+        location.source = reading.frame(debug_info)
     inputs = declarations.find(reading.strings(input_list), location)
     outputs = declarations.find(output_names, location)
     node = Node(location.operator, inputs, outputs, None, location)

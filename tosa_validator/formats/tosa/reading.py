@@ -6,12 +6,13 @@ import sys
 
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.core.rules import Rule
-from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
+from tosa_validator.formats.flatbuffer import FlatBuffer, Layout, damaged
 from tosa_validator.graph.constants import Constant
 
 _LIMITS = {"operators": limits.MAX_OPERATORS, "tensors": limits.MAX_TENSORS}
+_LOCATION = Layout("OpLocation", "@")
 
 
 class Reading:
@@ -23,6 +24,7 @@ class Reading:
         # By their place in the file, type and count: blocks may share one constant's bytes.
         self.constants: dict[tuple[tuple[int, ...], str, int], Constant] = {}
         self._strings: dict[int, str] = {}
+        self._frames: dict[int, SourceFrame | None] = {}
         self._totals = dict.fromkeys(_LIMITS, 0)
 
     def report(self, rule: Rule, location: Location | None, detail: str, hint: str | None = None) -> None:
@@ -44,12 +46,38 @@ class Reading:
             raise damaged("the list of names", position, "has an element that points at itself")
         return [self.string(position + 4 * index + offset) for index, offset in enumerate(offsets, 1)]
 
+    def frame(self, position: int) -> SourceFrame | None:
+        """From an operator's location: ExecuTorch's JSON, or the MLIR location that tosa-translate stores."""
+        (text,) = self.buffer.table(position, _LOCATION)
+        if not 0 < self.buffer.length(text, 1) <= limits.MAX_DEBUG_TEXT:
+            return None
+        if text not in self._frames:
+            self._frames[text] = _frame_from(self.buffer.string(text))
+        return self._frames[text]
+
+    @property
+    def has_frames(self) -> bool:
+        return bool(self._frames)
+
     def counted(self, position: int, what: str) -> list[int]:
         """A vector of `operators` or `tensors`, unless it takes the file past our limit on them."""
         self._totals[what] += self.buffer.length(position, 4)
         if self._totals[what] > _LIMITS[what]:
             raise UnreadableError(f"past a limit: the graph has more than {_LIMITS[what]:,} {what}")
         return self.buffer.tables(position)
+
+
+def _frame_from(text: str) -> SourceFrame | None:
+    """Few files have debug information, and reading it takes regular expressions."""
+    if text.startswith("loc("):
+        from tosa_validator.formats.mlir.locations import frame_in
+
+        return frame_in(text.removeprefix("loc").encode(), {})
+    if text.startswith("{"):
+        from tosa_validator.formats.frames import frame_from_text
+
+        return frame_from_text(text)
+    return None
 
 
 def _shortened(name: str) -> str:

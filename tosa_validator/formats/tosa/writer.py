@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import BinaryIO
 
 from tosa_rules import VERSIONS, specification
+from tosa_validator.formats.frames import text_of_frame
 from tosa_validator.formats.tosa import schema
 from tosa_validator.formats.tosa.names import (
     DTYPE_NUMBERS,
@@ -114,8 +115,15 @@ class _Structure:
                 (TosaOperator.INPUTS, "@", tables.strings(inputs)),
                 (TosaOperator.OUTPUTS, "@", tables.strings(outputs)),
                 (TosaOperator.ATTRIBUTE_TYPE, "B", table_number),
+                *self._location_fields(node),
             ]
         )
+
+    def _location_fields(self, node: Node) -> list[Field]:
+        if not (node.origin and node.origin.source):
+            return []
+        text = self._tables.string(text_of_frame(node.origin.source))
+        return [(TosaOperator.LOCATION, "@", self._tables.shared_table(((schema.OpLocation.TEXT, "@", text),)))]
 
     def _variable_tensor(self, access: Node, tensors: list[int]) -> str:
         """The name of the tensor that a read or a write goes to. With no such variable, it is an ordinary tensor."""

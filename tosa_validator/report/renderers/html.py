@@ -16,6 +16,7 @@ from tosa_validator.report.runs import fitting_runs, span
 from tosa_validator.report.wording import (
     checked_against,
     headline,
+    in_part,
     label,
     number,
     others_like,
@@ -23,6 +24,7 @@ from tosa_validator.report.wording import (
     printable,
     requirement,
     some_operators,
+    source_lines,
     tally,
 )
 from tosa_validator.version import __version__
@@ -135,12 +137,13 @@ def _row(operator: OperatorReport, findings: Sequence[Finding]) -> str:
         number(location),
         _text(location.operator or ""),
         _badge(operator.status),
-        _text(location.tensor or ""),
+        _text((location.tensor or "") + in_part(location.part)),
         _text(tosa_operators(operator)),
     )
     nodes = "\n".join(map(_text, operator.nodes)) or "no TOSA nodes"
+    source = _paragraphs(f"from {line}" for line in source_lines([location]))
     return (
         f'<details class="row{" flagged" if findings else ""}">'
         f"<summary>{' '.join(f'<span>{cell}</span>' for cell in cells)}</summary>\n"
-        f"{''.join(_findings([each]) for each in findings)}<pre>{nodes}</pre></details>\n"
+        f"{source}{''.join(_findings([each]) for each in findings)}<pre>{nodes}</pre></details>\n"
     )

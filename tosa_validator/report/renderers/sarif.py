@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 from urllib.parse import quote
 
@@ -58,11 +59,11 @@ def _rule(rule: Rule | None, example: Finding) -> dict[str, Any]:
 def _artifact(file: str, reports: Sequence[ReportData]) -> dict[str, Any]:
     fields = "target", "verdict", "requires", "drafts", "assumptions"
     checks = [{field: getattr(report, field) for field in fields} for report in reports]
-    return {"location": {"uri": _uri(file)}, "roles": ["analysisTarget"], "properties": {"checks": checks}}
+    return {"location": {"uri": _uri(Path(file))}, "roles": ["analysisTarget"], "properties": {"checks": checks}}
 
 
 def _results(report: ReportData) -> Iterator[dict[str, Any]]:
-    uri = _uri(report.file)
+    uri = _uri(Path(report.file))
     target = "" if report.verdict == "error" else f" (target: {checked_against(report)})"
     occurrences: Counter[str] = Counter()
     for finding in report.findings:
@@ -72,7 +73,7 @@ def _results(report: ReportData) -> Iterator[dict[str, Any]]:
             "ruleId": finding.rule,
             "level": finding.severity,
             "message": _text(_message(finding, target)),
-            "locations": [_location(uri, finding.location)],
+            **_locations(uri, finding.location),
             "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{occurrences[identity]}"},
             # The standard wants this on every result or on none.
             "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
@@ -95,19 +96,40 @@ def _message(finding: Finding, target: str) -> str:
     )
 
 
+def _locations(uri: str, where: Location | None) -> dict[str, Any]:
+    """A result is shown on the user's own line if there is one, and then only refers to the file that was checked."""
+    in_file = _location(uri, where)
+    if where is None or where.source is None:
+        return {"locations": [in_file]}
+    in_source = in_file | _physical(_source_uri(where.source.file), where.source.line, 1, 1)
+    return {"locations": [in_source], "relatedLocations": [in_file | {"message": _text("The file that was checked")}]}
+
+
 def _location(uri: str, where: Location | None) -> dict[str, Any]:
     # GitHub shows no result without a line, so one in a binary file is put on the first.
     line, column, width = 1, 1, 1
     if where and where.line:
         name = where.operator or ""
         line, column, width = where.line, where.column or 1, len(name if "." in name else f"tosa.{name}")
-    region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + width}
-    location = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+    location = _physical(uri, line, column, width)
     return location | ({"logicalLocations": [{"name": printable(place(where, whole_name=True))}]} if where else {})
 
 
-def _uri(file: str) -> str:
+def _physical(uri: str, line: int, column: int, width: int) -> dict[str, Any]:
+    region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + width}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def _source_uri(file: str) -> str:
+    """Python states whole paths, and code scanning wants them from the top of the checkout, where it runs us."""
+    path = PureWindowsPath(file) if "\\" in file or file[1:3] == ":/" else PurePosixPath(file)
+    if path.is_absolute():
+        with suppress(ValueError, OSError):
+            return _uri(path.relative_to(Path.cwd()))
+    return _uri(path)
+
+
+def _uri(path: PurePath) -> str:
     """Spelt in UTF-8, whatever the locale."""
-    path = Path(file)
     uri = quote(path.as_posix(), safe="/:" if path.drive else "/", errors="backslashreplace")
     return f"file:///{uri.lstrip('/')}" if path.is_absolute() else uri

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding
 from tosa_validator.report.data import ReportData
+from tosa_validator.report.operators import is_about_a_part
 from tosa_validator.report.page import Page
 from tosa_validator.report.wording import counted, headline, label, named_target, others_like, place, some_operators
 
@@ -61,7 +62,9 @@ def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
     for finding in _gravest_first(findings):
         owner, _, name = finding.rule.partition(".")
         rule = name if owner.isupper() else finding.rule
-        groups.setdefault((rule, finding.kind, finding.accepted, finding.hint), []).append(finding)
+        # What is said of a whole part has no operator to stand for it, so it must be shown in its own words.
+        words = finding.detail if is_about_a_part(finding) else None
+        groups.setdefault((rule, finding.kind, finding.accepted, finding.hint, words), []).append(finding)
     return list(groups.values())
 
 

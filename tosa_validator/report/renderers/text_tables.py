@@ -3,26 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.page import Page, Piece
 from tosa_validator.report.runs import cut_points, fitting_runs, span
-from tosa_validator.report.wording import checked_against, counted, number, place, requirement, shortened, tally
+from tosa_validator.report.wording import (
+    checked_against,
+    counted,
+    number,
+    place,
+    requirement,
+    shortened,
+    source_line,
+    tally,
+)
 
 
 def write_operators(page: Page, report: ReportData) -> None:
     """Every operator, and then the runs of operators that fit, which is where to cut the graph."""
     if not report.operators:
         return
-    rows: list[Sequence[Piece]] = [_header("#", "operator", "status", "output", "TOSA")]
-    for operator in report.operators:
+    for part, operators in groupby(report.operators, key=lambda operator: operator.location.part):
+        page.gap()
+        if part is not None:
+            page.line("  ", (f"in {part}:", "bold"))
+        page.table(_operator_rows(list(operators)), indent="  ")
+    _write_runs(page, report.operators)
+
+
+def _operator_rows(operators: Sequence[OperatorReport]) -> list[Sequence[Piece]]:
+    with_sources = any(operator.location.source for operator in operators)
+    rows: list[Sequence[Piece]] = [_header("#", "operator", "status", "output", "TOSA", *["from"] * with_sources)]
+    for operator in operators:
         location, status = operator.location, operator.status
         output = shortened(location.tensor or "")
-        rows.append((number(location), location.operator or "", (status, status), output, tosa_operators(operator)))
-    page.gap()
-    page.table(rows, indent="  ")
-    _write_runs(page, report.operators)
+        source = [source_line(location.source) if location.source else "-"] * with_sources
+        name = location.operator or ""
+        rows.append((number(location), name, (status, status), output, tosa_operators(operator), *source))
+    return rows
 
 
 def _write_runs(page: Page, operators: Sequence[OperatorReport]) -> None:
@@ -62,7 +82,9 @@ def _write_list(page: Page, reports: Sequence[ReportData]) -> None:
         rows.append(((report.verdict, report.verdict), requirement(report), file))
     page.table(rows)
     page.gap()
-    targets = dict.fromkeys(checked_against(report) for report in reports if report.verdict != "error")
+    targets = dict.fromkeys(
+        checked_against(report) for report in reports if report.target and report.verdict != "error"
+    )
     if targets:
         page.line("target: ", ", ".join(targets))
 

@@ -1,0 +1,97 @@
+"""Which parts of a file are checked, and which of the options are meant for each."""
+
+from collections.abc import Mapping, Sequence
+
+from tosa_validator.check.options import Options
+from tosa_validator.core.errors import UsageError
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Graph
+from tosa_validator.mapping.input_shapes import open_inputs
+
+_NAMES_SHOWN = 20
+
+Shapes = dict[str, tuple[int, ...]]
+
+
+def chosen_parts(parts: Sequence[Part], options: Options) -> list[tuple[Part, Options]]:
+    """Raises UsageError for a part, a signature or an input that the file does not have."""
+    if options.part is not None:
+        parts = _named(parts, options.part)
+    if options.signature is not None:
+        parts = _with_signature(parts, options.signature)
+    shapes = _shapes_by_part(parts, options)
+    chosen = []
+    for part in parts:
+        own = options.on_top_of(Options())
+        own.input_shapes = shapes[part]
+        own.default_shapes = options.default_shapes | _addressed_to(part, options.default_shapes)
+        own.signature = options.signature if isinstance(part.content, Model) else None
+        chosen.append((part, own))
+    return chosen
+
+
+def listed(names: Sequence[str | None]) -> str:
+    distinct = [repr(name) for name in dict.fromkeys(names) if name is not None]
+    more = f" and {len(distinct) - _NAMES_SHOWN:,} more" if len(distinct) > _NAMES_SHOWN else ""
+    return ", ".join(distinct[:_NAMES_SHOWN]) + more or "none"
+
+
+def _named(parts: Sequence[Part], name: str) -> list[Part]:
+    """The name of a method, or of an archive within the file, stands for all that it holds."""
+    if found := [part for part in parts if part.name is not None and f"{part.name}/".startswith(f"{name}/")]:
+        return found
+    names = [part.name for part in parts if part.content is not None]
+    raise UsageError(f"the file has no part named {name!r}; it has {listed(names)}")
+
+
+def _with_signature(parts: Sequence[Part], key: str) -> list[Part]:
+    if found := [part for part in parts if key in _signatures(part)]:
+        return found
+    known = [each for part in parts for each in _signatures(part)]
+    raise UsageError(f"the file has no signature or method {key!r}; it has {listed(known)}")
+
+
+def _signatures(part: Part) -> list[str | None]:
+    """A program's methods are to it what signatures are to a model."""
+    return [each.key for each in part.content.signatures] if isinstance(part.content, Model) else [part.method]
+
+
+def _shapes_by_part(parts: Sequence[Part], options: Options) -> dict[Part, Shapes]:
+    """A shape goes to each part in which that input has unknown dimensions. If it has none anywhere, it must fit."""
+    inputs = {part: _inputs(part.content, options.signature) for part in parts if options.input_shapes}
+    shapes: dict[Part, Shapes] = {part: {} for part in parts}
+    addressed = {part: _addressed_to(part, options.input_shapes) for part in parts}
+    taken = {f"{part.name}:{key}" for part in parts for key in addressed[part]}
+    for key, shape in options.input_shapes.items():
+        if key not in taken:
+            having = [part for part in parts if key in inputs[part]]
+            if not having:
+                known = [name for part in parts for name in inputs[part] if not name.isdecimal()]
+                raise UsageError(f"no part has an input named {key!r}; the inputs are {listed(known)}")
+            for part in [part for part in having if inputs[part][key]] or having:
+                shapes[part][key] = shape
+    return {part: shapes[part] | addressed[part] for part in parts}
+
+
+def _addressed_to(part: Part, shapes: Mapping[str, tuple[int, ...]]) -> Shapes:
+    """Those that are given as `PART:INPUT`."""
+    prefix = f"{part.name}:"
+    mine = (key for key in shapes if key.startswith(prefix) and part.content is not None)
+    return {key.removeprefix(prefix): shapes[key] for key in mine}
+
+
+def _inputs(content: Model | Graph | None, signature: str | None) -> dict[str, bool]:
+    """Each way to name an input, and whether that input has unknown dimensions."""
+    if isinstance(content, Model):
+        used = [each for each in content.signatures if signature in (None, each.key)]
+        entries = [each.subgraph for each in used] + ([content.subgraphs[0]] if signature is None else [])
+        names = [tensor.name for entry in entries for tensor in entry.inputs]
+        names += [name for each in used for name in each.inputs]
+        return dict.fromkeys(names, False) | dict.fromkeys(open_inputs(content, signature), True)
+    found: dict[str, bool] = {}
+    for entry in content.entries if content else ():
+        for position, tensor in enumerate(entry.inputs):
+            for key in str(position), tensor.name:
+                found[key] = found.get(key) or not tensor.ranked or UNKNOWN_DIMENSION in tensor.shape
+    return found
