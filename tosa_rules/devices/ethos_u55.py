@@ -2,7 +2,7 @@
 """The device ethos-u55."""
 
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
-from tosa_rules.language import among, at, differ, larger, length, positions, same, show, spread
+from tosa_rules.language import among, at, differ, larger, length, positions, same, show, smaller, spread
 
 
 def _concat_no_bool(call: DeviceCall) -> None:
@@ -38,7 +38,7 @@ def _narrow_types(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _int8_only(call: DeviceCall) -> None:
+def _matmul_int8_only(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if in_t != "i8":
         call.refuse(f"the matrices are {in_t}, and the device multiplies only those of i8")
@@ -50,6 +50,14 @@ def _constant_weights(call: DeviceCall) -> None:
     if not call.is_constant("weight") or not call.is_constant("bias"):
         call.refuse("the weights or the bias are computed at run time, and the device needs constants")
     elif not (call.is_constant("weight") and call.is_constant("bias")):
+        call.leave_undecided()
+
+
+def _conv3d_int8_only(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    if in_t != "i8":
+        call.refuse(f"the input is {in_t}, and the device takes only i8 here")
+    elif not in_t == "i8":
         call.leave_undecided()
 
 
@@ -73,6 +81,8 @@ def _fused(call: DeviceCall) -> None:
         and (not call.preceded_by("input", "DEPTHWISE_CONV2D"))
         and (not call.preceded_by("input", "TRANSPOSE_CONV2D"))
         and (not call.preceded_by("input", "CONV3D"))
+        and (not call.preceded_by("input", "MATMUL"))
+        and (not call.preceded_by("input", "RESIZE", lambda call: not same(call.values("scale"), (1, 1, 1, 1))))
     ):
         call.refuse("the input has 48 bits, which the device has only inside a convolution")
     elif not (
@@ -80,6 +90,8 @@ def _fused(call: DeviceCall) -> None:
         or call.preceded_by("input", "DEPTHWISE_CONV2D")
         or call.preceded_by("input", "TRANSPOSE_CONV2D")
         or call.preceded_by("input", "CONV3D")
+        or call.preceded_by("input", "MATMUL")
+        or call.preceded_by("input", "RESIZE", lambda call: differ(call.values("scale"), (1, 1, 1, 1)))
     ):
         call.leave_undecided()
 
@@ -143,19 +155,21 @@ def _depthwise_conv2d_stride(call: DeviceCall) -> None:
 def _transpose_conv2d_stride(call: DeviceCall) -> None:
     _, IH, IW, _ = spread(call.shapes["input"], 4)
     _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
-    if (
-        differ(stride, (1, 1))
-        and differ(stride, (2, 2))
-        and (differ(stride, (1, 2)) or IH != 1 or KH != 1)
-        and (differ(stride, (2, 1)) or IW != 1 or KW != 1)
-    ):
-        call.refuse(f"the strides are {show(stride)}, and the device's are [1, 1] or [2, 2]")
+    y = smaller(stride_y, (OH - 1) * stride_y + 1)
+    x = smaller(stride_x, (OW - 1) * stride_x + 1)
+    if (y != x or y > 2) and (y != 1 or x != 2 or IH != 1 or (KH != 1)) and (y != 2 or x != 1 or IW != 1 or (KW != 1)):
+        call.refuse(
+            f"the strides are {show(stride)} for an output of {OH} by {OW}, and the device enlarges "
+            "both axes by 1 or both by 2"
+        )
     elif not (
-        same(stride, (1, 1))
-        or same(stride, (2, 2))
-        or (same(stride, (1, 2)) and IH == 1 and (KH == 1))
-        or (same(stride, (2, 1)) and IW == 1 and (KW == 1))
+        y == x
+        and y <= 2
+        or (y == 1 and x == 2 and (IH == 1) and (KH == 1))
+        or (y == 2 and x == 1 and (IW == 1) and (KW == 1))
     ):
         call.leave_undecided()
 
@@ -438,7 +452,7 @@ DEVICE = DeviceTable(
         LimitTable(
             "int8-only",
             ("MATMUL",),
-            _int8_only,
+            _matmul_int8_only,
             "illegal",
             "Both matrices are int8.",
             "Quantize this layer to int8, or make one matrix a constant so that it becomes a convolution.",
@@ -452,8 +466,16 @@ DEVICE = DeviceTable(
             "Freeze the weights into the model.",
         ),
         LimitTable(
+            "int8-only",
+            ("CONV3D", "TRANSPOSE_CONV2D"),
+            _conv3d_int8_only,
+            "illegal",
+            "The input is int8. Vela lists int16 too, but cannot join the RESCALE to it that 48 bits need.",
+            "Quantize this layer to int8.",
+        ),
+        LimitTable(
             "rescaled",
-            ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"),
+            ("CONV2D", "DEPTHWISE_CONV2D"),
             _rescaled,
             "illegal",
             "A 48-bit result goes only to a RESCALE.",
@@ -465,7 +487,7 @@ DEVICE = DeviceTable(
             _fused,
             "illegal",
             "A 48-bit input comes straight from a convolution.",
-            "Rescale straight after the operator that gives the 48 bits.",
+            "Rescale straight after the convolution that gives the 48 bits.",
         ),
         LimitTable(
             "stride",
