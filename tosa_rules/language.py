@@ -28,11 +28,14 @@ class Unknown:
             self._on_use()
         return False
 
-    def _itself(self, *_: object) -> Any:
+    def _itself(self, other: object, /) -> Any:
+        return self
+
+    def __neg__(self) -> Any:
         return self
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __floordiv__ = __rfloordiv__ = _itself
-    __mod__ = __rmod__ = __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __neg__ = __getitem__ = _itself
+    __mod__ = __rmod__ = __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __getitem__ = _itself
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _itself
 
     def __iter__(self) -> Iterator[Any]:

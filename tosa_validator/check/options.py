@@ -12,7 +12,8 @@ from tosa_validator.core.rules import Limit
 ROUNDINGS = ("double", "single")
 _MAX_DIMENSION = 2**31 - 1
 
-GivenShapes = Mapping[str, Sequence[int] | str]
+# By an input's name, or by its position.
+GivenShapes = Mapping[Any, Sequence[int] | str]
 
 
 class Options:
@@ -73,13 +74,15 @@ class Options:
 def _shapes(given: GivenShapes | None) -> dict[str, tuple[int, ...]]:
     if given and not (hasattr(given, "items") and all(isinstance(name, str) for name in given)):
         raise UsageError(f"input_shapes maps names to shapes, as in {{'image': (1, 96, 96, 3)}}: {given!r}")
-    return {name: _shape(shape, name) for name, shape in (given or {}).items()}
+    return {str(name): _shape(shape, str(name)) for name, shape in (given or {}).items()}
 
 
 def _shape(shape: object, name: str) -> tuple[int, ...]:
-    """From `1x224x224x3`, or a sequence of integers."""
+    """From `1x224x224x3`, `scalar`, or a sequence of integers."""
     sizes: list[object] = [None]
-    if isinstance(shape, str):
+    if isinstance(shape, str) and shape.lower() == "scalar":
+        sizes = []
+    elif isinstance(shape, str):
         words = shape.lower().replace(",", "x").strip("[]() ").split("x")
         sizes = [int(word) if word.strip().isdecimal() and len(word) < 20 else None for word in words]
     elif hasattr(shape, "__iter__"):

@@ -13,6 +13,7 @@ from tosa_validator.core.findings import Finding, verdict_of
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.names import built_in
 from tosa_validator.engine.judge import Judgement, judge
+from tosa_validator.engine.rules import UNKNOWN_DIMENSION
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.mapping.entries import map_model
@@ -88,14 +89,28 @@ def _own_device(content: tflite.Model | Graph) -> Device:
 
 def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> CheckedPart:
     if isinstance(content, Graph):
-        if options.input_shapes or options.signature is not None:
-            raise UsageError("input shapes and signatures are for TFLite models, and this is a TOSA graph")
-        return CheckedPart(device, content, judge(content, device.target, options.accept))
+        return _judged_graph(content, device, options)
     still_open = open_inputs(content, options.signature)
     shapes = {name: shape for name, shape in options.default_shapes.items() if name in still_open}
     mapped = map_model(content, device.target, shapes | options.input_shapes, options.rounding, options.signature)
     judgement = judge(mapped.graph, device.target, options.accept)
     return CheckedPart(device, mapped.graph, judgement, mapped.assumptions, content, mapped.operators)
+
+
+def _judged_graph(graph: Graph, device: Device, options: Options) -> CheckedPart:
+    if options.signature is not None:
+        raise UsageError("signatures are for TFLite models, and this is a TOSA graph")
+    if options.input_shapes or options.default_shapes:
+        from tosa_validator.check.open_graphs import given_shapes, judged_with_shapes
+
+        if given := given_shapes(graph, options):
+            return CheckedPart(device, *judged_with_shapes(graph, given, device.target, options))
+    judgement = judge(graph, device.target, options.accept)
+    if any(finding.rule == UNKNOWN_DIMENSION.id for finding in judgement.findings):
+        from tosa_validator.check.open_graphs import look_at_every_size
+
+        look_at_every_size(graph, judgement, device.target, options)
+    return CheckedPart(device, graph, judgement)
 
 
 def _look_in_later_versions(part: CheckedPart, options: Options) -> None:

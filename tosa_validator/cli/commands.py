@@ -58,7 +58,7 @@ class Command:
 _TARGET_HELP = "such as TOSA-1.0+INT+8k, ethos-u55 or DEVICE.toml (see `tosa-validate targets`)"
 _TARGET = Flag("-t --target", "TARGET", _TARGET_HELP)
 _MAPPING = (
-    Flag("--input-shape", "NAME=1x96x96x3", "the shape of an input with unknown dimensions", repeats=True),
+    Flag("--input-shape", "NAME=1x96x96x3", "the shape of an input, by name or position", repeats=True),
     Flag("--rounding", None, "insist on this rounding (default: double if the target has it)", ROUNDINGS),
     Flag("--signature", "KEY", "take only this signature of a model, or this method of a program"),
 )

@@ -72,13 +72,16 @@ def protected(paths: Iterable[str | None]) -> list[str]:
 
 def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | None) -> None:
     """A mistyped name in --input-shape must not be ignored merely because there are several files."""
+    from tosa_validator.graph.inputs import open_keys
+
     for path in paths:
         if not names or not os.path.isfile(path):  # A pipe can be read only once.
             return
         try:
-            models = [part.content for part in source_at(path).parts if isinstance(part.content, Model)]
+            contents = [part.content for part in source_at(path).parts if part.content]
         except UnreadableError:
             continue
-        names = [name for name in names if not any(name in open_inputs(model, signature) for model in models)]
+        keys = [open_inputs(each, signature) if isinstance(each, Model) else open_keys(each) for each in contents]
+        names = [name for name in names if not any(name in each for each in keys)]
     if names:
         raise UsageError(f"none of the models has an input named {names[0]!r} with unknown dimensions")

@@ -40,7 +40,9 @@ def given_shapes(arguments: SimpleNamespace) -> dict[str, str]:
     for text in arguments.input_shape:
         name, equals, shape = text.rpartition("=")
         if not equals:
-            raise UsageError(f"--input-shape takes the input's name too, as in NAME=1x96x96x3, not {text!r}")
+            raise UsageError(
+                f"--input-shape takes the input's name or position too, as in NAME=1x96x96x3, not {text!r}"
+            )
         shapes[name] = shape
     return shapes
 

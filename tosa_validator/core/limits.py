@@ -47,3 +47,6 @@ MAX_SEGMENTS = 10_000
 SPARE_LIMIT_STEPS = 10_000_000
 LIMIT_STEPS_PER_NODE = 5_000
 LIMIT_STEPS_PER_VALUE = 40
+# Shape inference may try this many shapes of operands for each node, and this many besides. Then it stops.
+MAX_INFERENCE_WORK_PER_NODE = 400
+SPARE_INFERENCE_WORK = 200_000

@@ -77,7 +77,7 @@ UNKNOWN_DIMENSION = Rule(
     "graph.unknown-dimension",
     "undecided",
     "Every rank and dimension is known.",
-    "TOSA has only fixed shapes: give every dimension a size, and check again.",
+    "TOSA has only fixed shapes: pass --input-shape NAME=1x96x96x3 for each input, and the others are inferred.",
 )
 UNKNOWN_VALUE = Rule(
     "graph.unknown-value",

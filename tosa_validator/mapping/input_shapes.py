@@ -15,22 +15,28 @@ def spelled(shape: Sequence[int]) -> str:
 
 
 def open_inputs(model: tflite.Model, signature: str | None) -> set[str]:
-    """The names of the inputs that have unknown dimensions."""
+    """The names and positions of the inputs that have unknown dimensions."""
     signatures = [each for each in model.signatures if signature in (None, each.key)]
-    entries = [each.subgraph for each in signatures] + ([model.subgraphs[0]] if signature is None else [])
+    entries = ([model.subgraphs[0]] if signature is None else []) + [each.subgraph for each in signatures]
     names = {tensor.name for subgraph in entries for tensor in subgraph.inputs if tensor.signature}
+    names.update(position for position, tensor in _by_position(entries) if tensor.signature)
     return names.union(name for each in signatures for name, tensor in each.inputs.items() if tensor.signature)
+
+
+def _by_position(entries: Sequence[tflite.Subgraph]) -> list[tuple[str, tflite.Tensor]]:
+    return [(str(position), tensor) for subgraph in entries[:1] for position, tensor in enumerate(subgraph.inputs)]
 
 
 def given_shapes(
     model: tflite.Model, entries: Sequence[tflite.Subgraph], shapes: Mapping[str, Sequence[int]]
 ) -> dict[tflite.Tensor, tuple[int, ...]]:
-    """Match the user's shapes to inputs, by the tensor's name or by its name in a signature."""
+    """Match the user's shapes to inputs, by the tensor's name, its name in a signature, or else its position."""
     named = [(tensor.name, tensor) for subgraph in entries for tensor in subgraph.inputs]
     named += [pair for each in model.signatures if each.subgraph in entries for pair in each.inputs.items()]
     given = {}
     for name, shape in shapes.items():
         tensors = [tensor for known, tensor in named if known == name]
+        tensors = tensors or [tensor for position, tensor in _by_position(entries) if position == name]
         if not tensors:
             known_names = ", ".join(dict.fromkeys(repr(known) for known, _ in named)) or "none"
             raise UsageError(f"the model has no input named {name!r}; its inputs are {known_names}")

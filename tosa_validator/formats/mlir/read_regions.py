@@ -11,6 +11,7 @@ from tosa_validator.core.rules import FaultError
 from tosa_validator.formats.frames import lend_frames_to_constants
 from tosa_validator.formats.mlir import conventions, rules
 from tosa_validator.formats.mlir.nesting import Nested
+from tosa_validator.formats.mlir.open_sizes import settle_sizes
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import excerpt
@@ -113,7 +114,7 @@ class RegionReader:
                 self._read_attributes(node, op, operands, at)
                 if len(reading.findings) == before:
                     self._sound[key] = op, node.attributes
-        conventions.settle_sizes(reading, node, at)
+        settle_sizes(reading, node, at)
 
     def _read_attributes(self, node: Node, op: Operation, operands: list[Type], at: Location) -> None:
         results = op.result_types or []

@@ -75,7 +75,7 @@ UNKNOWN_SIZE = Rule(
     "mlir.unknown-size",
     "undecided",
     "A size of -1 in a RESHAPE or a SLICE does not stand for an unknown dimension.",
-    "Give the graph's inputs fixed shapes, and convert again.",
+    "Pass --input-shape for each input that has an unknown dimension.",
 )
 SEVERAL_TARGETS = Rule(
     "mlir.several-targets",
