@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.checking import checked
 from tests.mapping.recurrent_models import BATCH, DEPTH, STEPS, UNITS, integer_lstm
-from tests.oracles import assert_witnessed, run_litert, run_reference, tosa_opt_accepts
-from tosa_rules import parse_target
+from tests.oracles import assert_witnessed, tosa_opt_accepts
 from tosa_validator import validate
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.mapping.operators.recurrent import gate_tables
@@ -91,19 +89,11 @@ def test_the_gate_tables_follow_their_functions(bits):
 
 
 @pytest.mark.parametrize(("type", "intermediates"), [("INT16", True), ("INT8", False)])
-def test_what_only_tflite_micro_runs_is_close_to_litert_on_the_same_weights(type, intermediates):
-    """The int16 model has the int8 one's real weights, with 256 steps for each of its steps."""
-    steps = np.random.default_rng(1).integers(-100, 100, (3, BATCH, STEPS, DEPTH))
-    expected = np.array(run_litert(integer_lstm(SEQUENCE, "clip").build(), [[x + 11] for x in steps]), int) + 9
-    part = checked(integer_lstm(SEQUENCE, "clip", type, intermediates=intermediates).build())
-    assert not part.findings
-    assert "FP" not in str(part.requires)
-    if type == "INT16":
-        actual = np.array(run_reference(part.graph, [[x * 256] for x in steps])) / 256
-    else:
-        actual = np.array(run_reference(part.graph, [[x + 11] for x in steps]), int) + 9
-    assert np.abs(actual - expected).max() <= 1.5
-    assert expected.std() > 10
+@pytest.mark.parametrize("features", ["", "clip"])
+def test_lstms_that_only_tflite_micro_runs(type, intermediates, features):
+    m = integer_lstm(SEQUENCE, features, type, intermediates=intermediates)
+    m.outputs[0].shape = (BATCH, STEPS, 16)
+    assert "FP" not in str(assert_witnessed(m.build(), steps=3, micro=True).requires)
 
 
 def svdf(state, zero_point=0, rank=2, memory=3, state_scale=2**-2):
@@ -145,9 +135,8 @@ def test_the_sums_of_svdf_wrap():
     exact(svdf("INT16", rank=64, memory=4, state_scale=2**-8))
 
 
-def test_svdf_with_int8_state_is_close_to_litert_with_int16():
-    steps = [[x] for x in np.random.default_rng(1).integers(-128, 128, (4, BATCH, DEPTH))]
-    expected = np.array(run_litert(svdf("INT16").build(), steps), int)
-    actual = np.array(run_reference(checked(svdf("INT8", zero_point=-30).build(), parse_target(TARGET)).graph, steps))
-    assert np.abs(actual - expected).max() <= 2
-    assert expected.std() > 10
+@pytest.mark.parametrize("zero_point", [0, -30])
+def test_svdf_with_int8_state_follows_tflite_micro(zero_point):
+    m = svdf("INT8", zero_point)
+    m.outputs[0].shape = (BATCH, UNITS)
+    assert_witnessed(m.build(), TARGET, steps=4, micro=True)

@@ -50,3 +50,5 @@ LIMIT_STEPS_PER_VALUE = 40
 # Shape inference may try this many shapes of operands for each node, and this many besides. Then it stops.
 MAX_INFERENCE_WORK_PER_NODE = 400
 SPARE_INFERENCE_WORK = 200_000
+# A constant up to this size is read to choose a mapping or to narrow a warning. A larger one may hold anything.
+MAX_GLANCED_VALUES = 256

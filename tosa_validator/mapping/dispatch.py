@@ -9,6 +9,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import PLAIN_TYPES, SUB_BYTE_BITS, refusal_of_type
+from tosa_validator.mapping.hazards import warn_of_hazards
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.walk import Walk
@@ -42,10 +43,12 @@ def results_of(
         from tosa_validator.mapping.int64 import same_width
 
         inputs = same_width(walk.g, inputs, mapping.narrow)
-    results = mapping.function(Call(operator, inputs, walk), walk.g)
+    call = Call(operator, inputs, walk)
+    results = mapping.function(call, walk.g)
     values = [results] if isinstance(results, Tensor) else list(results)
     if len(values) != len(operator.outputs):
         raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
+    warn_of_hazards(call)
     return values
 
 

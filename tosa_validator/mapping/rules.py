@@ -66,3 +66,15 @@ STORED_SHAPE = Rule(
     "The shape that the file states for a result is not the one that its operands give.",
     "LiteRT does the same. TFLite Micro trusts the file, so convert the model again.",
 )
+KERNEL_FAULT = Rule(
+    "mapping.kernel-fault",
+    "warning",
+    "A runtime's kernel gives wrong results for the operator in this form, so the model may not match its graph.",
+    "Convert the model again without this form. `tosa-validate verify` shows whether your own inputs are affected.",
+)
+RUNTIMES_DISAGREE = Rule(
+    "mapping.runtimes-disagree",
+    "warning",
+    "LiteRT and TFLite Micro give results that are more than a step apart. The graph follows LiteRT.",
+    "If the model also runs in TFLite Micro, check its accuracy there.",
+)

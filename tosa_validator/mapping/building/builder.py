@@ -134,12 +134,12 @@ class Builder(Layout):
             result = self.binary("MINIMUM", result, high)
         return self.cast(result, x.dtype)
 
-    def reduce(self, op: str, x: Tensor, axes: Sequence[int]) -> Tensor:
+    def reduce(self, op: str, x: Tensor, axes: Sequence[int], **modes: str) -> Tensor:
         """Each of `axes` stays, with size 1."""
         for axis in axes:
             shape = replaced(x.shape, axis, 1)
             if len(shape) > self.max_rank:
-                x = self.reshape(self.reduce(op, self.around(x, axis), (1,)), shape)
+                x = self.reshape(self.reduce(op, self.around(x, axis), (1,), **modes), shape)
             elif shape != x.shape:
-                x = self.op(op, (x,), x.dtype, shape, axis=axis, **self.default_modes(op))
+                x = self.op(op, (x,), x.dtype, shape, axis=axis, **{**self.default_modes(op), **modes})
         return x

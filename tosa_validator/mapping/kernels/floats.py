@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from math import inf, nan
+from math import inf, isnan, nan
 
+from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 
@@ -21,6 +22,17 @@ def negate_where(g: Builder, condition: Tensor, x: Tensor) -> Tensor:
 
 def divide(g: Builder, a: Tensor, b: Tensor) -> Tensor:
     return g.mul(a, g.unary("RECIPROCAL", b))
+
+
+def extreme(g: Builder, op: str, a: Tensor, b: Tensor) -> Tensor:
+    """MAXIMUM or MINIMUM as the kernels have it: where either operand is NaN, the result is `b`."""
+    if _is_a_number(a) or _is_a_number(b):
+        return g.binary(op, a, b, nan_mode="PROPAGATE" if _is_a_number(a) else "IGNORE")
+    return g.select(g.compare("GREATER" if op == "MAXIMUM" else "LESS", a, b), a, b)
+
+
+def _is_a_number(x: Tensor) -> bool:
+    return x.data is not None and x.data.count <= limits.MAX_GLANCED_VALUES and not any(map(isnan, x.data.values()))
 
 
 def truncate(g: Builder, x: Tensor) -> Tensor:

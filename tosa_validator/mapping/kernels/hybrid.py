@@ -21,12 +21,20 @@ def real_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
     g.warn(
         rules.APPROXIMATE,
         "its weights are dequantized and its sums are in floating point, where LiteRT's are in integers",
-        "Expect small differences. For an integer target, quantize the activations too.",
+        "`tosa-validate verify` measures the difference. For an integer target, quantize the activations too.",
     )
-    if weight.type == "UINT8" and weight.quantized:
-        # Old converters stored signed weights under this type, and the hybrid kernels still read them so.
-        return g.cast(g.mul(g.cast(flip_uint8(g, weight.value, entering=False), "fp32"), weight.scale), dtype)
+    if weight.quantized and (weight.type == "UINT8" or any(weight.tensor.zero_points)):
+        weight = _as_symmetric(g, weight)
     return dequantize(g, weight, dtype)
+
+
+def _as_symmetric(g: Builder, weight: Operand) -> Operand:
+    """The hybrid kernels ignore a zero point, and read uint8 as int8, which old converters stored under that type."""
+    from copy import copy
+
+    tensor = copy(weight.tensor)
+    tensor.type, tensor.zero_points = "INT8", ()
+    return Operand(tensor, flip_uint8(g, weight.value, entering=False) if weight.type == "UINT8" else weight.value)
 
 
 def round_to_8_bits(g: Builder, x: Tensor, axes: Sequence[int], asymmetric: bool) -> Tensor:

@@ -26,8 +26,10 @@ _LISTED_EXPONENTS = 4096
 
 @maps("MAXIMUM", "MINIMUM", narrow=True)
 def maximum_or_minimum(op: Call, g: Builder) -> Tensor:
-    """MAXIMUM or MINIMUM, in 32 bits for narrower integers. As in TFLite, quantized values are not rescaled."""
+    """MAXIMUM or MINIMUM, in 32 bits for narrower integers and never rescaled. Two floats take GREATER and SELECT."""
     a, b = op.operands(2)
+    if a.is_float:
+        return floats.extreme(g, op.type, a.value, b.value)
     return g.cast(g.binary(op.type, g.promote(a.value), g.promote(b.value)), a.dtype)
 
 

@@ -25,6 +25,9 @@ def compare(op: Call, g: Builder) -> Tensor:
     if first.dtype == "bool":
         differs = g.binary("LOGICAL_XOR", first.value, second.value)
         return differs if op.type == "NOT_EQUAL" else g.unary("LOGICAL_NOT", differs)
+    if first.dtype == "i16" and op.type not in ("EQUAL", "NOT_EQUAL"):
+        # The kernel orders int16 values as they are stored.
+        return g.compare(op.type, as_integer(g, first), as_integer(g, second))
     return g.compare(op.type, *_comparable(g, first, second))
 
 

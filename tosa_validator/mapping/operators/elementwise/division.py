@@ -14,6 +14,7 @@ from tosa_validator.mapping.kernels.fixed_arithmetic import (
     shift_right_away,
 )
 from tosa_validator.mapping.kernels.quantized import is_quantized, scale_of
+from tosa_validator.mapping.kernels.remainders import floor_quotient, floor_remainder, signs_differ
 from tosa_validator.mapping.kernels.rescaling import activate, centre, fixed_point, saturate
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.registry import maps
@@ -50,19 +51,16 @@ def _quantized_quotient(g: Builder, a: Operand, b: Operand, output: Result) -> T
 
 @maps("FLOOR_DIV", "FLOOR_MOD", narrow=True)
 def floor_divide(op: Call, g: Builder) -> Tensor:
-    """INTDIV, or RECIPROCAL, MUL and FLOOR, then a correction so that the remainder has the divisor's sign."""
+    """INTDIV, or for floats an exact long division, then a correction so that the remainder has the divisor's sign."""
     first, second = op.operands(2)
     a, b = g.promote(first.value), g.promote(second.value)
-    quotient = _estimate_quotient(g, a, b) if first.is_float else g.binary("INTDIV", a, b)
+    if first.is_float:
+        return floor_quotient(g, a, b) if op.type == "FLOOR_DIV" else floor_remainder(g, a, b)
+    quotient = g.binary("INTDIV", a, b)
     remainder = g.sub(a, g.mul(quotient, b))
-    too_far = g.select(g.binary("GREATER", b, 0), floats.is_negative(g, remainder), g.binary("GREATER", remainder, 0))
+    too_far = signs_differ(g, remainder, b)
     if op.type == "FLOOR_DIV":
         result = g.sub(quotient, g.select(too_far, g.like(b, 1), 0))
     else:
         result = g.add(remainder, g.select(too_far, b, 0))
     return g.cast(result, first.dtype)
-
-
-def _estimate_quotient(g: Builder, a: Tensor, b: Tensor) -> Tensor:
-    """The floor of `a / b`, or one more. A product with the reciprocal can fall just short of a whole number."""
-    return g.unary("FLOOR", g.add(floats.divide(g, a, b), 0.5))

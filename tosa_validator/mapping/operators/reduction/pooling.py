@@ -16,7 +16,10 @@ from tosa_validator.mapping.registry import maps
 @maps("MAX_POOL_2D")
 def max_pool_2d(op: Call, g: Builder) -> Tensor:
     """MAX_POOL2D, then CLAMP."""
-    return _activated(op, g, _pool(op, g, "MAX_POOL2D", op.operand(0).value, (), **g.default_modes("MAX_POOL2D")))
+    x = op.operand(0)
+    # The kernel passes over a NaN.
+    modes = {"nan_mode": "IGNORE"} if x.is_float else g.default_modes("MAX_POOL2D")
+    return _activated(op, g, _pool(op, g, "MAX_POOL2D", x.value, (), **modes))
 
 
 @maps("AVERAGE_POOL_2D")

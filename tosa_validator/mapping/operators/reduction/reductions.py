@@ -38,10 +38,10 @@ class Reduction:
         else:
             self.shape = tuple(size for axis, size in enumerate(x.shape) if axis not in self.axes)
 
-    def apply(self, g: Builder, name: str, value: Tensor, of_nothing: float = 0) -> Tensor:
+    def apply(self, g: Builder, name: str, value: Tensor, of_nothing: float = 0, **modes: str) -> Tensor:
         if not self.count:
             return g.full(value.dtype, self.shape, of_nothing)
-        return g.reshape(g.reduce(name, value, self.axes), self.shape)
+        return g.reshape(g.reduce(name, value, self.axes, **modes), self.shape)
 
     def sum(self, g: Builder, value: Tensor) -> Tensor:
         return self.apply(g, "REDUCE_SUM", value)
@@ -102,7 +102,9 @@ def extreme(op: Call, g: Builder) -> Tensor:
     x = reduction.x
     least, most = finite_range(output.dtype)
     value = x.value if reduction.count else g.cast(x.value, output.dtype)
-    result = reduction.apply(g, op.type, value, least if op.type == "REDUCE_MAX" else most)
+    # The kernels pass over a NaN.
+    modes = {"nan_mode": "IGNORE"} if x.is_float else {}
+    result = reduction.apply(g, op.type, value, least if op.type == "REDUCE_MAX" else most, **modes)
     if is_quantized(x) and output.quantized:
         return requantize(g, result, x, output)
     return result

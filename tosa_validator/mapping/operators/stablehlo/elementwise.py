@@ -8,6 +8,7 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels import floats
 from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED
+from tosa_validator.mapping.kernels.remainders import floor_remainder
 from tosa_validator.mapping.operators.stablehlo.common import (
     as_builtin,
     check_quantized_alike,
@@ -64,7 +65,10 @@ def unary(op: Call, g: Builder) -> Tensor:
 @maps(*_BINARY)
 def binary(op: Call, g: Builder) -> Tensor:
     """TOSA's operator for the same function."""
-    return stored_as(g, combine(g, op.type, *_numbers(op, g)), op.output)
+    a, b = _numbers(op, g)
+    if op.output.is_float and op.type in ("STABLEHLO_MAXIMUM", "STABLEHLO_MINIMUM"):
+        return floats.extreme(g, _BINARY[op.type][0], b, a)
+    return stored_as(g, combine(g, op.type, a, b), op.output)
 
 
 @maps("STABLEHLO_CBRT")
@@ -88,8 +92,8 @@ def remainder(op: Call, g: Builder) -> Tensor:
     a, b = _numbers(op, g)
     if not op.output.is_float:
         return stored_as(g, g.sub(a, g.mul(g.binary("INTDIV", a, b), b)), op.output)
-    magnitude = as_builtin("FLOOR_MOD", op, [g.unary("ABS", a), g.unary("ABS", b)])
-    return floats.negate_where(g, floats.is_negative(g, a), magnitude)
+    magnitude = floor_remainder(g, *(g.cast(g.unary("ABS", x), "fp32") for x in (a, b)))
+    return floats.negate_where(g, floats.is_negative(g, a), g.cast(magnitude, a.dtype))
 
 
 @maps("STABLEHLO_POWER")

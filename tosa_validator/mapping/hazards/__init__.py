@@ -1,0 +1,55 @@
+"""Warnings for the forms of an operator in which its graph and a runtime, or the two runtimes, part.
+
+Each check states the condition under which they do, and stays quiet outside it.
+"""
+
+from __future__ import annotations
+
+from tosa_validator.core import lazy
+from tosa_validator.mapping.calls import Call
+
+_8_BITS = ("INT8", "UINT8")
+_INT16 = ("INT16",)
+_QUANTIZED = (*_8_BITS, *_INT16)
+_FLOAT = ("FLOAT32",)
+_ANY = None
+_COMPARISONS = "EQUAL NOT_EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL"
+_LSTMS = "LSTM UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM"
+_RNNS = "RNN UNIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_RNN SVDF"
+
+# The operators, the types of result that it concerns, and the check. A module loads only if a model needs it.
+_CHECKS = (
+    ("CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV FULLY_CONNECTED", _QUANTIZED, "overflow:weighted_sums"),
+    ("MEAN SUM", _QUANTIZED, "overflow:plain_sums"),
+    ("MUL PRELU SQUARED_DIFFERENCE", _QUANTIZED, "overflow:products"),
+    ("REDUCE_PROD", _QUANTIZED, "overflow:running_product"),
+    ("ABS LEAKY_RELU QUANTIZE RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1", _INT16, "overflow:change_of_scale"),
+    ("AVERAGE_POOL_2D MAX_POOL_2D", _QUANTIZED, "overflow:pool"),
+    (_COMPARISONS, _ANY, "litert:comparison"),
+    ("DIV", _QUANTIZED, "litert:division"),
+    ("EMBEDDING_LOOKUP", _ANY, "litert:packed_rows"),
+    ("MATRIX_DIAG MATRIX_SET_DIAG", _ANY, "litert:diagonal"),
+    ("PRELU", _INT16, "litert:wide_slopes"),
+    ("RFFT2D", _ANY, "litert:narrow_transform"),
+    ("SVDF", _8_BITS, "litert:narrow_state"),
+    (_LSTMS, _FLOAT, "litert:linear_lstm"),
+    (f"{_LSTMS} {_RNNS}", _FLOAT, "litert:recurrent_scales"),
+    ("EXP GELU LOG RSQRT", _INT16, "tables:broken_table"),
+    ("RSQRT", _INT16, "tables:coarse_rsqrt"),
+    ("CUMSUM", _8_BITS, "micro:running_sum"),
+    ("DEPTHWISE_CONV_2D TRANSPOSE_CONV", _INT16, "micro:narrow_bias"),
+    ("GREATER", _ANY, "micro:wide_greater"),
+    ("RELU6", ("INT8", "INT16"), "micro:relu6"),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", _ANY, "micro:lstm"),
+)
+_BY_OPERATOR: dict[str, list[tuple[tuple[str, ...] | None, str]]] = {}
+for _operators, _types, _check in _CHECKS:
+    for _operator in _operators.split():
+        _BY_OPERATOR.setdefault(_operator, []).append((_types, f"mapping.hazards.{_check}"))
+
+
+def warn_of_hazards(op: Call) -> None:
+    """For an operator that has been mapped, whose operands are therefore in order."""
+    for types, check in _BY_OPERATOR.get(op.type, ()):
+        if types is _ANY or op.output.type in types:
+            lazy.load(check)(op, op.walk.g)

@@ -1,0 +1,108 @@
+"""Forms in which LiteRT's kernel runs, and gives something other than the operator's result."""
+
+from __future__ import annotations
+
+from math import prod
+
+from tosa_validator.core import limits
+from tosa_validator.graph.packing import integer_range
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.carriers import SUB_BYTE_BITS
+from tosa_validator.mapping.kernels.quantized import is_quantized
+from tosa_validator.mapping.kernels.rescaling import fixed_point
+from tosa_validator.mapping.operands import Operand
+
+# The kernels move any other type as if it had four bytes.
+_DIAGONAL_TYPES = ("FLOAT32", "INT8", "UINT8", "INT16", "INT32", "UINT32", "INT64")
+
+
+def comparison(op: Call, g: Builder) -> None:
+    a, b = op.operands(2)
+    if a.dtype == "i16" and op.type not in ("EQUAL", "NOT_EQUAL"):
+        if (a.scale, a.zero_point) != (b.scale, b.zero_point):
+            detail = "its operands have different scales, but LiteRT compares the stored integers, as the graph does"
+            g.warn(rules.KERNEL_FAULT, detail, "QUANTIZE one operand to the other's scale first.")
+    elif a.dtype in ("i8", "i16") and max(a.scale, b.scale) >= 1:
+        detail = "LiteRT compares wrongly at a scale of 1 or more. The graph compares the real values"
+        g.warn(rules.KERNEL_FAULT, detail, "Multiply both operands by a small constant first.")
+    elif a.dtype == "i16" and op.type == "NOT_EQUAL" and not (a.quantized and b.quantized):
+        detail = "LiteRT takes int16 values that have no scale for zeros. The graph compares them as they are"
+        g.warn(rules.KERNEL_FAULT, detail, "Use EQUAL and LOGICAL_NOT.")
+
+
+def division(op: Call, g: Builder) -> None:
+    """The kernel normalizes both operands, and shifts back by an amount that C defines only from 0 to 31."""
+    a, b = op.operands(2)
+    if not is_quantized(a):
+        return
+    shift = fixed_point(a.scale / (b.scale * op.output.scale))[1] - 1
+    dividends, divisors = _values(a), [abs(value) for value in _values(b) if value]
+    dividend_bits = [(~value if value < 0 else value).bit_length() for value in dividends if value]
+    if not (dividend_bits and divisors):
+        return
+    if shift + max(divisors).bit_length() - min(dividend_bits) > 31:
+        quotients = "a quotient of under half a step, LiteRT and TFLite Micro can give nonsense where the graph gives 0"
+        g.warn(rules.KERNEL_FAULT, f"for {quotients}", "Multiply by a reciprocal, or divide in floating point.")
+    if shift + min(divisors).bit_length() - max(dividend_bits) < 0:
+        quotients = "a quotient far beyond the result's range, TFLite can give nonsense where the graph saturates"
+        g.warn(rules.KERNEL_FAULT, f"for {quotients}", "Check that calibration gave its result a wide enough range.")
+
+
+def _values(x: Operand) -> list[int]:
+    """Less the zero point: those of a small constant, or else the largest and the smallest of each sign."""
+    data = x.value.data
+    if data is not None and data.count <= limits.MAX_GLANCED_VALUES:
+        return [value - x.zero_point for value in data.values()]
+    least, most = (end - x.zero_point for end in integer_range(x.dtype))
+    return [value for value in (least, -1, 1, most) if least <= value <= most]
+
+
+def packed_rows(op: Call, g: Builder) -> None:
+    table = op.operand(1)
+    blocks = table.tensor.blockwise
+    length = blocks.block_size if blocks else prod(table.shape[1:])
+    if length * SUB_BYTE_BITS.get(table.type, 8) % 8 and prod(table.shape) > length:
+        runs = f"{'blocks' if blocks else 'rows'} of {length} {table.type.lower()} values"
+        detail = f"{runs} do not all start on a byte, so LiteRT reads them from the wrong place. The graph does not"
+        g.warn(rules.KERNEL_FAULT, detail, "Pad them to whole bytes, or quantize the table to 8 bits.")
+
+
+def diagonal(op: Call, g: Builder) -> None:
+    if op.output.type not in _DIAGONAL_TYPES:
+        detail = f"LiteRT moves {op.output.type.lower()} values as if each had four bytes. The graph moves them rightly"
+        g.warn(rules.KERNEL_FAULT, detail, "Cast the operands to float32 or int32.")
+
+
+def wide_slopes(op: Call, g: Builder) -> None:
+    if op.operand(1).type == "INT16":
+        detail = "LiteRT reads its int16 slopes as if they were int8. The graph reads them as they are"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize the slopes to int8.")
+
+
+def narrow_transform(op: Call, g: Builder) -> None:
+    if op.operand(1).values("the length of the transform")[1] == 1:
+        detail = "LiteRT's transform is wrong at a width of 1. The graph gives the true one"
+        g.warn(rules.KERNEL_FAULT, detail, "Transpose the input, so that the length of 1 comes first.")
+
+
+def narrow_state(op: Call, g: Builder) -> None:
+    if op.operand(4).type == "INT8":
+        detail = "LiteRT reads its int8 state as if it were int16. The graph follows TFLite Micro, which does not"
+        g.warn(rules.KERNEL_FAULT, detail, "To run the model in LiteRT, quantize the state to int16.")
+
+
+def linear_lstm(op: Call, g: Builder) -> None:
+    if op.options["fused_activation_function"] == "NONE" and op.options.get("kernel_type") != "BASIC":
+        detail = "with no activation, LiteRT leaves the cell state out of the output. The graph takes it in"
+        g.warn(rules.KERNEL_FAULT, detail, "Give the LSTM an activation, such as tanh.")
+
+
+def recurrent_scales(op: Call, g: Builder) -> None:
+    if any(x and x.quantized and len(x.tensor.scales) > 1 for x in op.inputs):
+        detail = (
+            "its weights have a scale for each channel, and LiteRT's kernel takes such weights for zeros. "
+            "The graph applies the scales, so the results differ entirely"
+        )
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize this operator's weights per tensor.")

@@ -1,0 +1,120 @@
+"""Integer kernels that wrap around at 32 bits for some inputs, where the graph saturates or is unpredictable."""
+
+from __future__ import annotations
+
+from itertools import cycle
+from math import frexp, log2, prod
+
+from tosa_validator.core import limits
+from tosa_validator.graph.packing import integer_range
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of
+from tosa_validator.mapping.operands import Operand
+
+_WRAP = 1 << 31
+_SUMS = "large inputs would take its sums past 32 bits, where TFLite wraps around and the graph does not follow"
+_SCALED = "large inputs would pass 32 bits as they are scaled, where TFLite wraps around and the graph does not follow"
+
+
+def weighted_sums(op: Call, g: Builder) -> None:
+    x, weight = op.operand(2 if op.type == "TRANSPOSE_CONV" else 0), op.operand(1)
+    bias = op.optional(3 if op.type == "TRANSPOSE_CONV" else 2)
+    if not is_quantized(x) or 0 in weight.shape:
+        return
+    narrow = x.dtype == "i8" or op.options.get("quantized_bias_type") == "INT32" or bool(bias and bias.dtype == "i32")
+    axis = 3 if op.type == "DEPTHWISE_CONV_2D" else 0
+    factor, scales = x.scale / op.output.scale, weight.tensor.scales
+    peak: float = prod(weight.shape) // weight.shape[axis] * reach_of(weight) * reach_of(x) + _largest_bias(g, bias)
+    # RESCALE takes one bit less than the kernels do.
+    scaled = peak * _power_above(factor * max(scales)) * 2
+    if max(peak * narrow, scaled) < _WRAP:
+        return
+    from tosa_validator.mapping.hazards.weights import largest_sums
+
+    if sums := largest_sums(g, x, weight, bias, axis):
+        peak = max(sums)
+        scaled = max(each * _power_above(factor * scale) * 2 for each, scale in zip(sums, cycle(scales)))
+    if narrow and peak >= _WRAP:
+        g.warn(rules.OVERFLOW, _SUMS, "Quantize with a 64-bit bias, or split the layer." if x.dtype == "i16" else None)
+    elif scaled >= _WRAP:
+        g.warn(rules.OVERFLOW, _SCALED)
+
+
+def _largest_bias(g: Builder, bias: Operand | None) -> int:
+    data = bias.value.data if bias else None
+    if data is None or not data.count:
+        return 0
+    g.spend(data.count // limits.MAX_GLANCED_VALUES)
+    return int(max(map(abs, data.bounds())))
+
+
+def plain_sums(op: Call, g: Builder) -> None:
+    x = op.operand(0)
+    if not is_quantized(x) or not x.shape:
+        return
+    count = prod(x.shape[axis] for axis in {x.axis(axis) for axis in op.operand(1).values("the list of axes")})
+    least, most = integer_range(x.dtype)
+    if count * (most - x.zero_point) >= _WRAP or count * (least - x.zero_point) < -_WRAP:
+        g.warn(rules.OVERFLOW, _SUMS, f"Reduce at most {_WRAP // reach_of(x):,} values at a time.")
+    elif count and op.output.scale:
+        _check_scaling(g, count * reach_of(x), x.scale / op.output.scale / (count if op.type == "MEAN" else 1))
+
+
+def products(op: Call, g: Builder) -> None:
+    (a, b), output = op.operands(2), op.output
+    if not (is_quantized(a) and output.scale) or a.dtype != output.dtype:
+        return
+    if op.type != "SQUARED_DIFFERENCE":
+        _check_scaling(g, _reach(a) * _reach(b), a.scale * b.scale / output.scale)
+    elif step := 2 * max(a.scale, b.scale) / (128 if a.dtype == "i8" else 1):
+        _check_scaling(g, ((_reach(a) * a.scale + _reach(b) * b.scale) / step) ** 2, step * step / output.scale)
+
+
+def running_product(op: Call, g: Builder) -> None:
+    x = op.operand(0)
+    if not (is_quantized(x) and x.shape and x.scale > 0 and op.output.scale > 0):
+        return
+    count = prod(x.shape[axis] for axis in {x.axis(axis) for axis in op.operand(1).values("the list of axes")})
+    if not count:
+        return
+    # The kernel scales after each factor, by the same share of the whole scale.
+    share_bits = log2(x.scale) - log2(op.output.scale) / count
+    if count * (log2(reach_of(x)) + share_bits) - min(share_bits, 0) >= log2(_WRAP):
+        detail = "large factors would take its product past 32 bits, where TFLite wraps and TOSA is unpredictable"
+        g.warn(rules.OVERFLOW, detail, "Take the product in floating point.")
+
+
+def change_of_scale(op: Call, g: Builder) -> None:
+    x = op.operand(0)
+    if is_quantized(x) and op.output.scale:
+        _check_scaling(g, reach_of(x), x.scale / op.output.scale)
+
+
+def pool(op: Call, g: Builder) -> None:
+    x, options = op.operand(0), op.options
+    window = min(options["filter_height"], x.shape[1]) * min(options["filter_width"], x.shape[2])
+    if op.type == "AVERAGE_POOL_2D" and window * reach_of(x) >= _WRAP:
+        g.warn(rules.OVERFLOW, _SUMS, "Pool in two stages.")
+    if not op.output.quantized and options["fused_activation_function"] != "NONE":
+        detail = "its result has no scale, so LiteRT's kernel cannot place the activation, and clamps to chance bounds"
+        g.warn(rules.KERNEL_FAULT, detail, "Give the result the scale of the input.")
+
+
+def _check_scaling(g: Builder, peak: float, scale: float) -> None:
+    """A kernel shifts left by the scale's exponent before it multiplies."""
+    if scale >= 1 and peak * _power_above(scale) >= _WRAP:
+        g.warn(rules.OVERFLOW, _SCALED)
+
+
+def _power_above(scale: float) -> float:
+    return 2.0 ** frexp(scale)[1]
+
+
+def _reach(x: Operand) -> int:
+    data = x.value.data
+    if data is None or not 0 < data.count <= limits.MAX_GLANCED_VALUES:
+        return reach_of(x)
+    low, high = data.bounds()
+    return int(max(high - x.zero_point, x.zero_point - low))
