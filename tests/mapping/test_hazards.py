@@ -116,7 +116,7 @@ IN_LITERT = {
     "int8 state": (FAULT, svdf("INT8").build(), svdf("INT16").build()),
 }
 IN_MICRO = {
-    "RSQRT": (DISAGREE, *(unary("RSQRT", i16(3e-5, 4096), scale) for scale in (4e-4, 1e3))),
+    "RSQRT": (DISAGREE, *(unary("RSQRT", i16(3e-5, 4096), scale) for scale in (4e-4, 1e-5))),
     "RELU6": (DISAGREE, *(unary("RELU6", i8(0.05, 256), scale) for scale in (0.049, 0.0499))),
     "GREATER": (DISAGREE, compared("GREATER", i16(1e-4), i16(1e-4)), compared("GREATER", i8(0.1), i8(0.1))),
     "activation of an LSTM": (DISAGREE, lstm("RELU"), lstm("TANH")),
