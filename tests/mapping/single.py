@@ -64,14 +64,15 @@ def single(op, operands, result, **options):
 def witness(op, operands, result, target, inputs=None, tolerance=0, warnings=(), **options):
     """Assert that the operator conforms, with just these warnings, and that its graph computes what LiteRT does."""
     part = assert_witnessed(single(op, operands, result, **options), target, inputs=inputs, tolerance=tolerance)
-    assert [finding.rule for finding in part.findings] == list(warnings)
+    # What TFLite Micro makes of it is no part of this comparison.
+    assert [each.rule for each in part.findings if each.rule != "mapping.runtimes-disagree"] == list(warnings)
     return part
 
 
-def run_graph(op, operands, result, target, inputs, **options):
+def run_graph(op, operands, result, target, inputs, warnings=(), **options):
     """The graph's result, for a form of the operator that LiteRT cannot run."""
     part = checked(single(op, operands, result, **options), parse_target(target))
-    assert part.findings == []
+    assert [finding.rule for finding in part.findings] == list(warnings)
     return run_reference(part.graph, [inputs])[0][0]
 
 

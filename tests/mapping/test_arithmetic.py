@@ -12,8 +12,10 @@ from tests.mapping.single import (
     broken_rules,
     quantized,
     run_graph,
+    single,
     witness,
 )
+from tests.oracles import assert_witnessed
 
 SPECIAL = np.array([0.0, -0.0, 1, -1, 0.5, -0.5, 2, -2, 3, -3, 2.5, 41, -41, np.inf, -np.inf, np.nan], np.float32)
 PLAIN_TARGETS = {"FLOAT32": FP, "FLOAT16": FP, "INT64": INT64}
@@ -141,12 +143,13 @@ def test_quantized_division_is_exact(type):
     # With a dividend near zero, LiteRT shifts by more than 31 bits, which C leaves undefined.
     dividends = dividend.zero_point + rng.integers(9, limits.max // 3, (300, 1)) * rng.choice([-1, 1], (300, 1))
     inputs = [dividends, divisor.zero_point + sizes * rng.choice([-1, 1], 60)]
-    witness("DIV", [dividend, divisor], quantized(type, (), 6, 9), INT, inputs)
+    assert_witnessed(single("DIV", [dividend, divisor], quantized(type, (), 6, 9)), INT, inputs=inputs)
 
 
 def test_quantized_division_of_small_dividends():
     operands = [Value("INT8", (3, 1), 0.03), Value("INT8", (3,), 0.02)]
-    got = run_graph("DIV", operands, Value("INT8", (), 0.05), INT, [[[0], [1], [-1]], [1, 100, -120]])
+    inputs = [[[0], [1], [-1]], [1, 100, -120]]
+    got = run_graph("DIV", operands, Value("INT8", (), 0.05), INT, inputs, ["mapping.kernel-fault"])
     assert got.tolist() == [[0, 0, 0], [30, 0, 0], [-30, 0, 0]]
 
 

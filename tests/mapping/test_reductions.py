@@ -143,7 +143,8 @@ def test_cumsum(type, exclusive, reverse):
 
 def test_quantized_cumsum():
     values = np.arange(-6, 7)
-    got = run_graph("CUMSUM", [Value("INT8", (13,), 0.5, 2), 0], Value("INT8", (), 0.25, 9), INT, [values])
+    operands, result = [Value("INT8", (13,), 0.5, 2), 0], Value("INT8", (), 0.25, 9)
+    got = run_graph("CUMSUM", operands, result, INT, [values], ["mapping.kernel-fault"])
     assert got.tolist() == (2 * np.cumsum(values - 2) + 9).tolist()
 
 

@@ -56,7 +56,8 @@ def relu6(op: Call, g: Builder) -> None:
 
 
 def lstm(op: Call, g: Builder) -> None:
-    if op.optional(1) is None or any(op.optional(position) for position in _LSTM_EXTRAS):
+    has_extras = op.options["diagonal_recurrent_tensors"] or any(op.optional(position) for position in _LSTM_EXTRAS)
+    if has_extras or op.optional(1) is None:
         return
     activation = op.options["fused_activation_function"]
     if op.output.is_float and not op.operand(1).is_float:
