@@ -56,7 +56,8 @@ def relu6(op: Call, g: Builder) -> None:
 
 
 def lstm(op: Call, g: Builder) -> None:
-    has_extras = op.options["diagonal_recurrent_tensors"] or any(op.optional(position) for position in _LSTM_EXTRAS)
+    # Recurrent weights of rank 1 are diagonals, which it refuses too.
+    has_extras = len(op.operand(6).shape) == 1 or any(op.optional(position) for position in _LSTM_EXTRAS)
     if has_extras or op.optional(1) is None:
         return
     activation = op.options["fused_activation_function"]
