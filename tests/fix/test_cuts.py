@@ -47,6 +47,15 @@ def test_a_head_is_cut_off():
     assert (ends_of(data), operators_of(data)) == ([["found"], ["doubled"]], ["ADD"])
 
 
+def test_weights_that_are_worked_out_go_with_their_readers():
+    m = ModelBuilder()
+    ours, theirs = (then(m, "ADD", [m.constant([step, 2])] * 2) for step in (1, 3))
+    body = then(m, "ADD", [m.input("INT32", (2,), name="x"), ours], name="body")
+    m.custom("Tail", [body, theirs, ours], [m.output("INT32", (2,))])
+    data, _ = fixed(m, keep_run="largest")
+    assert (ends_of(data), operators_of(data)) == ([["x"], ["body"]], ["ADD", "ADD"])
+
+
 def test_nothing_is_cut_unasked():
     with pytest.raises(tv.ConformanceError) as raised:
         fixed(detector())
@@ -62,7 +71,7 @@ def test_an_output_that_the_cut_does_not_touch_stays_first():
 @pytest.mark.parametrize(
     ("cut", "cause"),
     [
-        ({"keep_run": 4}, '#4 Detect "found" does not fit the target'),
+        ({"keep_run": 4}, '#4 Detect "found" is in no run'),
         ({"cut_after": [6]}, "none of the model's 6 operators has"),
         ({"cut_after": ["boxs"]}, "did you mean boxes"),
         ({"cut_after": [1], "keep_run": 1}, "not both"),

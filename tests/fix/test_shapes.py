@@ -32,6 +32,12 @@ def test_placeholders_go_from_a_model_that_conforms():
     ]
 
 
+def test_a_computed_reshape_whose_stored_shape_is_right_stays():
+    m = flatten()
+    m.outputs[0].shape = (1, 6)
+    assert fixed(m) == (m.build(), ())
+
+
 def test_other_unknown_dimensions_must_be_given():
     with pytest.raises(tv.ConformanceError) as raised:
         fixed(flatten((-1, -1, 3)))
@@ -55,6 +61,16 @@ def test_a_fill_of_a_known_shape_becomes_a_constant(type):
     m.op("FILL", [shape, m.constant(np.array(100, type.lower()), scale=1.0)], [filled])
     m.outputs.append(then(m, "MAXIMUM", [x, filled]))
     assert operators_of(fixed_alike(m)[0]) == ["MAXIMUM"]
+
+
+def test_arithmetic_through_an_empty_tensor_is_folded():
+    m = ModelBuilder()
+    x = m.input("INT32", (1, 6), signature=(-1, 6))
+    shape = then(m, "SHAPE", [x], "INT32", (2,), out_type="INT32")
+    parts = [m.tensor("INT32", (size,)) for size in (1, 1, 0)]
+    m.op("SPLIT_V", [shape, m.constant([1, 1, 0]), m.constant(0)], parts, num_splits=3)
+    m.outputs.append(then(m, "RESHAPE", [x, then(m, "CONCATENATION", parts[::-1], shape=(2,))], shape=(1, 1)))
+    assert operators_of(fixed_alike(m)[0]) == ["RESHAPE"]
 
 
 def test_a_shape_that_is_an_output_is_still_computed():

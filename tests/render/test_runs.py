@@ -4,11 +4,13 @@ from hypothesis import strategies as st
 from tosa_validator import Location, OperatorReport
 from tosa_validator.report.runs import cut_points, fitting_runs, span
 
+NODES = ("ABS(i32[1]) -> i32[1]",)
+
 
 def listed(*operators):
     """Each operator is whether it fits, and then those that it reads."""
     return [
-        OperatorReport(Location(index, "OP"), "conforms" if fits else "violates", tuple(sources), ())
+        OperatorReport(Location(index, "OP"), "conforms" if fits else "violates", tuple(sources), NODES)
         for index, (fits, *sources) in enumerate(operators)
     ]
 
@@ -30,6 +32,11 @@ def test_a_branch_from_another_input_joins_the_body():
 
 def test_a_way_round_a_misfit_does_not_join_its_two_sides():
     assert spans([True], [False, 0], [True, 0, 1]) == ["#0", "#2"]
+
+
+def test_constants_alone_are_no_run():
+    weights, reader = listed([True], [False, 0])
+    assert fitting_runs([weights.replace(nodes=()), reader]) == []
 
 
 def test_many_gaps_are_counted():

@@ -9,13 +9,14 @@ from tosa_validator.fix.conversions import host_form
 from tosa_validator.fix.editing import Editor
 from tosa_validator.fix.liveness import effects_in, needed_for, reachable_subgraphs
 from tosa_validator.fix.result import Change, quantization_text
-from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor
+from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor, callees
 from tosa_validator.mapping.input_shapes import spelled
 from tosa_validator.report.operators import OperatorReport
-from tosa_validator.report.runs import fitting_runs
+from tosa_validator.report.runs import fitting_runs, work_of
 from tosa_validator.report.wording import counted, number, place, some_operators
 
 LARGEST = "largest"
+_NEVER_STEADY = ("CUSTOM", "MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM")
 
 
 def operator_named(subgraph: Subgraph, name: int | str) -> Operator:
@@ -32,33 +33,34 @@ def operator_named(subgraph: Subgraph, name: int | str) -> Operator:
 
 def run_named(subgraph: Subgraph, name: int | str, listed: Iterable[OperatorReport]) -> list[Operator]:
     """The largest run of operators that fit, which is empty if none does, or the run that holds an operator."""
-    runs = [
-        [subgraph.operators[each.location.index or 0] for each in run]
-        for run in fitting_runs(listed)
-        if run[0].location.scope == subgraph.index
-    ]
-    if name == LARGEST:
-        return max(runs, key=len, default=[])
-    op = operator_named(subgraph, name)
-    for run in runs:
-        if op in run:
-            return run
-    raise UsageError(f"{place(op.location)} does not fit the target, so it is in no run")
+    runs = [run for run in fitting_runs(listed) if run[0].location.scope == subgraph.index]
+    if name != LARGEST:
+        location = operator_named(subgraph, name).location
+        runs = [run for run in runs if any(each.location.index == location.index for each in run)]
+        if not runs:
+            raise UsageError(f"{place(location)} is in no run of operators that fit the target")
+    return [subgraph.operators[each.location.index or 0] for each in max(runs, key=work_of, default=[])]
 
 
 def keep_only(editor: Editor, subgraph: Subgraph, run: Iterable[Operator]) -> list[Change]:
     """Whatever crosses the border of the run becomes an input or an output."""
-    own = set(run)
-    kept = own | _edges_beside(editor.model, subgraph, own)
-    inside = [op for op in subgraph.operators if op in kept]
-    outside = [op for op in subgraph.operators if op not in kept]
-    if effects_in(editor.model, subgraph) - kept and any(map(_may_use_state, inside)):
+    model, steady = editor.model, _on_constants(subgraph)
+    own = set(run) - steady
+    kept = own | _edges_beside(model, own)
+    if effects_in(model, subgraph) - kept and any(map(_may_use_state, kept)):
         raise UsageError("that run uses variables that operators outside it write, so it cannot stand alone")
-    made = {tensor for op in inside for tensor in op.outputs}
-    read_outside = {tensor for op in outside for tensor in op.inputs}.difference(subgraph.outputs)
+    made = {tensor for op in kept for tensor in op.outputs}
+    read_outside = {tensor for op in subgraph.operators if op not in kept for tensor in op.inputs}
+    border = [tensor for op in subgraph.operators if op in own for tensor in op.outputs if tensor in read_outside]
     outputs = [tensor for tensor in subgraph.outputs if tensor in made]
-    outputs += [tensor for op in inside if op in own for tensor in op.outputs if tensor in read_outside]
-    return _cut(editor, subgraph, inside, outputs)
+    outputs += [tensor for tensor in border if tensor not in subgraph.outputs]
+    # Weights that the model works out for itself go with whatever reads them.
+    read = {tensor for op in kept for tensor in op.inputs}
+    for op in reversed(subgraph.operators):
+        if op in steady and not read.isdisjoint(op.outputs):
+            kept.add(op)
+            read.update(op.inputs)
+    return _cut(editor, subgraph, [op for op in subgraph.operators if op in kept], outputs)
 
 
 def cut_after(editor: Editor, subgraph: Subgraph, ends: Sequence[Operator]) -> list[Change]:
@@ -74,10 +76,20 @@ def cut_after(editor: Editor, subgraph: Subgraph, ends: Sequence[Operator]) -> l
     return _cut(editor, subgraph, [op for op in subgraph.operators if op in needed], outputs)
 
 
-def _edges_beside(model: Model, subgraph: Subgraph, run: set[Operator]) -> set[Operator]:
+def _on_constants(subgraph: Subgraph) -> set[Operator]:
+    """The operators that give the same results every time."""
+    steady, constants = set(), {None, *(tensor for tensor in subgraph.tensors if tensor.data is not None)}
+    for op in subgraph.operators:
+        is_pure = op.inputs and op.outputs and op.type not in _NEVER_STEADY and not _may_use_state(op)
+        if is_pure and constants.issuperset(op.inputs):
+            steady.add(op)
+            constants.update(op.outputs)
+    return steady
+
+
+def _edges_beside(model: Model, run: set[Operator]) -> set[Operator]:
     """The conversions between a run and the model's own inputs and outputs. These move later, and keep their names."""
-    inside = [op for op in subgraph.operators if op in run]
-    read, made = {each for op in inside for each in op.inputs}, {each for op in inside for each in op.outputs}
+    read, made = {each for op in run for each in op.inputs}, {each for op in run for each in op.outputs}
     beside: set[Operator] = set()
     for edge in filter(host_form, edges_of(model)):
         if any(op.outputs[0] in read if edge.is_input else op.inputs[0] in made for op in edge.conversions):
@@ -86,7 +98,7 @@ def _edges_beside(model: Model, subgraph: Subgraph, run: set[Operator]) -> set[O
 
 
 def _may_use_state(op: Operator) -> bool:
-    return op.type in ("VAR_HANDLE", "HASHTABLE", "READ_VARIABLE") or any("subgraph" in name for name in op.options)
+    return op.type in ("VAR_HANDLE", "HASHTABLE", "READ_VARIABLE") or any(callees(op))
 
 
 def _cut(editor: Editor, subgraph: Subgraph, kept: Sequence[Operator], outputs: list[Tensor]) -> list[Change]:

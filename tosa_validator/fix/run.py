@@ -89,7 +89,7 @@ def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, opti
         of_new_inputs = {name: shapes.pop(name) for name in results.intersection(shapes)}
         listing = check(source, device, Options(input_shapes=shapes).on_top_of(_without_shapes(options)))[0]
         run = cuts.run_named(subgraph, cut.keep_run, listing.operators)
-    changes = pin_shapes(editor, entries, given_shapes(model, entries, shapes))
+    changes = pin_shapes(editor, entries, given_shapes(model, entries, shapes), before_cut=bool(ends or run))
     if ends:
         changes += cuts.cut_after(editor, subgraph, ends)
     elif run:

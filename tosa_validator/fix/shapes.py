@@ -30,10 +30,12 @@ _EXACT = MOVES | {
 _FILLED = _WHOLE | {"FLOAT32", "INT8", "UINT8", "INT16"}
 
 
-def pin_shapes(editor: Editor, entries: Sequence[Subgraph], given: Mapping[Tensor, tuple[int, ...]]) -> list[Change]:
-    """An open batch stays open unless a size is given, a stored shape is a placeholder, or shapes are computed.
+def pin_shapes(
+    editor: Editor, entries: Sequence[Subgraph], given: Mapping[Tensor, tuple[int, ...]], before_cut: bool = False
+) -> list[Change]:
+    """Nothing changes unless a size is given, a stored shape is a placeholder, or shape arithmetic is in the way.
 
-    Compilers and TFLite Micro go by the stored shapes, and take only constants as shapes.
+    Compilers and TFLite Micro go by the stored shapes. A cut must not pass through any shape arithmetic.
     """
     model = editor.model
     known = infer(model, entries, given)
@@ -41,7 +43,8 @@ def pin_shapes(editor: Editor, entries: Sequence[Subgraph], given: Mapping[Tenso
     folds = {subgraph: _foldable(model, subgraph, known) for subgraph in model.subgraphs}
     inputs = {tensor: None for subgraph in entries for tensor in subgraph.inputs if tensor in shapes}
     misstated = sum(shape != tensor.shape and tensor not in inputs for tensor, shape in shapes.items())
-    if not (misstated or any(folds.values()) or any(tensor.signature for tensor in given)):
+    in_the_way = any(before_cut or _needs_values(graph, folded) for graph, folded in folds.items() if folded)
+    if not (misstated or in_the_way or any(tensor.signature for tensor in given)):
         return []
     changes = [
         Change("shape", each.name, f'The input "{each.name}" is now {spelled(shapes[each])}, not {spelled(pattern)}.')
@@ -71,6 +74,13 @@ def _foldable(model: Model, subgraph: Subgraph, known: Known) -> set[Operator]:
     return foldable
 
 
+def _needs_values(subgraph: Subgraph, folded: set[Operator]) -> bool:
+    """Whether any operator but a RESHAPE reads their results. A compiler takes that one's shape from the file."""
+    results = {tensor for op in folded for tensor in op.outputs}
+    others = (op for op in subgraph.operators if op not in folded)
+    return any(not results.isdisjoint(op.inputs[:1] if op.type == "RESHAPE" else op.inputs) for op in others)
+
+
 def _is_exact(op: Operator) -> bool:
     if op.type in ("SHAPE", "RANK", "FILL"):
         return op.outputs[0].type in _FILLED
@@ -80,8 +90,8 @@ def _is_exact(op: Operator) -> bool:
 
 
 def _is_constant(held: Sequence[Operand]) -> bool:
-    """Whether it has the same few values at every call. An empty buffer would not read as a constant."""
-    if not all(each.is_constant and 0 < prod(each.shape) <= _MAX_ELEMENTS for each in held):
+    """Whether it has the same few values at every call."""
+    if not all(each.is_constant and prod(each.shape) <= _MAX_ELEMENTS for each in held):
         return False
     return len({(each.shape, tuple(each.values("a shape"))) for each in held}) == 1
 

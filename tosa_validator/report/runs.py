@@ -19,7 +19,7 @@ _STRETCHES_SHOWN = 6
 
 
 def fitting_runs(operators: Iterable[OperatorReport]) -> list[Run]:
-    """The runs of each scope, in an order in which they can execute."""
+    """The runs of each scope, in an order in which they can execute. Constants and shapes alone make no run."""
     runs: list[Run] = []
     for _, of_scope in groupby(operators, key=scope_of):
         listed = list(of_scope)
@@ -28,7 +28,12 @@ def fitting_runs(operators: Iterable[OperatorReport]) -> list[Run]:
             if operator.status == "conforms":
                 by_stage.setdefault(stage, []).append(operator)
         runs += [by_stage[stage] for stage in sorted(by_stage)]
-    return runs
+    return [run for run in runs if work_of(run)]
+
+
+def work_of(run: Run) -> int:
+    """How many of its operators leave a device something to do."""
+    return sum(any(not node.startswith("CONST") for node in operator.nodes) for operator in run)
 
 
 def cut_points(operators: Sequence[OperatorReport], runs: Sequence[Run]) -> list[Run]:
