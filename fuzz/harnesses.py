@@ -18,6 +18,7 @@ from tests.parts.files import sample_litertlms, sample_programs, sample_tasks
 from tests.tflite.models import branching, calling, convolution
 from tests.tflite.samples import SAMPLES, sample_model
 from tests.tosa_file.graphs import EXAMPLES
+from tests.vgf.files import sample_modules, sample_vgfs
 from tosa_language.constraints import load_constraints
 from tosa_language.errors import SpecError
 from tosa_rules import PRESETS, VERSIONS, TargetError, parse_target, widest_target
@@ -160,6 +161,8 @@ HARNESSES = {
     "pte": Harness(check_and_export, sample_programs, is_flatbuffer=True),
     "litertlm": Harness(check_and_export, sample_litertlms, is_flatbuffer=True),
     "task": Harness(check_file, sample_tasks, is_flatbuffer=True),
+    "vgf": Harness(check_and_export, sample_vgfs, is_flatbuffer=True),
+    "spirv": Harness(check_file, sample_modules, is_flatbuffer=True),
     "target": Harness(check_target, _target_texts),
     "constraints": Harness(check_constraints, _constraint_files),
 }

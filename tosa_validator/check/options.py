@@ -72,8 +72,10 @@ class Options:
 
 
 def _shapes(given: GivenShapes | None) -> dict[str, tuple[int, ...]]:
-    if given and not (hasattr(given, "items") and all(isinstance(name, str) for name in given)):
-        raise UsageError(f"input_shapes maps names to shapes, as in {{'image': (1, 96, 96, 3)}}: {given!r}")
+    if given and not (hasattr(given, "items") and all(isinstance(name, str) or type(name) is int for name in given)):
+        raise UsageError(
+            f"input_shapes maps names or positions to shapes, as in {{'image': (1, 96, 96, 3)}}: {given!r}"
+        )
     return {str(name): _shape(shape, str(name)) for name, shape in (given or {}).items()}
 
 

@@ -25,7 +25,7 @@ def tensor_of(kind: TensorType, name: str) -> Tensor:
 
 
 class Constants:
-    """Each constant is read once, when an operator first uses it."""
+    """Each constant is read once, when an operator first uses it. `left_out` counts those with no values."""
 
     def __init__(self, ids: Definitions, weights: Weights, findings: list[Finding]) -> None:
         self._ids = ids
@@ -33,6 +33,7 @@ class Constants:
         self._findings = findings
         self._tensors: dict[int, Tensor] = {}
         self._shapes: dict[Tensor, Tensor] = {}
+        self.left_out = 0
 
     def tensor(self, number: int, user: Location) -> Tensor | None:
         """None unless the id is that of a constant tensor."""
@@ -85,6 +86,7 @@ class Constants:
         if isinstance(constant, Literal):
             data = constant.data
         elif self._weights is None:
+            self.left_out += 1
             return Elided(dtype, count)
         else:
             data = self._weights.get(constant.number, b"")

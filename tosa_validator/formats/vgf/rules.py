@@ -33,6 +33,12 @@ OTHER_INSTRUCTION = Rule(
     "Express it with TOSA's operators, or accept this rule if the device has it.",
     acceptable=True,
 )
+NO_WEIGHTS = Rule(
+    "spirv.no-weights",
+    "warning",
+    "The file holds the values of the graph's constants. A bare SPIR-V module leaves out the large ones.",
+    "To check or export the values too, use the .vgf that the module belongs to.",
+)
 OPERAND = Rule(
     "spirv.operand",
     "illegal",

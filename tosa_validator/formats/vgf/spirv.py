@@ -105,6 +105,10 @@ class _Module:
             raise UnreadableError(f"damaged: the SPIR-V module has no graph named {wanted!r}")
         if not names and (self._graphs or not self.shaders):
             raise UnreadableError("truncated or damaged: the SPIR-V module has no entry point for a graph")
+        if count := self._constants.left_out:
+            self._findings.append(
+                rules.NO_WEIGHTS.finding(None, f"the module leaves out the values of {count} of its constants")
+            )
         frame_of = cache(self._frame)
         for instruction in self._notes:
             self._note_source(instruction, frame_of)
