@@ -169,13 +169,19 @@ def _set_shape(tensor: Tensor, shape: tuple[int, ...]) -> None:
 
 
 def _take_shapes_of_variables(graph: Graph) -> None:
-    nodes = [*graph.variables, *(node for region in regions_within(graph.entries) for node in region.nodes)]
-    named = [(name, node) for node in nodes if isinstance(name := node.attributes.get("name"), str | bytes)]
-    declared = {name: node.attributes.get("var_shape") for name, node in named if node.op == "VARIABLE"}
-    for name, node in named:
-        shape = declared.get(name)
+    """No operator's table ties a read or a write to the declaration."""
+    nodes = [node for region in regions_within(graph.entries) for node in region.nodes]
+    declarations = (node for node in (*graph.variables, *nodes) if node.op == "VARIABLE")
+    declared = {_variable_name(node): node.attributes.get("var_shape") for node in declarations}
+    for node in nodes:
+        shape = declared.get(_variable_name(node)) if node.op in ("VARIABLE_READ", "VARIABLE_WRITE") else None
         if not isinstance(shape, tuple | list) or not all(type(size) is int and size > 0 for size in shape):
             continue
         for tensor in (*node.inputs, *node.outputs):
             if tensor.data is None and tensors.is_dynamic(tensor) and could_be(tensor, tuple(shape)):
                 _set_shape(tensor, tuple(shape))
+
+
+def _variable_name(node: Node) -> str | bytes | None:
+    name = node.attributes.get("name")
+    return name if isinstance(name, str | bytes) else None
