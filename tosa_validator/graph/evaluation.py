@@ -63,11 +63,11 @@ def evaluate(op: str, inputs: Sequence[Tensor], attributes: dict[str, Any], resu
     if count == 0:
         return np.zeros(0, dtype)
     with np.errstate(all="ignore"):
-        result = _apply(op, [array_of(tensor) for tensor in inputs], attributes, dtype)
+        result = apply_operator(op, [array_of(tensor) for tensor in inputs], attributes, dtype)
         return np.ascontiguousarray(result).astype(dtype, copy=False).reshape(-1)
 
 
-def _apply(op: str, operands: list[Array], attributes: dict[str, Any], dtype: np.dtype[Any]) -> Any:
+def apply_operator(op: str, operands: list[Array], attributes: dict[str, Any], dtype: np.dtype[Any]) -> Any:
     x = operands[0]
     if op in _ELEMENTWISE:
         return _ELEMENTWISE[op](*operands)

@@ -43,8 +43,12 @@ def results_of(
         from tosa_validator.mapping.int64 import same_width
 
         inputs = same_width(walk.g, inputs, mapping.narrow)
-    call = Call(operator, inputs, walk)
-    results = mapping.function(call, walk.g)
+    g, call, first_node = walk.g, Call(operator, inputs, walk), len(walk.g.nodes)
+    results = mapping.function(call, g)
+    if isinstance(results, Tensor) and not g.device.is_plain:
+        from tosa_validator.mapping.device_forms.choosing import best_form
+
+        results = best_form(call, g, results, first_node)
     values = [results] if isinstance(results, Tensor) else list(results)
     if len(values) != len(operator.outputs):
         raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")

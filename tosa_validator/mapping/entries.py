@@ -10,6 +10,8 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Graph, Region, Tensor
+from tosa_validator.graph.traversal import regions_within
+from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import CARRIERS, SUB_BYTE_BITS, carried_shape, refusal_of_type
 from tosa_validator.mapping.dispatch import map_operator
@@ -36,11 +38,13 @@ def map_model(
     input_shapes: Mapping[str, Sequence[int]] | None = None,
     rounding: str | None = None,
     signature: str | None = None,
+    device: Abilities | None = None,
 ) -> MappedModel:
     subgraphs = selected_entries(model, signature)
     findings, broken = check_model(model)
     operator_count = sum(len(subgraph.operators) for subgraph in model.subgraphs)
     g = Builder(target, rounding, limits.MAX_EXTRA_NODES + limits.MAX_NODES_PER_OPERATOR * operator_count)
+    g.device = device or g.device
     context = ModelContext(model, g, broken, map_operator, plan_sections)
     given = {}
     if input_shapes:
@@ -48,6 +52,11 @@ def map_model(
         context.shapes_are_stored = all(tensor.shape == shape for tensor, shape in given.items())
     entries = [_Entry(context, subgraph, given).map() for subgraph in subgraphs]
     entries[0].name = "main"
+    if not g.device.is_plain:
+        from tosa_validator.mapping.device_forms.chains import tabulate_chains
+
+        for region in regions_within(entries):
+            tabulate_chains(g, region)
     variables = context.variables.declarations()
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))

@@ -54,6 +54,12 @@ APPROXIMATE = Rule(
     "The graph computes the operator in another way than TFLite, so results differ slightly.",
     "Check the accuracy of the exported graph, or write the normalization with other operators.",
 )
+CLOSE_FORM = Rule(
+    "mapping.close-form",
+    "warning",
+    "The device gets a form of the operator that is several times quicker, and differs slightly from TFLite's.",
+    "Pass --exact for the slower form that computes just what TFLite does.",
+)
 OVERFLOW = Rule(
     "mapping.overflow",
     "warning",

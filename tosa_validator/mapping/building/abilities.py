@@ -8,17 +8,18 @@ from tosa_validator.graph.nodes import Node
 
 
 class Abilities:
-    """`takes` says whether no limit of the device refuses some nodes, and is None if it has no limits.
+    """`takes` says whether no limit of the device refuses some nodes. A plain target has none.
 
     A device that is `fast` gets the forms that cost an accelerator least, even if they need more of its target.
     With `close`, those may differ from TFLite by a few steps.
     """
 
-    __slots__ = ("takes", "fast", "close")
+    __slots__ = ("takes", "fast", "close", "is_plain")
 
     def __init__(
-        self, takes: Callable[[Sequence[Node]], bool] | None = None, fast: bool = False, close: bool = False
+        self, takes: Callable[[Sequence[Node]], bool] | None = None, fast: bool = False, exact: bool = False
     ) -> None:
-        self.takes = takes
+        self.takes = takes or (lambda _: True)
         self.fast = fast
-        self.close = close
+        self.close = fast and not exact
+        self.is_plain = takes is None and not fast

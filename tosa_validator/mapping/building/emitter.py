@@ -87,17 +87,17 @@ class Emitter:
         """Build a form, and keep it if the device takes its nodes. A form that does not apply gives None."""
         before = len(self.nodes)
         result = form()
-        if result is None or (self.device.takes and not self.device.takes(self.nodes[before:])):
+        if result is None or not self.device.takes(self.nodes[before:]):
             del self.nodes[before:]
             return None
         return result
 
-    def either(self, usual: Callable[[], Tensor], *others: Callable[[], Tensor | None]) -> Tensor:
-        """The first form that the device takes. If there is none, the findings are those of the usual one."""
-        for form in (usual, *others) if self.device.takes else ():
-            if result := self.attempt(form):
-                return result
-        return usual()
+    def either(self, usual: Callable[[], Tensor], other: Callable[[], Tensor | None], cheaper: bool = False) -> Tensor:
+        """The usual form, unless the device takes only the other, or is fast and the other is `cheaper`."""
+        if self.device.is_plain:
+            return usual()
+        first, second = (other, usual) if cheaper and self.device.fast else (usual, other)
+        return self.attempt(first) or self.attempt(second) or usual()
 
     def withdraw(self, nodes: set[Node]) -> None:
         """Take out recent nodes whose results nothing will read."""

@@ -226,7 +226,14 @@ class Layout(Emitter):
             return x
         if len(x.shape) > self.max_rank:
             return self._restored(self.reverse(self.around(x, axis), 1), x, axis)
-        return self.op("REVERSE", (x,), x.dtype, x.shape, axis=axis)
+        return self.either(
+            lambda: self.op("REVERSE", (x,), x.dtype, x.shape, axis=axis),
+            lambda: self._reversed_rows(x, axis),
+        )
+
+    def _reversed_rows(self, x: Tensor, axis: int) -> Tensor:
+        rows = self.around(x, axis)
+        return self.reshape(self.op("REVERSE", (rows,), x.dtype, rows.shape, axis=1), x.shape)
 
     def spread(self, x: Tensor, axis: int, step: int, value: Tensor | float = 0) -> Tensor:
         """Put `step - 1` copies of `value` between the neighbours along an axis."""

@@ -19,7 +19,10 @@ def shift_right(g: Builder, x: Tensor, amount: Tensor | int, *, rounding: bool =
 def shift_right_away(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
     """Halves go away from zero."""
     magnitude = shift_right(g, g.unary("ABS", x), amount, rounding=True)
-    return g.select(g.binary("GREATER_EQUAL", x, 0), magnitude, g.unary("NEGATE", magnitude))
+    return g.either(
+        lambda: g.select(g.binary("GREATER_EQUAL", x, 0), magnitude, g.unary("NEGATE", magnitude)),
+        lambda: g.mul(magnitude, g.clamp(x, -1, 1)),
+    )
 
 
 def shift_left(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:

@@ -7,6 +7,7 @@ positions are therefore worked out in fp32, which holds them exactly.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from math import prod
 
 from tosa_validator.core import limits
@@ -20,6 +21,8 @@ from tosa_validator.mapping.refusals import Invalid, NotMapped
 
 # fp32 holds every whole number up to this.
 EXACT_IN_FP32 = 1 << 24
+_MOST_SLICED_INDICES = 1 << 12
+_MOST_SLICES = 64
 
 
 def index_type(g: Builder, bound: int) -> str:
@@ -90,11 +93,36 @@ def gather(g: Builder, x: Tensor, indices: Tensor, axis: int, batch_dims: int = 
         index = int(indices.data.values()[0])
         check_positions(index, index, x.shape[axis])
         return g.reshape(g.slice_axis(x, axis, index, 1), shape)
+    return g.reshape(
+        g.either(
+            lambda: _gathered(g, x, indices, axis, batch_dims),
+            lambda: None if batch_dims else _sliced(g, x, indices, axis),
+            cheaper=True,
+        ),
+        shape,
+    )
+
+
+def _sliced(g: Builder, x: Tensor, indices: Tensor, axis: int) -> Tensor | None:
+    """A SLICE for each run of constant indices, if there are few."""
+    if indices.data is None or x.data is not None or indices.data.count > _MOST_SLICED_INDICES:
+        return None
+    g.spend(indices.data.count >> 5)
+    positions = list(map(int, indices.data.values()))
+    check_positions(min(positions), max(positions), x.shape[axis])
+    starts = [at for at, position in enumerate(positions) if not at or position != positions[at - 1] + 1]
+    if len(starts) > _MOST_SLICES:
+        return None
+    runs = pairwise([*starts, len(positions)])
+    return g.concat([g.slice_axis(x, axis, positions[start], end - start) for start, end in runs], axis)
+
+
+def _gathered(g: Builder, x: Tensor, indices: Tensor, axis: int, batch_dims: int) -> Tensor:
     rows = _as_rows(g, x, axis, batch_dims)
     batches, size, width = rows.shape
     picks = _as_picks(g, indices, batches, size, rows.dtype)
     picked = g.op("GATHER", (rows, picks), rows.dtype, (batches, picks.shape[1], width))
-    return g.reshape(_from_rows(g, picked, x, axis, batch_dims), shape)
+    return _from_rows(g, picked, x, axis, batch_dims)
 
 
 def scatter(g: Builder, x: Tensor, update: Tensor, positions: Tensor, axis: int) -> Tensor:

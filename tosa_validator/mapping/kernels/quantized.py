@@ -105,6 +105,8 @@ def align(g: Builder, x: Operand, scale: float, headroom: int) -> Tensor:
     if multiplier == _HALF and shift - 30 <= headroom:
         # Nothing is rounded, so one step does.
         return rescale_by(g, x.value, multiplier, shift - headroom, "i32", x.zero_point)
+    if not headroom:
+        return rescale_by(g, x.value, multiplier, shift, "i32", x.zero_point)
     if x.dtype == "i8":
         shifted = rescale_by(g, x.value, _HALF, 30 - headroom, "i32", x.zero_point)
     else:

@@ -112,8 +112,12 @@ def _rescale(
     return result if rows is x else g.reshape(result, x.shape)
 
 
+def rounds_twice(g: Builder) -> bool:
+    return g.rounding == "double" or (g.rounding is None and g.target.has("EXT-DOUBLEROUND"))
+
+
 def _double_rounding(g: Builder) -> str:
-    if g.rounding == "double" or (g.rounding is None and g.target.has("EXT-DOUBLEROUND")):
+    if rounds_twice(g):
         return "DOUBLE_ROUND"
     if g.rounding is None:
         g.warn(
@@ -125,8 +129,31 @@ def _double_rounding(g: Builder) -> str:
 
 def centre(g: Builder, x: Tensor, zero_point: int) -> Tensor:
     """`x - zero_point`, as i32."""
+    if g.device.fast and x.data is None and x.dtype in ("i8", "i16"):
+        return widen(g, x, zero_point)
     wide = g.cast(x, "i32")
     return g.sub(wide, zero_point) if zero_point else wide
+
+
+def widen(g: Builder, x: Tensor, zero_point: int = 0) -> Tensor:
+    """`centre` as a RESCALE, which a compiler can fuse into the operator that follows."""
+    return rescale(g, x, 1.0, "i32", zero_point)
+
+
+def narrow(g: Builder, x: Tensor, dtype: str, zero_point: int = 0) -> Tensor:
+    """`saturate` as a RESCALE, for values below 2**29."""
+    return rescale(g, x, 1.0, dtype, 0, zero_point)
+
+
+def divide_away(g: Builder, x: Tensor, divisor: int, dtype: str) -> Tensor:
+    """A quotient by a power of two, whose halves go away from zero."""
+    if divisor > 1 and g.device.fast and rounds_twice(g):
+        # The second rounding pushes outward by half a unit, and the multiplier pulls back by less.
+        return rescale_by(g, x, _ONE - 1, 30 + divisor.bit_length(), dtype)
+    if divisor > 1:
+        # RESCALE rounds halves up, so a negative value loses one first.
+        x = g.add(x, g.binary("ARITHMETIC_RIGHT_SHIFT", x, 31, round=False))
+    return rescale(g, x, 1 / divisor, dtype, once=True)
 
 
 def saturate(g: Builder, x: Tensor, dtype: str, zero_point: int = 0) -> Tensor:

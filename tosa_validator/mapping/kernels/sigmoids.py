@@ -9,6 +9,7 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.kernels.lookups import interpolate
 from tosa_validator.mapping.kernels.quantized import exponent_of
+from tosa_validator.mapping.kernels.rescaling import centre
 
 RESULT_SCALE = 2.0**-15
 _ENTRIES_PER_UNIT = 24
@@ -17,27 +18,38 @@ _LAST_ENTRY = 255
 
 def logistic_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     """Of an i16, or an i32 that would fit one, whose step is `scale`. The result is an i16 at RESULT_SCALE."""
-    position = _position(g, x, 2.0**-12 if exponent_of(scale) == -12 else scale)
+    position = g.mul(centre(g, x, 0), *position_factor("LOGISTIC", scale))
     height = _height(g, position, 9, _LAST_ENTRY - 1)
-    mirrored = g.select(g.binary("GREATER_EQUAL", position, 0), height, g.subtract_from((1 << 25) - 1, height))
+    mirrored = _mirrored(g, position, height, (1 << 25) - 1)
     return g.cast(shift_right(g, mirrored, 10, rounding=True), "i16")
 
 
 def tanh_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     """Like `logistic_int16`, since `tanh(x) = 2 * logistic(2 * x) - 1`."""
-    exponent = exponent_of(scale)
-    position = _position(g, x, 2.0**exponent if exponent in (-12, -11) else scale)
+    position = g.mul(centre(g, x, 0), *position_factor("TANH", scale))
     height = g.sub(_height(g, position, 8, _LAST_ENTRY), 1 << 23)
-    mirrored = g.select(g.binary("GREATER_EQUAL", position, 0), height, g.subtract_from(-1, height))
+    mirrored = _mirrored(g, position, height, -1)
     return g.cast(shift_right(g, mirrored, 8, rounding=True), "i16")
 
 
-def _position(g: Builder, x: Tensor, scale: float) -> Tensor:
-    """`x` in steps of a 512th of the distance between entries."""
+def position_factor(curve: str, scale: float) -> tuple[int, int]:
+    """The multiplier and shift that give an input in steps of a 512th of the distance between entries."""
+    exponent = exponent_of(scale)
+    if exponent == -12 or (exponent == -11 and curve == "TANH"):
+        scale = 2.0**exponent
     multiplier, shift = scale * _ENTRIES_PER_UNIT * 512, 0
     while multiplier <= 32767 / 2 and shift <= 30:
         multiplier, shift = multiplier * 2, shift + 1
-    return g.mul(g.cast(x, "i32"), min(int(multiplier), 65535), shift)
+    return min(int(multiplier), 65535), shift
+
+
+def _mirrored(g: Builder, position: Tensor, height: Tensor, top: int) -> Tensor:
+    """`height`, or `top - height` where the position is negative."""
+    mirror = g.subtract_from(top, height)
+    return g.either(
+        lambda: g.select(g.binary("GREATER_EQUAL", position, 0), height, mirror),
+        lambda: g.add(height, g.mul(g.sub(height, mirror), shift_right(g, position, 31))),
+    )
 
 
 def _height(g: Builder, position: Tensor, bits: int, last: int) -> Tensor:

@@ -10,9 +10,9 @@ from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.fixed_arithmetic import half_reciprocal, normalize, shift_right
-from tosa_validator.mapping.kernels.lookups import int16_position, interpolate, look_up
-from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS, INT16_SEGMENTS, scale_to
-from tosa_validator.mapping.kernels.rescaling import fixed_point, rescale_by, saturate
+from tosa_validator.mapping.kernels.lookups import interpolate, interpolate_int16, look_up
+from tosa_validator.mapping.kernels.quantized import scale_to
+from tosa_validator.mapping.kernels.rescaling import centre, fixed_point, narrow, rescale_by, saturate
 from tosa_validator.mapping.kernels.scalar_kernels import exp_of_negated, scaled
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.registry import maps
@@ -79,8 +79,7 @@ class _Distances:
         self.g = g
         self.last = last
         self.factor = fixed_point(min(beta * x.scale * (1 << _DISTANCE_BITS), (1 << 31) - 1))
-        wide = g.cast(x.value, "i32")
-        self.steps = g.sub(g.reduce("REDUCE_MAX", wide, last), wide)
+        self.steps = g.sub(centre(g, g.reduce("REDUCE_MAX", x.value, last), 0), centre(g, x.value, 0))
 
     def exponentials(self) -> tuple[Tensor, Tensor, Tensor]:
         """`exp(-distance)` in Q0.31; the sum of each row, normalized; and the shift that normalized it."""
@@ -111,13 +110,13 @@ def _padded(entries: list[int], filler: int) -> list[int]:
 def _softmax_int16(g: Builder, x: Operand, beta: float, last: tuple[int]) -> Tensor:
     # The table of exponentials spreads -10 to 0 over all of int16.
     factor = fixed_point(x.scale * beta / (10 / 65535))
-    logits = scale_to(g, _below_largest(g, g.cast(x.value, "i32"), last), factor, 65535, "i16", 0, 32767)
-    exponentials = interpolate(g, int16_position(g, logits), INT16_SEGMENT_BITS, INT16_SEGMENTS, _int16_exponentials)
-    total, spare_bits = normalize(g, g.reduce("REDUCE_SUM", exponentials, last))
-    fraction = g.binary("MINIMUM", g.sub(shift_right(g, total, 14, rounding=True), 1 << 16), 65535)
-    reciprocal = interpolate(g, fraction, INT16_SEGMENT_BITS, INT16_SEGMENTS, _int16_reciprocals)
+    below = g.sub(centre(g, x.value, 0), centre(g, g.reduce("REDUCE_MAX", x.value, last), 0))
+    exponentials = interpolate_int16(g, scale_to(g, below, factor, 65535, "i16", 0, 32767), _int16_exponentials)
+    total, spare_bits = normalize(g, g.reduce("REDUCE_SUM", centre(g, exponentials, 0), last))
+    fraction = narrow(g, g.sub(shift_right(g, total, 14, rounding=True), 3 << 15), "i16")
+    reciprocal = interpolate_int16(g, fraction, _int16_reciprocals)
     quotients = shift_right(g, g.mul(exponentials, reciprocal), g.subtract_from(30, spare_bits), rounding=True)
-    return g.cast(g.clamp(quotients, 0, 32767), "i16")
+    return narrow(g, quotients, "i16")
 
 
 def _int16_exponentials() -> list[int]:

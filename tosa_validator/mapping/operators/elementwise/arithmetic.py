@@ -24,7 +24,8 @@ from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 
 # The bits that a kernel adds below each operand before it brings the two to one scale.
-_HEADROOM = {"i8": 20, "i16": 15}
+HEADROOM = {"i8": 20, "i16": 15}
+SUM_REACH = {"i8": 1 << 28, "i16": 1 << 30}
 
 
 @maps("ADD", "SUB")
@@ -41,17 +42,18 @@ def add_or_subtract(op: Call, g: Builder) -> Tensor:
 
 def _quantized_sum(op: Call, g: Builder, a: Operand, b: Operand, output: Result) -> Tensor:
     require_one_scale(a, b, output)
-    if a.dtype == "i16" and op.options["pot_scale_int16"] and (shifts := _shifts_to(output, a, b)):
+    if shifts := power_of_two_shifts(op):
         return _add_shifted(g, op.type, (a, b), shifts)
-    headroom, scale = _HEADROOM[a.dtype], common_scale(a, b)
+    headroom, scale = HEADROOM[a.dtype], common_scale(a, b)
     total = g.binary(op.type, align(g, a, a.scale / scale, headroom), align(g, b, b.scale / scale, headroom))
-    reach = 1 << (28 if a.dtype == "i8" else 30)
-    return to_output(g, total, scale / (scale_of(output) * (1 << headroom)), reach, output)
+    return to_output(g, total, scale / (scale_of(output) * (1 << headroom)), SUM_REACH[a.dtype], output)
 
 
-def _shifts_to(output: Result, a: Operand, b: Operand) -> tuple[int, int] | None:
+def power_of_two_shifts(op: Call) -> tuple[int, int] | None:
     """The right shifts that bring both operands to the output's scale, if int16's simpler kernel applies."""
-    wanted, first, second = (exponent_of(x.scale) for x in (output, a, b))
+    if op.operand(0).dtype != "i16" or not op.options["pot_scale_int16"]:
+        return None
+    wanted, first, second = (exponent_of(x.scale) for x in (op.output, *op.operands(2)))
     if wanted is None or first is None or second is None or max(first, second) != wanted:
         return None
     return min(wanted - first, 31), min(wanted - second, 31)

@@ -16,6 +16,11 @@ from tosa_validator.mapping.registry import maps
 @maps("TRANSPOSE_CONV")
 def transpose_conv(op: Call, g: Builder) -> Tensor:
     """TRANSPOSE_CONV2D, then RESCALE and CLAMP."""
+    return convolve_transposed(op, g, spread=False)
+
+
+def convolve_transposed(op: Call, g: Builder, spread: bool) -> Tensor:
+    """An input that is `spread` out with zeros needs no stride."""
     weight, x = op.operand(1), op.operand(2)
     shape = _result_shape(op, g)
     check_shape(shape)
@@ -34,10 +39,13 @@ def transpose_conv(op: Call, g: Builder) -> Tensor:
         out_pad += -before, after
         computed.append(reached + after)
     product = Product(g, x, weight, op.optional(3), channels, op.output)
+    image = hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True)
+    if spread:
+        image, stride = g.spread(g.spread(image, 1, stride[0], x.zero_point), 2, stride[1], x.zero_point), (1, 1)
     sums = convolve(
         g,
         "TRANSPOSE_CONV2D",
-        hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True),
+        image,
         product.weight,
         product.bias,
         product.zero_points,

@@ -14,7 +14,7 @@ from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_SCALARS
 from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.kernels.indexing import gather, index_table
-from tosa_validator.mapping.kernels.rescaling import rescale
+from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operators.movement.sampling import HEIGHT, WIDTH, Sampling, one_resize
 from tosa_validator.mapping.refusals import Invalid
@@ -33,7 +33,7 @@ _MAX_EXACT_UINT8_WEIGHT = 1 << 16
 _MAX_COMPARED = 1 << 14
 
 
-class _Axis:
+class ResizedAxis:
     """Neighbouring outputs are `inputs / outputs` apart. A lone input is not resized, but has `repeats`."""
 
     def __init__(self, op: Call, size: int, count: int) -> None:
@@ -78,23 +78,23 @@ class _Axis:
         return [min(floor(place + self.align_corners / 2), self.size - 1) for place in places]
 
 
-def _axes(op: Call) -> tuple[_Axis, _Axis]:
+def resized_axes(op: Call) -> tuple[ResizedAxis, ResizedAxis]:
     x, size = op.operands(2)
     _, height, width, _ = x.shape_of_rank(4, "the image")
     new_height, new_width = size.per_axis("the new size", 2)
     if min(height, width, new_height, new_width) < 1:
         raise Invalid(f"an image of {height}x{width} cannot be resized to {new_height}x{new_width}")
-    return _Axis(op, height, new_height), _Axis(op, width, new_width)
+    return ResizedAxis(op, height, new_height), ResizedAxis(op, width, new_width)
 
 
 @maps("RESIZE_NEAREST_NEIGHBOR", also=MOVABLE_SCALARS)
 def resize_nearest_neighbor(op: Call, g: Builder) -> Tensor:
     """RESIZE, or GATHER where that cannot pick the same pixels. The new size must be constant."""
-    height, width = _axes(op)
+    height, width = resized_axes(op)
     return g.tile(_nearest(g, op.operand(0).value, height, width), (1, height.repeats, width.repeats, 1))
 
 
-def _nearest(g: Builder, x: Tensor, height: _Axis, width: _Axis) -> Tensor:
+def _nearest(g: Builder, x: Tensor, height: ResizedAxis, width: ResizedAxis) -> Tensor:
     rows, columns = height.nearest(), width.nearest()
     if rows.is_identity and columns.is_identity:
         return x
@@ -112,7 +112,7 @@ def _suits_resize(g: Builder, dtype: str) -> bool:
     return dtype != "i16" or g.target.offers("RESIZE", dtype)
 
 
-def _rounds_alike(g: Builder, axis: _Axis, sampling: Sampling) -> bool:
+def _rounds_alike(g: Builder, axis: ResizedAxis, sampling: Sampling) -> bool:
     if axis.count > _MAX_COMPARED:
         return False
     # A small model could ask for many long axes.
@@ -123,7 +123,7 @@ def _rounds_alike(g: Builder, axis: _Axis, sampling: Sampling) -> bool:
 @maps("RESIZE_BILINEAR")
 def resize_bilinear(op: Call, g: Builder) -> Tensor:
     """RESIZE, or GATHER and arithmetic for a scale that it cannot take. The new size must be constant."""
-    x, (height, width) = op.operand(0), _axes(op)
+    x, (height, width) = op.operand(0), resized_axes(op)
     if height.align_corners and height.half_pixel_centers:
         raise Invalid("align_corners and half_pixel_centers are both set", "Set one of them at most.")
     if x.type in ("INT8", "INT16") and (height.overruns or width.overruns):
@@ -135,7 +135,7 @@ def resize_bilinear(op: Call, g: Builder) -> Tensor:
     return g.tile(_bilinear(g, x, height, width), (1, height.repeats, width.repeats, 1))
 
 
-def _bilinear(g: Builder, x: Operand, height: _Axis, width: _Axis) -> Tensor:
+def _bilinear(g: Builder, x: Operand, height: ResizedAxis, width: ResizedAxis) -> Tensor:
     if (height.count, width.count) == (height.size, width.size):
         return x.value
     if x.is_float:
@@ -180,10 +180,7 @@ def _bilinear_signed(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -
         sums = rescale(g, wide, 1, "i32")
     if sums is None:
         sums = _blend(g, _blend(g, g.cast(x, "i32"), HEIGHT, rows, rows.unit), WIDTH, columns, columns.unit)
-    if weight > 1:
-        # RESCALE rounds halves up, so a negative sum loses one first.
-        sums = g.add(sums, shift_right(g, sums, 31))
-    return rescale(g, sums, 1 / weight, x.dtype, once=True)
+    return divide_away(g, sums, weight, x.dtype)
 
 
 def _bilinear_int16_in_halves(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -> Tensor:

@@ -18,6 +18,7 @@ from tosa_validator.mapping.kernels.quantized import (
     to_output,
 )
 from tosa_validator.mapping.kernels.rescaling import LONGEST_SHIFT, centre, fixed_point
+from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
 
@@ -46,6 +47,17 @@ class Reduction:
     def sum(self, g: Builder, value: Tensor) -> Tensor:
         return self.apply(g, "REDUCE_SUM", value)
 
+    def mean_from(self, g: Builder, sums: Tensor, output: Result) -> Tensor:
+        """`sums` are of the quantized values less their zero point."""
+        multiplier, shift = fixed_point(self.x.scale / scale_of(output))
+        extra = min(self.count.bit_length() - 1, 32, LONGEST_SHIFT - shift)
+        factor = (multiplier << extra) // self.count, shift + extra
+        return scale_to(g, sums, factor, self.count * reach_of(self.x), output.dtype, 0, output.zero_point)
+
+    def total_from(self, g: Builder, sums: Tensor, output: Result) -> Tensor:
+        scale = self.x.scale / scale_of(output) if self.x.quantized else 1.0
+        return to_output(g, sums, scale, self.count * reach_of(self.x), output)
+
 
 @maps("MEAN", narrow=True)
 def mean(op: Call, g: Builder) -> Tensor:
@@ -58,11 +70,7 @@ def mean(op: Call, g: Builder) -> Tensor:
         return reduction.sum(g, x.value)
     if not is_quantized(x):
         return _integer_mean(g, reduction)
-    multiplier, shift = fixed_point(x.scale / scale_of(output))
-    extra = min(count.bit_length() - 1, 32, LONGEST_SHIFT - shift)
-    factor = (multiplier << extra) // count, shift + extra
-    total = reduction.sum(g, centre(g, x.value, x.zero_point))
-    return scale_to(g, total, factor, count * reach_of(x), output.dtype, 0, output.zero_point)
+    return reduction.mean_from(g, reduction.sum(g, centre(g, x.value, x.zero_point)), output)
 
 
 def _integer_mean(g: Builder, reduction: Reduction) -> Tensor:
@@ -90,9 +98,7 @@ def total(op: Call, g: Builder) -> Tensor:
     x = reduction.x
     if x.dtype not in ("i8", "i16"):
         return reduction.sum(g, x.value)
-    sums = reduction.sum(g, centre(g, x.value, x.zero_point))
-    scale = x.scale / scale_of(output) if x.quantized else 1.0
-    return to_output(g, sums, scale, reduction.count * reach_of(x), output)
+    return reduction.total_from(g, reduction.sum(g, centre(g, x.value, x.zero_point)), output)
 
 
 @maps("REDUCE_MAX", "REDUCE_MIN", narrow=True)

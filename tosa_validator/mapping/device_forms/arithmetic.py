@@ -1,0 +1,125 @@
+"""Quantized arithmetic as one operator between RESCALEs, which a compiler fuses into one pass over the data."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from functools import cache
+
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.kernels.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
+from tosa_validator.mapping.kernels.rescaling import activate, fixed_point, narrow, rescale_by, rounds_twice, widen
+from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
+
+Factor = tuple[int, int]
+# What is added to an operand's multiplier, in turn, until rounding once gives all that rounding twice does.
+_NUDGES = (0, 3, -3, 9, -9, 27, -27)
+
+
+def product(op: Call, g: Builder) -> Tensor | None:
+    (a, b), output = op.operands(2), op.output
+    if not is_quantized(a) or a.dtype != output.dtype:
+        return None
+    result = to_output(g, centred_product(g, a, b), a.scale * b.scale / output.scale, reach_of(a) * reach_of(b), output)
+    return activate(g, result, op.options["fused_activation_function"], output)
+
+
+def centred_product(g: Builder, a: Operand, b: Operand) -> Tensor:
+    """Of two operands less their zero points. A constant is not folded, since both must be narrow to fuse."""
+    if not (a.zero_point or b.zero_point):
+        return g.mul(a.value, b.value)
+    return g.mul(widen(g, a.value, a.zero_point), widen(g, b.value, b.zero_point))
+
+
+def extreme(op: Call, g: Builder) -> Tensor | None:
+    a, b = op.operands(2)
+    if a.dtype not in ("i8", "i16"):
+        return None
+    return narrow(g, g.binary(op.type, widen(g, a.value), widen(g, b.value)), a.dtype)
+
+
+def absolute(op: Call, g: Builder) -> Tensor | None:
+    x, output = op.operand(0), op.output
+    if not is_quantized(x):
+        return None
+    return to_output(g, g.unary("ABS", widen(g, x.value, x.zero_point)), x.scale / output.scale, reach_of(x), output)
+
+
+def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
+    """TFLite rounds an operand twice on its way to the common scale. Once does, if no pair of inputs shows it."""
+    factors = _factors(op)
+    if factors is None:
+        return None
+    *operand_factors, last = factors
+    for position, (x, (multiplier, shift)) in enumerate(zip(op.operands(2), operand_factors, strict=True)):
+        if rounds_twice(g) and shift > 31 and multiplier % (1 << (shift - HEADROOM[x.dtype])):
+            sign = -1 if op.type == "SUB" and position else 1
+            nudged = _equivalent((multiplier, shift), x.zero_point, sign, last) if x.dtype == "i8" else None
+            if nudged is None:
+                return None
+            operand_factors[position] = nudged, shift
+    return _sum(op, g, operand_factors, last)
+
+
+def int16_sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
+    """With so many inputs, a few pairs are sure to show it."""
+    factors = _factors(op)
+    if factors is None or op.output.dtype != "i16" or not rounds_twice(g) or factors[0] == factors[1]:
+        return None
+    # The difference is one unit of the sum, which must be less than a step of the result.
+    return _sum(op, g, factors[:2], factors[2]) if factors[2][1] > 31 else None
+
+
+def _factors(op: Call) -> list[Factor] | None:
+    """Those of the two operands, and of their sum."""
+    (a, b), output = op.operands(2), op.output
+    if not is_quantized(a) or a.dtype != output.dtype or power_of_two_shifts(op):
+        return None
+    scale = common_scale(a, b)
+    factors = [fixed_point(each) for each in (a.scale / scale, b.scale / scale)]
+    return [*factors, fixed_point(scale / (output.scale * (1 << HEADROOM[a.dtype])))]
+
+
+def _sum(op: Call, g: Builder, factors: list[Factor], last: Factor) -> Tensor:
+    output: Result = op.output
+    a, b = (
+        rescale_by(g, x.value, multiplier, shift - HEADROOM[x.dtype], "i32", x.zero_point, once=True)
+        for x, (multiplier, shift) in zip(op.operands(2), factors, strict=True)
+    )
+    result = scale_to(g, g.binary(op.type, a, b), last, SUM_REACH[output.dtype], output.dtype, 0, output.zero_point)
+    return activate(g, result, op.options["fused_activation_function"], output)
+
+
+@cache
+def _equivalent(factor: Factor, zero_point: int, sign: int, last: Factor) -> int | None:
+    """A multiplier for an 8-bit operand with which one rounding gives the same sums, once they are scaled by `last`.
+
+    The other operand adds a multiple of `unit`. So it is enough that, modulo that, no sum at which the result
+    steps up lies between what one rounding and two give.
+    """
+    (multiplier, shift), headroom = factor, HEADROOM["i8"]
+    unit = 1 << (headroom - 1)
+    if not last[0] or last[1] <= 31:
+        return None
+    edges = sorted(_least_reaching(step, *last) % unit for step in range(-255, 256))
+    edges += [edge + unit for edge in edges]
+    values = range(-128 - zero_point, 128 - zero_point)
+    twice = [sign * (((x << headroom) * multiplier + _rounding(x, shift)) >> shift) for x in values]
+    for nudged in (multiplier + nudge for nudge in _NUDGES if multiplier + nudge < 1 << 31):
+        once = [sign * (((x << headroom) * nudged + (1 << (shift - 1))) >> shift) for x in values]
+        gaps = ((min(a, b) % unit, abs(a - b)) for a, b in zip(once, twice, strict=True) if a != b)
+        if all(bisect_left(edges, low + 1) == bisect_left(edges, low + gap + 1) for low, gap in gaps):
+            return nudged
+    return None
+
+
+def _rounding(x: int, shift: int) -> int:
+    """What DOUBLE_ROUND adds before it shifts by more than 31."""
+    return (1 << (shift - 1)) + (1 << 30 if x >= 0 else -(1 << 30))
+
+
+def _least_reaching(step: int, multiplier: int, shift: int) -> int:
+    """The least value that is scaled to `step` or more."""
+    return -((_rounding(step - 1, shift) - (step << shift)) // multiplier)

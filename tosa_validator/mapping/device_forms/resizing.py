@@ -1,0 +1,71 @@
+"""Enlarging by a whole factor, for a device whose RESIZE takes few forms."""
+
+from __future__ import annotations
+
+from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.device_forms.windows import window_sums
+from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
+from tosa_validator.mapping.operators.movement.resizing import ResizedAxis, resized_axes
+from tosa_validator.mapping.operators.movement.sampling import HEIGHT, WIDTH, Sampling, one_resize
+
+# A convolution's work grows with the square of the factor.
+_LARGEST_FACTOR = 16
+
+
+def nearest_by_repeating(op: Call, g: Builder) -> Tensor | None:
+    axes = resized_axes(op)
+    factors = [axis.count // axis.size for axis in axes]
+    for axis, factor in zip(axes, factors, strict=True):
+        g.spend(axis.count >> 5)
+        if not factor or axis.nearest_in_float32() != [at // factor for at in range(axis.count)]:
+            return None
+    return g.tile(_repeated(g, op.operand(0).value, *factors), (1, axes[0].repeats, axes[1].repeats, 1))
+
+
+def _repeated(g: Builder, x: Tensor, down: int, across: int) -> Tensor:
+    """Each pixel, so many times."""
+    batch, height, width, channels = x.shape
+    rows, columns = (Sampling(size, size * n, 2 * n, 2, 1 - n) for size, n in ((height, down), (width, across)))
+    if g.target.offers("RESIZE", x.dtype):
+        resized = g.attempt(lambda: one_resize(g, x, rows, columns, "NEAREST_NEIGHBOR", x.dtype))
+        if resized is not None:
+            return resized
+    wide = g.tile(g.reshape(x, (batch * height, width, channels)), (1, 1, across))
+    tall = g.tile(g.reshape(wide, (batch, height, width * across * channels)), (1, 1, down))
+    return g.reshape(tall, (batch, height * down, width * across, channels))
+
+
+def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
+    """For a power of two, blending is the same as repeating each pixel and then averaging over a short window."""
+    x, (height, width) = op.operand(0), resized_axes(op)
+    down, across = _factor(height), _factor(width)
+    if not (down and across):
+        return None
+    centred = height.half_pixel_centers
+    edged = _with_edges(g, _with_edges(g, x.value, HEIGHT, centred), WIDTH, centred)
+    rows, columns = ([1, *[2] * (n - 1), 1] if centred and n > 1 else [1] * n for n in (down, across))
+    batch, _, _, channels = x.shape
+    starts = [(n + 1) // 2 if centred else 0 for n in (down, across)]
+    sizes = height.count + len(rows) - 1, width.count + len(columns) - 1
+    image = g.slice(_repeated(g, edged, down, across), (0, *starts, 0), (batch, *sizes, channels))
+    kernel = len(rows), len(columns)
+    weights = g.computed(
+        "i8", (*kernel, channels, 1), lambda: [a * b for a in rows for b in columns for _ in range(channels)]
+    )
+    sums, total = window_sums(g, image, 0, kernel, (1, 1), (0, 0, 0, 0), weights), sum(rows) * sum(columns)
+    if sums is None:
+        return None
+    return rescale(g, sums, 1 / total, "i8", once=True) if x.type == "UINT8" else divide_away(g, sums, total, x.dtype)
+
+
+def _factor(axis: ResizedAxis) -> int | None:
+    factor, rest = divmod(axis.outputs, axis.inputs) if axis.size > 1 else (0, 0)
+    return factor if not rest and factor.bit_count() == 1 and factor <= _LARGEST_FACTOR else None
+
+
+def _with_edges(g: Builder, x: Tensor, axis: int, both: bool) -> Tensor:
+    """With the last row or column repeated, and perhaps the first."""
+    first = [g.slice_axis(x, axis, 0, 1)] if both else []
+    return g.concat([*first, x, g.slice_axis(x, axis, x.shape[axis] - 1, 1)], axis)
