@@ -26,6 +26,7 @@ Rounding: TypeAlias = Literal["double", "single"]
 class _Arguments(TypedDict, total=False):
     input_shapes: GivenShapes | None
     rounding: Rounding | None
+    exact: bool
     signature: str | None
     part: str | None
     accept: Iterable[str]
@@ -39,6 +40,7 @@ def validate(
     *,
     input_shapes: GivenShapes | None = None,
     rounding: Rounding | None = None,
+    exact: bool = False,
     signature: str | None = None,
     part: str | None = None,
     accept: Iterable[str] = (),
@@ -50,12 +52,14 @@ def validate(
     With no `target`, every profile and extension is allowed, and `requires` says which are needed. `accept` takes
     rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `constraints` are
     the caller's own: see `constraint`. `part` picks one model or graph of a file that holds several.
+    With `exact`, a device gets no quicker form that differs from TFLite.
 
     Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
     """
     options = Options(
         input_shapes=input_shapes,
         rounding=rounding,
+        exact=exact,
         signature=signature,
         part=part,
         accept=accept,
@@ -83,6 +87,7 @@ def export(
     *,
     input_shapes: GivenShapes | None = None,
     rounding: Rounding | None = None,
+    exact: bool = False,
     signature: str | None = None,
     part: str | None = None,
 ) -> Report:
@@ -92,7 +97,7 @@ def export(
     source does not conform and OutputError if the write fails, and either way leaves `output` as it was.
     """
     writer_for(output)  # A wrong name is refused before anything is read.
-    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature, part=part)
+    options = Options(input_shapes=input_shapes, rounding=rounding, exact=exact, signature=signature, part=part)
     device = device_of(target)
     with naming(name_of(source)):
         return export_source(open_source(source), output, device, options)

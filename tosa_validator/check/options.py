@@ -23,7 +23,17 @@ class Options:
     unknown dimensions, and are otherwise taken to be meant for another file. `limits` are the user's `constraints`.
     """
 
-    __slots__ = ("input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "limits", "part")
+    __slots__ = (
+        "input_shapes",
+        "default_shapes",
+        "rounding",
+        "exact",
+        "signature",
+        "accept",
+        "accept_custom",
+        "limits",
+        "part",
+    )
 
     def __init__(
         self,
@@ -31,6 +41,7 @@ class Options:
         input_shapes: GivenShapes | None = None,
         default_shapes: GivenShapes | None = None,
         rounding: str | None = None,
+        exact: bool = False,
         signature: str | None = None,
         part: str | None = None,
         accept: Iterable[str] = (),
@@ -40,10 +51,12 @@ class Options:
         if rounding is not None and rounding not in ROUNDINGS:
             raise UsageError(f'rounding must be "double" or "single", not {rounding!r}')
         require_type(signature, str | None, "a signature is a string")
+        require_type(exact, bool, "exact is true or false")
         require_type(part, str | None, "a part is named by a string")
         self.input_shapes = _shapes(input_shapes)
         self.default_shapes = _shapes(default_shapes)
         self.rounding = rounding
+        self.exact = exact
         self.signature = signature
         self.part = part
         self.limits = tuple(map(_limit, several(constraints)))

@@ -16,6 +16,7 @@ from tosa_validator.engine.judge import Judgement, judge
 from tosa_validator.engine.rules import UNKNOWN_DIMENSION
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Graph
+from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.entries import map_model
 from tosa_validator.mapping.input_shapes import open_inputs
 
@@ -92,7 +93,9 @@ def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> 
         return _judged_graph(content, device, options)
     still_open = open_inputs(content, options.signature)
     shapes = {name: shape for name, shape in options.default_shapes.items() if name in still_open}
-    mapped = map_model(content, device.target, shapes | options.input_shapes, options.rounding, options.signature)
+    abilities = Abilities(device.takes, device.prefers_speed, options.exact) if device.name else Abilities()
+    shapes |= options.input_shapes
+    mapped = map_model(content, device.target, shapes, options.rounding, options.signature, abilities)
     judgement = judge(mapped.graph, device.target, options.accept)
     return CheckedPart(device, mapped.graph, judgement, mapped.assumptions, content, mapped.operators)
 

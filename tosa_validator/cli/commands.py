@@ -60,6 +60,7 @@ _TARGET = Flag("-t --target", "TARGET", _TARGET_HELP)
 _MAPPING = (
     Flag("--input-shape", "NAME=1x96x96x3", "the shape of an input, by name or position", repeats=True),
     Flag("--rounding", None, "insist on this rounding (default: double if the target has it)", ROUNDINGS),
+    Flag("--exact", None, "give a device no quicker form whose results differ slightly from TFLite's"),
     Flag("--signature", "KEY", "take only this signature of a model, or this method of a program"),
 )
 _PART = Flag("--part", "NAME", "take only this model or graph of a file that holds several")

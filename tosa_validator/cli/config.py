@@ -16,7 +16,7 @@ from tosa_validator.formats.source import file_name
 _TABLE = "tosa-validator"
 # A table that was overlooked would leave the target wide open, so near misses are refused.
 _SPELLINGS = (_TABLE, "tosa_validator", "tosa-validate", "tosa_validate")
-_KEYS = ("target", "targets", "input-shapes", "rounding", "accept", "accept-custom")
+_KEYS = ("target", "targets", "input-shapes", "rounding", "exact", "accept", "accept-custom")
 
 
 class Config:
@@ -35,6 +35,7 @@ class Config:
         self.options = Options(
             default_shapes=_subtable(table, "input-shapes"),
             rounding=table.get("rounding"),
+            exact=table.get("exact", False),
             accept=_strings(table, "accept"),
             accept_custom=_strings(table, "accept-custom"),
         )

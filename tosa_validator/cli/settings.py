@@ -26,6 +26,7 @@ def options_from(arguments: SimpleNamespace, config: Config, several_files: bool
         input_shapes=None if several_files else shapes,
         default_shapes=shapes if several_files else None,
         rounding=flags.get("rounding"),
+        exact=flags.get("exact", False),
         signature=flags.get("signature"),
         part=flags.get("part"),
         accept=flags.get("accept", ()),
