@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import copysign, inf, prod
 
 from tosa_rules import Target
@@ -92,12 +92,14 @@ class Emitter:
             return None
         return result
 
+    def first_taken(self, forms: Iterable[Callable[[], Tensor | None]]) -> Tensor | None:
+        return next(filter(None, map(self.attempt, forms)), None)
+
     def either(self, usual: Callable[[], Tensor], other: Callable[[], Tensor | None], cheaper: bool = False) -> Tensor:
         """The usual form, unless the device takes only the other, or is fast and the other is `cheaper`."""
         if self.device.is_plain:
             return usual()
-        first, second = (other, usual) if cheaper and self.device.fast else (usual, other)
-        return self.attempt(first) or self.attempt(second) or usual()
+        return self.first_taken((other, usual) if cheaper and self.device.fast else (usual, other)) or usual()
 
     def withdraw(self, nodes: set[Node]) -> None:
         """Take out recent nodes whose results nothing will read."""

@@ -30,9 +30,13 @@ def for_every_input(result: Tensor, producer: Callable[[Tensor], Node | None]) -
 
 
 def _computed(node: Node, operands: list[Array]) -> Any:
-    dtype, wide = node.outputs[0].dtype, [x.astype(np.int64) for x in operands]
     if node.op == "TABLE":
-        return wide[1][wide[0] + 128]
+        return operands[1][operands[0].astype(int) + 128]
+    # Any other constant is one value, repeated.
+    operands = [x if tensor.data is None else x[:1] for tensor, x in zip(node.inputs, operands, strict=True)]
+    dtype, wide = node.outputs[0].dtype, [x.astype(np.int64) for x in operands]
+    if node.op == "RESHAPE":
+        return operands[0]
     if node.op == "MUL":
         return _rounded_shift(wide[0] * wide[1], wide[2])
     if node.op == "ARITHMETIC_RIGHT_SHIFT":

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
+from math import prod
 
+from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.folding import Folded
 from tosa_validator.graph.nodes import Node, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
 
@@ -11,20 +14,31 @@ from tosa_validator.mapping.building.builder import Builder
 _ELEMENTWISE = frozenset({
     "ABS", "ADD", "ARITHMETIC_RIGHT_SHIFT", "BITWISE_AND", "BITWISE_NOT", "BITWISE_OR", "BITWISE_XOR", "CAST", "CLAMP",
     "EQUAL", "GREATER", "GREATER_EQUAL", "LOGICAL_AND", "LOGICAL_NOT", "LOGICAL_OR", "LOGICAL_XOR", "MAXIMUM",
-    "MINIMUM", "MUL", "NEGATE", "RESCALE", "SELECT", "SUB", "TABLE",
+    "MINIMUM", "MUL", "NEGATE", "RESCALE", "RESHAPE", "SELECT", "SUB", "TABLE",
 })  # fmt: skip
 _TYPES = ("bool", "i8", "i16", "i32")
+# Loading a table takes about as long as one pass over this many.
+_FEW_ELEMENTS = 1024
+_MOST_COMPARED = 4096
 
 
 class _Link:
-    """How a tensor follows from the 8-bit `root`, and whether a table would be better than that."""
+    """How a tensor follows from the 8-bit `root`, or with none, from constants alone.
 
-    __slots__ = ("node", "root", "is_worse")
+    `passes` counts the nodes on the longest way that a compiler cannot fuse into their neighbours.
+    """
 
-    def __init__(self, node: Node, root: Tensor, is_worse: bool) -> None:
+    __slots__ = ("node", "root", "passes", "is_refused")
+
+    def __init__(self, g: Builder, node: Node, root: Tensor | None, earlier: list[_Link]) -> None:
         self.node = node
         self.root = root
-        self.is_worse = is_worse
+        self.passes: int = max((link.passes for link in earlier), default=0) + (node.op not in ("RESCALE", "CLAMP"))
+        self.is_refused: bool = any(link.is_refused for link in earlier) or not g.device.takes([node])
+
+    def is_worse_than_table(self, g: Builder) -> bool:
+        is_large = prod(self.node.outputs[0].shape) > _FEW_ELEMENTS
+        return self.is_refused or (g.device.fast and self.passes > (0 if is_large else 1))
 
 
 def tabulate_chains(g: Builder, region: Region) -> None:
@@ -36,7 +50,7 @@ def tabulate_chains(g: Builder, region: Region) -> None:
             result = node.outputs[0]
             if result not in needed:
                 continue
-            if link.is_worse and result.dtype == "i8":
+            if link.root and result.dtype == "i8" and link.is_worse_than_table(g):
                 entries = g.computed("i8", (256,), partial(_entries, links, result))
                 table = Node("TABLE", (link.root, entries), (result,), {}, node.origin)
                 node = table if g.device.takes([table]) else node
@@ -51,28 +65,39 @@ def _links(g: Builder, region: Region) -> dict[Tensor, _Link]:
         if node.op not in _ELEMENTWISE or not _can_be_computed(node):
             continue
         variables = [x for x in node.inputs if x.data is None]
-        roots = {links[x].root if x in links else x for x in variables}
+        roots = {links[x].root if x in links else x for x in variables} - {None}
         earlier = [links[x] for x in variables if x in links]
+        root, result = roots.pop() if roots else None, node.outputs[0]
         # A first CLAMP is part of the operator before it, and costs nothing there.
-        if len(roots) == 1 and (root := roots.pop()).dtype == "i8" and (earlier or node.op != "CLAMP"):
-            is_worse = any(g.device.fast or link.is_worse for link in earlier) or not g.device.takes([node])
-            links[node.outputs[0]] = _Link(node, root, is_worse)
+        if roots or (node.op == "CLAMP" and not earlier):
+            continue
+        if root is None or (root.dtype, root.shape) == ("i8", result.shape):
+            links[result] = _Link(g, node, root, earlier)
     return links
 
 
 def _can_be_computed(node: Node) -> bool:
     """What might break one of TOSA's rules is left for them to judge."""
+    if node.op == "RESHAPE":
+        return node.inputs[0].data is None
     if any(x.dtype not in _TYPES for x in (*node.inputs, *node.outputs)):
         return False
     constants = [x.data for x in node.inputs if x.data is not None]
     if node.op == "TABLE":
-        return node.inputs[0].dtype == "i8" and node.inputs[1].data is not None
-    if any(data.count != 1 for data in constants):
+        return node.inputs[0].dtype == "i8" and node.inputs[0].data is None and node.inputs[1].data is not None
+    if any(not _is_uniform(data) for data in constants):
         return False
     if node.op == "RESCALE":
         unsigned = node.attributes["input_unsigned"] or node.attributes["output_unsigned"]
         return not unsigned and all(2 <= shift <= 62 for shift in constants[-3].values())
     return node.op != "ARITHMETIC_RIGHT_SHIFT" or node.inputs[1].data is not None
+
+
+def _is_uniform(data: Constant) -> bool:
+    """A folded constant would have to be computed to tell."""
+    if data.count == 1:
+        return True
+    return 0 < data.count <= _MOST_COMPARED and not isinstance(data, Folded) and len(set(data.bounds())) == 1
 
 
 def _entries(links: dict[Tensor, _Link], result: Tensor) -> list[int]:

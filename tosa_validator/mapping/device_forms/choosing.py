@@ -13,17 +13,27 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.device_forms import activations, arithmetic, reductions, resizing, softmax, windows
+from tosa_validator.mapping.device_forms import (
+    activations,
+    arithmetic,
+    reductions,
+    resizing,
+    softmax,
+    transposed,
+    windows,
+)
+from tosa_validator.mapping.device_forms.closeness import stays_close
 
 Form = Callable[[Call, Builder], Tensor | None]
 
-# Within a step of TFLite for 8 bits and a few for 16, and several times cheaper than any exact form.
-CLOSE: dict[str, tuple[Form, ...]] = {
-    "ADD": (arithmetic.int16_sum_in_one_step,),
-    "LOGISTIC": (activations.sigmoid_by_table,),
-    "SOFTMAX": (softmax.by_division, softmax.by_table_of_reciprocals),
-    "SUB": (arithmetic.int16_sum_in_one_step,),
-    "TANH": (activations.sigmoid_by_table,),
+# Several times cheaper than any exact form. With each go the most steps by which it differs from TFLite.
+CLOSE: dict[str, tuple[int, tuple[Form, ...]]] = {
+    "ADD": (1, (arithmetic.int16_sum_in_one_step,)),
+    "LOGISTIC": (2, (activations.sigmoid_by_table,)),
+    "RESIZE_BILINEAR": (1, (resizing.int16_bilinear_rounded_up,)),
+    "SOFTMAX": (1, (softmax.by_division, softmax.by_table_of_reciprocals)),
+    "SUB": (1, (arithmetic.int16_sum_in_one_step,)),
+    "TANH": (5, (activations.sigmoid_by_table,)),
 }
 # Exact, and cheaper than the usual form.
 CHEAPER: dict[str, tuple[Form, ...]] = {
@@ -37,6 +47,7 @@ CHEAPER: dict[str, tuple[Form, ...]] = {
     "PRELU": (activations.prelu_by_halves,),
     "SUB": (arithmetic.sum_in_one_step,),
     "SUM": (reductions.by_convolution,),
+    "TRANSPOSE_CONV": (transposed.by_phases,),
 }
 # Exact, and only for a device that refuses the usual form.
 INSTEAD: dict[str, tuple[Form, ...]] = {
@@ -48,7 +59,6 @@ INSTEAD: dict[str, tuple[Form, ...]] = {
     "MAX_POOL_2D": (windows.with_shorter_strides,),
     "RESIZE_BILINEAR": (resizing.bilinear_by_convolution,),
     "RESIZE_NEAREST_NEIGHBOR": (resizing.nearest_by_repeating,),
-    "TRANSPOSE_CONV": (windows.transposed_with_unit_strides,),
 }
 
 
@@ -59,20 +69,24 @@ def best_form(op: Call, g: Builder, usual: Tensor, first_node: int) -> Tensor:
     if any(0 in x.shape for x in op.inputs if x) or op.output.dtype not in ("i8", "i16", "i32"):
         return usual
     nodes = g.nodes[first_node:]
-    close = CLOSE.get(op.type, ()) if g.device.close else ()
-    forms = close + CHEAPER.get(op.type, ()) if g.device.fast else ()
-    if not forms and g.device.takes(nodes):
-        return usual
-    for form in (forms or CHEAPER.get(op.type, ())) + INSTEAD.get(op.type, ()):
-        if result := g.attempt(partial(form, op, g)):
-            g.withdraw(set(nodes))
-            if form in close:
-                _warn(op, g)
-            return result
-    return usual
+    result = _close_form(op, g) if g.device.close and op.type in CLOSE else None
+    if result is None and g.device.fast:
+        result = _first_taken(op, g, CHEAPER.get(op.type, ()))
+    if result is None and not g.device.takes(nodes):
+        result = _first_taken(op, g, CHEAPER.get(op.type, ()) + INSTEAD.get(op.type, ()))
+    if result is not None:
+        g.withdraw(set(nodes))
+    return result or usual
 
 
-def _warn(op: Call, g: Builder) -> None:
-    steps = "a step" if op.output.dtype == "i8" or op.type in ("ADD", "SUB") else "a few steps"
-    detail = f"{op.output.type.lower()} {op.type} takes a quicker form here and later, which may differ by {steps}"
-    g.warn(rules.CLOSE_FORM, detail)
+def _first_taken(op: Call, g: Builder, forms: tuple[Form, ...]) -> Tensor | None:
+    return g.first_taken(partial(form, op, g) for form in forms)
+
+
+def _close_form(op: Call, g: Builder) -> Tensor | None:
+    steps, forms = CLOSE[op.type]
+    result = _first_taken(op, g, forms) if stays_close(op, steps) else None
+    if result is not None:
+        most = "a step" if steps == 1 else f"up to {steps} steps"
+        g.warn(rules.CLOSE_FORM, f"{op.type} takes a quicker form, whose results may differ from TFLite's by {most}")
+    return result

@@ -7,7 +7,7 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.windows import window_sums
 from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
-from tosa_validator.mapping.operators.movement.resizing import ResizedAxis, resized_axes
+from tosa_validator.mapping.operators.movement.resizing import MAX_INT16_WEIGHT, ResizedAxis, resized_axes
 from tosa_validator.mapping.operators.movement.sampling import HEIGHT, WIDTH, Sampling, one_resize
 
 # A convolution's work grows with the square of the factor.
@@ -58,6 +58,17 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
     if sums is None:
         return None
     return rescale(g, sums, 1 / total, "i8", once=True) if x.type == "UINT8" else divide_away(g, sums, total, x.dtype)
+
+
+def int16_bilinear_rounded_up(op: Call, g: Builder) -> Tensor | None:
+    """TFLite rounds halves away from zero, which takes many more passes, since no operator holds all of a sum."""
+    x, (height, width) = op.operand(0), resized_axes(op)
+    rows, columns = height.linear_in_fixed_point(), width.linear_in_fixed_point()
+    # A shorter sum fits 32 bits, and the usual form rounds it in one pass.
+    if x.dtype != "i16" or rows.unit * columns.unit <= MAX_INT16_WEIGHT or not g.target.offers("RESIZE", "i16"):
+        return None
+    sums = one_resize(g, x.value, rows, columns, "BILINEAR", "i48")
+    return sums and rescale(g, sums, 1 / (rows.unit * columns.unit), "i16")
 
 
 def _factor(axis: ResizedAxis) -> int | None:

@@ -1,7 +1,4 @@
-"""8-bit SOFTMAX in 16-bit arithmetic, which stays within a step of TFLite's and takes a few passes instead of thirty.
-
-Later layers could magnify that step, so these are only for a result that is the model's own.
-"""
+"""8-bit SOFTMAX in 16 bits, which stays within a step of TFLite's and takes a few passes instead of thirty."""
 
 from __future__ import annotations
 
@@ -42,7 +39,7 @@ def by_table_of_reciprocals(op: Call, g: Builder) -> Tensor | None:
 def _softmax(op: Call, g: Builder, reciprocal: Callable[[Tensor], Tensor | None]) -> Tensor | None:
     x, last = op.operand(0), (len(op.operand(0).shape) - 1,)
     step = op.options["beta"] * x.scale
-    if (x.dtype, op.output.dtype) != ("i8", "i8") or step <= 0 or not _is_final(op):
+    if (x.dtype, op.output.dtype) != ("i8", "i8") or step <= 0:
         return None
     below = g.sub(widen(g, x.value), widen(g, g.reduce("REDUCE_MAX", x.value, last)))
     entries = [round(_ONE * exp(min(at - 256, 0) * step)) for at in range(513)]
@@ -51,16 +48,3 @@ def _softmax(op: Call, g: Builder, reciprocal: Callable[[Tensor], Tensor | None]
     if exponentials is None or share is None:
         return None
     return rescale(g, g.mul(exponentials, share), 256 / (_ONE * _ONE), "i8", 0, -128, once=True)
-
-
-def _is_final(op: Call) -> bool:
-    """Whether nothing reads the result but operators that keep its steps as they are."""
-    subgraph, followed = op.walk.subgraph, {op.output.tensor}
-    op.walk.g.spend(len(subgraph.operators) >> 6)
-    for reader in subgraph.operators[(op.source.location.index or 0) + 1 :]:
-        if not followed.isdisjoint(reader.inputs):
-            keeps_steps = reader.type == "QUANTIZE" and reader.outputs[0].scales[0] >= op.output.scale
-            if not (keeps_steps or reader.type in ("RESHAPE", "SQUEEZE", "DEQUANTIZE")):
-                return False
-            followed.update(reader.outputs)
-    return len(op.walk.context.stack) == 1

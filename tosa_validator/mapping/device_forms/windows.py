@@ -15,7 +15,6 @@ from tosa_validator.mapping.kernels.products import convolve
 from tosa_validator.mapping.kernels.rescaling import activate, narrow, rescale
 from tosa_validator.mapping.kernels.windows import Window
 from tosa_validator.mapping.operands import Operand
-from tosa_validator.mapping.operators.linear.transpose_convolution import convolve_transposed
 
 Pair = tuple[int, ...]
 # Bounds the search for a stride that divides a longer one.
@@ -52,7 +51,7 @@ def with_shorter_strides(op: Call, g: Builder) -> Tensor | None:
         result = registry.registered()[op.type].function(call, g)
         return _thinned(g, result, window, stride) if isinstance(result, Tensor) else None
 
-    return next(filter(None, (g.attempt(partial(form, stride)) for stride in _divisors(window.stride))), None)
+    return g.first_taken(partial(form, stride) for stride in _divisors(window.stride))
 
 
 def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
@@ -73,13 +72,8 @@ def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
         sums = window_sums(g, window.crop(g, x.value), zero_point, kernel, stride, window.pad)
         return sums and narrow(g, g.mul(_thinned(g, sums, window, stride), shares, shift), x.dtype, zero_point)
 
-    result = next(filter(None, (g.attempt(partial(form, stride)) for stride in _divisors(window.stride))), None)
+    result = g.first_taken(partial(form, stride) for stride in _divisors(window.stride))
     return result and activate(g, result, op.options["fused_activation_function"], op.output)
-
-
-def transposed_with_unit_strides(op: Call, g: Builder) -> Tensor:
-    """The input is spread out with zeros beforehand."""
-    return convolve_transposed(op, g, spread=True)
 
 
 def _window(op: Call) -> tuple[Window, Pair]:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import cache
+from itertools import pairwise
 from math import exp
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
-from tosa_validator.mapping.kernels.lookups import interpolate
-from tosa_validator.mapping.kernels.quantized import exponent_of
-from tosa_validator.mapping.kernels.rescaling import centre
+from tosa_validator.mapping.kernels.lookups import interpolate, interpolate_by_table
+from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS, exponent_of
+from tosa_validator.mapping.kernels.rescaling import centre, divide_away, narrow, rescale, widen
 
 RESULT_SCALE = 2.0**-15
 _ENTRIES_PER_UNIT = 24
@@ -19,17 +21,29 @@ _LAST_ENTRY = 255
 def logistic_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     """Of an i16, or an i32 that would fit one, whose step is `scale`. The result is an i16 at RESULT_SCALE."""
     position = g.mul(centre(g, x, 0), *position_factor("LOGISTIC", scale))
-    height = _height(g, position, 9, _LAST_ENTRY - 1)
-    mirrored = _mirrored(g, position, height, (1 << 25) - 1)
-    return g.cast(shift_right(g, mirrored, 10, rounding=True), "i16")
+
+    def mirrored() -> Tensor:
+        height = _height(g, position, 9, _LAST_ENTRY - 1)
+        signed = g.select(g.binary("GREATER_EQUAL", position, 0), height, g.subtract_from((1 << 25) - 1, height))
+        return g.cast(shift_right(g, signed, 10, rounding=True), "i16")
+
+    def by_tables() -> Tensor | None:
+        steps = _from_middle(g, position, 9, _LAST_ENTRY - 1, 10)
+        return steps and narrow(g, g.add(widen(g, steps), widen(g, g.like(steps, 1 << 14))), "i16")
+
+    return g.either(mirrored, by_tables, cheaper=True)
 
 
 def tanh_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     """Like `logistic_int16`, since `tanh(x) = 2 * logistic(2 * x) - 1`."""
     position = g.mul(centre(g, x, 0), *position_factor("TANH", scale))
-    height = g.sub(_height(g, position, 8, _LAST_ENTRY), 1 << 23)
-    mirrored = _mirrored(g, position, height, -1)
-    return g.cast(shift_right(g, mirrored, 8, rounding=True), "i16")
+
+    def mirrored() -> Tensor:
+        height = g.sub(_height(g, position, 8, _LAST_ENTRY), 1 << 23)
+        signed = g.select(g.binary("GREATER_EQUAL", position, 0), height, g.subtract_from(-1, height))
+        return g.cast(shift_right(g, signed, 8, rounding=True), "i16")
+
+    return g.either(mirrored, lambda: _from_middle(g, position, 8, _LAST_ENTRY, 8), cheaper=True)
 
 
 def position_factor(curve: str, scale: float) -> tuple[int, int]:
@@ -43,13 +57,23 @@ def position_factor(curve: str, scale: float) -> tuple[int, int]:
     return min(int(multiplier), 65535), shift
 
 
-def _mirrored(g: Builder, position: Tensor, height: Tensor, top: int) -> Tensor:
-    """`height`, or `top - height` where the position is negative."""
-    mirror = g.subtract_from(top, height)
-    return g.either(
-        lambda: g.select(g.binary("GREATER_EQUAL", position, 0), height, mirror),
-        lambda: g.add(height, g.mul(g.sub(height, mirror), shift_right(g, position, 31))),
-    )
+def _from_middle(g: Builder, position: Tensor, bits: int, last: int, dropped: int) -> Tensor | None:
+    """`_height` less its value at zero, with the position's sign, and less `dropped` bits.
+
+    An int16 TABLE interpolates with too few bits, so two are read at their entries alone: the start and the rise.
+    """
+    half = [entry - (1 << 15) for entry in _entries()[: last + 1]]
+    half += half[-1:] * (258 - len(half))
+    starts = [-entry for entry in half[256:0:-1]] + half
+    index = rescale(g, g.sub(position, 1 << (bits - 1)), 2.0**-bits, "i16", once=True)
+    # Where this saturates, the curve is level.
+    key = rescale(g, index, 1 << INT16_SEGMENT_BITS, "i16")
+    start = interpolate_by_table(g, key, starts[:-1])
+    rise = interpolate_by_table(g, key, [after - before for before, after in pairwise(starts)])
+    if start is None or rise is None:
+        return None
+    past = narrow(g, g.sub(position, g.mul(index, 1 << bits)), "i16")
+    return divide_away(g, g.add(g.mul(start, 1 << bits), g.mul(rise, past)), 1 << dropped, "i16")
 
 
 def _height(g: Builder, position: Tensor, bits: int, last: int) -> Tensor:
@@ -58,6 +82,7 @@ def _height(g: Builder, position: Tensor, bits: int, last: int) -> Tensor:
     return interpolate(g, bounded, bits, _LAST_ENTRY + 1, lambda: [entry << bits for entry in _entries()])
 
 
+@cache
 def _entries() -> list[int]:
     """Each is raised by half of what a chord falls short of the curve, which evens out the error."""
 

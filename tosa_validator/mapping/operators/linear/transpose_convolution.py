@@ -16,13 +16,8 @@ from tosa_validator.mapping.registry import maps
 @maps("TRANSPOSE_CONV")
 def transpose_conv(op: Call, g: Builder) -> Tensor:
     """TRANSPOSE_CONV2D, then RESCALE and CLAMP."""
-    return convolve_transposed(op, g, spread=False)
-
-
-def convolve_transposed(op: Call, g: Builder, spread: bool) -> Tensor:
-    """An input that is `spread` out with zeros needs no stride."""
     weight, x = op.operand(1), op.operand(2)
-    shape = _result_shape(op, g)
+    shape = result_shape(op, g)
     check_shape(shape)
     batch, *sizes, depth = x.shape_of_rank(4, "the input")
     channels, *kernel, weight_depth = weight.shape_of_rank(4, "the filter")
@@ -39,13 +34,10 @@ def convolve_transposed(op: Call, g: Builder, spread: bool) -> Tensor:
         out_pad += -before, after
         computed.append(reached + after)
     product = Product(g, x, weight, op.optional(3), channels, op.output)
-    image = hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True)
-    if spread:
-        image, stride = g.spread(g.spread(image, 1, stride[0], x.zero_point), 2, stride[1], x.zero_point), (1, 1)
     sums = convolve(
         g,
         "TRANSPOSE_CONV2D",
-        image,
+        hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True),
         product.weight,
         product.bias,
         product.zero_points,
@@ -57,7 +49,7 @@ def convolve_transposed(op: Call, g: Builder, spread: bool) -> Tensor:
     return activate(g, result, op.options["fused_activation_function"], op.output)
 
 
-def _result_shape(op: Call, g: Builder) -> tuple[int, ...]:
+def result_shape(op: Call, g: Builder) -> tuple[int, ...]:
     wanted, stated = op.operand(0), op.output.tensor
     is_stated = stated.signature is None and len(stated.shape) == 4 and op.walk.context.shapes_are_stored
     if wanted.is_constant or not is_stated:

@@ -1,0 +1,48 @@
+"""Whether a small error in an operator's result is still small at the model's outputs.
+
+A layer with weights adds up the errors of its inputs, and a deep network makes one step into dozens. So errors are
+followed only through operators whose effect on them is known.
+"""
+
+from __future__ import annotations
+
+from math import ceil
+
+from tosa_validator.formats.tflite.model import Operator, Tensor
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.kernels.quantized import reach_of
+from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.sections.float_search import MOVES
+
+_STEPS_ALLOWED = {"INT8": 1, "UINT8": 1, "INT16": 8}
+_KEEPING = MOVES | {"DEQUANTIZE", "MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN"}
+
+
+def stays_close(op: Call, steps: int) -> bool:
+    subgraph, errors = op.walk.subgraph, {op.output.tensor: steps}
+    if len(op.walk.context.stack) > 1:
+        return False
+    later = subgraph.operators[(op.source.location.index or 0) + 1 :]
+    op.walk.g.spend(len(later) >> 8)
+    for reader in later:
+        if reader.type != "SHAPE" and not errors.keys().isdisjoint(reader.inputs):
+            error = None if reader in op.walk.context.broken else _passed_on(reader, errors)
+            if error is None:
+                return False
+            errors.update(dict.fromkeys(reader.outputs, error))
+    return all(error <= _STEPS_ALLOWED.get(tensor.type, error) for tensor, error in errors.items())
+
+
+def _passed_on(reader: Operator, errors: dict[Tensor, int]) -> int | None:
+    """The most steps by which the reader's results can be off."""
+    operands = [tensor for tensor in reader.inputs if tensor]
+    if reader.type in _KEEPING:
+        return max(errors.get(tensor, 0) for tensor in operands)
+    tensors = (*operands, *reader.outputs)
+    if reader.type not in ("QUANTIZE", "MUL") or not all(x.type in _STEPS_ALLOWED and x.scales for x in tensors):
+        return None
+    a, *others, result = map(Result, tensors)
+    real = errors.get(a.tensor, 0) * a.scale
+    for b in others:
+        real = (real * reach_of(b) + errors.get(b.tensor, 0) * a.scale * reach_of(a)) * b.scale
+    return ceil(min(real / result.scale, 1 << 16)) if result.scale > 0 else None
