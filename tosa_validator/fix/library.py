@@ -22,6 +22,7 @@ def fix_model(
     keep_run: int | str | None = None,
     cut_after: Iterable[int | str] = (),
     rounding: Rounding | None = None,
+    exact: bool = False,
     signature: str | None = None,
     accept: Iterable[str] = (),
     accept_custom: Iterable[str] = (),
@@ -41,6 +42,7 @@ def fix_model(
     options = Options(
         input_shapes=input_shapes,
         rounding=rounding,
+        exact=exact,
         signature=signature,
         accept=accept,
         accept_custom=accept_custom,
