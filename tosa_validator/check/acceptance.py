@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from tosa_validator.check.options import Options
 from tosa_validator.check.rule_index import rules_named_by
@@ -15,9 +15,16 @@ _REFUSAL = "It cannot be accepted, since it left part of the file unchecked."
 
 
 class Acceptance:
-    def __init__(self, options: Options, limits: Sequence[Limit]) -> None:
+    """`model` is the one that the findings are about, if they are about a model."""
+
+    def __init__(self, options: Options, limits: Sequence[Limit], model: Model | None = None) -> None:
         self._options = options
         self._limits = limits
+        self._chosen: Container[Finding] = ()
+        if options.accept_io or options.accept_operators:
+            from tosa_validator.check.chosen_operators import ChosenOperators
+
+            self._chosen = ChosenOperators(options.accept_operators, options.accept_io, model)
 
     def weighed(self, findings: Iterable[Finding]) -> list[Finding]:
         """The findings, with those marked that the user accepts and whose rule allows it."""
@@ -25,7 +32,7 @@ class Acceptance:
 
     def _is_wanted(self, finding: Finding) -> bool:
         code = finding.location.operator if finding.location and finding.rule == rules.CUSTOM_OPERATOR.id else None
-        return finding.rule in self._options.accept or code in self._options.accept_custom
+        return finding.rule in self._options.accept or code in self._options.accept_custom or finding in self._chosen
 
     def _accepted(self, finding: Finding) -> Finding:
         rule = rules_named_by([finding], self._limits).get(finding.rule)

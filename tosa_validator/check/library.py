@@ -31,6 +31,8 @@ class _Arguments(TypedDict, total=False):
     part: str | None
     accept: Iterable[str]
     accept_custom: Iterable[str]
+    accept_io: bool
+    accept_operator: Iterable[str | int] | int
     constraints: Iterable[Constraint]
 
 
@@ -45,14 +47,17 @@ def validate(
     part: str | None = None,
     accept: Iterable[str] = (),
     accept_custom: Iterable[str] = (),
+    accept_io: bool = False,
+    accept_operator: Iterable[str | int] | int = (),
     constraints: Iterable[Constraint] = (),
 ) -> Report:
     """Check a TFLite model or a TOSA graph: a path, bytes, a binary file or a Graph.
 
     With no `target`, every profile and extension is allowed, and `requires` says which are needed. `accept` takes
-    rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `constraints` are
-    the caller's own: see `constraint`. `part` picks one model or graph of a file that holds several.
-    With `exact`, a device gets no quicker form that differs from TFLite.
+    rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `accept_operator`
+    does the same for operators, by type or by position, and `accept_io` for the conversions at a model's inputs and
+    outputs. `constraints` are the caller's own: see `constraint`. `part` picks one model or graph of a file that
+    holds several. With `exact`, a device gets no quicker form that differs from TFLite.
 
     Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
     """
@@ -64,6 +69,8 @@ def validate(
         part=part,
         accept=accept,
         accept_custom=accept_custom,
+        accept_io=accept_io,
+        accept_operator=accept_operator,
         constraints=constraints,
     )
     device = device_of(target)

@@ -24,16 +24,9 @@ class Options:
     """
 
     __slots__ = (
-        "input_shapes",
-        "default_shapes",
-        "rounding",
-        "exact",
-        "signature",
-        "accept",
-        "accept_custom",
-        "limits",
-        "part",
-    )
+        "input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "accept_io",
+        "accept_operators", "limits", "part", "exact",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -46,6 +39,8 @@ class Options:
         part: str | None = None,
         accept: Iterable[str] = (),
         accept_custom: Iterable[str] = (),
+        accept_io: bool = False,
+        accept_operator: Iterable[str | int] | int = (),
         constraints: Iterable[Callable[[Any], bool]] = (),
     ) -> None:
         if rounding is not None and rounding not in ROUNDINGS:
@@ -62,6 +57,9 @@ class Options:
         self.limits = tuple(map(_limit, several(constraints)))
         self.accept = _names(accept, "accept")
         self.accept_custom = _names(accept_custom, "accept_custom")
+        require_type(accept_io, bool, "accepting the inputs and outputs is true or false")
+        self.accept_io = accept_io
+        self.accept_operators = _operators(accept_operator)
         require_known(self.accept)
 
     def on_top_of(self, settings: Options) -> Options:
@@ -80,7 +78,8 @@ class Options:
     def accepting_nothing(self) -> Options:
         """For what writes a graph, which with a finding accepted would be illegal or have a hole."""
         strict = self.on_top_of(Options())
-        strict.accept = strict.accept_custom = frozenset()
+        strict.accept = strict.accept_custom = strict.accept_operators = frozenset()
+        strict.accept_io = False
         return strict
 
 
@@ -112,6 +111,14 @@ def _limit(constraint: Callable[[Any], bool]) -> Limit:
     from tosa_validator.devices.user_constraints import UserLimit
 
     return UserLimit(constraint)
+
+
+def _operators(given: Iterable[str | int] | int) -> frozenset[str | tuple[int, int]]:
+    if not (operators := several(given)):
+        return frozenset()
+    from tosa_validator.check.chosen_operators import parse_operators
+
+    return parse_operators(operators)
 
 
 def several(given: Any) -> tuple[Any, ...]:

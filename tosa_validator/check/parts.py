@@ -69,7 +69,7 @@ def check_part(
     findings = part.findings
     if part.model is not None:
         findings = [advised(finding, part.model, device.target) for finding in findings]
-    acceptance = Acceptance(options, device.limits)
+    acceptance = Acceptance(options, device.limits, part.model)
     findings = acceptance.weighed(findings)
     if part.model is not None:
         left_open, assumed = doubts(part.model, part.mapped, findings)

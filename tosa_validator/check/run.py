@@ -12,6 +12,7 @@ from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart, check_part
 from tosa_validator.check.rule_index import rules_named_by
 from tosa_validator.check.sources import Source
+from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.parts import Part, within
@@ -27,6 +28,8 @@ def check(
     source: Source, device: Device | None, options: Options, with_operators: bool = True
 ) -> tuple[Report, list[CheckedPart]]:
     """The report, and for those who go on to write or run a graph, the parts that it speaks of."""
+    if len(source.parts) > 1 and not all(isinstance(each, str) for each in options.accept_operators):
+        raise UsageError("the file has several parts, so a position does not say which operator to accept: give a type")
     parts: list[CheckedPart] = []
     findings: list[Finding] = []
     for part, own_options in _chosen(source.parts, options):

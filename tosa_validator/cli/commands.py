@@ -67,6 +67,8 @@ _PART = Flag("--part", "NAME", "take only this model or graph of a file that hol
 _JUDGING = (
     Flag("--accept", "RULE", "report this rule's findings but do not count them", repeats=True),
     Flag("--accept-custom", "CODE", "likewise for this custom operator", repeats=True),
+    Flag("--accept-operator", "TYPE|INDEX", "likewise for the operators of a type, or one such as 7", repeats=True),
+    Flag("--accept-io", None, "likewise for the conversions at a model's inputs and outputs"),
     Flag("--constraints", "FILE.py", "run this Python file, and apply the functions in its list CONSTRAINTS"),
 )
 _CONFIG = (

@@ -16,7 +16,9 @@ from tosa_validator.formats.source import file_name
 _TABLE = "tosa-validator"
 # A table that was overlooked would leave the target wide open, so near misses are refused.
 _SPELLINGS = (_TABLE, "tosa_validator", "tosa-validate", "tosa_validate")
-_KEYS = ("target", "targets", "input-shapes", "rounding", "exact", "accept", "accept-custom")
+_KEYS = (
+    "target", "targets", "input-shapes", "rounding", "exact", "accept", "accept-custom", "accept-io", "accept-operator",
+)  # fmt: skip
 
 
 class Config:
@@ -38,6 +40,8 @@ class Config:
             exact=table.get("exact", False),
             accept=_strings(table, "accept"),
             accept_custom=_strings(table, "accept-custom"),
+            accept_io=table.get("accept-io", False),
+            accept_operator=table.get("accept-operator", ()),
         )
 
     def device(self, text: str, folder: str = "") -> Device:

@@ -31,6 +31,8 @@ def options_from(arguments: SimpleNamespace, config: Config, several_files: bool
         part=flags.get("part"),
         accept=flags.get("accept", ()),
         accept_custom=flags.get("accept_custom", ()),
+        accept_io=flags.get("accept_io", False),
+        accept_operator=flags.get("accept_operator", ()),
         constraints=_constraints(flags.get("constraints")),
     )
     return given.on_top_of(config.options)

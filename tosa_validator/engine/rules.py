@@ -153,3 +153,9 @@ VARIABLE_MAYBE_UNWRITTEN = Rule(
     "A variable with no initial value is always written before a read.",
     "Give the variable an initial_value, or write it first.",
 )
+
+
+def is_about_types(rule_id: str) -> bool:
+    """Whether it says that the target has no such operator or tensor for these element types."""
+    owner, _, name = rule_id.partition(".")
+    return rule_id == TYPE.id or (name == "types" and owner.isupper())
