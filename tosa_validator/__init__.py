@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from tosa_validator.fix.result import Change, FixResult
     from tosa_validator.graph.by_hand import literal
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
+    from tosa_validator.report.causes import Cause
     from tosa_validator.report.operators import OperatorReport
     from tosa_validator.report.report import Report
 
 __all__ = [
+    "Cause",
     "Change",
     "ConformanceError",
     "Finding",
@@ -70,6 +72,7 @@ _MODULES = {
     "fix.result": ("Change", "FixResult"),
     "graph.by_hand": ("literal",),
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
+    "report.causes": ("Cause",),
     "report.operators": ("OperatorReport",),
     "report.report": ("Report",),
 }

@@ -44,6 +44,11 @@ class Edge:
         kinds = {op.type for op in self.conversions}
         return sides[0] if len(forms) == len(kinds) == 1 and len(sides[0].scales) <= 1 else None
 
+    @property
+    def can_move(self) -> bool:
+        """Whether a host could take it over. It could not tell a cast of a quantized tensor from dequantizing."""
+        return self.inner is not None and not (self.conversions[0].type == "CAST" and self.inner.scales)
+
 
 class Flow:
     """Which operator writes each tensor of a subgraph, and which read it."""

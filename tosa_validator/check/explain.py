@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tosa_rules import VERSIONS, Target, operator, operator_names, specification, widest_target
 from tosa_rules.tables import Argument, OperatorTable
 from tosa_rules.target import in_order
+from tosa_validator.check.diagnosis.kinds import KINDS
 from tosa_validator.check.rule_index import find_rule, rule_ids
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import VERDICT_OF_KIND
@@ -25,6 +26,10 @@ def explain(page: Page, given: str, device: Device | None) -> None:
         _write_rule(page, rule)
         if rule.id.endswith(".types") and (table := _table(name.partition(".")[0], target)):
             _write_rows(page, table, chosen)
+    if kind := KINDS.get(given.lower().strip("[]")):
+        page.line((kind.id, "bold"), " is a cause of findings")
+        page.line("  ", kind.meaning)
+        page.line("  ", ("hint: ", "dim"), kind.cure)
     if name in BUILTIN_OPERATORS:
         _write_mapping(page, name)
     if table := _table(name, target):
@@ -46,7 +51,12 @@ def _table(name: str, target: Target) -> OperatorTable | None:
 def _unknown(name: str) -> UsageError:
     if name.startswith(USER_PREFIX):
         return UsageError(f"{name} is a constraint of your own, and its docstring says what it means")
-    known = [*rule_ids(), *BUILTIN_OPERATORS, *(each for version in VERSIONS for each in operator_names(version))]
+    known = [
+        *rule_ids(),
+        *KINDS,
+        *BUILTIN_OPERATORS,
+        *(each for version in VERSIONS for each in operator_names(version)),
+    ]
     return UsageError(f"{name!r} is no rule, TOSA operator or builtin TFLite operator{did_you_mean(name, known)}")
 
 

@@ -78,7 +78,8 @@ class Options:
     def accepting_nothing(self) -> Options:
         """For what writes a graph, which with a finding accepted would be illegal or have a hole."""
         strict = self.on_top_of(Options())
-        strict.accept = strict.accept_custom = strict.accept_operators = frozenset()
+        strict.accept = strict.accept_custom = frozenset()
+        strict.accept_operators = frozenset()
         strict.accept_io = False
         return strict
 

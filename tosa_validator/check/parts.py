@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tosa_rules import VERSIONS, Target, TargetError, widest_target
 from tosa_validator.check.acceptance import Acceptance, doubts
-from tosa_validator.check.advice import advised
+from tosa_validator.check.model_warnings import destroyed_tensors, placeholder_shapes
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.findings import Finding, verdict_of
@@ -27,10 +27,11 @@ DEFAULT_VERSION = "1.0"
 class CheckedPart:
     """The graph of one part of a file, and its `judgement` for a device.
 
-    For a model, `mapped` are the operators that the graph computes, whether or not they became any node.
+    For a model, `mapped` are the operators that the graph computes, whether or not they became any node, and
+    `resized` has the true shape of each result whose stored one is a placeholder.
     """
 
-    __slots__ = ("name", "device", "graph", "judgement", "assumptions", "model", "mapped")
+    __slots__ = ("name", "device", "graph", "judgement", "assumptions", "model", "mapped", "resized")
 
     def __init__(
         self,
@@ -48,6 +49,7 @@ class CheckedPart:
         self.assumptions = list(assumptions)
         self.model = model
         self.mapped = mapped
+        self.resized: dict[tflite.Tensor, tuple[int, ...]] = {}
 
     @property
     def findings(self) -> list[Finding]:
@@ -66,11 +68,8 @@ def check_part(
     part = _judged(content, device, options)
     part.name = name
     _look_in_later_versions(part, options)
-    findings = part.findings
-    if part.model is not None:
-        findings = [advised(finding, part.model, device.target) for finding in findings]
     acceptance = Acceptance(options, device.limits, part.model)
-    findings = acceptance.weighed(findings)
+    findings = acceptance.weighed(part.findings)
     if part.model is not None:
         left_open, assumed = doubts(part.model, part.mapped, findings)
         findings += left_open
@@ -96,8 +95,15 @@ def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> 
     abilities = Abilities(device.takes, device.prefers_speed, options.exact) if device.name else Abilities()
     shapes |= options.input_shapes
     mapped = map_model(content, device.target, shapes, options.rounding, options.signature, abilities)
-    judgement = judge(mapped.graph, device.target, options.accept)
-    return CheckedPart(device, mapped.graph, judgement, mapped.assumptions, content, mapped.operators)
+    is_named = device.name is not None
+    judgement = judge(mapped.graph, device.target, options.accept, is_named)
+    part = CheckedPart(device, mapped.graph, judgement, mapped.assumptions, content, mapped.operators)
+    part.resized = mapped.resized
+    # A device's compiler reads the file, and so knows nothing of the shapes that were given here.
+    if mapped.shapes_are_stored or is_named:
+        judgement.findings += placeholder_shapes(content, mapped.resized)
+    judgement.findings += destroyed_tensors(content)
+    return part
 
 
 def _judged_graph(graph: Graph, device: Device, options: Options) -> CheckedPart:
@@ -108,7 +114,7 @@ def _judged_graph(graph: Graph, device: Device, options: Options) -> CheckedPart
 
         if given := given_shapes(graph, options):
             return CheckedPart(device, *judged_with_shapes(graph, given, device.target, options))
-    judgement = judge(graph, device.target, options.accept)
+    judgement = judge(graph, device.target, options.accept, for_device=device.name is not None)
     if any(finding.rule == UNKNOWN_DIMENSION.id for finding in judgement.findings):
         from tosa_validator.check.open_graphs import look_at_every_size
 

@@ -18,3 +18,16 @@ NOTHING_TO_CHECK = Rule(
     "The file holds at least one model or graph that can be checked.",
     "Check a file that holds a TFLite model or a TOSA graph.",
 )
+PLACEHOLDER_SHAPES = Rule(
+    "model.placeholder-shapes",
+    "warning",
+    "A model with open dimensions stores the shapes that it computes, since Vela and TFLite Micro trust them.",
+    "Convert it with a fixed batch, or pin its shapes with `tosa-validate fix`.",
+)
+DESTROYED_TENSOR = Rule(
+    "model.destroyed-tensor",
+    "warning",
+    "No result has a scale so large that the whole range of an operand falls within one step.",
+    "Keep huge values, such as a mask of -1e9, out of the model, and quantize it again.",
+)
+DIAGNOSED_WARNINGS = (PLACEHOLDER_SHAPES.id, DESTROYED_TENSOR.id)

@@ -41,6 +41,12 @@ def check(
         findings += (_finding_in(part.name, finding) for finding in found)
     if not parts:
         findings.append(rules.NOTHING_TO_CHECK.finding(None, "it holds no model or graph that can be checked"))
+    diagnosis = None
+    if any(each.severity == "error" or each.rule in rules.DIAGNOSED_WARNINGS for each in findings):
+        from tosa_validator.check.diagnosis.diagnose import diagnose
+
+        diagnosis = diagnose(source, parts, findings, device, options)
+        findings = diagnosis.findings
     device = device or (parts[0].device if parts else None)
     target = device.target if device else None
     requires = _joint_requirement(parts)
@@ -60,6 +66,9 @@ def check(
         assumptions=_assumptions(parts, device, options),
         needs=_needs(parts) if requires else None,
         drafts=sorted({each.version for each in (target, requires) if each and each.draft}),
+        causes=diagnosis.causes if diagnosis else (),
+        macs=diagnosis.macs if diagnosis else None,
+        failing_macs=diagnosis.failing_macs if diagnosis else None,
         operator_count=count,
         operators=() if not with_operators else operators() if count <= _LISTED_AT_ONCE else operators,
         rules=rules_named_by(findings, (limit for part in parts for limit in part.device.limits)),

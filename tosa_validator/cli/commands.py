@@ -111,8 +111,8 @@ COMMANDS = {
         *_CONFIG,
     ),
     "explain": Command(
-        "describe a rule, a TOSA operator or a TFLite operator",
-        {"name": "such as CONV2D.types, RESIZE or CONV_2D"},
+        "describe a rule, a cause, a TOSA operator or a TFLite operator",
+        {"name": "such as CONV2D.types, float-io, RESIZE or CONV_2D"},
         _TARGET,
         *_CONFIG,
     ),

@@ -18,9 +18,10 @@ class GraphFault(Fault):
 
     It is `curable` if another target could lift it. Among the faults of one origin, one whose `cause` is part of a
     more telling fault's cause is left out. `is_unset` marks a fault about an attribute that is missing.
+    `device_hint` takes the place of a hint that offers another target, since a device's is not the user's to change.
     """
 
-    __slots__ = ("operator", "curable", "cause", "is_unset")
+    __slots__ = ("operator", "curable", "cause", "is_unset", "device_hint")
 
     def __init__(
         self,
@@ -32,12 +33,14 @@ class GraphFault(Fault):
         curable: bool = False,
         cause: frozenset[str] = frozenset(),
         is_unset: bool = False,
+        device_hint: str | None = None,
     ) -> None:
         super().__init__(rule, detail, hint)
         self.operator = operator
         self.curable = curable
         self.cause = cause
         self.is_unset = is_unset
+        self.device_hint = device_hint
 
     @property
     def is_fatal(self) -> bool:
@@ -47,12 +50,12 @@ class GraphFault(Fault):
     def weight(self) -> int:
         return _WEIGHTS.get(self.operator.group, _USUAL_WEIGHT) if self.operator else 0
 
-    def finding(self, origin: Location | None) -> Finding:
+    def finding(self, origin: Location | None, for_device: bool = False) -> Finding:
         """It names TOSA's operator where that is not the one in the user's file."""
         source = ((origin and origin.operator) or "").removeprefix("tosa.").upper()
-        if self.operator and source != self.operator.name:
-            return self.at(origin, f"in TOSA's {self.operator.name},")
-        return self.at(origin)
+        subject = f"in TOSA's {self.operator.name}," if self.operator and source != self.operator.name else ""
+        finding = self.at(origin, subject)
+        return finding.replace(hint=self.device_hint) if for_device and self.device_hint else finding
 
 
 class Findings:
@@ -71,13 +74,19 @@ class Findings:
     def has_fatal(self) -> bool:
         return any(fault.is_fatal for _, faults in self._faults for fault in faults)
 
-    def worth_telling(self, reported: Container[Location | None], accepted: Container[str]) -> list[Finding]:
+    def worth_telling(
+        self, reported: Container[Location | None], accepted: Container[str], for_device: bool
+    ) -> list[Finding]:
         """A reader leaves out an attribute that it has refused, so where it has `reported`, that is not said again."""
         by_origin: dict[Location | None, list[GraphFault]] = {}
         for origin, faults in self._faults:
             new = (fault for fault in faults if not (fault.is_unset and origin in reported))
             by_origin.setdefault(origin, []).extend(new)
-        return [fault.finding(origin) for origin, faults in by_origin.items() for fault in _distinct(faults, accepted)]
+        return [
+            fault.finding(origin, for_device)
+            for origin, faults in by_origin.items()
+            for fault in _distinct(faults, accepted)
+        ]
 
 
 def _distinct(faults: list[GraphFault], accepted: Container[str]) -> list[GraphFault]:

@@ -26,13 +26,16 @@ class Judgement:
         self.needs = needs
 
 
-def judge(graph: Graph, target: Target, accepted: Container[str] = ()) -> Judgement:
-    """A finding of an `accepted` rule will not count, so it does not stand for others with the same cause."""
+def judge(graph: Graph, target: Target, accepted: Container[str] = (), for_device: bool = False) -> Judgement:
+    """A finding of an `accepted` rule will not count, so it does not stand for others with the same cause.
+
+    The hints `for_device` offer no other target.
+    """
     reported = {finding.location for finding in graph.findings if finding.severity == "error"}
     context = Context(target, damaged=bool(reported))
     walk = GraphWalk(context)
     walk.run(graph)
-    findings = [*graph.findings, *walk.findings.worth_telling(reported, accepted)]
+    findings = [*graph.findings, *walk.findings.worth_telling(reported, accepted, for_device)]
     level = context.levels.strictest()
     if reported or level is None or walk.findings.has_fatal():
         return Judgement(findings, None, {})

@@ -39,4 +39,6 @@ class NodeFaults:
             missing = missing_features(needs, self._context.target)
             rule, detail = operator_rule(self._operator, name), f"{what}, which needs {named(missing)}"
             hint = f"{rule.hint} A target with {as_words(missing)} accepts it as it is."
-            self.faults.append(GraphFault(rule, detail, hint, operator=self._operator, curable=True))
+            self.faults.append(
+                GraphFault(rule, detail, hint, operator=self._operator, curable=True, device_hint=rule.hint)
+            )

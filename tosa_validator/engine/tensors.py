@@ -130,7 +130,9 @@ def type_faults(context: Context, dtype: str, label: str, demands: list[Needs]) 
     missing = missing_features(needs, context.target)
     detail = f"{label} is {dtype}, which needs {named(missing)}"
     hint = f"Add {as_words(missing)} to the target if the device has it, or use a type that the target has."
-    return [GraphFault(rules.TYPE, detail, hint, curable=True, cause=missing)]
+    return [
+        GraphFault(rules.TYPE, detail, hint, curable=True, cause=missing, device_hint="Use a type that the device has.")
+    ]
 
 
 def lone_faults(context: Context, tensor: Tensor, label: str) -> list[GraphFault]:

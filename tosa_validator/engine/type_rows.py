@@ -18,6 +18,10 @@ Slot = tuple[str, bool, str]
 
 # The cause that all misses of one origin share, so that only the most telling is reported.
 _NO_ROW = frozenset(["types"])
+# Where every type that the operator has would change what it computes.
+_OTHERWISE = "do this step with other operators or on the host"
+# Frameworks take the wide type by default, for values that the narrow one holds well enough.
+_USUAL_NARROWING = {"i64": "i32", "fp64": "fp32", "f64": "fp32"}
 
 
 class Match:
@@ -72,6 +76,18 @@ def _gap(found: str, wanted: str) -> int:
     return 100 if wanted in ("i8", "fp32") else 200
 
 
+def _keeps_meaning(found: str, wanted: str) -> bool:
+    """Whether a tensor of the wanted type stands for the same values."""
+    if found == wanted or not {NO_TYPE, "shape"}.isdisjoint((found, wanted)):
+        return True
+    if found in _USUAL_NARROWING:
+        return wanted == _USUAL_NARROWING[found]
+    if found.startswith("i") and wanted.startswith("i"):
+        return packing.BITS.get(found, 64) < packing.BITS.get(wanted, 0) <= 32
+    is_wider = wanted == "fp32" or (wanted == "fp16" and packing.BITS.get(found, 16) < 16)
+    return is_wider and found.startswith(("fp", "bf"))
+
+
 class _Table:
     """An operator's rows, set against the types that one node has."""
 
@@ -99,6 +115,21 @@ class _Table:
         # Those that are left agree in every column that the node has.
         return rows if rows and self.expected(rows[0]) == self.found else []
 
+    def faithful(self) -> list[Row]:
+        """The rows that the node could be given without changing what it means.
+
+        An accumulator may change, and so may a result whose type follows from those of the operands.
+        """
+        arguments = {argument.name: argument for argument in self.operator.arguments}
+        all_chosen = self.operator.group in ("type-conversion", "data-node", "variable")
+        kept = [at for at in self._firsts() if all_chosen or arguments[self.slots[at][0]].category == "input"]
+        signatures = ((row, self.expected(row)) for row in self.operator.rows)
+        return [row for row, types in signatures if all(_keeps_meaning(self.found[at], types[at]) for at in kept)]
+
+    def _firsts(self) -> list[int]:
+        """The first argument of each column."""
+        return sorted(self.declared.index(column) for column in self.operator.columns if column in self.declared)
+
     def nearest(self, rows: Iterable[Row], target: Target) -> Row:
         def distance(row: Row) -> tuple[object, ...]:
             wrong = [found != wanted for found, wanted in zip(self.found, self.expected(row), strict=True)]
@@ -122,8 +153,7 @@ class _Table:
 
     def signature(self, types: list[str]) -> str:
         """The first argument of each column, with its type."""
-        firsts = [self.declared.index(column) for column in self.operator.columns if column in self.declared]
-        return ", ".join(f"{self.label(at)} {types[at]}" for at in sorted(firsts) if types[at] != NO_TYPE)
+        return ", ".join(f"{self.label(at)} {types[at]}" for at in self._firsts() if types[at] != NO_TYPE)
 
 
 def _not_enabled(target: Target, table: _Table, needs: Needs) -> GraphFault:
@@ -131,33 +161,49 @@ def _not_enabled(target: Target, table: _Table, needs: Needs) -> GraphFault:
     signature = table.signature(table.found)
     subject = f"these types ({signature}) need" if signature else "this operator needs"
     detail = f"{subject} {named(missing)}, which the target lacks"
-    enabled = [row for row in table.operator.rows if target.meets(row.needs)]
-    hint = f"Add {as_words(missing)} to the target if the device has it"
-    if "PRO-FP" in missing:
-        hint += ", or quantize this layer (for a model: full-integer conversion, with int8 inputs and outputs)"
-    elif enabled:
-        hint += f", or use types that the target has: {table.signature(table.expected(table.nearest(enabled, target)))}"
-    rule = operator_rule(table.operator, "types")
-    return GraphFault(rule, detail, f"{hint}.", operator=table.operator, curable=True, cause=missing)
+    if rows := [row for row in table.faithful() if target.meets(row.needs)]:
+        cure = f"use types that the target has: {table.signature(table.expected(table.nearest(rows, target)))}"
+    else:
+        cure = _OTHERWISE
+    return GraphFault(
+        operator_rule(table.operator, "types"),
+        detail,
+        f"Add {as_words(missing)} to the target if the device has it, or {cure}.",
+        operator=table.operator,
+        curable=True,
+        cause=missing,
+        device_hint=_sentence(cure),
+    )
 
 
 def _no_row(target: Target, table: _Table) -> GraphFault:
-    row = table.nearest(table.operator.rows, target)
+    faithful = table.faithful()
+    row = table.nearest(faithful or table.operator.rows, target)
     wanted = table.expected(row)
     wrong = [at for at, found in enumerate(table.found) if found != wanted[at]]
-    lacking = [at for at in wrong if _is_lacking(table.found[at], table.operator)]
-    if lacking:
+    if lacking := [at for at in wrong if _is_lacking(table.found[at], table.operator)]:
         detail = f"{table.state(lacking)}, which TOSA {target.version} lacks"
-    else:
+    elif faithful:
         legal = " and ".join(dict.fromkeys(_spoken(wanted[at]) for at in wrong))
         detail = f"{table.state(wrong)}, where the nearest signature in TOSA {target.version} has {legal}"
-    signature = table.signature(wanted)
-    hint = f"Use types that it has ({signature})" if signature else "Use that type"
-    if not target.meets(row.needs):
-        hint += f" and add {as_words(missing_features(row.needs, target))} to the target"
-    later = _later_target(table.operator.name, table.slots, target)
-    hint += f", or target {later}." if later else "."
-    return GraphFault(operator_rule(table.operator, "types"), detail, hint, operator=table.operator, cause=_NO_ROW)
+    else:
+        detail = f"TOSA {target.version} has no signature with these types ({table.signature(table.found)})"
+    cure = device_cure = _OTHERWISE
+    if faithful:
+        signature = table.signature(wanted)
+        cure = f"use types that it has ({signature})" if signature else "use that type"
+        if target.meets(row.needs):
+            device_cure = cure
+        else:
+            cure += f" and add {as_words(missing_features(row.needs, target))} to the target"
+    if later := _later_target(table.operator.name, table.slots, target):
+        cure = f"{cure}, or target {later}"
+    rule, hint = operator_rule(table.operator, "types"), _sentence(cure)
+    return GraphFault(rule, detail, hint, operator=table.operator, cause=_NO_ROW, device_hint=_sentence(device_cure))
+
+
+def _sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
 
 
 def _is_lacking(dtype: str, operator: OperatorTable) -> bool:

@@ -24,12 +24,18 @@ from tosa_validator.mapping.walk import ModelContext, Walk, finding_of, own_outp
 
 
 class MappedModel:
-    """The graph's findings are TFLite's own faults and what could not be mapped. `operators` are those that were."""
+    """The graph's findings are TFLite's own faults and what could not be mapped. `operators` are those that were.
 
-    def __init__(self, graph: Graph, assumptions: list[str], operators: list[tflite.Operator]) -> None:
+    `resized` has the true shape of each result whose stored one is a placeholder. Unless `shapes_are_stored`, that
+    may be only because the user gave other shapes for the inputs.
+    """
+
+    def __init__(self, graph: Graph, assumptions: list[str], context: ModelContext) -> None:
         self.graph = graph
         self.assumptions = assumptions
-        self.operators = operators
+        self.operators = context.mapped
+        self.resized = context.resized
+        self.shapes_are_stored = context.shapes_are_stored
 
 
 def map_model(
@@ -61,7 +67,7 @@ def map_model(
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))
     assumptions = list(dict.fromkeys(g.assumptions))
-    return MappedModel(Graph(entries, variables, target.version, findings=findings), assumptions, context.mapped)
+    return MappedModel(Graph(entries, variables, target.version, findings=findings), assumptions, context)
 
 
 def selected_entries(model: tflite.Model, key: str | None) -> list[tflite.Subgraph]:

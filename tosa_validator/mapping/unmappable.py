@@ -68,12 +68,15 @@ _DECLARATIONS: tuple[tuple[str, type[BeyondTosa | NotMapped], str, str], ...] = 
 )
 DECLARED = {name: (kind, why, hint) for names, kind, why, hint in _DECLARATIONS for name in names.split()}
 
+# The code of the one operator that a compiler leaves, and what it has compiled for.
+_COMPILED = {
+    "ethos-u": "Ethos-U, by Vela",
+    "edgetpu-custom-op": "the Edge TPU",
+    **dict.fromkeys(("DISPATCH_OP", "NeutronGraph", "vsi-npu"), "an NPU"),
+}
 _ANY_CUSTOM = "has no definition that TOSA could express", "Rewrite it with builtin operators, or run it outside."
 # Each is (how the codes begin, what such an operator is, the hint).
 _KNOWN_CUSTOM = (
-    (("ethos-u",), "is a model that Vela has already compiled for Ethos-U", _UNCOMPILED),
-    (("edgetpu-custom-op",), "is a model that is already compiled for the Edge TPU", _UNCOMPILED),
-    (("DISPATCH_OP", "NeutronGraph", "vsi-npu"), "is a model that is already compiled for an NPU", _UNCOMPILED),
     (
         ("TFLite_Detection_PostProcess",),
         "is detection post-processing: it decodes boxes and suppresses those that overlap",
@@ -133,6 +136,12 @@ def refusal_of_builtin(builtin: str) -> Refusal:
     )
 
 
+def compiled_for(code: str) -> str | None:
+    return next((device for start, device in _COMPILED.items() if code.startswith(start)), None)
+
+
 def _refusal_of_custom(code: str) -> Refusal:
+    if device := compiled_for(code):
+        return CustomOperator(f"the custom operator '{code}' is a model already compiled for {device}", _UNCOMPILED)
     what, hint = next(((what, hint) for starts, what, hint in _KNOWN_CUSTOM if code.startswith(starts)), _ANY_CUSTOM)
     return CustomOperator(f"the custom operator '{code}' {what}", hint)

@@ -46,6 +46,8 @@ class ModelContext:
         self.map_operator = map_operator
         self.plan_sections = plan_sections
         self.shapes_are_stored = True
+        # Results with open dimensions whose stored shape is only a placeholder, with the shape that they have.
+        self.resized: dict[tflite.Tensor, tuple[int, ...]] = {}
         self.stack: list[int] = []
         self.mapped: list[tflite.Operator] = []
         self.variables = Variables(model, g)
@@ -112,6 +114,8 @@ class Walk:
             self.operands[tensor] = operand
         if not value.name:
             value.name = tensor.name
+        if tensor.signature and operand.shape != tensor.shape and not self.mapping_unsure:
+            self.context.resized[tensor] = operand.shape
         if operand.shape != tensor.shape and self.states_shape(tensor):
             detail = (
                 f"the file gives its result the shape {list(tensor.shape)}, "

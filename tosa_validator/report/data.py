@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from tosa_validator.core.findings import Finding, Location, verdict_of
 from tosa_validator.core.rules import Rule
+from tosa_validator.report.causes import Cause
 from tosa_validator.report.operators import OperatorReport
 
 EXIT_STATUS = {"conforms": 0, "undecided": 1, "violates": 1, "unmappable": 1, "error": 2}
@@ -17,12 +18,13 @@ class ReportData:
     `target` is what the file was checked against, and `requires` a smallest target at which it conforms, if any.
     `needs` gives the operators that are responsible for each profile and extension. `drafts` names the draft
     versions of TOSA that those two targets belong to. `device` is the name of the device that has the `target`, if
-    one was named.
+    one was named. `causes` put findings down to something in the model. If an operator fails, `macs` counts the
+    multiply-accumulates of one run, and `failing_macs` those of all the operators that fail.
     """
 
     __slots__ = (
-        "file", "target", "device", "requires", "findings", "assumptions", "needs", "drafts", "operator_count",
-        "_operators", "_rules",
+        "file", "target", "device", "requires", "findings", "assumptions", "needs", "drafts", "causes", "macs",
+        "failing_macs", "operator_count", "_operators", "_rules",
     )  # fmt: skip
 
     def __init__(
@@ -36,6 +38,9 @@ class ReportData:
         assumptions: Iterable[str] = (),
         needs: Mapping[str, Sequence[Location]] | None = None,
         drafts: Iterable[str] = (),
+        causes: Iterable[Cause] = (),
+        macs: int | None = None,
+        failing_macs: int | None = None,
         operator_count: int = 0,
         operators: tuple[OperatorReport, ...] | Callable[[], tuple[OperatorReport, ...]] = (),
         rules: Mapping[str, Rule] | None = None,
@@ -48,6 +53,9 @@ class ReportData:
         self.assumptions = tuple(assumptions)
         self.needs = {feature: tuple(locations) for feature, locations in (needs or {}).items()}
         self.drafts = tuple(drafts)
+        self.causes = tuple(causes)
+        self.macs = macs
+        self.failing_macs = failing_macs
         self.operator_count = operator_count
         self._operators = operators
         self._rules = rules or {}

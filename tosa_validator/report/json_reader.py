@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from tosa_validator.core.errors import UnreadableError, require_type
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, Location, SourceFrame
+from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.json_writer import SCHEMA_VERSION
 from tosa_validator.report.operators import STATUSES, OperatorReport
@@ -35,21 +36,40 @@ def read_one(text: str | bytes, kind: type[R]) -> R:
 def read_result(result: object, kind: type[R]) -> R:
     operators = tuple(map(_operator, _items(result, "operators", dict)))
     needs = _field(result, "needs", dict)
+    findings = list(map(_finding, _items(result, "findings", dict)))
     report = kind(
         _field(result, "file", str),
         _optional(result, "target", str),
-        map(_finding, _items(result, "findings", dict)),
+        findings,
         device=_optional(result, "device", str),
         requires=_optional(result, "requires", str),
         assumptions=_items(result, "assumptions", str),
         needs={feature: list(map(_location, _items(needs, feature, dict))) for feature in needs},
         drafts=_items(result, "drafts", str),
+        causes=[_cause(entry, findings) for entry in _optional(result, "causes", list) or ()],
+        macs=_optional(result, "macs", int),
+        failing_macs=_optional(result, "failing_macs", int),
         operator_count=len(operators),
         operators=operators,
     )
     if (stated := _field(result, "verdict", str)) != report.verdict:
         raise _not_ours(f"its verdict is {stated!r}, but its findings give {report.verdict!r}")
     return report
+
+
+def _cause(entry: object, findings: list[Finding]) -> Cause:
+    positions = _items(entry, "findings", int)
+    if not all(0 <= at < len(findings) for at in positions):
+        raise _not_ours("a cause names a finding that the result does not have")
+    return Cause(
+        _field(entry, "id", str),
+        _field(entry, "summary", str),
+        tuple(map(_location, _items(entry, "culprits", dict))),
+        tuple(findings[at] for at in positions),
+        _field(entry, "advice", str),
+        tuple(_items(entry, "code", str)),
+        _optional(entry, "command", str),
+    )
 
 
 def _finding(entry: object) -> Finding:

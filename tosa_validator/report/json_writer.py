@@ -28,10 +28,31 @@ def result_of(report: ReportData) -> dict[str, Any]:
         "requires": report.requires,
         "drafts": list(report.drafts),
         "assumptions": list(report.assumptions),
+        "causes": causes_of(report),
+        "macs": report.macs,
+        "failing_macs": report.failing_macs,
         "findings": [_finding(finding) for finding in report.findings],
         "needs": {feature: [_location(user) for user in users] for feature, users in report.needs.items()},
         "operators": [_operator(operator) for operator in report.operators],
     }
+
+
+def causes_of(report: ReportData) -> list[dict[str, Any]]:
+    """Each names its findings by their positions in the report."""
+    positions = {finding: at for at, finding in enumerate(report.findings)} if report.causes else {}
+    return [
+        {
+            "id": cause.id,
+            "severity": cause.severity,
+            "summary": cause.summary,
+            "culprits": [_location(culprit) for culprit in cause.culprits],
+            "findings": [positions[finding] for finding in cause.findings],
+            "advice": cause.advice,
+            "code": list(cause.code),
+            "command": cause.command,
+        }
+        for cause in report.causes
+    ]
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

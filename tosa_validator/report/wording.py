@@ -65,10 +65,19 @@ def source_line(frame: SourceFrame) -> str:
     return f"{frame.file}:{frame.line}" + (f" ({shortened(frame.module)})" if frame.module else "")
 
 
+def is_constant(location: Location | None) -> bool:
+    return location is not None and location.operator in ("CONST", "CONST_SHAPE")
+
+
+def each_once(locations: Iterable[Location]) -> list[Location]:
+    """An operator may have several findings, or in MLIR several results."""
+    return list({each if each.index is None else key_of(each): each for each in locations}.values())
+
+
 def some_operators(locations: Sequence[Location]) -> str:
     """`ADD x12 from #3, MUL #5 #8 and 4 more`: the first few kinds."""
     by_kind: dict[tuple[str | None, str | None], list[Location]] = {}
-    for location in locations:
+    for location in sorted(each_once(locations), key=is_constant):
         by_kind.setdefault((location.part, location.operator), []).append(location)
     kinds = list(by_kind.values())
     by_part: dict[str | None, list[str]] = {}
@@ -93,6 +102,15 @@ def source_lines(locations: Iterable[Location | None]) -> list[str]:
     return list(map(source_line, frames.values()))
 
 
+def other_sources(locations: Sequence[Location | None]) -> list[str]:
+    """The lines of the user's program that these came from, but for that of the first, which its place has."""
+    sources = source_lines(locations)[1 if locations[0] and locations[0].source else 0 :]
+    lines = [f"also from {source}" for source in sources[:_LINES_NAMED]]
+    if len(sources) > _LINES_NAMED:
+        lines[-1] += f" and {counted(len(sources) - _LINES_NAMED, 'more line')}"
+    return lines
+
+
 def _of_one_kind(alike: Sequence[Location]) -> str:
     kind = alike[0].operator or ""
     places = [place(each) if each.index is None else number(each) for each in alike[:_A_FEW]]
@@ -100,20 +118,35 @@ def _of_one_kind(alike: Sequence[Location]) -> str:
 
 
 def others_like(group: Sequence[Finding]) -> list[str]:
-    """Lines that stand for all the findings of a group but its first."""
-    if len(group) == 1:
-        return []
-    places = some_operators([finding.location for finding in group[1:] if finding.location])
-    lines = [f"and {len(group) - 1:,} more like it" + (f": {places}" if places else "")]
-    first = group[0].location
-    sources = source_lines(finding.location for finding in group)[1 if first and first.source else 0 :]
-    lines += [f"also from {source}" for source in sources[:_LINES_NAMED]]
-    if len(sources) > _LINES_NAMED:
-        lines[-1] += f" and {counted(len(sources) - _LINES_NAMED, 'more line')}"
+    """Lines that stand for all the findings of a group but its first. They count operators, not findings."""
+    others = each_once(finding.location or Location() for finding in group)[1:]
+    lines = [f"and {len(others):,} more like it: {some_operators(others)}"] if others else []
+    lines += other_sources([finding.location for finding in group])
     if rules := list(dict.fromkeys(finding.rule for finding in group))[1:]:
         more = f" and {counted(len(rules) - _RULES_NAMED, 'more rule')}" if len(rules) > _RULES_NAMED else ""
         lines.append(f"also under {', '.join(rules[:_RULES_NAMED])}{more}")
     return lines
+
+
+def unexplained(report: ReportData) -> list[Finding]:
+    """The findings that no cause stands for."""
+    explained = {finding for cause in report.causes for finding in cause.findings}
+    return [finding for finding in report.findings if finding not in explained] if explained else [*report.findings]
+
+
+def failing_work(report: ReportData) -> str:
+    """Nothing, if no operator fails or none multiplies and accumulates."""
+    if not report.macs or report.failing_macs is None:
+        return ""
+    if report.failing_macs in (0, report.macs):
+        share = "all" if report.failing_macs else "none"
+    else:
+        percent = 100 * report.failing_macs // report.macs
+        share = f"{report.failing_macs:,} ({percent}%)" if percent else f"{report.failing_macs:,} (under 1%)"
+    has_custom = any(finding.kind == "unmappable" and not finding.accepted for finding in report.findings)
+    return f"the operators that fail do {share} of the {report.macs:,} MACs" + (
+        " that can be counted" if has_custom else ""
+    )
 
 
 def requirement(report: ReportData) -> str:

@@ -11,6 +11,7 @@ from tosa_validator.core.rules import FaultError
 from tosa_validator.formats.frames import lend_frames_to_constants
 from tosa_validator.formats.mlir import conventions, rules
 from tosa_validator.formats.mlir.nesting import Nested
+from tosa_validator.formats.mlir.older_dialect import is_before_1_0
 from tosa_validator.formats.mlir.open_sizes import settle_sizes
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Reading
@@ -87,6 +88,8 @@ class RegionReader:
         node = Node(name if is_tosa else op.name, [tensor for tensor, _ in operands], outputs, origin=at)
         self._reading.spend([*node.inputs, *outputs])
         if is_tosa:
+            if is_before_1_0(op):
+                self._reading.report(rules.BEFORE_1_0, at, "it is written as it was before TOSA 1.0")
             try:
                 self._complete(node, op, [type for _, type in operands], at)
                 if op.regions:

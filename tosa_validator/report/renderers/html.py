@@ -7,6 +7,8 @@ from html import escape
 from importlib.resources import files
 
 from tosa_validator.core.findings import Finding, key_of
+from tosa_validator.report.cause_wording import culprit_lines, rules_behind
+from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import OperatorReport, findings_by_operator
 from tosa_validator.report.renderers.picture import draw
@@ -15,6 +17,7 @@ from tosa_validator.report.renderers.text_tables import notes, tosa_operators
 from tosa_validator.report.runs import fitting_runs, span
 from tosa_validator.report.wording import (
     checked_against,
+    failing_work,
     headline,
     in_part,
     label,
@@ -26,6 +29,7 @@ from tosa_validator.report.wording import (
     some_operators,
     source_lines,
     tally,
+    unexplained,
 )
 from tosa_validator.version import __version__
 
@@ -75,11 +79,22 @@ def _summary(reports: Sequence[ReportData]) -> str:
 
 
 def _section(position: int, report: ReportData, is_open: bool) -> str:
-    findings = "".join(_findings(group, with_place=True) for group in grouped(report.findings))
+    findings = "".join(map(_cause, report.causes))
+    findings += "".join(_findings(group, with_place=True) for group in grouped(unexplained(report)))
     return (
         f'<details class="report"{" open" if is_open else ""}>'
         f"<summary>{_badge(report.verdict)} <h2>{_text(headline(report))}</h2></summary>\n"
         f'<div id="report-{position}">{findings}{_facts(report)}{_operators(report)}</div></details>\n'
+    )
+
+
+def _cause(cause: Cause) -> str:
+    code = "\n".join(map(_text, cause.code))
+    command = f"<p>Or run:</p><pre>{_text(cause.command)}</pre>" if cause.command else ""
+    return (
+        f'<div class="finding cause {cause.severity}"><b>{_text(cause.summary)}</b> <code>{_text(cause.id)}</code>'
+        f"{_paragraphs([*culprit_lines(cause), f'under {rules_behind(cause)}', cause.advice])}"
+        f"{f'<pre>{code}</pre>' if code else ''}{command}</div>\n"
     )
 
 
@@ -88,6 +103,7 @@ def _facts(report: ReportData) -> str:
         return ""
     facts = [("Requires", requirement(report))]
     facts += [(feature, some_operators(users)) for feature, users in report.needs.items()]
+    facts += [("Work", work)] if (work := failing_work(report)) else []
     facts += [("Assumed", assumption) for assumption in report.assumptions]
     if not report.conforms and (runs := fitting_runs(report.operators)):
         more = f" and {len(runs) - _RUNS_SHOWN:,} more" if len(runs) > _RUNS_SHOWN else ""

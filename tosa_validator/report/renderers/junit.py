@@ -30,11 +30,15 @@ def _counts(reports: Sequence[ReportData]) -> dict[str, str]:
 def _case(report: ReportData, target: str) -> Element:
     # XML cannot hold most control characters even as references, so all text goes through `printable`.
     case = Element("testcase", classname=target, name=printable(report.file), time="0")
+    if report.causes:
+        properties = SubElement(case, "properties")
+        properties.extend([Element("property", name="cause", value=printable(cause.id)) for cause in report.causes])
     if report.conforms:
         body = SubElement(case, "system-out")
     else:
         tag = "error" if report.verdict == "error" else "failure"
-        body = SubElement(case, tag, type=report.verdict, message=printable(headline(report)))
+        message = ". ".join([headline(report), *(cause.summary for cause in report.causes[:1])])
+        body = SubElement(case, tag, type=report.verdict, message=printable(message))
     page = Page()
     write_report(page, report, in_full=True)
     body.text = page.text()

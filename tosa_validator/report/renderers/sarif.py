@@ -12,6 +12,7 @@ from urllib.parse import quote
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.rules import Rule
 from tosa_validator.report.data import ReportData, rules_of
+from tosa_validator.report.json_writer import causes_of
 from tosa_validator.report.wording import checked_against, place, printable
 from tosa_validator.version import __version__
 
@@ -57,8 +58,8 @@ def _rule(rule: Rule | None, example: Finding) -> dict[str, Any]:
 
 
 def _artifact(file: str, reports: Sequence[ReportData]) -> dict[str, Any]:
-    fields = "target", "verdict", "requires", "drafts", "assumptions"
-    checks = [{field: getattr(report, field) for field in fields} for report in reports]
+    fields = "target", "verdict", "requires", "drafts", "assumptions", "macs", "failing_macs"
+    checks = [{field: getattr(report, field) for field in fields} | {"causes": causes_of(report)} for report in reports]
     return {"location": {"uri": _uri(Path(file))}, "roles": ["analysisTarget"], "properties": {"checks": checks}}
 
 
@@ -66,18 +67,25 @@ def _results(report: ReportData) -> Iterator[dict[str, Any]]:
     uri = _uri(Path(report.file))
     target = "" if report.verdict == "error" else f" (target: {checked_against(report)})"
     occurrences: Counter[str] = Counter()
+    causes = {finding: cause for cause in report.causes for finding in cause.findings}
     for finding in report.findings:
+        cause = causes.get(finding)
         identity = _identity(report, finding)
         occurrences[identity] += 1
         yield {
             "ruleId": finding.rule,
             "level": finding.severity,
-            "message": _text(_message(finding, target)),
+            "message": _text((f"{cause.summary} " if cause else "") + _message(finding, target)),
             **_locations(uri, finding.location),
             "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{occurrences[identity]}"},
             # The standard wants this on every result or on none.
             "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
-            "properties": {"kind": finding.kind, "target": report.target, "device": report.device},
+            "properties": {
+                "kind": finding.kind,
+                "target": report.target,
+                "device": report.device,
+                "cause": cause and cause.id,
+            },
         }
 
 

@@ -8,7 +8,18 @@ from tosa_validator.core.findings import VERDICT_OF_KIND, Finding
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import is_about_a_part
 from tosa_validator.report.page import Page
-from tosa_validator.report.wording import counted, headline, label, named_target, others_like, place, some_operators
+from tosa_validator.report.wording import (
+    counted,
+    failing_work,
+    headline,
+    is_constant,
+    label,
+    named_target,
+    others_like,
+    place,
+    some_operators,
+    unexplained,
+)
 
 _RULE_COLUMN = 70
 _GROUPS_SHOWN = 6
@@ -25,8 +36,25 @@ def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
     page.line((headline(report), report.verdict))
     if report.verdict == "error":
         return
-    write_findings(page, report.findings, in_full)
+    if not report.causes:
+        write_findings(page, report.findings, in_full)
+        _write_facts(page, report, with_needs=True)
+        return
+    from tosa_validator.report.renderers.text_causes import write_advice, write_causes
+
+    write_causes(page, report.causes)
+    others = unexplained(report)
+    if in_full:
+        others += (each.replace(hint="") for cause in report.causes for each in cause.findings)
+    write_findings(page, others, in_full)
+    _write_facts(page, report, with_needs=in_full or report.conforms)
+    write_advice(page, report.causes)
+
+
+def _write_facts(page: Page, report: ReportData, with_needs: bool) -> None:
     page.gap()
+    if work := failing_work(report):
+        page.line("  ", work)
     for assumption in report.assumptions:
         page.line("  assumed: ", assumption)
     if report.requires:
@@ -35,7 +63,7 @@ def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
         page.line("  no TOSA target takes this file without what was accepted")
     elif report.verdict != "undecided":
         page.line("  no TOSA target takes this file as it stands")
-    if report.needs:
+    if report.needs and with_needs:
         page.table([(feature, some_operators(users)) for feature, users in report.needs.items()], indent="      ")
 
 
@@ -52,8 +80,9 @@ def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = Fals
 
 
 def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Of one kind, those of a graph's constants come last, since a constant mostly fails for its reader's sake."""
     kinds = list(VERDICT_OF_KIND)
-    return sorted(findings, key=lambda finding: (finding.accepted, kinds.index(finding.kind)))
+    return sorted(findings, key=lambda each: (each.accepted, kinds.index(each.kind), is_constant(each.location)))
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:

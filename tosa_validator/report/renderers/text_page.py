@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_report
+from tosa_validator.report.wording import unexplained
 
 # More reports than this would bury the summary, whose rows name the rules that fail.
 _FAILURES_SHOWN = 10
@@ -30,9 +31,9 @@ def render(
         shown = [report for report in shown if not report.conforms]
         if len(shown) > _FAILURES_SHOWN:
             shown, advice = [], "Check one file to see its findings, or add -o report.html to browse them all."
-    elif reports[0].verdict in ("violates", "unmappable") and not in_full:
+    elif reports[0].verdict in ("violates", "unmappable") and _has_loose_errors(reports[0]) and not in_full:
         advice = "--operators shows where to cut it, and `tosa-validate explain RULE` what a rule means."
-        if any(each.rule == "mapping.custom-operator" and not each.accepted for each in reports[0].findings):
+        if any(each.rule == "mapping.custom-operator" and not each.accepted for each in unexplained(reports[0])):
             advice += " If your runtime supplies a custom operator, pass --accept-custom CODE."
     for report in shown:
         page.gap()
@@ -48,3 +49,8 @@ def render(
     page.gap()
     page.line((advice, "dim"))
     return f"{text}\n" if (text := page.text()) else ""
+
+
+def _has_loose_errors(report: ReportData) -> bool:
+    """Where causes explain every error, their advice is the last word."""
+    return any(finding.severity == "error" for finding in unexplained(report))

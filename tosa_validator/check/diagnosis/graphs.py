@@ -1,0 +1,80 @@
+"""The causes that a TOSA graph can show. Which framework made it is not known, so the advice names none."""
+
+from collections.abc import Iterator
+
+from tosa_rules import VERSIONS, operator
+from tosa_validator.check.diagnosis import kinds
+from tosa_validator.check.diagnosis.case import Case, Explanation, places, position_of
+from tosa_validator.check.diagnosis.work import MAC_NODES
+from tosa_validator.core.findings import Finding, Location
+from tosa_validator.engine import rules
+from tosa_validator.formats.mlir import rules as mlir_rules
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, UNKNOWN_DIMENSION, Node
+from tosa_validator.mapping.input_shapes import spelled
+from tosa_validator.report.cause_wording import listed
+
+_UNKNOWN_SIZES = (rules.UNKNOWN_DIMENSION.id, mlir_rules.UNKNOWN_SIZE.id)
+
+
+def old_mlir(case: Case) -> Iterator[Explanation]:
+    signs = places(finding for finding in case.unclaimed if finding.rule == mlir_rules.BEFORE_1_0.id)
+    if old := set(map(position_of, signs)):
+        findings = case.claim(lambda finding: position_of(finding.location) in old)
+        summary = "The text is in the TOSA dialect as it was before version 1.0, such as 0.80."
+        yield Explanation(kinds.OLD_MLIR, summary, _operators_first(signs), findings, kinds.OLD_MLIR.cure)
+
+
+def int64(case: Case) -> Iterator[Explanation]:
+    if findings := case.claim(lambda finding: case.lacks_int64(finding) and _is_well_typed(case, finding)):
+        summary = "The graph has int64 tensors, and the target has no int64."
+        advice = "Make them int32 in the source model, at its inputs and where indices are made, and lower it again."
+        yield Explanation(kinds.INT64, summary, _operators_first(places(findings)), findings, advice)
+
+
+def floating_point(case: Case) -> Iterator[Explanation]:
+    if not (findings := case.claim(lambda finding: case.lacks_floats(finding) and _is_well_typed(case, finding))):
+        return
+    nodes = (node for alike in case.nodes.values() for node in alike)
+    culprits = _operators_first(places(findings))
+    if any(node.op == "RESCALE" for node in nodes):
+        summary = "The graph is quantized, but some of its operators are in floating point, which the target lacks."
+        advice = (
+            "In the source model, have the quantization cover these operators and the inputs and outputs, or leave "
+            "them to the host. Then lower it again."
+        )
+        yield Explanation(kinds.FLOAT_SECTION, summary, culprits, findings, advice)
+    else:
+        summary = "The graph is not quantized: it computes in floating point, and the target has only integers."
+        advice = "Quantize the source model's weights and activations, with representative data, and lower it again."
+        yield Explanation(kinds.NOT_QUANTIZED, summary, culprits, findings, advice)
+
+
+def unknown_shape(case: Case) -> Iterator[Explanation]:
+    inputs = enumerate(case.part.graph.entries[0].inputs if case.part.graph.entries else ())
+    shapes = {at: spelled(each.shape) for at, each in inputs if UNKNOWN_DIMENSION in each.shape}
+    if shapes and (findings := case.claim(lambda finding: finding.rule in _UNKNOWN_SIZES)):
+        stated = listed(f"input {at} is {shape}" for at, shape in shapes.items())
+        flags = " ".join(f"--input-shape '{at}={shape}'" for at, shape in shapes.items())
+        summary = f"The graph's {stated}, and TOSA has only fixed shapes."
+        advice = f"Check again with {flags}, and a size for each '?'."
+        yield Explanation(kinds.UNKNOWN_SHAPE, summary, _operators_first(places(findings)), findings, advice)
+
+
+def _is_well_typed(case: Case, finding: Finding) -> bool:
+    """Whether some target takes the types. If none does, the finding's own words say more than a cause would."""
+    return finding.rule == rules.TYPE.id or all(map(_has_row, case.nodes.get(position_of(finding.location), ())))
+
+
+def _has_row(node: Node) -> bool:
+    dtypes = {tensor.dtype for tensor in (*node.inputs, *node.outputs)} - {"shape"}
+    for table in filter(None, (operator(version, node.op) for version in VERSIONS)):
+        variable = dtypes - {argument.type for argument in table.arguments}
+        if any(variable.issubset(row.types) for row in table.rows):
+            return True
+    return False
+
+
+def _operators_first(locations: list[Location]) -> list[Location]:
+    """Those that do the work lead. A constant fails only for the operator that reads it."""
+    operators = [each for each in locations if each.operator not in CONSTANT_OPERATORS]
+    return sorted(operators or locations, key=lambda each: each.operator not in MAC_NODES)
