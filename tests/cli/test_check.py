@@ -36,12 +36,17 @@ def test_several_files_give_the_highest_status(command):
     assert outcome.results[0]["findings"][0]["kind"] == "unreadable"
 
 
-def test_text_groups_findings_and_says_who_needs_what(command):
-    lines = command("check", "float.tflite", "--target", INT).out.splitlines()
-    assert lines[0] == f"float.tflite violates {INT}: 3 of 3 operators"
-    assert lines[2].split() == ["#0", "ADD", '"y0"', "ADD.types"]
-    assert "      and 2 more like it: ADD #1 #2" in lines
-    assert lines[-4:-2] == [f"  requires {FP}", "      PRO-FP  ADD #0 #1 #2"]
+def test_text_groups_findings_and_says_who_needs_what(command, folder):
+    m = ModelBuilder()
+    x = m.input("INT32", (4,))
+    for at in range(3):
+        m.op("ABS", [x], [m.output("INT32", (4,), name=f"y{at}")])
+    (folder / "abs.tflite").write_bytes(m.build())
+    lines = command("check", "abs.tflite", "--target", FP).out.splitlines()
+    assert lines[0] == f"abs.tflite violates {FP}: 3 of 3 operators"
+    assert lines[2].split() == ["#0", "ABS", '"y0"', "ABS.types"]
+    assert "      and 2 more like it: ABS #1 #2" in lines
+    assert lines[-4:-2] == [f"  requires {INT}", "      PRO-INT  ABS #0 #1 #2"]
 
 
 def test_drafts_are_marked(command):
@@ -187,13 +192,13 @@ def test_names_stay_text_in_a_terminal(command, folder):
 
 def test_one_cure_for_several_kinds_of_operator_is_said_once(command, folder):
     m = ModelBuilder()
-    x = m.input("FLOAT32", (4,))
-    for operator in "ABS", "EXP", "LOG":
-        m.op(operator, [x], [m.output("FLOAT32", (4,))])
+    x = m.input("INT32", (4,))
+    for operator, operands in ("ABS", [x]), ("MAXIMUM", [x, x]), ("MINIMUM", [x, x]):
+        m.op(operator, operands, [m.output("INT32", (4,))])
     (folder / "mixed.tflite").write_bytes(m.build())
-    text = command("check", "mixed.tflite", "--target", INT).out
+    text = command("check", "mixed.tflite", "--target", FP).out
     assert text.count("hint:") == 1
-    assert "and 2 more like it: EXP #1, LOG #2\n      also under EXP.types, LOG.types\n" in text
+    assert "and 2 more like it: MAXIMUM #1, MINIMUM #2\n      also under MAXIMUM.types, MINIMUM.types\n" in text
 
 
 def test_summary_tells_an_unknown_requirement_from_none(command):

@@ -46,8 +46,8 @@ class Edge:
 
     @property
     def can_move(self) -> bool:
-        """Whether a host could take it over. It could not tell a cast of a quantized tensor from dequantizing."""
-        return self.inner is not None and not (self.conversions[0].type == "CAST" and self.inner.scales)
+        """Whether a host could take it over. A host applies any scale that it finds, which a CAST would ignore."""
+        return self.inner is not None and bool(self.inner.scales) == (self.conversions[0].type != "CAST")
 
 
 class Flow:

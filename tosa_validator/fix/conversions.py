@@ -12,7 +12,7 @@ from tosa_validator.formats.tflite.model import Operator, Tensor
 
 def move_conversions(editor: Editor, failing: Set[Operator]) -> list[Change]:
     """Those of the edges that have a failing operator. The outer tensors stay, so their names and order do."""
-    edges = [(edge, inner) for edge in edges_of(editor.model) if (inner := host_form(edge))]
+    edges = [(edge, inner) for edge in edges_of(editor.model) if edge.can_move and (inner := edge.inner)]
     # Outputs may share a conversion, and then they all change.
     wanted = {op for edge, _ in edges if not failing.isdisjoint(edge.operators) for op in edge.conversions}
     edges = [(edge, inner) for edge, inner in edges if edge.conversions[0] in wanted]
@@ -28,12 +28,6 @@ def move_conversions(editor: Editor, failing: Set[Operator]) -> list[Change]:
     for subgraph in flows:
         editor.bypass(subgraph, wanted)
     return changes
-
-
-def host_form(edge: Edge) -> Tensor | None:
-    """None if the edge cannot move. A host applies any scale that it finds, which a CAST would have ignored."""
-    inner = edge.inner
-    return inner if inner and bool(inner.scales) == (edge.conversions[0].type != "CAST") else None
 
 
 def _host_quantization(edge: Edge, inner: Tensor) -> tuple[Sequence[float], Sequence[int]]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from tosa_validator.check.edges import edges_of
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.suggest import did_you_mean
-from tosa_validator.fix.conversions import host_form
 from tosa_validator.fix.editing import Editor
 from tosa_validator.fix.liveness import effects_in, needed_for, reachable_subgraphs
 from tosa_validator.fix.result import Change, quantization_text
@@ -91,7 +90,7 @@ def _edges_beside(model: Model, run: set[Operator]) -> set[Operator]:
     """The conversions between a run and the model's own inputs and outputs. These move later, and keep their names."""
     read, made = {each for op in run for each in op.inputs}, {each for op in run for each in op.outputs}
     beside: set[Operator] = set()
-    for edge in filter(host_form, edges_of(model)):
+    for edge in (each for each in edges_of(model) if each.can_move):
         if any(op.outputs[0] in read if edge.is_input else op.inputs[0] in made for op in edge.conversions):
             beside.update(edge.conversions, edge.moves)
     return beside

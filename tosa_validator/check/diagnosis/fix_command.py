@@ -1,0 +1,49 @@
+"""The `fix` command to advise. `fix` writes nothing unless the result conforms, so it must cure every error."""
+
+import os
+import shlex
+from collections.abc import Sequence
+
+from tosa_validator.check.diagnosis.case import Explanation, position_of
+from tosa_validator.check.edges import edges_of
+from tosa_validator.check.options import Options
+from tosa_validator.check.sources import Source
+from tosa_validator.core.findings import Finding
+from tosa_validator.devices.device import Device
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.mapping.input_shapes import open_inputs, spelled
+
+
+def fix_command(
+    source: Source,
+    explained: Sequence[Explanation],
+    findings: Sequence[Finding],
+    device: Device | None,
+    options: Options,
+) -> str | None:
+    curable = [why for why in explained if why.fix_flags is not None]
+    model = source.parts[0].content if curable and source.parts[0].name is None else None
+    if not isinstance(model, Model) or not _leaves_nothing(model, curable, findings):
+        return None
+    name = source.name if source.path else "model.tflite"
+    words = ["tosa-validate", "fix", f"./{name}" if name.startswith("-") else name]
+    if device is not None:
+        words += "--target", device.spelling
+    if options.signature is not None:
+        words += "--signature", options.signature
+    still_open = open_inputs(model, options.signature)
+    for input_name, shape in (options.default_shapes | options.input_shapes).items():
+        if input_name in still_open:
+            words += "--input-shape", f"{input_name}={spelled(shape)}"
+    for flags in dict.fromkeys(why.fix_flags for why in curable):
+        words += flags or ()
+    stem = os.path.splitext(os.path.basename(name))[0].lstrip("-")
+    return shlex.join([*words, "-o", f"{stem}_fixed.tflite"])
+
+
+def _leaves_nothing(model: Model, curable: Sequence[Explanation], findings: Sequence[Finding]) -> bool:
+    """The command accepts nothing, so what is accepted here must be cured too, as conversions at the edges are."""
+    cured = {finding for why in curable for finding in why.findings}
+    at_edges = {position_of(op.location) for edge in edges_of(model) if edge.can_move for op in edge.operators}
+    left = (finding for finding in findings if finding.kind != "warning" and finding not in cured)
+    return all(finding.accepted and position_of(finding.location) in at_edges for finding in left)
