@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
-from tosa_rules import Target
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding
+from tosa_validator.devices.device import Device
 from tosa_validator.engine import rules
 from tosa_validator.engine.inference.propagation import infer_shapes
 from tosa_validator.engine.judge import Judgement, judge
@@ -47,11 +47,11 @@ def given_shapes(graph: Graph, options: Options) -> _Given:
 
 
 def judged_with_shapes(
-    graph: Graph, given: _Given, target: Target, options: Options
+    graph: Graph, given: _Given, device: Device, options: Options
 ) -> tuple[Graph, Judgement, list[str]]:
     """The graph with the shapes that follow from those given, its judgement, and what that assumes."""
-    inference = infer_shapes(graph, target, given)
-    judgement = judge(inference.graph, target, options.accept)
+    inference = infer_shapes(graph, device.target, given)
+    judgement = judge(inference.graph, device.target, options.accept, device.name is not None)
     findings = judgement.findings + inference.findings
     if any(map(is_open, _inputs(inference.graph))):
         hint = _what_to_type(inference.graph)
@@ -66,11 +66,11 @@ def judged_with_shapes(
     return inference.graph, judgement, assumptions
 
 
-def look_at_every_size(graph: Graph, judgement: Judgement, target: Target, options: Options) -> None:
+def look_at_every_size(graph: Graph, judgement: Judgement, device: Device, options: Options) -> None:
     """Adds what is wrong whatever the unknown sizes are. The graph stays undecided even if only one size would do."""
-    inference = infer_shapes(graph, target, {})
+    inference = infer_shapes(graph, device.target, {})
     told = {(each.rule, each.location) for each in judgement.findings}
-    found = judge(inference.graph, target, options.accept).findings + inference.findings
+    found = judge(inference.graph, device.target, options.accept, device.name is not None).findings + inference.findings
     new = [each for each in found if _is_violation(each) and (each.rule, each.location) not in told]
     judgement.findings = _with_hint(judgement.findings, _what_to_type(graph))
     judgement.findings += (each.replace(detail=each.detail + _NO_SIZE) for each in new)

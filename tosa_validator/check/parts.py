@@ -113,12 +113,12 @@ def _judged_graph(graph: Graph, device: Device, options: Options) -> CheckedPart
         from tosa_validator.check.open_graphs import given_shapes, judged_with_shapes
 
         if given := given_shapes(graph, options):
-            return CheckedPart(device, *judged_with_shapes(graph, given, device.target, options))
+            return CheckedPart(device, *judged_with_shapes(graph, given, device, options))
     judgement = judge(graph, device.target, options.accept, for_device=device.name is not None)
     if any(finding.rule == UNKNOWN_DIMENSION.id for finding in judgement.findings):
         from tosa_validator.check.open_graphs import look_at_every_size
 
-        look_at_every_size(graph, judgement, device.target, options)
+        look_at_every_size(graph, judgement, device, options)
     return CheckedPart(device, graph, judgement)
 
 

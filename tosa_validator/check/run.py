@@ -28,11 +28,13 @@ def check(
     source: Source, device: Device | None, options: Options, with_operators: bool = True
 ) -> tuple[Report, list[CheckedPart]]:
     """The report, and for those who go on to write or run a graph, the parts that it speaks of."""
-    if len(source.parts) > 1 and not all(isinstance(each, str) for each in options.accept_operators):
-        raise UsageError("the file has several parts, so a position does not say which operator to accept: give a type")
+    chosen = _chosen(source.parts, options)
+    has_positions = not all(isinstance(each, str) for each in options.accept_operators)
+    if has_positions and sum(part.content is not None for part, _ in chosen) > 1:
+        raise UsageError("each part of the file has its own positions: choose one with --part, or accept a type")
     parts: list[CheckedPart] = []
     findings: list[Finding] = []
-    for part, own_options in _chosen(source.parts, options):
+    for part, own_options in chosen:
         found = Acceptance(options, ()).weighed(part.findings)
         if part.content is not None:
             with within(part.name):

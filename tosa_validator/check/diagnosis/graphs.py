@@ -9,9 +9,8 @@ from tosa_validator.check.diagnosis.work import MAC_NODES
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.engine import rules
 from tosa_validator.formats.mlir import rules as mlir_rules
-from tosa_validator.graph.nodes import CONSTANT_OPERATORS, UNKNOWN_DIMENSION, Node
-from tosa_validator.mapping.input_shapes import spelled
-from tosa_validator.report.cause_wording import listed
+from tosa_validator.graph.inputs import is_open
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node
 
 _UNKNOWN_SIZES = (rules.UNKNOWN_DIMENSION.id, mlir_rules.UNKNOWN_SIZE.id)
 
@@ -50,14 +49,12 @@ def floating_point(case: Case) -> Iterator[Explanation]:
 
 
 def unknown_shape(case: Case) -> Iterator[Explanation]:
-    inputs = enumerate(case.part.graph.entries[0].inputs if case.part.graph.entries else ())
-    shapes = {at: spelled(each.shape) for at, each in inputs if UNKNOWN_DIMENSION in each.shape}
-    if shapes and (findings := case.claim(lambda finding: finding.rule in _UNKNOWN_SIZES)):
-        stated = listed(f"input {at} is {shape}" for at, shape in shapes.items())
-        flags = " ".join(f"--input-shape '{at}={shape}'" for at, shape in shapes.items())
-        summary = f"The graph's {stated}, and TOSA has only fixed shapes."
-        advice = f"Check again with {flags}, and a size for each '?'."
-        yield Explanation(kinds.UNKNOWN_SHAPE, summary, _operators_first(places(findings)), findings, advice)
+    if not any(is_open(tensor) for entry in case.part.graph.entries for tensor in entry.inputs):
+        return
+    if findings := case.claim(lambda finding: finding.rule in _UNKNOWN_SIZES):
+        summary = "The graph has inputs with unknown dimensions, and TOSA has only fixed shapes."
+        # Whoever judged the graph has put the flags to pass in the hint.
+        yield Explanation(kinds.UNKNOWN_SHAPE, summary, _operators_first(places(findings)), findings, findings[0].hint)
 
 
 def _is_well_typed(case: Case, finding: Finding) -> bool:
