@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tosa_validator.core.errors import UnreadableError, UsageError
-from tosa_validator.core.findings import Finding
+from tosa_validator.core.findings import Finding, Location
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
 
@@ -16,9 +16,11 @@ class Part:
 
     `findings` are what the file around it says about it. With no `content`, it is something that can be named but
     not checked, and those findings are all there is. `method` is the method of a program that it belongs to.
+
+    `before_1_0` are the operators that are written as they were before that version of TOSA.
     """
 
-    __slots__ = ("content", "name", "findings", "method")
+    __slots__ = ("content", "name", "findings", "method", "before_1_0")
 
     def __init__(
         self,
@@ -26,11 +28,13 @@ class Part:
         name: str | None = None,
         findings: Sequence[Finding] = (),
         method: str | None = None,
+        before_1_0: Sequence[Location] = (),
     ) -> None:
         self.content = content
         self.name = name
         self.findings = findings
         self.method = method
+        self.before_1_0 = before_1_0
 
 
 @contextmanager

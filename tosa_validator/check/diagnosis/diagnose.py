@@ -28,7 +28,7 @@ _OF_MODELS: tuple[Callable[[ModelCase], Iterator[Explanation]], ...] = (
     scales.destroyed_tensor,
     shapes.placeholder_shapes,
 )
-_OF_GRAPHS = (graphs.old_mlir, graphs.unknown_shape, graphs.floating_point, graphs.int64)
+_OF_GRAPHS = (graphs.unknown_shape, graphs.floating_point, graphs.int64)
 
 # The name of a part, and one of its causes.
 _Explained = tuple[str | None, Explanation]
@@ -50,12 +50,14 @@ def diagnose(
     by_part: dict[str | None, list[Finding]] = {}
     for finding in findings:
         by_part.setdefault(finding.location.part if finding.location else None, []).append(finding)
+    before_1_0 = {part.name: part.before_1_0 for part in source.parts}
     explained: list[_Explained] = []
     work = []
     for part in parts:
         own = by_part.get(part.name, [])
         case = Case(part, own) if part.model is None else ModelCase(part, own, part.model)
-        explained += ((part.name, each) for each in _explanations(case))
+        found = [*graphs.old_mlir(case, before_1_0.get(part.name, ())), *_explanations(case)]
+        explained += ((part.name, each) for each in found)
         work += _work(case, own)
     command = fix_command(source, [why for _, why in explained], findings, device, options)
     if not parts:

@@ -1,6 +1,6 @@
 """The causes that a TOSA graph can show. Which framework made it is not known, so the advice names none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tosa_rules import VERSIONS, operator
 from tosa_validator.check.diagnosis import kinds
@@ -15,10 +15,9 @@ from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node
 _UNKNOWN_SIZES = (rules.UNKNOWN_DIMENSION.id, mlir_rules.UNKNOWN_SIZE.id)
 
 
-def old_mlir(case: Case) -> Iterator[Explanation]:
-    signs = places(finding for finding in case.unclaimed if finding.rule == mlir_rules.BEFORE_1_0.id)
-    if old := set(map(position_of, signs)):
-        findings = case.claim(lambda finding: position_of(finding.location) in old)
+def old_mlir(case: Case, signs: Sequence[Location]) -> Iterator[Explanation]:
+    old = set(map(position_of, signs))
+    if old and (findings := case.claim(lambda finding: position_of(finding.location) in old)):
         summary = "The text is in the TOSA dialect as it was before version 1.0, such as 0.80."
         yield Explanation(kinds.OLD_MLIR, summary, _operators_first(signs), findings, kinds.OLD_MLIR.cure)
 
@@ -71,7 +70,7 @@ def _has_row(node: Node) -> bool:
     return False
 
 
-def _operators_first(locations: list[Location]) -> list[Location]:
+def _operators_first(locations: Sequence[Location]) -> list[Location]:
     """Those that do the work lead. A constant fails only for the operator that reads it."""
     operators = [each for each in locations if each.operator not in CONSTANT_OPERATORS]
     return sorted(operators or locations, key=lambda each: each.operator not in MAC_NODES)

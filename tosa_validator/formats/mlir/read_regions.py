@@ -89,7 +89,7 @@ class RegionReader:
         self._reading.spend([*node.inputs, *outputs])
         if is_tosa:
             if is_before_1_0(op):
-                self._reading.report(rules.BEFORE_1_0, at, "it is written as it was before TOSA 1.0")
+                self._reading.before_1_0.append(at)
             try:
                 self._complete(node, op, [type for _, type in operands], at)
                 if op.regions:

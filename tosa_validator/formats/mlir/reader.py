@@ -20,10 +20,15 @@ from tosa_validator.graph.nodes import Graph, Region
 
 
 def read_parts(data: Data) -> list[Part]:
-    return [Part(read_graph(data))]
+    graph, reading = _read(data)
+    return [Part(graph, before_1_0=reading.before_1_0)]
 
 
 def read_graph(data: Data) -> Graph:
+    return _read(data)[0]
+
+
+def _read(data: Data) -> tuple[Graph, Reading]:
     """Raises UnreadableError, whose message starts with the line and the column."""
     if len(data) > MAX_MLIR_BYTES:
         raise UnreadableError(
@@ -33,10 +38,11 @@ def read_graph(data: Data) -> Graph:
     scanner = Scanner(data)
     parser = Parser(scanner)
     operations = parser.file()
-    graph = _FileReader(Reading(scanner, parser.resources, parser.locations)).read(operations)
+    reading = Reading(scanner, parser.resources, parser.locations)
+    graph = _FileReader(reading).read(operations)
     if not graph.entries:
         scanner.fail("the file ends with no function that has a body, so there is no graph to check")
-    return graph
+    return graph, reading
 
 
 class _FileReader:

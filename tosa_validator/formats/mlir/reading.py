@@ -24,6 +24,7 @@ _DIMENSION_BYTES = 8
 class Reading:
     def __init__(self, scanner: Scanner, resources: dict[str, Blob], locations: dict[bytes, bytes]) -> None:
         self.findings: list[Finding] = []
+        self.before_1_0: list[Location] = []
         self.variables = VariableNames()
         self.has_frames = False
         self._scanner = scanner

@@ -83,9 +83,3 @@ SEVERAL_TARGETS = Rule(
     "All the modules of a file state the same target.",
     "Check each module as a file.",
 )
-BEFORE_1_0 = Rule(
-    "mlir.before-1-0",
-    "warning",
-    "No operation has the operands or attributes that it had before TOSA 1.0.",
-    "Lower the model again with tools that are built on LLVM 21 or later.",
-)
