@@ -1,12 +1,17 @@
 """ExecuTorch programs."""
 
+from pathlib import Path
+
 import pytest
 
+from tests.oracles import tosa_bytes
 from tests.parts.files import FP, INT, abs_graph, delegate, program
 from tests.shared import SHARED, needs_shared
-from tosa_validator import UnreadableError, validate
-from tosa_validator.core import limits
+from tosa_validator import Graph, Region, Tensor, UnreadableError, validate
+from tosa_validator.check.library import open_source
+from tosa_validator.core import limits, mapped_files
 from tosa_validator.formats.pte import reader
+from tosa_validator.graph.constants import Splat
 
 GOOD, BAD = delegate(abs_graph()), delegate(abs_graph("fp32"), INT)
 
@@ -97,3 +102,19 @@ def test_a_vgf_delegate_is_checked(target, verdict):
     report = validate(SHARED / "field/executorch/conv_vgf.pte", target)
     assert report.verdict == verdict
     assert {operator.location.part for operator in report.operators} == {"forward/delegate0"}
+
+
+def resident_kib(path):
+    """Of this process's mapping of the file."""
+    lines = Path("/proc/self/smaps").read_text().partition(str(path))[2].splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("Rss:"))
+
+
+def test_the_pages_between_weights_are_given_back(tmp_path, monkeypatch):
+    weights = [Tensor("i8", (1 << 17,), Splat("i8", 1 << 17, index)) for index in range(100)]
+    graph = tosa_bytes(Graph([Region("main", [], [], weights)]))
+    (tmp_path / "large.pte").write_bytes(program({"forward": [delegate(graph)]}))
+    monkeypatch.setattr(mapped_files, "_LARGE_FILE", len(graph))
+    source = open_source(tmp_path / "large.pte")
+    assert source.parts
+    assert resident_kib(tmp_path / "large.pte") < 5 * 1024

@@ -14,6 +14,7 @@ from struct import error as struct_error
 from tosa_rules.light_typing import Any
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
+from tosa_validator.core.mapped_files import note_glance
 from tosa_validator.formats.source import Window
 
 # How to read the tables that share a vtable: unpack the fields, put them in order, and resolve these references.
@@ -130,6 +131,7 @@ class FlatBuffer:
         """A vector of bytes, which is neither copied nor touched."""
         if not position:
             return self._view[:0]
+        note_glance(self._view)  # Its length lies just before it.
         return self._view[position + 4 : position + 4 + self.length(position, 1)]
 
     def span(self, start: int, size: int, what: str) -> memoryview:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
+from tosa_validator.core.mapped_files import mapping_of, release
 from tosa_validator.formats.source import Window
 from tosa_validator.graph.constants import Constant, Packed
 
@@ -21,7 +21,7 @@ def releasing_pages(pieces: Iterable[Piece], constants: Iterable[Constant]) -> I
 
 def releasing_pages_of(pieces: Iterable[Piece], views: Iterable[Window]) -> Iterator[Piece]:
     """The same for files, or views of them."""
-    mappings = _mapped_files(views)
+    mappings = set(filter(None, map(mapping_of, views)))
     unreleased = 0
     for piece in pieces:
         yield piece
@@ -29,12 +29,4 @@ def releasing_pages_of(pieces: Iterable[Piece], views: Iterable[Window]) -> Iter
         if unreleased >= _RELEASE_EVERY:
             unreleased = 0
             for mapping in mappings:
-                mapping.madvise(mmap.MADV_DONTNEED)
-
-
-def _mapped_files(views: Iterable[Window]) -> set[mmap.mmap]:
-    """Only those that are read-only: giving back a page of a writable one could lose what was written to it."""
-    if not hasattr(mmap, "MADV_DONTNEED"):
-        return set()
-    owners = (memoryview(view).obj for view in views)
-    return {owner for owner in owners if isinstance(owner, mmap.mmap) and memoryview(owner).readonly}
+                release(mapping)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from tosa_rules.light_typing import Any
+from tosa_validator.core.mapped_files import note_glance
 from tosa_validator.graph import packing
 
 _CHUNK_BYTES = 1 << 22
@@ -99,6 +100,7 @@ class Packed(Constant):
         self._bounds: tuple[Any, Any] | None = None
 
     def values(self) -> Sequence[Any]:
+        note_glance(self._bytes)
         return packing.unpack(self.dtype, self._bytes, self.count)
 
     def raw(self) -> bytes | memoryview:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_ZIP_DIRECTORY
+from tosa_validator.core.mapped_files import note_glance
 
 # The header before a member's bytes. It ends with the lengths of the name and the extra fields that follow it.
 _LOCAL_HEADER = struct.Struct("<26xHH")
@@ -97,5 +98,6 @@ class _ViewFile(io.RawIOBase):
             raise UnreadableError(
                 f"past a limit: the zip archive's list of members is over {MAX_ZIP_DIRECTORY:,} bytes"
             )
+        note_glance(piece)
         self._position += len(piece)
         return bytes(piece)

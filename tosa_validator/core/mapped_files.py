@@ -1,0 +1,26 @@
+"""Gives back the pages of a memory-mapped file. They stay in the system's cache, and return when they are read."""
+
+import mmap
+from itertools import count
+
+# A glance at one byte may bring in 2 MiB, so glances between the weights of a large file would bring in most of it.
+_LARGE_FILE = 1 << 25
+_GLANCES_KEPT = 8
+_glances = count(1)
+
+
+def mapping_of(data: bytes | memoryview | mmap.mmap) -> mmap.mmap | None:
+    """Only one that is read-only: giving back a page of a writable one could lose what was written to it."""
+    view = memoryview(data)
+    return view.obj if isinstance(view.obj, mmap.mmap) and memoryview(view.obj).readonly else None
+
+
+def release(mapping: mmap.mmap) -> None:
+    if hasattr(mmap, "MADV_DONTNEED"):
+        mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def note_glance(data: bytes | memoryview) -> None:
+    """Called for each read that may lie far from the last."""
+    if next(_glances) % _GLANCES_KEPT == 0 and (mapping := mapping_of(data)) and len(mapping) >= _LARGE_FILE:
+        release(mapping)
