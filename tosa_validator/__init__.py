@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from tosa_validator.report.causes import Cause
     from tosa_validator.report.operators import OperatorReport
     from tosa_validator.report.report import Report
+    from tosa_validator.verify.library import verify_model
+    from tosa_validator.verify.result import OutputDifference, Parting, Verification
+    from tosa_validator.verify.runs import RunError
 
 __all__ = [
     "Cause",
@@ -39,15 +42,19 @@ __all__ = [
     "NodeView",
     "Operand",
     "OperatorReport",
+    "OutputDifference",
     "OutputError",
+    "Parting",
     "Region",
     "Report",
+    "RunError",
     "SourceFrame",
     "Support",
     "Tensor",
     "UnreadableError",
     "UsageError",
     "ValidatorError",
+    "Verification",
     "__version__",
     "assert_conforms",
     "constraint",
@@ -57,6 +64,7 @@ __all__ = [
     "offered_by",
     "supports",
     "validate",
+    "verify_model",
 ]
 
 _MODULES = {
@@ -75,6 +83,9 @@ _MODULES = {
     "report.causes": ("Cause",),
     "report.operators": ("OperatorReport",),
     "report.report": ("Report",),
+    "verify.library": ("verify_model",),
+    "verify.result": ("OutputDifference", "Parting", "Verification"),
+    "verify.runs": ("RunError",),
 }
 
 # Hidden from type checkers, which would otherwise take any misspelt name for an attribute.

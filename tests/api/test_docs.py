@@ -25,7 +25,7 @@ def with_models(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "code",
-    blocks("library.md", "python") + blocks("fix.md", "python"),
+    blocks("library.md", "python") + blocks("fix.md", "python") + blocks("verify.md", "python"),
     ids=lambda code: code.split("\n")[0].split("import")[1],
 )
 def test_library(code, with_models, monkeypatch):
@@ -41,7 +41,7 @@ def test_library(code, with_models, monkeypatch):
     "sample",
     [
         sample
-        for page in ("README.md", "docs/command-line.md", "docs/fix.md")
+        for page in ("README.md", "docs/command-line.md", "docs/fix.md", "docs/verify.md")
         for sample in re.findall(r"```\n\$ tosa-validate (.*?)```", (ROOT / page).read_text(), re.DOTALL)
     ],
     ids=lambda sample: sample.partition("\n")[0],

@@ -53,6 +53,12 @@ CALLS = {
         f"fix {name}": lambda junk, name=name: tv.fix_model(MODEL, "out.tflite", **{name: junk})
         for name in tv.fix_model.__kwdefaults__
     },
+    "verify source": lambda junk: tv.verify_model(junk),
+    **{
+        # With a float target the model does not conform, so no runtime starts.
+        f"verify {name}": lambda junk, name=name: tv.verify_model(MODEL, "TOSA-1.0+FP", **{name: junk})
+        for name in tv.verify_model.__kwdefaults__
+    },
     "operator": lambda junk: tv.supports(junk, INT),
     "supports target": lambda junk: tv.supports("ABS", junk),
     "operand": lambda junk: tv.supports("CONV2D", INT, input=junk),

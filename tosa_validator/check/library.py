@@ -14,7 +14,7 @@ from tosa_validator.devices.names import device_named
 from tosa_validator.devices.user_constraints import Constraint
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.registry import writer_for
-from tosa_validator.formats.source import file_name, load
+from tosa_validator.formats.source import Data, file_name, load
 from tosa_validator.graph.by_hand import require_well_typed
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.report.report import Report
@@ -123,8 +123,11 @@ def open_source(source: Given) -> Source:
     if isinstance(source, Graph):
         require_well_typed(source)
         return Source(name_of(source), [Part(source)])
-    data = load(source) if isinstance(source, str | os.PathLike) else _bytes_of(source)
-    return read_source(name_of(source), data, _path_of(source))
+    return read_source(name_of(source), data_of(source), _path_of(source))
+
+
+def data_of(source: str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO) -> Data:
+    return load(source) if isinstance(source, str | os.PathLike) else _bytes_of(source)
 
 
 def _path_of(source: Given) -> str | os.PathLike[str] | None:

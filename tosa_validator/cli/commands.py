@@ -110,6 +110,17 @@ COMMANDS = {
         *_JUDGING,
         *_CONFIG,
     ),
+    "verify": Command(
+        "run a model in LiteRT and its export in Arm's reference model, and compare them",
+        {"model": "a .tflite file, or - for standard input"},
+        _TARGET,
+        Flag("-i --input", "[NAME=]FILE", "a .npy or .npz (default: random and extreme values)", repeats=True),
+        Flag("--seed", "N", "the same seed gives the same inputs (default: 0)"),
+        Flag("--tolerance", "STEPS", "how far a quantized output may be off (default: 1, or 8 for int16)"),
+        Flag("--float-tolerance", "SHARE", "likewise for floats, of their largest value (default: 0.001, or 0.04)"),
+        *_MAPPING,
+        *_CONFIG,
+    ),
     "explain": Command(
         "describe a rule, a cause, a TOSA operator or a TFLite operator",
         {"name": "such as CONV2D.types, float-io, RESIZE or CONV_2D"},

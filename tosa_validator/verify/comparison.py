@@ -48,7 +48,9 @@ def _integer_gaps(got: Array, want: Array) -> Array:
 
 
 def _float_gaps(got: Array, want: Array, step: float | None) -> Array:
-    got, want = got.ravel().astype(np.float64), want.ravel().astype(np.float64)
+    # Many of LiteRT's kernels clamp an infinite result to the largest finite one.
+    largest = np.finfo(want.dtype).max
+    got, want = (np.where(abs(x) == largest, np.copysign(inf, x), x).ravel().astype(np.float64) for x in (got, want))
     unit = step or np.abs(want[np.isfinite(want)]).max(initial=_LEAST_MAGNITUDE)
     same = (got == want) | (np.isnan(got) & np.isnan(want))
     with np.errstate(invalid="ignore"):

@@ -3,6 +3,7 @@
 import importlib.util
 import io
 import json
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph
-from tosa_validator.verify.runs import Array, Calls, Results, RunError, one_line
+from tosa_validator.verify.runs import Array, Calls, OutOfTime, Results, RunError, one_line
 from tosa_validator.verify.worker import ending
 
 # How the reference model takes each type in a .npy file.
@@ -25,6 +26,8 @@ _NUMPY_TYPES = {
     "i64": np.int64, "fp16": np.float16, "fp32": np.float32,
 }  # fmt: skip
 _PROGRAM = "tosa_reference_model"
+# It prints a line of its own source, and then the cause.
+_BROKEN_REQUIREMENT = re.compile(r"REQUIRE\(\) fails.*\n(.+)")
 
 
 def arm_tool(name: str = _PROGRAM) -> Path | None:
@@ -49,7 +52,7 @@ def run_arm_tool(name: str, *arguments: str | Path, stdin: bytes = b"") -> subpr
             env={"PATH": "", "OMP_NUM_THREADS": "1"},
         )
     except subprocess.TimeoutExpired:
-        raise RunError(f"it did not finish in {limits.MAX_RUN_SECONDS} s") from None
+        raise OutOfTime(f"it did not finish in {limits.MAX_RUN_SECONDS} s") from None
 
 
 def tosa_bytes(graph: Graph) -> bytes:
@@ -89,7 +92,9 @@ def _call(data: bytes, call: Sequence[npt.ArrayLike], folder: Path) -> tuple[lis
     process = run_arm_tool(_PROGRAM, "--test_desc", folder / "desc.json", "--tosa_level", "NONE")
     said = (process.stderr + process.stdout).decode(errors="replace")
     if process.returncode or "Evaluation aborted" in said:
-        raise RunError(f"{ending(process.returncode, limits.MAX_RUN_SECONDS)} ({one_line(said)})")
+        if broken := _BROKEN_REQUIREMENT.search(said):
+            raise RunError(f"TOSA leaves it unpredictable ({one_line(broken[1])})")
+        raise RunError(f"{ending(process.returncode)} ({one_line(said)})")
 
     outputs = [np.load(folder / name) for name in files["ofm"]]
     for name, node in zip(files["variable"], graph.variables, strict=True):

@@ -21,7 +21,12 @@ class RunError(ValidatorError):
     """A runtime refused, crashed, or did not finish."""
 
 
+class OutOfTime(RunError):
+    """Other inputs are not worth trying after this."""
+
+
 def one_line(said: str) -> str:
-    """The start of what a runtime printed, which is where it names the cause."""
-    line = " ".join(said.split())
+    """The start of what a runtime printed, which is where it names the cause, less its remarks."""
+    causes = (line for line in said.splitlines() if not line.startswith(("INFO:", "WARNING:")))
+    line = " ".join(" ".join(causes).split())
     return line if len(line) <= _QUOTED_CHARACTERS else line[:_QUOTED_CHARACTERS] + "..."

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import IO, Any, Self, TypeVar, cast
 
 from tosa_validator.core import limits
-from tosa_validator.verify.runs import RunError, one_line
+from tosa_validator.verify.runs import OutOfTime, RunError, one_line
 
 _Result = TypeVar("_Result")
 
@@ -44,8 +44,11 @@ class Worker:
             requests.flush()
             answer: _Result | RunError = pickle.load(answers)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            answer = RunError(ending(process.wait(), self._seconds))
+            status = process.wait()
             self._stop()
+            if status == -signal.SIGALRM:
+                raise OutOfTime(f"it did not finish in {self._seconds} s") from None
+            answer = RunError(ending(status))
         if isinstance(answer, RunError):
             raise RunError(f"{answer} ({said})" if (said := self._said()) else str(answer))
         return answer
@@ -70,10 +73,8 @@ class Worker:
         return one_line(self._log.read().decode(errors="replace"))
 
 
-def ending(status: int, seconds: int) -> str:
+def ending(status: int) -> str:
     """How a process that failed came to its end."""
-    if status == -signal.SIGALRM:
-        return f"it did not finish in {seconds} s"
     return f"it crashed: {signal.strsignal(-status)}" if status < 0 else f"it exited with status {status}"
 
 

@@ -1,0 +1,87 @@
+"""The entry points of a model, and how far each of their results may be from LiteRT's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.verify.comparison import Gap, gap_between
+from tosa_validator.verify.runs import Array
+
+# The types that both runtimes can be given, and can give, as arrays.
+ARRAY_TYPES = (
+    "BOOL", "FLOAT16", "FLOAT32", "COMPLEX64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",
+)  # fmt: skip
+_STEPS_ALLOWED = {"INT8": 1, "UINT8": 1, "INT16": 8}
+_FLOAT_SHARE = 1e-3
+# Where a model rounds inside, to integers or to float16, the least difference can move a value by a whole step.
+_ROUNDED_FLOAT_SHARE = 4e-2
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A signature, or with none, the first subgraph."""
+
+    subgraph: tflite.Subgraph
+    signature: tflite.Signature | None
+
+    @property
+    def key(self) -> str | None:
+        return self.signature.key if self.signature else None
+
+    def names_of(self, tensor: tflite.Tensor) -> list[str]:
+        """Those in the signature, and then its own."""
+        named = [*self.signature.inputs.items(), *self.signature.outputs.items()] if self.signature else []
+        return [*(name for name, each in named if each is tensor), tensor.name]
+
+
+def entries_of(model: tflite.Model, key: str | None) -> list[Entry]:
+    """Those that `check` covers. With a `key`, that signature alone, if there is one."""
+    entries = [Entry(each.subgraph, each) for each in model.signatures if key in (None, each.key)]
+    if key is None and all(entry.subgraph.index for entry in entries):
+        entries.insert(0, Entry(model.subgraphs[0], None))
+    return entries
+
+
+def dtype_of(tensor: tflite.Tensor) -> np.dtype[np.generic]:
+    return np.dtype(tensor.type.lower())
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How one tensor is compared: `in_steps`, or else as a share of its largest value."""
+
+    in_steps: bool
+    allowed: float
+    float_step: float | None = None
+
+    def gap(self, got: Array, want: Array) -> Gap:
+        return gap_between(got, want, self.float_step)
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """What the user allows, where that is not None: `steps` for quantized results, and a `share` for floats."""
+
+    steps: int | None = None
+    share: float | None = None
+
+    def measures(self, model: tflite.Model, entry: Entry, tensors: list[tflite.Tensor]) -> list[Measure]:
+        operators = [op for subgraph in model.subgraphs for op in subgraph.operators]
+        operands = (x for op in operators if op.type != "DEQUANTIZE" for x in (*op.inputs, *op.outputs) if x)
+        rounds = any(x.blockwise or x.type == "FLOAT16" or (x.scales and x.type != "FLOAT32") for x in operands)
+        share = self.share if self.share is not None else _ROUNDED_FLOAT_SHARE if rounds else _FLOAT_SHARE
+        dequantized = {op.outputs[0]: op.inputs[0] for op in entry.subgraph.operators if op.type == "DEQUANTIZE"}
+        return [self._measure(tensor, dequantized.get(tensor), share) for tensor in tensors]
+
+    def _measure(self, tensor: tflite.Tensor, source: tflite.Tensor | None, share: float) -> Measure:
+        if dtype_of(tensor).kind not in "fc":
+            return Measure(True, self._steps_of(tensor))
+        if source is not None and source.type in _STEPS_ALLOWED and len(source.scales) == 1 and source.scales[0] > 0:
+            return Measure(True, self._steps_of(source), source.scales[0])
+        return Measure(False, share)
+
+    def _steps_of(self, tensor: tflite.Tensor) -> int:
+        if not tensor.scales:
+            return 0
+        return _STEPS_ALLOWED.get(tensor.type, 0) if self.steps is None else self.steps

@@ -1,0 +1,150 @@
+"""One verification, from a file's contents to what was found. The library and the command go through here."""
+
+import importlib.util
+from collections.abc import Iterable
+
+from tosa_validator.check.exporting import ConformanceError, stated_graph
+from tosa_validator.check.options import Options
+from tosa_validator.check.parts import CheckedPart
+from tosa_validator.check.run import check
+from tosa_validator.check.sources import Source, read_source
+from tosa_validator.core.errors import UsageError
+from tosa_validator.devices.device import Device
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.verify.entries import ARRAY_TYPES, Entry, Tolerances, entries_of
+from tosa_validator.verify.given_inputs import Arrays, calls_of, open_shapes
+from tosa_validator.verify.parting import find_parting
+from tosa_validator.verify.reference import arm_tool, run_reference, tosa_bytes
+from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
+from tosa_validator.verify.runs import Array, OutOfTime, RunError
+from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.trials import made_trials
+from tosa_validator.verify.worker import Worker
+
+
+def verify(
+    name: str,
+    data: bytes,
+    device: Device | None,
+    options: Options,
+    tolerances: Tolerances,
+    arrays: Arrays | None = None,
+    seed: int = 0,
+) -> Verification:
+    """Raises ConformanceError if there is no export to compare, and RunError if LiteRT cannot run the model."""
+    _require_runtimes()
+    source = read_source(name, data)
+    model = _only_model(source)
+    entries = entries_of(model, options.signature)
+    if not entries:
+        check(source, device, options)  # It names the signatures that there are.
+    given = dict.fromkeys(entries) if arrays is None else arrays.for_entries(entries)
+    notes = [f"no inputs were given for {_title(entry)}" for entry in entries if entry not in given]
+    outputs: list[OutputDifference] = []
+    partings: list[Parting] = []
+    with Worker() as worker:
+        for entry, own in given.items():
+            session = Session(
+                data, model, entry, device, _options_for(entry, entries, options, own), tolerances, worker
+            )
+            part = _exported(source, session)
+            notes += part.assumptions
+            try:
+                trials = list(_trials(session, part, own, seed, notes))
+            except RunError as error:
+                raise RunError(f"{name}: LiteRT cannot run {_title(entry)}, so nothing was compared: {error}") from None
+            differences, parting = _compare(session, part, trials)
+            outputs += differences
+            partings += [parting] if parting else []
+            notes += _warnings(part)
+    target = (device.name or str(device.target)) if device else None
+    return Verification(name, target, tuple(outputs), tuple(partings), tuple(dict.fromkeys(notes)))
+
+
+def _require_runtimes() -> None:
+    found = {"ai-edge-litert": importlib.util.find_spec("ai_edge_litert"), "tosa-tools": arm_tool()}
+    if missing := [package for package, place in found.items() if place is None]:
+        raise UsageError(f"verify needs {' and '.join(missing)}: run `pip install 'tosa-validator[verify]'`")
+
+
+def _only_model(source: Source) -> Model:
+    if any(part.name and isinstance(part.content, Model) for part in source.parts):
+        raise UsageError(f"{source.name} is a bundle: take its .tflite models out, and verify each")
+    model = source.parts[0].content if source.parts else None
+    if not isinstance(model, Model):
+        raise UsageError(f"{source.name} is not a TFLite model, and verify compares such a model with its export")
+    return model
+
+
+def _title(entry: Entry) -> str:
+    return "the model" if entry.key is None else f"the signature {entry.key!r}"
+
+
+def _options_for(entry: Entry, entries: list[Entry], options: Options, arrays: list[Array] | None) -> Options:
+    """Those of `export --signature`, less the shapes that are meant for other entry points."""
+    own = Options(input_shapes=open_shapes(entry, arrays) if arrays else None, signature=entry.key)
+    own = options.on_top_of(own).accepting_nothing()
+    others = set[str]().union(*map(_input_names, entries)) - _input_names(entry)
+    own.input_shapes = {name: shape for name, shape in own.input_shapes.items() if name not in others}
+    return own
+
+
+def _input_names(entry: Entry) -> set[str]:
+    return {name for tensor in entry.subgraph.inputs for name in entry.names_of(tensor)}
+
+
+def _exported(source: Source, session: Session) -> CheckedPart:
+    report, [part] = check(source, session.device, session.options)
+    if not report.conforms:
+        raise ConformanceError(f"nothing was compared, since {source.name} does not conform ({report.verdict})", report)
+    subgraph = session.entry.subgraph
+    for tensor in (*subgraph.inputs, *subgraph.outputs):
+        if tensor.type not in ARRAY_TYPES:
+            raise UsageError(f"verify cannot pass {tensor.type.lower()} values in or out, as {tensor.name!r} needs")
+    return part
+
+
+def _trials(
+    session: Session, part: CheckedPart, arrays: list[Array] | None, seed: int, notes: list[str]
+) -> Iterable[Trial]:
+    carriers = zip(session.entry.subgraph.inputs, part.graph.entries[0].inputs, strict=True)
+    shapes = [carrier.shape[:-1] if tensor.type == "COMPLEX64" else carrier.shape for tensor, carrier in carriers]
+    if arrays is None:
+        return made_trials(session, shapes, bool(part.graph.variables), seed, notes)
+    calls = calls_of(session.entry, arrays, shapes)
+    return [Trial("the given", calls, session.run_litert(calls))]
+
+
+def _compare(session: Session, part: CheckedPart, trials: list[Trial]) -> tuple[list[OutputDifference], Parting | None]:
+    """The worst difference of each output, and where they part in the first trial that shows it."""
+    entry, export = session.entry, tosa_bytes(stated_graph(part, target_given=session.device is not None))
+    tensors = list(entry.subgraph.outputs)
+    measures = session.tolerances.measures(session.model, entry, tensors)
+    worst: dict[int, OutputDifference] = {}
+    failures = []
+    for trial in trials:
+        try:
+            actual = run_reference(export, trial.calls)
+        except OutOfTime as error:
+            raise RunError(f"the reference model is too slow for {_title(entry)}: {error}") from None
+        except RunError as error:
+            failures.append((trial, f"The reference model gives no result: {error}."))
+            continue
+        for gots, wants in zip(actual, trial.expected, strict=True):
+            for position, (tensor, measure) in enumerate(zip(tensors, measures, strict=True)):
+                gap, name = measure.gap(gots[position], wants[position]), entry.names_of(tensor)[0]
+                if position not in worst or gap.size > worst[position].difference:
+                    worst[position] = OutputDifference(
+                        entry.key, name, gap.size, measure.allowed, measure.in_steps, trial.name, gap.detail
+                    )
+                if gap.size > measure.allowed:
+                    failures.append((trial, f'In the output "{name}", {gap.detail}.'))
+    return list(worst.values()), find_parting(session, *failures[0]) if failures else None
+
+
+def _warnings(part: CheckedPart) -> list[str]:
+    return [
+        f"check warns{f' at {named(each.location)}' if each.location else ''}: {each.detail}"
+        for each in part.findings
+        if each.severity == "warning"
+    ]

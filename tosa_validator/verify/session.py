@@ -1,0 +1,36 @@
+"""One entry point of a model, ready to be run both ways."""
+
+from dataclasses import dataclass
+
+from tosa_validator.check.options import Options
+from tosa_validator.devices.device import Device
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.verify.entries import Entry, Tolerances
+from tosa_validator.verify.interpreters import run_litert
+from tosa_validator.verify.runs import Calls, Results
+from tosa_validator.verify.worker import Worker
+
+
+@dataclass(frozen=True)
+class Session:
+    """`data` is the model's file. `options` are those with which this entry point is mapped."""
+
+    data: bytes
+    model: Model
+    entry: Entry
+    device: Device | None
+    options: Options
+    tolerances: Tolerances
+    worker: Worker
+
+    def run_litert(self, calls: Calls, tensors: list[int] | None = None) -> Results:
+        return self.worker.call(run_litert, self.data, calls, self.entry.key, tensors)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Calls that start from fresh state, and what LiteRT gives for them."""
+
+    name: str
+    calls: Calls
+    expected: Results
