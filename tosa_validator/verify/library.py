@@ -24,6 +24,7 @@ def verify_model(
     input_shapes: GivenShapes | None = None,
     rounding: Rounding | None = None,
     signature: str | None = None,
+    exact: bool = False,
 ) -> Verification:
     """Run a TFLite model in LiteRT and its export in Arm's reference model, and compare every signature's outputs.
 
@@ -38,7 +39,7 @@ def verify_model(
     _require_amount("seed", seed, (int,))
     _require_amount("tolerance", 0 if tolerance is None else tolerance, (int,))
     _require_amount("float_tolerance", 0 if float_tolerance is None else float_tolerance, (int, float))
-    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature)
+    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature, exact=exact)
     device, name = device_of(target), name_of(source)
     arrays = None if inputs is None else arrays_of(inputs)
     with naming(name):
