@@ -12,11 +12,18 @@ CPU_SECONDS_CAP = 30
 
 def capped_verdict(data, folder):
     """The verdict. An `error` must come from one of our own limits, and not from the cap."""
+    process = run_capped(data, folder, "check", "--format", "json")
+    (result,) = json.loads(process.stdout)["results"]
+    assert ("limit" in process.stderr) == (result["verdict"] == "error")
+    return result["verdict"]
+
+
+def run_capped(data, folder, *arguments):
     assert len(data) < 1 << 20
     path = folder / "file"
     path.write_bytes(data)
     process = subprocess.run(
-        [sys.executable, "-m", "tosa_validator", "check", "--format", "json", path],
+        [sys.executable, "-m", "tosa_validator", *arguments, path],
         capture_output=True,
         text=True,
         preexec_fn=_cap,
@@ -24,9 +31,7 @@ def capped_verdict(data, folder):
         check=False,
     )
     assert process.returncode in (0, 1, 2), process.stderr
-    (result,) = json.loads(process.stdout)["results"]
-    assert ("limit" in process.stderr) == (result["verdict"] == "error")
-    return result["verdict"]
+    return process
 
 
 def _cap():

@@ -1,8 +1,9 @@
 """Small files that ask for much work, each checked by the command under a cap on memory and CPU time."""
 
+import numpy as np
 import pytest
 
-from tests.capped import capped_verdict
+from tests.capped import capped_verdict, run_capped
 from tests.tflite.models import calling
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.writer import Writer
@@ -80,6 +81,40 @@ def endless_sequence():
     return m.build()
 
 
+def chain_of_sums(length, distinct=False):
+    """Each sum is short enough to fold. With `distinct`, each is also an output."""
+    m = ModelBuilder()
+    x = first = m.tensor("FLOAT32", (FOLDABLE,))
+    m.op("RANGE", [m.constant(0.0), m.constant(float(FOLDABLE)), m.constant(1.0)], [x])
+    for _ in range(length):
+        operands, x = [x, first if distinct else x], m.tensor("FLOAT32", x.shape)
+        m.op("ADD", operands, [x])
+        m.outputs = [*m.outputs, x] if distinct else [x]
+    return m.build()
+
+
+def long_range():
+    m = ModelBuilder()
+    m.op("RANGE", [m.constant(0), m.constant(4 * FOLDABLE), m.constant(1)], [m.output("INT32", ())])
+    return m.build()
+
+
+def many_dense_tables():
+    m = ModelBuilder()
+    for place in range(40):
+        operands = [m.constant([place]), m.constant([4 * FOLDABLE]), m.constant([1.0]), m.constant(0.0)]
+        m.op("SPARSE_TO_DENSE", operands, [m.output("FLOAT32", ())])
+    return m.build()
+
+
+def shared_weights(type):
+    m = ModelBuilder()
+    x, weights = m.input(type, (1,)), m.constant(np.arange(50_000), type)
+    for _ in range(3000):
+        m.op("MAXIMUM", [x, weights], [m.output(type, ())])
+    return m.build()
+
+
 CASES = {
     "shared tables": (shared_tables, "error"),
     "shared name": (shared_name, "error"),
@@ -93,6 +128,8 @@ CASES = {
     "huge fill": (huge_fill, "conforms"),
     "huge range": (huge_range, "unmappable"),
     "huge sparse": (huge_sparse, "conforms"),
+    "dense tables": (many_dense_tables, "conforms"),
+    "shared wide weights": (lambda: shared_weights("INT64"), "error"),
     "endless sequence": (endless_sequence, "unmappable"),
 }
 
@@ -101,3 +138,24 @@ CASES = {
 def test_a_small_file_gets_a_verdict_within_the_caps(tmp_path, name):
     build, verdict = CASES[name]
     assert capped_verdict(build(), tmp_path) == verdict
+
+
+EXPORTS = {
+    "chain of sums": (lambda: chain_of_sums(1000), ".tosa", True),
+    "long range": (long_range, ".tosa", True),
+    "many sums": (lambda: chain_of_sums(200, distinct=True), ".mlir", False),
+    "dense tables": (many_dense_tables, ".mlir", False),
+    "shared weights": (lambda: shared_weights("INT32"), ".tosa", False),
+    "huge fill": (huge_fill, ".tosa", False),
+    "huge sparse": (huge_sparse, ".mlir", False),
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_a_small_file_is_exported_or_refused_within_the_caps(tmp_path, name):
+    build, suffix, is_written = EXPORTS[name]
+    output = tmp_path / f"graph{suffix}"
+    process = run_capped(build(), tmp_path, "export", "-o", output)
+    assert output.exists() == is_written, process.stderr
+    assert is_written or "past a limit" in process.stderr
+    output.unlink(missing_ok=True)

@@ -148,9 +148,19 @@ def test_external_data():
     assert only_output(constant_file(offset=size, size=8) + TWO_INTS).data.values() == (5, -6)
 
 
-@pytest.mark.parametrize("fields", [{}, {"data": b""}, {"offset": 1, "size": 8}, {"shape": (-1,), "data": TWO_INTS}])
-def test_values_that_the_file_lacks_are_elided(fields):
-    assert not only_output(constant_file(**fields)).data.known
+@pytest.mark.parametrize("fields", [{}, {"data": b""}, {"offset": 1, "size": 8}])
+def test_a_constant_needs_its_bytes(fields):
+    [finding] = read_graph(constant_file(**fields)).findings
+    assert (finding.rule, finding.kind) == ("tosa-file.short-data", "illegal")
+    assert "the file holds 0" in finding.detail
+
+
+def test_an_empty_constant_needs_no_bytes():
+    assert only_output(constant_file(shape=(0,))).data.known
+
+
+def test_a_constant_of_unknown_size_has_unknown_values():
+    assert not only_output(constant_file(shape=(-1,), data=TWO_INTS)).data.known
 
 
 def test_bytes_do_not_make_a_constant_without_a_const():

@@ -7,11 +7,13 @@ from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.run import check
 from tosa_validator.check.selection import listed
 from tosa_validator.check.sources import Source
-from tosa_validator.core.errors import UsageError, ValidatorError
+from tosa_validator.core.errors import OutputError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.atomic import replacing
 from tosa_validator.formats.registry import writer_for
 from tosa_validator.graph.nodes import Graph
+from tosa_validator.graph.traversal import regions_within
+from tosa_validator.graph.work import budgeted
 from tosa_validator.report.report import Report
 
 
@@ -40,9 +42,19 @@ def export_source(
         )
     if not report.conforms:
         raise ConformanceError(f"nothing was written, since {report.file} does not conform ({report.verdict})", report)
-    with replacing(output, [source.path] if source.path else []) as file:
+    if os.fspath(output).lower().endswith(".tosa") and _lacks_values(parts[0].graph):
+        raise OutputError(f"{source.name} leaves out the values of constants, and a .tosa file must hold them")
+    with budgeted(source.size), replacing(output, [source.path] if source.path else []) as file:
         writer(stated_graph(parts[0], target_given=device is not None), file)
     return report
+
+
+def _lacks_values(graph: Graph) -> bool:
+    for region in regions_within(graph.entries):
+        tensors = [*region.outputs, *(x for node in region.nodes for x in (*node.inputs, *node.outputs))]
+        if any(x.data is not None and not x.data.known for x in tensors):
+            return True
+    return False
 
 
 def stated_graph(part: CheckedPart, target_given: bool) -> Graph:

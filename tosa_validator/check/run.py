@@ -17,6 +17,7 @@ from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.parts import Part, within
 from tosa_validator.graph.traversal import located_nodes
+from tosa_validator.graph.work import budgeted
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.report import Report
 
@@ -34,20 +35,22 @@ def check(
         raise UsageError("each part of the file has its own positions: choose one with --part, or accept a type")
     parts: list[CheckedPart] = []
     findings: list[Finding] = []
-    for part, own_options in chosen:
-        found = Acceptance(options, ()).weighed(part.findings)
-        if part.content is not None:
-            with within(part.name):
-                parts.append(check_part(part.content, device, own_options, part.name))
-            found += parts[-1].findings
-        findings += (_finding_in(part.name, finding) for finding in found)
+    with budgeted(source.size):
+        for part, own_options in chosen:
+            found = Acceptance(options, ()).weighed(part.findings)
+            if part.content is not None:
+                with within(part.name):
+                    parts.append(check_part(part.content, device, own_options, part.name))
+                found += parts[-1].findings
+            findings += (_finding_in(part.name, finding) for finding in found)
     if not parts:
         findings.append(rules.NOTHING_TO_CHECK.finding(None, "it holds no model or graph that can be checked"))
     diagnosis = None
     if any(each.severity == "error" or each.rule in rules.DIAGNOSED_WARNINGS for each in findings):
         from tosa_validator.check.diagnosis.diagnose import diagnose
 
-        diagnosis = diagnose(source, parts, findings, device, options)
+        with budgeted(source.size):
+            diagnosis = diagnose(source, parts, findings, device, options)
         findings = diagnosis.findings
     device = device or (parts[0].device if parts else None)
     target = device.target if device else None

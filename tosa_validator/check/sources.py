@@ -25,6 +25,11 @@ class Source:
         self.path = path
         self.data = data
 
+    @property
+    def size(self) -> int | None:
+        """The file's, in bytes, which bounds the work that it may ask for."""
+        return None if self.data is None else len(self.data)
+
 
 def read_source(name: str, data: Data, path: str | os.PathLike[str] | None = None) -> Source:
     return Source(name, identify(data).read(data), path, data)

@@ -20,6 +20,9 @@ MAX_CALL_DEPTH = 64
 # A model may expand to this many TOSA operators for each of its own, and this many besides.
 MAX_NODES_PER_OPERATOR = 128
 MAX_EXTRA_NODES = 400_000
+# The work of computing a file's constants, in bytes: so much for each byte of the file, and so much besides.
+MAX_WORK_PER_BYTE = 256
+MAX_EXTRA_WORK = 1 << 28
 # Arrays and dictionaries within one attribute of MLIR text.
 MAX_ATTRIBUTE_NESTING = 50
 # The operators that a model gains when each call of a subgraph is given a copy of its own.

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from tosa_rules.light_typing import Any
 from tosa_validator.core.mapped_files import note_glance
 from tosa_validator.graph import packing
+from tosa_validator.graph.work import UNPACKED_VALUE, WORKED_OUT_VALUE, charge
 
 _CHUNK_BYTES = 1 << 22
+_CHUNK_VALUES = 1 << 16
 
 
 class Constant:
@@ -19,6 +21,11 @@ class Constant:
     count: int
     # False when the file leaves the values out. Nothing else may be asked of such a constant.
     known = True
+
+    @property
+    def size(self) -> int:
+        """How many bytes `raw()` gives."""
+        return packing.byte_size(self.dtype, self.count)
 
     def values(self) -> Sequence[Any]:
         raise NotImplementedError
@@ -64,9 +71,11 @@ class Splat(Constant):
         self.value = value
 
     def values(self) -> Sequence[Any]:
+        charge(UNPACKED_VALUE * self.count)
         return (self.value,) * self.count
 
     def raw(self) -> bytes | memoryview:
+        charge(self.size)
         return b"".join(self.chunks())
 
     def chunks(self) -> Iterator[bytes | memoryview]:
@@ -100,11 +109,12 @@ class Packed(Constant):
         self._bounds: tuple[Any, Any] | None = None
 
     def values(self) -> Sequence[Any]:
+        charge(UNPACKED_VALUE * self.count)
         note_glance(self._bytes)
         return packing.unpack(self.dtype, self._bytes, self.count)
 
     def raw(self) -> bytes | memoryview:
-        return self._bytes[: packing.byte_size(self.dtype, self.count)]
+        return self._bytes[: self.size]
 
     def bounds(self) -> tuple[Any, Any]:
         """Kept, since any number of operators may share one constant."""
@@ -123,12 +133,20 @@ class Computed(Constant):
         self._compute = compute
 
     def values(self) -> Sequence[Any]:
-        result = self._compute()
+        charge(UNPACKED_VALUE * self.count)
+        result = self._result()
         return result if isinstance(result, list) else packing.unpack(self.dtype, result, self.count)
 
     def raw(self) -> bytes | memoryview:
-        result = self._compute()
+        result = self._result()
         return packing.pack(self.dtype, result) if isinstance(result, list) else result
+
+    def _result(self) -> bytes | memoryview | list[Any]:
+        charge(self.size)
+        result = self._compute()
+        if isinstance(result, list):
+            charge(WORKED_OUT_VALUE * self.count)
+        return result
 
 
 class Bounded(Computed):
@@ -142,6 +160,38 @@ class Bounded(Computed):
 
     def bounds(self) -> tuple[Any, Any]:
         return self._bounds
+
+    def _result(self) -> bytes | memoryview | list[Any]:
+        charge(WORKED_OUT_VALUE * self.count)
+        return self._compute()
+
+
+class Counting(Constant):
+    """Evenly spaced whole numbers, which are never all in memory as Python's."""
+
+    __slots__ = ("_numbers",)
+
+    def __init__(self, dtype: str, numbers: range) -> None:
+        self.dtype = dtype
+        self.count = len(numbers)
+        self._numbers = numbers
+
+    def values(self) -> Sequence[Any]:
+        charge(UNPACKED_VALUE * self.count)
+        return self._numbers
+
+    def raw(self) -> bytes | memoryview:
+        charge(self.size)
+        return b"".join(self.chunks())
+
+    def chunks(self) -> Iterator[bytes | memoryview]:
+        numbers = self.values()
+        for start in range(0, self.count, _CHUNK_VALUES):
+            yield packing.pack(self.dtype, numbers[start : start + _CHUNK_VALUES])
+
+    def bounds(self) -> tuple[Any, Any]:
+        ends = (self._numbers[0], self._numbers[-1]) if self.count else (0, 0)
+        return min(ends), max(ends)
 
 
 class Elided(Constant):

@@ -63,7 +63,8 @@ def evaluate(op: str, inputs: Sequence[Tensor], attributes: dict[str, Any], resu
     if count == 0:
         return np.zeros(0, dtype)
     with np.errstate(all="ignore"):
-        result = apply_operator(op, [array_of(tensor) for tensor in inputs], attributes, dtype)
+        arrays = {tensor: array_of(tensor) for tensor in dict.fromkeys(inputs)}
+        result = apply_operator(op, [arrays[tensor] for tensor in inputs], attributes, dtype)
         return np.ascontiguousarray(result).astype(dtype, copy=False).reshape(-1)
 
 

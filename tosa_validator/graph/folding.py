@@ -7,9 +7,10 @@ from math import prod
 
 from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
-from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.constants import Bounded, Constant, Counting, Splat
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import NUMPY_TYPES
+from tosa_validator.graph.work import UNPACKED_VALUE, charge
 
 FOLDABLE_OPERATORS = frozenset({
     "ABS", "ADD", "BITWISE_AND", "BITWISE_NOT", "BITWISE_OR", "BITWISE_XOR", "CAST", "CEIL", "CLAMP", "CONCAT",
@@ -45,12 +46,14 @@ class Folded(Constant):
             return self._kept
         from tosa_validator.graph.evaluation import evaluate
 
+        charge(max(self.size, *(tensor.data.size for tensor in self.inputs if tensor.data)))
         result = evaluate(self.op, self.inputs, self.attributes, self.dtype, self.count)
         if self.count <= _KEPT_ELEMENTS:
             self._kept, self.steps = result, 0
         return result
 
     def values(self) -> Sequence[Any]:
+        charge(UNPACKED_VALUE * self.count)
         values: list[Any] = self.array().tolist()
         return values
 
@@ -71,7 +74,8 @@ def fold(
     if len(constants) < len(inputs) or any(constant.dtype not in NUMPY_TYPES for constant in constants):
         return None
     # Weights of any size may be rearranged, but nothing may grow large.
-    if prod(shape) > max(limits.MAX_FOLDED_ELEMENTS, *(constant.count for constant in constants)):
+    weights = [constant.count for constant in constants if not isinstance(constant, Bounded | Counting | Splat)]
+    if prod(shape) > max([limits.MAX_FOLDED_ELEMENTS, *weights]):
         return None
     if not _is_defined(op, inputs, constants):
         return None

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from tosa_validator.core import limits
-from tosa_validator.graph.constants import Listed, Splat
+from tosa_validator.graph.constants import Computed, Constant, Listed, Splat
 from tosa_validator.graph.nodes import Tensor
-from tosa_validator.graph.packing import integer_range
+from tosa_validator.graph.packing import integer_range, pack
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.operands import Operand
+
+# More are not held in memory, since any number of operators may share one constant.
+_LISTED_VALUES = 1024
 
 
 def narrowed(x: Tensor) -> Tensor | None:
@@ -32,9 +35,15 @@ def widened(g: Builder, x: Tensor) -> Tensor:
 
 def _retyped(x: Tensor, dtype: str) -> Tensor:
     data = x.data
-    if data is not None:
-        data = Splat(dtype, data.count, data.value) if isinstance(data, Splat) else Listed(dtype, data.values())
-    return Tensor(dtype, x.shape, data, x.name)
+    return Tensor(dtype, x.shape, data and _retyped_values(data, dtype), x.name)
+
+
+def _retyped_values(data: Constant, dtype: str) -> Constant:
+    if isinstance(data, Splat):
+        return Splat(dtype, data.count, data.value)
+    if data.count <= _LISTED_VALUES:
+        return Listed(dtype, data.values())
+    return Computed(dtype, data.count, lambda: pack(dtype, data.values()))
 
 
 def same_width(g: Builder, operands: list[Operand | None], narrow: bool) -> list[Operand | None]:

@@ -9,6 +9,7 @@ from tosa_validator.formats.mlir.printing import Text
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant, Packed, Splat
 from tosa_validator.graph.element_types import SCALE_TYPE
+from tosa_validator.graph.work import charge
 
 _LOW_NIBBLE = bytes(byte & 15 for byte in range(256))
 _HIGH_NIBBLE = bytes(byte >> 4 for byte in range(256))
@@ -41,6 +42,7 @@ def element_text(dtype: str, value: float) -> str:
 def _stored_chunks(constant: Constant) -> Iterator[bytes | memoryview]:
     """MLIR gives each element whole bytes, and each boolean exactly 0 or 1."""
     bits = packing.BITS[constant.dtype]
+    charge(constant.size)
     if constant.dtype == "bool":
         yield from (bytes(chunk).translate(b"\0" + b"\1" * 255) for chunk in constant.chunks())
     elif bits >= 8:

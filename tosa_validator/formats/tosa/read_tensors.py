@@ -66,14 +66,16 @@ class Declarations:
         return tensor in self._stored
 
     def constant(self, tensor: Tensor, user: Location) -> Constant:
-        """The values that the file holds for a tensor. They are Elided if there are none, or too few."""
+        """The values that the file holds for a tensor. If it has too few, or none, that is reported."""
         dtype = tensor.dtype
         if not tensor.ranked or min(tensor.shape, default=0) < 0:
             return Elided(dtype, 0)
         count = math.prod(tensor.shape)
-        if dtype == UNKNOWN_DTYPE or (count and tensor not in self._stored):
+        if dtype == UNKNOWN_DTYPE:
             return Elided(dtype, count)
         stored = self._stored.get(tensor, _NOTHING)
+        if not stored.place:
+            return self._checked(tensor, count, stored, user)
         key = (stored.place, dtype, count)
         if key not in self._reading.constants:
             self._reading.constants[key] = self._checked(tensor, count, stored, user)

@@ -13,6 +13,7 @@ from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.pages import releasing_pages
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant
+from tosa_validator.graph.work import charge
 
 LENGTH_BYTES = 4
 ALIGNMENT = 8
@@ -44,6 +45,7 @@ class DataSection:
         return Span(start, size)
 
     def write(self, file: BinaryIO) -> None:
+        charge(self.size)
         for piece in releasing_pages(self._pieces(), self.spans):
             file.write(piece)
 

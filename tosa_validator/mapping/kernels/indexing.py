@@ -11,7 +11,7 @@ from itertools import pairwise
 from math import prod
 
 from tosa_validator.core import limits
-from tosa_validator.graph.constants import Bounded
+from tosa_validator.graph.constants import Bounded, Counting
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
@@ -39,14 +39,18 @@ def as_index(g: Builder, x: Tensor, bound: int) -> Tensor:
 
 def index_table(count: int, bounds: tuple[int, int], compute: Callable[[], list[int]], dtype: str = "i32") -> Tensor:
     """A constant vector that is computed only for export."""
-    if count > limits.MAX_INDEX_TABLE:
-        raise NotMapped(f"a table of {count:,} positions")
+    _check_table(count)
     return Tensor(dtype, (count,), Bounded(dtype, count, compute, bounds))
 
 
 def counting(positions: range, dtype: str = "i32") -> Tensor:
-    ends = (positions[0], positions[-1]) if positions else (0, 0)
-    return index_table(len(positions), (min(ends), max(ends)), lambda: list(positions), dtype)
+    _check_table(len(positions))
+    return Tensor(dtype, (len(positions),), Counting(dtype, positions))
+
+
+def _check_table(count: int) -> None:
+    if count > limits.MAX_INDEX_TABLE:
+        raise NotMapped(f"a table of {count:,} positions")
 
 
 def flat_positions(g: Builder, coordinates: Tensor, sizes: Sequence[int]) -> Tensor:

@@ -62,12 +62,13 @@ def number_range(op: Call, g: Builder) -> Tensor:
     if not first.is_float:
         return counting(range(start, stop, delta), first.dtype)
 
-    def values() -> list[float]:
+    def values() -> bytes:
         """LiteRT adds up the steps, and their rounding errors."""
-        sums = [start]
-        while len(sums) < steps:
-            sums.append(as_float32(sums[-1] + delta))
-        return sums[: ceil(steps)]
+        import numpy as np
+
+        terms = np.full(ceil(steps), delta, "<f4")
+        terms[:1] = start
+        return np.add.accumulate(terms, out=terms).tobytes()
 
     return g.computed("fp32", (ceil(steps),), values)
 
