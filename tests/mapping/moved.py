@@ -80,7 +80,7 @@ def check(op, operands, results, target=None, tolerance=0, warnings=(), **option
     target = target or target_for(results if isinstance(results, str) else results[0])
     inputs = [operand.values for operand in operands if isinstance(operand, Input)]
     part = assert_witnessed(model_of(op, operands, results, **options), target, inputs=inputs, tolerance=tolerance)
-    assert {finding.rule for finding in part.findings} <= set(warnings)
+    assert {finding.rule for finding in part.findings} <= {"tflite.micro-refuses", *warnings}
     return [node.op for node in part.graph.entries[0].nodes]
 
 

@@ -72,7 +72,7 @@ def witness(op, operands, result, target, inputs=None, tolerance=0, warnings=(),
 def run_graph(op, operands, result, target, inputs, warnings=(), **options):
     """The graph's result, for a form of the operator that LiteRT cannot run."""
     part = checked(single(op, operands, result, **options), parse_target(target))
-    assert [finding.rule for finding in part.findings] == list(warnings)
+    assert [finding.rule for finding in part.findings if finding.rule != "tflite.litert-refuses"] == list(warnings)
     return run_reference(part.graph, [inputs])[0][0]
 
 

@@ -104,12 +104,13 @@ def test_int16_sigmoids(op, scale):
 
 
 @pytest.mark.parametrize(
-    ("op", "function"), [("TANH", np.tanh), ("HARD_SWISH", lambda x: x * np.clip(x + 3, 0, 6) / 6)]
+    ("op", "function", "scale"),
+    [("TANH", np.tanh, 2**-15), ("HARD_SWISH", lambda x: x * np.clip(x + 3, 0, 6) / 6, 2e-4)],
 )
-def test_int16_forms_that_litert_lacks(op, function):
+def test_int16_activations_follow_their_functions(op, function, scale):
     values = every_value("INT16").astype(np.int16)
-    got = run_graph(op, [Value("INT16", values.shape, 1e-4)], Value("INT16", (), 2e-4), INT, [values])
-    np.testing.assert_allclose(got, function(values * 1e-4) / 2e-4, atol=8)
+    got = run_graph(op, [Value("INT16", values.shape, 1e-4)], Value("INT16", (), scale), INT, [values])
+    np.testing.assert_allclose(got, function(values * 1e-4) / scale, atol=8)
 
 
 def test_relu_with_unchanged_quantization_is_one_clamp():

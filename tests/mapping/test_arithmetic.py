@@ -219,7 +219,8 @@ def test_quantized_constant_on_the_left(op, type):
 
 def test_int32_activation_ignores_a_scale():
     operand = Value("INT32", (40,), 0.25)
-    witness("ADD", [operand, operand], operand, INT, [np.arange(-20, 20)] * 2, fused_activation_function="RELU6")
+    inputs, warnings = [np.arange(-20, 20)] * 2, ["tflite.micro-refuses"]
+    witness("ADD", [operand, operand], operand, INT, inputs, warnings=warnings, fused_activation_function="RELU6")
 
 
 @pytest.mark.parametrize("op", ["ADD", "MUL"])

@@ -37,7 +37,7 @@ def assert_gives(op, inputs, *results, m=None, target="TOSA-1.0+INT+FP+8k", **op
     inputs, results = [np.asarray(x) for x in inputs], [np.asarray(x) for x in results]
     model = single(f"STABLEHLO_{op}", inputs, results, m, **options)
     part = checked(model, parse_target(target))
-    assert not part.findings
+    assert {finding.rule for finding in part.findings} <= {"tflite.litert-refuses"}
     assert tosa_opt_accepts(part.graph, part.requires)
     for got, want in zip(run_reference(part.graph, [inputs])[0], results, strict=True):
         assert_close(got, want)

@@ -30,7 +30,11 @@ def activation(type, spread=4.0, shift=0):
     return {"scale": spread / 128, "zero_point": _ZERO_POINT[type] + shift}
 
 
-def weighted_model(op, scheme, x_shape, weight_shape, channel_axis=0, *, bias=True, result_shape=None, **options):
+def weighted_model(*arguments, **options):
+    return weighted_draft(*arguments, **options).build()
+
+
+def weighted_draft(op, scheme, x_shape, weight_shape, channel_axis=0, *, bias=True, result_shape=None, **options):
     """With `result_shape`, the operands come in the order of a transposed convolution."""
     rng = np.random.default_rng(0)
     type, weight_type, bias_type, per_channel = SCHEMES[scheme]
@@ -54,7 +58,7 @@ def weighted_model(op, scheme, x_shape, weight_shape, channel_axis=0, *, bias=Tr
     y = m.output(type, (), **activation(type, spread=13.0, shift=10))
     operands = [m.constant(list(result_shape)), weight, x] if result_shape else [x, weight]
     m.op(op, [*operands, *([offsets] if bias else [])], [y], **options)
-    return m.build()
+    return m
 
 
 def tolerance_of(scheme):

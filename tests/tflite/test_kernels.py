@@ -20,7 +20,7 @@ def test_the_table_names_real_operators_and_every_type():
 
 @pytest.mark.parametrize("builtin", ROWS)
 def test_every_row_parses_and_counts_its_operands(builtin):
-    fault = operand_fault(builtin, [None] * 50, [None] * 50)
+    fault = operand_fault(builtin, (None,) * 50, (None,) * 50)
     assert fault.rule.id == "tflite.operand-count"
 
 

@@ -47,14 +47,14 @@ def assert_only(model, rule, words):
     ids=["plain", "branching", "dead channel", "early depthwise bias", "bare bias", "scale on a float"],
 )
 def test_sound_models_and_known_quirks_pass(model):
-    assert rules_of(model) == []
+    assert rules_of(model) == ["tflite.litert-refuses"] * len(read_model(model.build()).quirks)
 
 
 def test_one_zero_point_serves_all_channels_only_if_the_whole_model_does_so():
     m = changed(WEIGHTS, zero_point=[0])
     assert_only(m, "tflite.quantization-channels", "2 scales but 1 zero point")
     m.tensors[BIAS].zero_point = [0]
-    assert rules_of(m) == []
+    assert rules_of(m) == ["tflite.litert-refuses"]
     assert read_model(m.build()).subgraphs[0].tensors[WEIGHTS].zero_points == [0, 0]
 
 

@@ -12,6 +12,7 @@ from tosa_validator.mapping.carriers import PLAIN_TYPES, SUB_BYTE_BITS, refusal_
 from tosa_validator.mapping.hazards import warn_of_hazards
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.tflite_checks.setup import check_setup
 from tosa_validator.mapping.walk import Walk
 
 
@@ -52,6 +53,7 @@ def results_of(
     values = [results] if isinstance(results, Tensor) else list(results)
     if len(values) != len(operator.outputs):
         raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
+    check_setup(call)
     warn_of_hazards(call)
     return values
 

@@ -94,6 +94,7 @@ class Variables:
         self.initial_values: dict[Hashable, Tensor] | None = None
         self.folded_subgraphs: set[int] = set()
         self._names: set[str] = set()
+        self._types: dict[Hashable, str] = {}
         handles = (op for each in model.subgraphs for op in each.operators if op.type == "VAR_HANDLE")
         # LiteRT numbers the resources as it meets them.
         resources = dict.fromkeys((op.options["container"], op.options["shared_name"]) for op in handles)
@@ -113,12 +114,14 @@ class Variables:
 
     def read(self, key: Hashable, tensor: tflite.Tensor) -> Tensor:
         """The value of a variable, for a `tensor` of the model."""
+        self._keep_type(key, tensor)
         if self.initial_values and key in self.initial_values:
             return self.initial_values[key]
         return self._variable(key, tensor, carried_shape(tensor, tensor.shape)).read(self.g)
 
     def write(self, key: Hashable, tensor: tflite.Tensor, value: Tensor) -> None:
         """Give a variable the `value` of a `tensor` of the model."""
+        self._keep_type(key, tensor)
         if tensor.type == "INT64":
             value = widened(self.g, value)
         if self.initial_values is not None and key not in self.declared and value.data and value.data.known:
@@ -141,9 +144,9 @@ class Variables:
             # The runtimes fill new state with zero bits, except that an int8 starts at its zero point.
             start = {"INT8": like.zero_point, "UINT8": -UINT8_OFFSET}.get(tensor.type, 0)
             variable = self.declare(key, self.g.full(like.dtype, shape, start), tensor.name)
-        if variable.initial.dtype != like.dtype:
-            raise Invalid(
-                f"the variable {variable.name!r} holds {variable.initial.dtype}, not {like.dtype}",
-                "Convert the model again.",
-            )
         return variable
+
+    def _keep_type(self, key: Hashable, tensor: tflite.Tensor) -> None:
+        held = self._types.setdefault(key, tensor.type)
+        if held != tensor.type:
+            raise Invalid(f"its variable holds {held.lower()}, not {tensor.type.lower()}", "Convert the model again.")

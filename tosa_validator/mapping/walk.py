@@ -48,6 +48,8 @@ class ModelContext:
         self.shapes_are_stored = True
         # Results with open dimensions whose stored shape is only a placeholder, with the shape that they have.
         self.resized: dict[tflite.Tensor, tuple[int, ...]] = {}
+        # Whether TFLite Micro has a kernel for every operator, once that has been asked.
+        self.suits_micro: bool | None = None
         self.stack: list[int] = []
         self.mapped: list[tflite.Operator] = []
         self.variables = Variables(model, g)

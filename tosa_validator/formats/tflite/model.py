@@ -10,6 +10,9 @@ from collections.abc import Iterator, Sequence
 from tosa_rules.light_typing import Any
 from tosa_validator.core.findings import Location
 
+OLD_BIAS_AXIS = "a bias of rank 1 is quantized along dimension 3, as early converters wrote it"
+SHORT_ZERO_POINTS = "a tensor has one zero point beside several scales"
+
 
 class Blockwise:
     """Scales, and perhaps zero points, that are tensors with an entry for each block of the last dimension."""
@@ -118,13 +121,15 @@ class Model:
     """Has at least one subgraph.
 
     `operator_codes` has each type and version that it declares, used or not, and `metadata` the name of each entry.
+    `quirks` are the forms that only TFLite Micro loads, and that the reader has turned into the usual ones.
     """
 
-    __slots__ = ("subgraphs", "signatures", "operator_codes", "metadata")
+    __slots__ = ("subgraphs", "signatures", "operator_codes", "metadata", "quirks")
     subgraphs: Sequence[Subgraph]
     signatures: Sequence[Signature]
     operator_codes: Sequence[tuple[str, int]]
     metadata: Sequence[str]
+    quirks: Sequence[str]
 
 
 def callees(op: Operator) -> Iterator[tuple[str, int]]:

@@ -68,6 +68,7 @@ class _ModelReader:
         model.subgraphs = [self._subgraph(index, at, tensors) for index, at in enumerate(file.tables(subgraphs))]
         if not model.subgraphs:
             raise UnreadableError("damaged: the model has no subgraph")
+        model.quirks = sorted(tensors.quirks)
         model.signatures = [self._signature(position, model.subgraphs) for position in file.tables(signatures)]
 
         file.string(description)

@@ -10,7 +10,14 @@ from tosa_validator.core.limits import MAX_RANK
 from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.layouts import BITS, BUFFER, QUANTIZATION, TENSOR, name_of, out_of_range
-from tosa_validator.formats.tflite.model import Blockwise, SparseDimension, Sparsity, Tensor
+from tosa_validator.formats.tflite.model import (
+    OLD_BIAS_AXIS,
+    SHORT_ZERO_POINTS,
+    Blockwise,
+    SparseDimension,
+    Sparsity,
+    Tensor,
+)
 from tosa_validator.formats.tflite.schema import TENSOR_TYPES
 
 # Early converters gave a depthwise convolution's bias its filter's channel axis. TFLite Micro runs those models.
@@ -21,12 +28,13 @@ _NEVER_QUANTIZED = frozenset(("FLOAT32", "FLOAT16", "BFLOAT16", "FLOAT64", "BOOL
 
 
 class TensorReader:
-    __slots__ = ("file", "buffers", "external_files", "external_data", "alike")
+    __slots__ = ("file", "buffers", "external_files", "external_data", "alike", "quirks")
 
     def __init__(
         self, file: FlatBuffer, buffers: int, groups: int, external_buffers: int, at_hand: Mapping[str, memoryview]
     ) -> None:
         self.file = file
+        self.quirks: set[str] = set()
         # Most shapes and zero points repeat, and are kept once.
         self.alike: dict[tuple[int, ...], tuple[int, ...]] = {}
         contents = [self._buffer(index, position) for index, position in enumerate(file.tables(buffers))]
@@ -42,7 +50,8 @@ class TensorReader:
         tensors = [Tensor() for _ in positions]
         for index, at in enumerate(positions):
             self._fill(tensors, index, at, scope)
-        _spread_zero_points(tensors)
+        if _spread_zero_points(tensors):
+            self.quirks.add(SHORT_ZERO_POINTS)
         return tensors
 
     def _buffer(self, index: int, position: int) -> memoryview | None:
@@ -113,7 +122,11 @@ class TensorReader:
         tensor.scales = file.vector(scales, "f") if scales else ()
         offsets = file.vector(zero_points, "q")
         tensor.zero_points = self.alike.setdefault(offsets, offsets)
-        tensor.channel_axis = 0 if axis == _DEPTHWISE_AXIS and len(tensor.shape) == 1 else axis
+        if axis == _DEPTHWISE_AXIS and len(tensor.shape) == 1:
+            axis = 0
+            if tensor.scales:
+                self.quirks.add(OLD_BIAS_AXIS)
+        tensor.channel_axis = axis
         tensor.blockwise = tensor.other_quantization = None
         if details_type == layouts.CUSTOM_DETAILS:  # The runtime ignores these.
             file.length(file.table(details, layouts.CUSTOM_QUANTIZATION)[0], 1)
@@ -171,12 +184,14 @@ class TensorReader:
         return self.file.vector(values, layouts.INDEX_VECTOR_CODES[kind]) if values else None
 
 
-def _spread_zero_points(tensors: Sequence[Tensor]) -> None:
+def _spread_zero_points(tensors: Sequence[Tensor]) -> bool:
     """TFLite Micro has a short form, one zero point for all channels. Beside the long form, that is damage."""
-    if all(len(tensor.zero_points) <= 1 for tensor in tensors):
-        for tensor in tensors:
-            if len(tensor.scales) > 1:
-                tensor.zero_points = [*tensor.zero_points] * len(tensor.scales)
+    if any(len(tensor.zero_points) > 1 for tensor in tensors):
+        return False
+    short = [tensor for tensor in tensors if len(tensor.scales) > 1 and tensor.zero_points]
+    for tensor in short:
+        tensor.zero_points = [*tensor.zero_points] * len(tensor.scales)
+    return bool(short)
 
 
 def _is_idle(tensor: Tensor) -> bool:

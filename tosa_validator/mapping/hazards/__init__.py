@@ -41,6 +41,10 @@ _CHECKS = (
     ("GREATER", _ANY, "micro:wide_greater"),
     ("RELU6", ("INT8", "INT16"), "micro:relu6"),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", _ANY, "micro:lstm"),
+    ("SUM", _QUANTIZED, "assumed:unscaled_sum"),
+    ("EMBEDDING_LOOKUP", _FLOAT, "assumed:half_table"),
+    ("TANH", ("INT8",), "assumed:tanh_scale"),
+    ("SPACE_TO_BATCH_ND", ("INT8",), "assumed:zero_padding"),
 )
 _BY_OPERATOR: dict[str, list[tuple[tuple[str, ...] | None, str]]] = {}
 for _operators, _types, _check in _CHECKS:

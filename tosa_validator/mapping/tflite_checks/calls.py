@@ -13,6 +13,7 @@ from tosa_validator.mapping.tflite_checks.wording import counted
 
 _CONDITION_TYPE = {"IF": "BOOL", "STABLEHLO_CASE": "INT32"}
 _LOOPS = ("WHILE", "STABLEHLO_WHILE")
+_PASS_OPERANDS_ON = (*_LOOPS, *_CONDITION_TYPE, "STABLEHLO_COMPOSITE")
 
 
 def call_faults(model: Model, callers: Sequence[Operator]) -> dict[Operator, Fault]:
@@ -63,9 +64,19 @@ def _interface_problem(op: Operator, option: str, callee: Subgraph) -> str | Non
     elif op.type == "STABLEHLO_CUSTOM_CALL":
         return None
     if (len(callee.inputs), len(callee.outputs)) == (inputs, outputs):
-        return None
+        return _type_problem(op, option, callee) if op.type in _PASS_OPERANDS_ON else None
     has = f"{counted(len(callee.inputs), 'input')} and {counted(len(callee.outputs), 'output')}"
     return f"has {has}, not {inputs} and {outputs}"
+
+
+def _type_problem(op: Operator, option: str, callee: Subgraph) -> str | None:
+    arguments = op.inputs[len(op.inputs) - len(callee.inputs) :]
+    results = callee.outputs if option == "cond_subgraph_index" else op.outputs
+    for verb, own, given in ("takes", callee.inputs, arguments), ("gives", callee.outputs, results):
+        for tensor, other in zip(own, given, strict=True):
+            if other and tensor.type != other.type:
+                return f"{verb} {tensor.type.lower()} where the operator has {other.type.lower()}"
+    return None
 
 
 def _recursive_calls(model: Model, calls: Sequence[Sequence[tuple[Operator, int]]]) -> list[tuple[Operator, int]]:

@@ -19,7 +19,12 @@ _SYMMETRIC_IN_INT16 = frozenset((
     "SOFTMAX", "TANH",
 ))  # fmt: skip
 _WEIGHTED = frozenset(("CONV_2D", "FULLY_CONNECTED"))
-CONSTRAINED = _SYMMETRIC_IN_INT16 | _WEIGHTED
+# The axis of input 1 along which each kernel applies scales, whichever the file names.
+_CHANNEL_AXIS = {
+    "BATCH_MATMUL": -1, "CONV_2D": 0, "DEPTHWISE_CONV_2D": 3, "EMBEDDING_LOOKUP": 0, "FULLY_CONNECTED": 0,
+    "TRANSPOSE_CONV": 0,
+}  # fmt: skip
+CONSTRAINED = _SYMMETRIC_IN_INT16.union(_WEIGHTED, _CHANNEL_AXIS)
 # How far the bias's scale may be from that of the sums, in steps of the output.
 _BIAS_TOLERANCE = 0.02
 _HINT = "Quantize the model again with the converter, which knows what each kernel needs."
@@ -30,6 +35,8 @@ def fixed_quantization_fault(op: Operator) -> Fault | None:
     first, result = op.inputs[0], op.outputs[0]
     if first is None:
         return None
+    if op.type in _CHANNEL_AXIS and (fault := _axis_fault(op)):
+        return fault
     if op.type in _WEIGHTED and (fault := _weights_fault(op, first, result)):
         return fault
     if op.type not in _SYMMETRIC_IN_INT16 or not result.scales:
@@ -44,6 +51,18 @@ def fixed_quantization_fault(op: Operator) -> Fault | None:
             if tensor and tensor.type == "INT16" and any(tensor.zero_points):
                 return _not_symmetric(tensor, "the int16")
     return None
+
+
+def _axis_fault(op: Operator) -> Fault | None:
+    weights = op.inputs[1]
+    if weights is None or len(weights.scales) < 2:
+        return None
+    axis = -2 if op.options.get("adj_y") else _CHANNEL_AXIS[op.type]
+    axis += len(weights.shape) if axis < 0 else 0
+    if axis == weights.channel_axis:
+        return None
+    has = f"{tensor_label(weights)} has its scales along dimension {weights.channel_axis}"
+    return Fault(rules.QUANTIZATION_CHANNELS, f"{has}, but the kernels take them only along dimension {axis}", _HINT)
 
 
 def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:

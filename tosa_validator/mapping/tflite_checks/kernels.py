@@ -10,6 +10,7 @@ and the operand may have suffixes:
     ?   may be left out (-1); those at the end may also all be cut off        *   one or more
     !   state: a variable tensor                                              ~   may be sparse
 
+An operand of "-?" must be left out.
 A builtin without rows is not checked: nothing maps it, or its subgraph gives its operands.
 """
 
@@ -110,7 +111,7 @@ _ROWS: dict[str, str | tuple[str, ...]] = {
     "SELECT SELECT_V2": f"bool T T -> T : {_WHOLE_BYTES}",
     # Reductions and searches
     "MEAN": f"T i32 -> T : f32 f16 i32 i64 {_QUANTIZED}",
-    "SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD": f"T i32 -> T : f16 {_COMMON}",
+    "SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD": f"T i32 -> T : f16 {_COMMON} bool",
     "REDUCE_ALL REDUCE_ANY": "bool i32 -> bool",
     "ARG_MAX ARG_MIN": f"f32|i8|u8|i32|bool {_INDEX} -> {_INDEX}",
     "CUMSUM": "T i32 -> T : f32 i32 i64 qi8",
@@ -200,11 +201,29 @@ _ROWS: dict[str, str | tuple[str, ...]] = {
     "REDUCE_WINDOW": f"T T i64 i64 i64 -> T : {_ANY}",
 }
 
-ROWS = {
-    builtin: (rows,) if isinstance(rows, str) else rows
-    for builtins, rows in _ROWS.items()
-    for builtin in builtins.split()
-}
+
+def by_builtin(table: dict[str, str | tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    return {
+        builtin: (rows,) if isinstance(rows, str) else rows
+        for builtins, rows in table.items()
+        for builtin in builtins.split()
+    }
+
+
+ROWS = by_builtin(_ROWS)
+
+# By the type of the result, the builtins whose rows have it only for TFLite Micro or the converter.
+NOT_IN_LITERT = {
+    "FLOAT16": {
+        "ABS", "BATCH_MATMUL", "CEIL", "DIV", "EXP", "FULLY_CONNECTED", "HARD_SWISH", "LEAKY_RELU", "LOG",
+        "MEAN", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "REDUCE_WINDOW", "RELU", "RELU6", "RELU_0_TO_1",
+        "RELU_N1_TO_1", "RSQRT", "SQRT", "SQUARE", "SUB", "SUM",
+    },
+    "INT8": {"ADD_N", "CUMSUM", "ZEROS_LIKE"},
+    "INT16": {"HARD_SWISH", "L2_NORMALIZATION", "ONE_HOT", "RELU_0_TO_1", "RELU_N1_TO_1", "SQUARED_DIFFERENCE"},
+    "INT64": {"STABLEHLO_SHIFT_LEFT"},
+    "UINT8": {"STABLEHLO_SHIFT_LEFT"},
+}  # fmt: skip
 
 TYPE_OF_WORD = {
     "f16": "FLOAT16", "f32": "FLOAT32", "f64": "FLOAT64", "bf16": "BFLOAT16",

@@ -25,6 +25,9 @@ def check_model(model: Model) -> tuple[list[Finding], set[Operator]]:
         check.subgraph(subgraph)
     check.calls()
     check.unused_codes()
+    for quirk in model.quirks:
+        detail = f"LiteRT refuses the model because {quirk}; TFLite Micro allows that"
+        check.findings.append(rules.LITERT_REFUSES.finding(None, detail))
     return check.findings, check.broken
 
 

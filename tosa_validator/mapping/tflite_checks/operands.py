@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.model import Tensor
@@ -12,6 +13,7 @@ from tosa_validator.mapping.tflite_checks.wording import counted
 
 # All of a tensor that the rows look at: its type, its quantization, and whether it is a variable or sparse.
 Traits = tuple[str, int, bool, bool]
+Operands = tuple[Traits | None, ...]
 # An operand's label, its slot in a row, and its traits.
 Pair = tuple[str, "_Slot", Traits | None]
 # The input and output slots of a row, for one type that its T stands for.
@@ -22,6 +24,7 @@ _FINEST_OF_PREFIX = {"q": PER_TENSOR, "c": PER_CHANNEL, "b": BLOCKWISE}
 _GRANULARITY = {PER_TENSOR: "per tensor", PER_CHANNEL: "per channel", BLOCKWISE: "blockwise"}
 _MOST_LISTED = 8
 _LONGEST_ROW = 48
+_REMEMBERED = 1024
 
 
 def traits_of(tensor: Tensor) -> Traits:
@@ -37,7 +40,7 @@ class _Slot:
     def __init__(self, text: str, t: str) -> None:
         words = text.rstrip("?*!~")
         self.marks = text[len(words) :]
-        self.types = dict(map(_parse_type, words.replace("T", t).split("|")))
+        self.types = dict(map(_parse_type, words.replace("T", t).split("|"))) if words != "-" else {}
 
 
 def _parse_type(word: str) -> tuple[str, int]:
@@ -46,9 +49,9 @@ def _parse_type(word: str) -> tuple[str, int]:
     return TYPE_OF_WORD[word[1:]], _FINEST_OF_PREFIX[word[0]]
 
 
-def _forms(builtin: str, likely: Container[str] | None = None) -> Iterator[Form]:
-    """All of a builtin's forms, or just those whose T, or else first operand, may be of a `likely` type."""
-    for row in ROWS[builtin]:
+def _forms(rows: Iterable[str], likely: Container[str] | None = None) -> Iterator[Form]:
+    """All the forms of some rows, or just those whose T, or else first operand, may be of a `likely` type."""
+    for row in rows:
         operands, _, types = row.partition(":")
         inputs, outputs = map(str.split, operands.split("->"))
         for t in types.split() or [""]:
@@ -61,36 +64,32 @@ def _is_likely(text: str, likely: Container[str]) -> bool:
     return plain not in TYPE_OF_WORD or TYPE_OF_WORD[plain] in likely
 
 
-def operand_fault(builtin: str, inputs: Sequence[Traits | None], outputs: Sequence[Traits | None]) -> Fault | None:
+def operand_fault(builtin: str, inputs: Operands, outputs: Operands) -> Fault | None:
     """None if a row fits or the builtin has none. Otherwise, what is wrong by the row that comes nearest."""
-    if builtin not in ROWS:
+    if builtin not in ROWS or fits_a_row(ROWS[builtin], inputs, outputs):
         return None
+    candidates = list(_pairings(_forms(ROWS[builtin]), inputs, outputs))
+    if not candidates:
+        return _count_fault(builtin, len(inputs), len(outputs))
+    if of_right_types := [pairs for pairs in candidates if not _mismatches(pairs)]:
+        return next(filter(None, map(_misuse, of_right_types[-1])), None)
+    return _type_fault(min(candidates, key=lambda pairs: len(_mismatches(pairs))), inputs, outputs)
+
+
+@lru_cache(_REMEMBERED)
+def fits_a_row(rows: tuple[str, ...], inputs: Operands, outputs: Operands) -> bool:
     # Most operators fit, and one form shows that. Only a fault needs them all.
     likely = {traits[0] for traits in (*inputs, *outputs) if traits}
-    if _fault_by(_forms(builtin, likely), builtin, inputs, outputs) is None:
-        return None
-    return _fault_by(_forms(builtin), builtin, inputs, outputs)
+    pairings = _pairings(_forms(rows, likely), inputs, outputs)
+    return any(not _mismatches(pairs) and not any(map(_misuse, pairs)) for pairs in pairings)
 
 
-def _fault_by(
-    forms: Iterable[Form], builtin: str, inputs: Sequence[Traits | None], outputs: Sequence[Traits | None]
-) -> Fault | None:
-    nearest: list[Pair] | None = None
-    use_fault = None
+def _pairings(forms: Iterable[Form], inputs: Operands, outputs: Operands) -> Iterator[list[Pair]]:
+    """The operands in the slots of each form that takes so many."""
     ins, outs = _telling(inputs), _telling(outputs)
     for input_slots, output_slots in forms:
-        if not (_fits(input_slots, len(inputs)) and _fits(output_slots, len(outputs))):
-            continue
-        pairs = _pair("input", input_slots, ins) + _pair("output", output_slots, outs)
-        if not _mismatches(pairs):
-            use_fault = next(filter(None, map(_misuse, pairs)), None)
-            if use_fault is None:
-                return None
-        elif nearest is None or len(_mismatches(pairs)) < len(_mismatches(nearest)):
-            nearest = pairs
-    if use_fault:
-        return use_fault
-    return _type_fault(nearest, inputs, outputs) if nearest else _count_fault(builtin, len(inputs), len(outputs))
+        if _fits(input_slots, len(inputs)) and _fits(output_slots, len(outputs)):
+            yield _pair("input", input_slots, ins) + _pair("output", output_slots, outs)
 
 
 def _counts(slots: Sequence[_Slot]) -> tuple[int, int]:
@@ -167,6 +166,8 @@ def _count_fault(builtin: str, inputs: int, outputs: int) -> Fault:
             return f"{most} or more {noun}s"
         return counted(most, noun) if fewest == most else f"{fewest} or {most} {noun}s"
 
-    takes = dict.fromkeys(f"{describe(ins, 'input')} and {describe(outs, 'output')}" for ins, outs in _forms(builtin))
+    takes = dict.fromkeys(
+        f"{describe(ins, 'input')} and {describe(outs, 'output')}" for ins, outs in _forms(ROWS[builtin])
+    )
     has = f"{counted(inputs, 'input')} and {counted(outputs, 'output')}"
     return Fault(rules.OPERAND_COUNT, f"it has {has}, but takes {', or '.join(takes)}")

@@ -1,6 +1,6 @@
 """TFLite's own rules.
 
-What breaks one of these is passed over by TOSA's rules, so none can be accepted.
+What breaks most of these is passed over by TOSA's rules, so only those about the set-up of kernels can be accepted.
 """
 
 from tosa_validator.core.rules import Rule
@@ -25,6 +25,25 @@ EXTERNAL_WEIGHTS = Rule(
     "undecided",
     "A constant's values are in the model's own file, so that what reads it can be checked.",
     "Supply a model with its weights inside it.",
+)
+KERNEL_SETUP = Rule(
+    "tflite.kernel-setup",
+    "illegal",
+    "LiteRT or TFLite Micro takes the operator's shapes, options and quantization as it sets the kernel up.",
+    "Check the input shapes, or convert the model again: the converter knows what each kernel needs.",
+    acceptable=True,
+)
+LITERT_REFUSES = Rule(
+    "tflite.litert-refuses",
+    "warning",
+    "LiteRT can load the model and set up each of its operators.",
+    "The TOSA graph is not affected. To run the model in LiteRT, convert it again without this form.",
+)
+MICRO_REFUSES = Rule(
+    "tflite.micro-refuses",
+    "warning",
+    "TFLite Micro can set up each operator of a model that it has all the kernels for.",
+    "This matters only if TFLite Micro runs this operator. If so, convert the model again, with fixed shapes.",
 )
 OPERAND_COUNT = Rule(
     "tflite.operand-count",

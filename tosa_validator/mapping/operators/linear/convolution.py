@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.products import Product, convolve, hybrid_input
@@ -42,10 +43,18 @@ def depthwise_conv_2d(op: Call, g: Builder) -> Tensor:
     window = _window(op, x, weight)
     if one != 1 or not x.shape[3] or channels % x.shape[3]:
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {x.shape[3]} input channels")
+    _check_multiplier(g, op.options["depth_multiplier"], channels // x.shape[3])
     product = Product(g, x, weight, op.optional(2), channels, op.output)
     cropped = window.crop(g, hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True))
     result = _depthwise(op, g, product, cropped, product.weight, window)
     return activate(g, result, op.options["fused_activation_function"], op.output)
+
+
+def _check_multiplier(g: Builder, stated: int, actual: int) -> None:
+    # Without the option, which LiteRT no longer reads, the model was not written for TFLite Micro.
+    if stated not in (0, actual):
+        detail = f"TFLite Micro goes by its depth_multiplier, {stated}, and LiteRT by its shapes, which give {actual}"
+        g.warn(rules.RUNTIMES_DISAGREE, detail, "Convert the model again.")
 
 
 def _window(op: Call, x: Operand, weight: Operand) -> Window:

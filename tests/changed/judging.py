@@ -1,0 +1,133 @@
+"""Holds our report on one model against what the runtimes and Arm's reference model do with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tests.changed.changes import values_of
+from tests.changed.runtimes import forked
+from tests.checking import checked
+from tosa_validator.mapping.tflite_checks import rules
+from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
+from tosa_validator.verify.comparison import gap_between
+from tosa_validator.verify.interpreters import run_litert, run_micro
+from tosa_validator.verify.made_inputs import mild_values, random_values
+from tosa_validator.verify.reference import run_reference, tosa_bytes
+from tosa_validator.verify.runs import RunError
+
+TARGET = "TOSA-1.1+INT+FP+int4+int16+int64+fft+variable+controlflow+doubleround+none"
+# By bytes in an element.
+_STEPS_ALLOWED = {1: 1, 2: 8}
+_SHARE_ALLOWED = {2: 4e-3}
+_USUAL_SHARE = 1e-3
+_REFERENCE_RANK = 6
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A `kind` that starts with "silent" or "false" is our fault."""
+
+    kind: str
+    detail: str = ""
+
+    @property
+    def is_wrong(self):
+        return self.kind.startswith(("silent", "false"))
+
+
+class Trial:
+    """A draft, made into a file that states the shapes of its results as a converter's would, and our check of it."""
+
+    def __init__(self, m):
+        self.draft = m
+        self.given = {tensor: values_of(tensor) for tensor in m.inputs if tensor.data is not None}
+        for tensor in self.given:
+            tensor.data = None
+        part = checked(m.build(), TARGET)
+        values = part.graph.entries[0].outputs
+        if len(values) == len(m.outputs):
+            for tensor, value in zip(m.outputs, values, strict=True):
+                tensor.shape = value.shape[:-1] if tensor.type == "COMPLEX64" else value.shape
+        self.model = m.build()
+        self.part = checked(self.model, TARGET)
+
+    def inputs(self, make):
+        rng = np.random.default_rng(0)
+        return [
+            self.given[x] if x in self.given else make(np.dtype(x.type.lower()), x.shape, x.scale is not None, rng)
+            for x in self.draft.inputs
+        ]
+
+    def run(self, worker, runtime, makers=(random_values, mild_values)):
+        """The inputs and outputs, or the refusal. Some kernels refuse only some values, such as a divisor of 0."""
+        for make in makers:
+            inputs = self.inputs(make)
+            try:
+                return inputs, worker.call(forked, runtime, self.model, [inputs])[0]
+            except RunError as error:
+                refusal = error
+        return refusal
+
+
+def judge(trial, worker):
+    findings = {finding.rule: finding for finding in trial.part.findings}
+    for rule, runtimes in (
+        (rules.KERNEL_SETUP, (run_litert, run_micro)),
+        (rules.LITERT_REFUSES, (run_litert,)),
+        (rules.MICRO_REFUSES, (run_micro,)),
+    ):
+        if rule.id in findings:
+            for runtime in runtimes:
+                if not isinstance(trial.run(worker, runtime), RunError):
+                    return Outcome(f"false alarm: {runtime.__name__} works", findings[rule.id].message)
+            return Outcome("rightly blamed on a runtime")
+    if findings:
+        return Outcome("has another finding")
+    return _judge_quiet(trial, worker)
+
+
+def _judge_quiet(trial, worker):
+    for make in random_values, mild_values:
+        ran = trial.run(worker, run_litert, [make])
+        if isinstance(ran, RunError):
+            outcome = Outcome("silent: LiteRT refuses it", str(ran))
+            continue
+        inputs, wanted = ran
+        if any(
+            len(x.shape) > _REFERENCE_RANK
+            for node in trial.part.graph.entries[0].nodes
+            for x in (*node.inputs, *node.outputs)
+        ):
+            return _judge_micro(trial, worker, make, wanted, "runs, at a rank beyond the reference model")
+        try:
+            got = run_reference(tosa_bytes(trial.part.graph), [inputs])[0]
+        except RunError as error:
+            outcome = Outcome("silent: the reference model refuses the export", str(error))
+            continue
+        if difference := _difference(trial, got, wanted):
+            return Outcome("silent: the export differs", difference)
+        return _judge_micro(trial, worker, make, wanted, "agrees")
+    return outcome
+
+
+def _judge_micro(trial, worker, make, wanted, otherwise):
+    if micro_has_kernels(trial.part.model):
+        ran = trial.run(worker, run_micro, [make])
+        if isinstance(ran, RunError):
+            if isinstance(trial.run(worker, run_micro, [mild_values]), RunError):
+                return Outcome("silent: TFLite Micro refuses it", str(ran))
+        elif difference := _difference(trial, ran[1], wanted):
+            return Outcome("silent: TFLite Micro differs", difference)
+    return Outcome(otherwise)
+
+
+def _difference(trial, got, wanted):
+    for tensor, ours, theirs in zip(trial.draft.outputs, got, wanted, strict=True):
+        if theirs.dtype.kind in "fc":
+            allowed = _SHARE_ALLOWED.get(theirs.itemsize, _USUAL_SHARE)
+        else:
+            allowed = 0 if tensor.scale is None else _STEPS_ALLOWED.get(theirs.itemsize, 0)
+        gap = gap_between(ours, theirs)
+        if gap.size > allowed:
+            return f"by {gap.size:g}: {gap.detail}"
+    return None

@@ -1,0 +1,35 @@
+"""Forms in which a kernel takes something for granted without testing it, and so gives wrong results."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.calls import Call
+
+_TANH_STEPS = 128
+
+
+def unscaled_sum(op: Call, g: Builder) -> None:
+    if not (op.operand(0).quantized and op.output.quantized):
+        detail = (
+            f"LiteRT scales a sum of {op.output.type.lower()}, and with no scale gives zeros. The graph gives the sum"
+        )
+        g.warn(rules.KERNEL_FAULT, detail, "Cast the input to int32.")
+
+
+def half_table(op: Call, g: Builder) -> None:
+    if op.operand(1).type == "FLOAT16":
+        detail = "LiteRT reads its float16 table as if it were quantized, and gives zeros. The graph converts the rows"
+        g.warn(rules.KERNEL_FAULT, detail, "Put DEQUANTIZE before the lookup, or CAST after it.")
+
+
+def tanh_scale(op: Call, g: Builder) -> None:
+    if abs(1 / op.output.scale - _TANH_STEPS) + abs(op.output.zero_point) > 0.5:
+        detail = f"TFLite Micro takes its output's scale for 1/{_TANH_STEPS} and the zero point for 0, unlike LiteRT"
+        g.warn(rules.RUNTIMES_DISAGREE, detail, "Give the output that scale and zero point.")
+
+
+def zero_padding(op: Call, g: Builder) -> None:
+    if abs(op.output.zero_point) > 1 and any(op.operand(2).values("the padding")):
+        detail = f"TFLite Micro pads with 0, and LiteRT with the zero point, {op.output.zero_point}"
+        g.warn(rules.RUNTIMES_DISAGREE, detail, "Pad with PAD first, or give the convolution a dilation.")

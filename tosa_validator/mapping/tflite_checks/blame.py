@@ -1,0 +1,47 @@
+"""Words the finding for an operator that one runtime, or both, would refuse."""
+
+from collections.abc import Mapping
+
+from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.tflite_checks import rules
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO
+from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernel, micro_has_kernels
+
+
+def blame(op: Call, reasons: Mapping[int, str], in_litert: bool) -> None:
+    """`reasons` says, for LITERT, MICRO or BOTH, what they object to."""
+    g, context = op.walk.g, op.walk.context
+    micro_lacks = None
+    if not micro_has_kernel(op.source):
+        micro_lacks = "has no kernel for it"
+    elif not context.shapes_are_stored:
+        micro_lacks = "cannot resize a model's inputs"
+    litert_lacks = None
+    if not in_litert:
+        litert_lacks = f"has no {f'{op.output.type.lower()} ' if op.type in KERNEL_VERSIONS else ''}kernel for it"
+    litert_refuses, micro_refuses = (
+        f"refuses it because {reason}" if (reason := reasons.get(BOTH) or reasons.get(runtime)) else None
+        for runtime in (LITERT, MICRO)
+    )
+    litert, micro = litert_lacks or litert_refuses, micro_lacks or micro_refuses
+    if litert is None:
+        # A model that needs kernels which TFLite Micro lacks was never meant for it.
+        if micro_lacks is None and _suits_micro(op):
+            g.warn(rules.MICRO_REFUSES, f"TFLite Micro {micro}; LiteRT runs it")
+    elif micro is None:
+        g.warn(rules.LITERT_REFUSES, f"LiteRT {litert}; TFLite Micro runs it")
+    elif litert_lacks and micro_lacks:
+        # The converter writes some of these for delegates and compilers, and what they compute is not in doubt.
+        g.warn(rules.LITERT_REFUSES, f"LiteRT {litert}, nor can TFLite Micro run it")
+    else:
+        both = f"LiteRT and TFLite Micro both refuse it because {reasons.get(BOTH)}"
+        detail = both if litert == micro else f"LiteRT {litert}, and TFLite Micro {micro}"
+        g.findings.append(rules.KERNEL_SETUP.finding(g.origin, detail))
+
+
+def _suits_micro(op: Call) -> bool:
+    context = op.walk.context
+    if context.suits_micro is None:
+        context.suits_micro = micro_has_kernels(context.model)
+    return context.suits_micro

@@ -1,0 +1,103 @@
+"""Conditions on the factors that kernels work out from scales. Most runtimes abort if one is out of range."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test
+
+# The bits that kernels add below each term, by type.
+_SUM_BITS = {"INT8": 20, "UINT8": 20, "INT16": 15}
+_DIFFERENCE_BITS = 7
+# Those of the fraction that SOFTMAX scales its input to.
+_SOFTMAX_BITS = 26
+_HARD_SWISH_BITS = 7
+
+
+def _largest_scale(op: Call) -> float:
+    return max(x.scale for x in op.inputs if x and x.type == op.output.type)
+
+
+def _too_fine(op: Call) -> str:
+    return f"its output's scale, {op.output.scale:g}, is too small beside its input's, {_largest_scale(op):g}"
+
+
+def _sum_shrinks(op: Call) -> str | None:
+    bits = _SUM_BITS.get(op.output.type)
+    return _too_fine(op) if bits and op.output.scale and 2 * _largest_scale(op) >= op.output.scale * 2**bits else None
+
+
+def _square_shrinks(op: Call) -> str | None:
+    grows = op.output.type == "INT8" and (2 * _largest_scale(op) / 2**_DIFFERENCE_BITS) ** 2 >= op.output.scale
+    return _too_fine(op) if grows else None
+
+
+def _hard_swish_shrinks(op: Call) -> str | None:
+    return (
+        _too_fine(op) if op.output.quantized and _largest_scale(op) >= op.output.scale * 2**_HARD_SWISH_BITS else None
+    )
+
+
+def _exponent_grows(op: Call) -> str | None:
+    x = op.operand(0)
+    factor = x.scale * op.options.get("beta", 1)
+    if x.dtype == "i8" and factor * 2**_SOFTMAX_BITS <= 1:
+        return f"its input's scale times beta is {factor:g}, which is too small"
+    return None
+
+
+def _compared_scales(types: tuple[str, ...], largest: float) -> Test:
+    def test(op: Call) -> str | None:
+        for x in op.operands():
+            if x.type in types and len(x.tensor.scales) != 1:
+                return "an 8-bit input has no single scale"
+            if x.type in types and (x.scale == 1 or x.scale > largest):
+                return f"an 8-bit input has the scale {x.scale:g}"
+        return None
+
+    return test
+
+
+def _one_int16_scale(op: Call) -> str | None:
+    several = any(x.type == "INT16" and len(x.tensor.scales) > 1 for x in op.operands())
+    return "an int16 input is quantized per channel" if several else None
+
+
+def _inputs_alike(op: Call) -> str | None:
+    unlike = op.output.type == "INT8" and len({(x.scale, x.zero_point) for x in op.operands()}) > 1
+    return "its inputs differ in scale or zero point" if unlike else None
+
+
+def _plain_int32(op: Call) -> str | None:
+    operands = [*op.operands(), op.output] if op.type == "SUB" else op.operands()
+    if op.output.type == "INT32" and any(x.quantized for x in operands):
+        return "an int32 operand has a scale"
+    return None
+
+
+def _signed_if_quantized(op: Call) -> str | None:
+    x = op.operand(0)
+    return f"its {x.type.lower()} input has a scale" if x.quantized and x.type not in ("INT8", "INT16") else None
+
+
+def _requantizes(op: Call) -> str | None:
+    source, result = op.operand(0).type, op.output.type
+    if (result == "UINT8" and source in ("INT16", "INT32")) or (result == "INT32" and source != "INT16"):
+        return f"it cannot convert {source.lower()} to {result.lower()}"
+    return None
+
+
+_COMPARISONS = "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL"
+CONDITIONS: tuple[Condition, ...] = (
+    ("ADD", BOTH, _sum_shrinks),
+    ("ADD_N CUMSUM SUB", MICRO, _sum_shrinks),
+    ("SQUARED_DIFFERENCE", LITERT, _square_shrinks),
+    ("HARD_SWISH", BOTH, _hard_swish_shrinks),
+    ("LOG_SOFTMAX", BOTH, _exponent_grows),
+    (_COMPARISONS, LITERT, _compared_scales(("INT8", "UINT8"), float("inf"))),
+    (_COMPARISONS, MICRO, _compared_scales(("INT8",), 1)),
+    ("DEQUANTIZE EQUAL NOT_EQUAL", LITERT, _one_int16_scale),
+    ("ADD_N", MICRO, _inputs_alike),
+    ("ADD DIV SUB", MICRO, _plain_int32),
+    ("REDUCE_PROD", LITERT, _signed_if_quantized),
+    ("QUANTIZE", LITERT, _requantizes),
+)

@@ -1,0 +1,53 @@
+"""Conditions on options, and on constants that stand for options."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test
+
+
+def _option(name: str, *allowed: object) -> Test:
+    def test(op: Call) -> str | None:
+        value = op.options[name]
+        return None if value in allowed else f"its option {name} is {value}, not {' or '.join(map(str, allowed))}"
+
+    return test
+
+
+def _in_type(type: str, test: Test) -> Test:
+    return lambda op: test(op) if op.output.type == type else None
+
+
+def _one_alignment(op: Call) -> str | None:
+    both = op.options["align_corners"] and op.options["half_pixel_centers"]
+    return "it has both align_corners and half_pixel_centers" if both else None
+
+
+def _axes_from_the_front(op: Call) -> str | None:
+    axes = op.operand(1).values("the axes")
+    return f"its axes {list(axes)} count from the end" if min(axes, default=0) < 0 else None
+
+
+def _adjacent_axes(op: Call) -> str | None:
+    axes = sorted(op.operand(0).axis(axis) for axis in op.operand(1).values("the axes"))
+    return f"its axes {axes} are not adjacent" if any(b - a != 1 for a, b in pairwise(axes)) else None
+
+
+def _one_index_type(op: Call) -> str | None:
+    first, second = op.operand(1).type.lower(), op.operand(2).type.lower()
+    return None if first == second else f"its start is {first}, but its size is {second}"
+
+
+_NO_ACTIVATION = _option("fused_activation_function", "NONE")
+CONDITIONS: tuple[Condition, ...] = (
+    ("CONCATENATION L2_NORMALIZATION", BOTH, _NO_ACTIVATION),
+    ("MUL", LITERT, _in_type("COMPLEX64", _NO_ACTIVATION)),
+    ("SVDF", LITERT, _in_type("INT8", _option("fused_activation_function", "RELU"))),
+    ("SLICE", LITERT, _one_index_type),
+    ("FAKE_QUANT", LITERT, _option("narrow_range", False)),
+    ("RESIZE_BILINEAR", BOTH, _one_alignment),
+    ("REVERSE_V2", BOTH, _adjacent_axes),
+    ("REVERSE_V2 TRANSPOSE", MICRO, _axes_from_the_front),
+)

@@ -1,0 +1,110 @@
+"""Conditions on the scales and zero points of activations."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test
+
+_QUANTIZED = ("INT8", "UINT8", "INT16")
+_POOL_TOLERANCE = 1e-6
+_SCALE_TOLERANCE = 1e-3
+
+
+def _parameters(x: Result) -> tuple[float, int]:
+    """As a kernel reads them: zeros unless there is exactly one of each."""
+    tensor = x.tensor
+    return (tensor.scales[0], tensor.zero_points[0]) if len(tensor.scales) == 1 else (0.0, 0)
+
+
+def _described(x: Result) -> str:
+    scale, zero_point = _parameters(x)
+    return f"the scale {scale:.8g} and the zero point {zero_point}" if scale else "no single scale"
+
+
+def _kept(place: int | None = 0, types: tuple[str, ...] | None = _QUANTIZED, tolerance: float = 0) -> Test:
+    """One input, or with None every one, is quantized as the results are. With no `types`, that holds in any."""
+
+    def test(op: Call) -> str | None:
+        if types and op.output.type not in types:
+            return None
+        for position, x in enumerate(op.inputs):
+            if x is None or place not in (None, position):
+                continue
+            for y in op.outputs:
+                (scale, zero_point), (wanted_scale, wanted_point) = _parameters(x), _parameters(y)
+                if abs(scale - wanted_scale) > tolerance or zero_point != wanted_point:
+                    return f"input {position} has {_described(x)}, but its output has {_described(y)}"
+        return None
+
+    return test
+
+
+def _symmetric_int16(op: Call) -> str | None:
+    for x in (*op.inputs, *op.outputs):
+        if x and x.zero_point and x.type == "INT16":
+            return f"an int16 operand has the zero point {x.zero_point}, not 0"
+    return None
+
+
+def _symmetric_between_int16(op: Call) -> str | None:
+    return _symmetric_int16(op) if op.operand(0).type == op.output.type else None
+
+
+def _output(type: str, steps: int, zero_point: int | None = None, tolerance: float = 0) -> Test:
+    """A result of `type` has the scale 1/`steps`, if that is not 0, and the zero point, if one is given."""
+
+    def test(op: Call) -> str | None:
+        if op.output.type != type:
+            return None
+        scale, has = _parameters(op.output)
+        if steps and abs(scale * steps - 1) > tolerance:
+            return f"its output has the scale {scale:.8g}, not 1/{steps}"
+        return None if zero_point in (None, has) else f"its output has the zero point {has}, not {zero_point}"
+
+    return test
+
+
+def _widened_softmax(op: Call) -> str | None:
+    return _output("INT16", 65536, -32768, _SCALE_TOLERANCE)(op) if op.operand(0).type == "INT8" else None
+
+
+def _activation_has_a_scale(op: Call) -> str | None:
+    activation = op.options["fused_activation_function"]
+    if activation.startswith("RELU") and op.output.type in _QUANTIZED and not _parameters(op.output)[0]:
+        return f"it has the fused activation {activation}, but its output has no single scale"
+    return None
+
+
+CONDITIONS: tuple[Condition, ...] = (
+    ("REDUCE_MAX REDUCE_MIN", BOTH, _kept()),
+    ("BATCH_TO_SPACE_ND MIRROR_PAD SPACE_TO_BATCH_ND", LITERT, _kept()),
+    ("EXPAND_DIMS UNPACK", LITERT, _kept(types=None)),
+    ("PACK", LITERT, _kept(None, types=None)),
+    ("FILL", LITERT, _kept(1, types=None)),
+    ("PAD PADV2", LITERT, _kept(2)),
+    ("PAD PADV2", MICRO, _kept(2, ("INT8",))),
+    ("CONCATENATION", BOTH, _kept(None, ("INT8",))),
+    ("AVERAGE_POOL_2D MAX_POOL_2D", MICRO, _kept(tolerance=_POOL_TOLERANCE)),
+    ("AVERAGE_POOL_2D MAX_POOL_2D", BOTH, _activation_has_a_scale),
+    ("ABS RSQRT", BOTH, _symmetric_int16),
+    (
+        "ADD BATCH_TO_SPACE_ND CONV_2D DEPTHWISE_CONV_2D DEQUANTIZE EXP EXPAND_DIMS FILL LEAKY_RELU LOG MEAN "
+        "MIRROR_PAD REDUCE_MAX REDUCE_MIN REDUCE_PROD SPACE_TO_BATCH_ND SQRT SUB SUM TRANSPOSE_CONV",
+        LITERT,
+        _symmetric_int16,
+    ),
+    ("QUANTIZE", LITERT, _symmetric_between_int16),
+    ("SQUARED_DIFFERENCE", MICRO, _symmetric_int16),
+    ("LOGISTIC", LITERT, _output("INT8", 256)),
+    ("LOGISTIC", LITERT, _output("UINT8", 256)),
+    ("LOGISTIC", LITERT, _output("INT16", 32768)),
+    ("LOGISTIC", MICRO, _output("INT8", 0, -128)),
+    ("LOGISTIC TANH", BOTH, _output("INT16", 32768, tolerance=7e-4)),
+    ("LOG_SOFTMAX", BOTH, _output("INT8", 16)),
+    ("LOG_SOFTMAX", LITERT, _output("UINT8", 16, 255)),
+    ("L2_NORMALIZATION", LITERT, _output("INT8", 128, 0)),
+    ("L2_NORMALIZATION", LITERT, _output("UINT8", 128, 128)),
+    ("SOFTMAX", MICRO, _output("INT8", 256)),
+    ("SOFTMAX", MICRO, _widened_softmax),
+)

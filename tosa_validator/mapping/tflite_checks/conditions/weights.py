@@ -1,0 +1,96 @@
+"""Conditions on the weights and biases of convolutions and products."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.tflite_checks.conditions import LITERT, MICRO, Condition
+
+
+def _bias(op: Call) -> Operand | None:
+    return op.optional(3 if op.type == "TRANSPOSE_CONV" else 2)
+
+
+def _is_hybrid(op: Call) -> bool:
+    return op.output.is_float and not op.operand(1).is_float
+
+
+def _has_bias(op: Call) -> str | None:
+    return None if _bias(op) else "it has no bias"
+
+
+def _bias_is_not_left_out(op: Call) -> str | None:
+    return "its bias is given as -1, not cut from the list of inputs" if op.inputs[-1] is None else None
+
+
+def _bias_has_no_zero_point(op: Call) -> str | None:
+    bias = _bias(op)
+    return f"its bias has the zero point {bias.zero_point}, not 0" if bias and bias.zero_point else None
+
+
+def _bias_is_a_vector(op: Call) -> str | None:
+    bias = _bias(op)
+    return f"its bias has the shape {list(bias.shape)}, not rank 1" if bias and len(bias.shape) != 1 else None
+
+
+def _bias_has_the_stated_type(op: Call) -> str | None:
+    stated, bias = op.options["quantized_bias_type"], _bias(op)
+    # FLOAT32 is what an unset type reads as.
+    if stated == "FLOAT32" or op.output.type != "INT16" or stated in ((bias.type,) if bias else ("INT32", "INT64")):
+        return None
+    return f"its option quantized_bias_type is {stated}, which is not the type of its bias"
+
+
+def _int16_bias_is_wide(op: Call) -> str | None:
+    bias = _bias(op)
+    return (
+        "its int16 kernel needs an int64 bias" if op.output.type == "INT16" and bias and bias.type == "INT32" else None
+    )
+
+
+def _hybrid_is_per_channel(op: Call) -> str | None:
+    weights = op.operand(1)
+    if _is_hybrid(op) and (weights.type == "UINT8" or len(weights.tensor.scales) != weights.shape[3]):
+        return "for a float input it needs signed weights with a scale for each channel"
+    return None
+
+
+def _hybrid_has_one_group(op: Call) -> str | None:
+    weights = op.operand(1)
+    if _is_hybrid(op) and weights.shape[3] != op.operand(0).shape[3] and len(weights.tensor.scales) == 1:
+        return "for a float input in groups it needs weights with a scale for each channel"
+    return None
+
+
+def _weights_are_whole_and_signed(op: Call) -> str | None:
+    type = op.operand(1).type
+    return f"its weights are {type.lower()}" if type == "INT4" or (type == "UINT8" and _is_hybrid(op)) else None
+
+
+def _weights_have_no_zero_point(op: Call) -> str | None:
+    weights = op.operand(1)
+    return f"its weights have the zero point {weights.zero_point}, not 0" if weights.zero_point else None
+
+
+def _plain_activation(op: Call) -> str | None:
+    activation = op.options["fused_activation_function"]
+    return (
+        f"it has the fused activation {activation}"
+        if activation in ("TANH", "SIGN_BIT") and not _is_hybrid(op)
+        else None
+    )
+
+
+CONDITIONS: tuple[Condition, ...] = (
+    ("CONV_2D", LITERT, _has_bias),
+    ("CONV_2D", LITERT, _hybrid_has_one_group),
+    ("DEPTHWISE_CONV_2D", LITERT, _bias_is_not_left_out),
+    ("DEPTHWISE_CONV_2D", LITERT, _bias_is_a_vector),
+    ("DEPTHWISE_CONV_2D", LITERT, _int16_bias_is_wide),
+    ("DEPTHWISE_CONV_2D", LITERT, _hybrid_is_per_channel),
+    ("CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV", LITERT, _bias_has_no_zero_point),
+    ("CONV_2D FULLY_CONNECTED TRANSPOSE_CONV", LITERT, _bias_has_the_stated_type),
+    ("TRANSPOSE_CONV", LITERT, _weights_are_whole_and_signed),
+    ("FULLY_CONNECTED", LITERT, _plain_activation),
+    ("FULLY_CONNECTED", MICRO, _weights_have_no_zero_point),
+)

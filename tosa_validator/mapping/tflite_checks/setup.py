@@ -1,0 +1,58 @@
+"""Holds an operator against what its kernels ask as they are set up, and says which runtime would refuse it."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+
+from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.tflite_checks.conditions import Test
+from tosa_validator.mapping.tflite_checks.kernels import NOT_IN_LITERT
+
+# The modules of `conditions`, and the operators for which each is loaded.
+SUBJECTS = {
+    "multipliers": "ADD ADD_N CUMSUM DEQUANTIZE DIV EQUAL GREATER GREATER_EQUAL HARD_SWISH LESS LESS_EQUAL LOG_SOFTMAX "
+    "NOT_EQUAL QUANTIZE REDUCE_PROD SQUARED_DIFFERENCE SUB",
+    "options": "CONCATENATION FAKE_QUANT L2_NORMALIZATION MUL RESIZE_BILINEAR REVERSE_V2 SLICE SVDF TRANSPOSE",
+    "scales": "ABS ADD AVERAGE_POOL_2D BATCH_TO_SPACE_ND CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEQUANTIZE EXP "
+    "EXPAND_DIMS FILL L2_NORMALIZATION LEAKY_RELU LOG LOGISTIC LOG_SOFTMAX MAX_POOL_2D MEAN MIRROR_PAD "
+    "PACK PAD PADV2 QUANTIZE REDUCE_MAX REDUCE_MIN REDUCE_PROD RSQRT SOFTMAX SPACE_TO_BATCH_ND SQRT "
+    "SQUARED_DIFFERENCE SUB SUM TANH TRANSPOSE_CONV UNPACK",
+    "shapes": "ADD_N ATAN2 BATCH_MATMUL BATCH_TO_SPACE_ND BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN "
+    "BROADCAST_TO CONCATENATION CONV_3D_TRANSPOSE DILATE DYNAMIC_UPDATE_SLICE EMBEDDING_LOOKUP "
+    "EXPAND_DIMS FILL L2_NORMALIZATION LOCAL_RESPONSE_NORMALIZATION LSTM MIRROR_PAD PAD PADV2 RANGE "
+    "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR REVERSE_SEQUENCE REVERSE_V2 RFFT2D RNN SCATTER_ND SLICE "
+    "SPACE_TO_BATCH_ND SPARSE_TO_DENSE SPLIT SPLIT_V SQUEEZE STABLEHLO_ADD STABLEHLO_AND "
+    "STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_MULTIPLY STRIDED_SLICE SVDF TRANSPOSE TRANSPOSE_CONV "
+    "UNIDIRECTIONAL_SEQUENCE_LSTM UNIDIRECTIONAL_SEQUENCE_RNN UNPACK UNSORTED_SEGMENT_MAX "
+    "UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM",
+    "weights": "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV",
+}
+
+
+@cache
+def _conditions_of(builtin: str, with_shapes: bool) -> list[tuple[int, Test]]:
+    return [
+        (runtimes, test)
+        for subject, builtins in SUBJECTS.items()
+        if f" {builtin} " in f" {builtins} " and (with_shapes or subject != "shapes")
+        for operators, runtimes, test in import_module(f"{__package__}.conditions.{subject}").CONDITIONS
+        if builtin in operators.split()
+    ]
+
+
+def check_setup(op: Call) -> None:
+    """For an operator that has been mapped. Adds at most one finding."""
+    reasons: dict[int, str] = {}
+    for runtimes, test in _conditions_of(op.type, not op.walk.mapping_unsure):
+        if reason := test(op):
+            reasons.setdefault(runtimes, reason)
+    if reasons or not _litert_has_kernel(op):
+        from tosa_validator.mapping.tflite_checks.blame import blame
+
+        blame(op, reasons, _litert_has_kernel(op))
+
+
+def _litert_has_kernel(op: Call) -> bool:
+    return op.type in KERNEL_VERSIONS and not (op.outputs and op.type in NOT_IN_LITERT.get(op.outputs[0].type, ()))
