@@ -62,8 +62,9 @@ def test_null_and_replicated_constants_hold_their_values():
     module.output(module.declare(files.COMPOSITE, kind, sevens, zeros), 2, 3)
     module.output(module.declare(files.REPLICATE, kind, module.constant("i32", [1, 2, 3])), 2, 3)
     module.output(module.declare(files.REPLICATE, kind, sevens), 2, 3)
+    module.output(module.declare(files.REPLICATE, kind, module.scalar(5)), 2, 3)
     values = [list(each.data.values()) for each in graph_in(module.spirv()).entries[0].outputs]
-    assert values == [[-7, -7, -7, 0, 0, 0], [1, 2, 3, 1, 2, 3], [-7] * 6]
+    assert values == [[-7, -7, -7, 0, 0, 0], [1, 2, 3, 1, 2, 3], [-7] * 6, [5] * 6]
 
 
 @pytest.mark.parametrize(("value", "found"), [(-(2**47), []), (2**47, ["spirv.wide-value"])])

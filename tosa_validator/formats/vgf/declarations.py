@@ -142,10 +142,13 @@ def _composite(ids: Definitions, instruction: Instruction) -> Literal | None:
     if not shape:
         raise instruction.damaged("is of a type that has no members")
     members = [ids.get(each, Literal, "a constant", instruction) for each in instruction.operands[2:]]
-    wanted = shape[0] if instruction.name == "OpConstantComposite" else 1
+    is_repeated = instruction.name != "OpConstantComposite"
+    wanted = 1 if is_repeated else shape[0]
     if len(members) != wanted:
         raise instruction.damaged(f"has {len(members)} members, and needs {wanted}")
-    if any(_layout(each.type) != (element, shape[1:]) for each in members):
+    # Arm's converter repeats a scalar for a tensor of any rank.
+    layouts = [(element, shape[1:]), (element, ())] if is_repeated else [(element, shape[1:])]
+    if any(_layout(each.type) not in layouts for each in members):
         raise instruction.damaged("has a member of the wrong type")
     first = members[0].data if members else bytes(element.size)
     if len(first) == element.size and all(each.data == first for each in members):

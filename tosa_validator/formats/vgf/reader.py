@@ -108,8 +108,8 @@ class _File:
                 binding, index = buffer.table(slot, _SLOT)
                 description = buffer.table(entry(self._resources, index, "resource", slot), _RESOURCE)[3]
                 sizes = buffer.vector(buffer.table(description, _DESCRIPTION)[0], "q")
-                # A scalar is a list of one in SPIR-V, and any negative size is an open one.
-                shape = tuple(max(size, UNKNOWN_DIMENSION) for size in sizes) or (1,)
+                # Any negative size is an open one, and no sizes at all say nothing.
+                shape = tuple(max(size, UNKNOWN_DIMENSION) for size in sizes) or None
                 resource = Resource(self._resource_names.get(index, ""), shape)
                 bound[order if number == _NO_SET else number, binding] = resource
         return bound

@@ -31,7 +31,7 @@ class Resource:
     """What a .vgf binds to an input or an output. Only those of the whole model have a `name`."""
 
     name: str
-    shape: tuple[int, ...]
+    shape: tuple[int, ...] | None
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Surroundings:
 
 def read_parts(data: Window) -> list[Part]:
     graph, shaders = read_module(data, Surroundings(), Budget(len(data)))
+    if len(shaders) > limits.MAX_SEGMENTS:
+        raise UnreadableError(f"past a limit: the SPIR-V module has more than {limits.MAX_SEGMENTS:,} shaders")
     parts = [Part(graph)] if graph.entries else []
     return parts + [shader_part(name) for name in shaders]
 
