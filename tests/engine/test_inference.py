@@ -192,3 +192,12 @@ def test_a_wrong_input_or_shape_is_refused(shapes, said):
     graph.entries[0].inputs[0].name = "x"
     with pytest.raises(UsageError, match=said):
         validate(graph, input_shapes=shapes)
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("image", "image"), ("my image", "0"), ("-x", "0"), ("x" * 99, "0"), ("", "0")]
+)
+def test_the_hint_names_an_input_in_a_way_that_can_be_typed(name, key):
+    graph = flattening()
+    graph.entries[0].inputs[0].name = name
+    assert validate(graph).findings[0].hint == f"Pass --input-shape {key}=?x6, with a size for each '?'."

@@ -8,17 +8,19 @@ from collections.abc import Iterable
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding
+from tosa_validator.core.limits import MAX_NAME_LENGTH
 from tosa_validator.devices.device import Device
 from tosa_validator.engine import rules
 from tosa_validator.engine.inference.propagation import infer_shapes
 from tosa_validator.engine.judge import Judgement, judge
 from tosa_validator.formats.mlir.rules import UNKNOWN_SIZE
-from tosa_validator.graph.inputs import could_be, inputs_by_key, is_open, open_keys
-from tosa_validator.graph.nodes import Graph, Tensor
+from tosa_validator.graph.inputs import could_be, inputs_by_key, open_keys
+from tosa_validator.graph.nodes import Graph, Tensor, is_dynamic
 from tosa_validator.mapping.input_shapes import spelled
 
 _OPEN_RULES = (rules.UNKNOWN_DIMENSION.id, UNKNOWN_SIZE.id)
 _MOST_NAMED = 8
+_LONGEST_TYPED = 40
 _NO_SIZE = "; no sizes of the unknown dimensions would make the graph legal"
 _AFTER_A_FAULT = "Mend the other findings first: no shape can be inferred for the result of an illegal operator."
 _NOT_INFERRED = "This shape does not follow from those of the inputs: write the graph again with every size in it."
@@ -37,7 +39,7 @@ def given_shapes(graph: Graph, options: Options) -> _Given:
             if key not in keys:
                 raise UsageError(f"the graph has no input {key!r}; {_listed_inputs(graph)}")
             # Several functions may have an input of this name, and it is meant for those that need it.
-            for tensor in [each for each in keys[key] if is_open(each)] or keys[key]:
+            for tensor in [each for each in keys[key] if is_dynamic(each)] or keys[key]:
                 if not could_be(tensor, shape):
                     raise UsageError(f"the input {key!r} is {_pattern(tensor)}, so it cannot be {spelled(shape)}")
                 if these.setdefault(tensor, shape) != shape:
@@ -53,7 +55,7 @@ def judged_with_shapes(
     inference = infer_shapes(graph, device.target, given)
     judgement = judge(inference.graph, device.target, options.accept, device.name is not None)
     findings = judgement.findings + inference.findings
-    if any(map(is_open, _inputs(inference.graph))):
+    if any(map(is_dynamic, _inputs(inference.graph))):
         hint = _what_to_type(inference.graph)
     else:
         hint = _AFTER_A_FAULT if any(map(_is_violation, findings)) else _NOT_INFERRED
@@ -61,7 +63,7 @@ def judged_with_shapes(
     assumptions = [
         f'input "{before.name or position}" is {_pattern(before)}, and was checked as {_pattern(after)}'
         for position, (before, after) in enumerate(zip(_inputs(graph), _inputs(inference.graph), strict=True))
-        if is_open(before) and not is_open(after)
+        if is_dynamic(before) and not is_dynamic(after)
     ]
     return inference.graph, judgement, assumptions
 
@@ -105,13 +107,17 @@ def _with_hint(findings: Iterable[Finding], hint: str) -> list[Finding]:
     return [each.replace(hint=hint) if each.rule in _OPEN_RULES else each for each in findings]
 
 
+def _is_awkward(name: str) -> bool:
+    return len(name) > _LONGEST_TYPED or name.startswith("-") or shlex.quote(name) != name
+
+
 def _what_to_type(graph: Graph) -> str:
-    # An input's name is its first key, unless that would have to be quoted.
+    # An input goes by its name, or by its position if the name is awkward to type.
     key_of: dict[Tensor, str] = {}
-    for key, inputs in sorted(inputs_by_key(graph).items(), key=lambda item: shlex.quote(item[0]) != item[0]):
+    for key, inputs in sorted(inputs_by_key(graph).items(), key=lambda item: _is_awkward(item[0])):
         for tensor in inputs:
-            key_of.setdefault(tensor, shlex.quote(key))
-    wanted = [each for each in key_of if is_open(each)]
+            key_of.setdefault(tensor, shlex.quote(key[:MAX_NAME_LENGTH]))
+    wanted = [each for each in key_of if is_dynamic(each)]
     flags = [f"--input-shape {key_of[each]}={_as_typed(each)}" for each in wanted or list(key_of)[:1]]
     if not flags:
         return _NOT_INFERRED

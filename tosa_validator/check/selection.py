@@ -6,8 +6,8 @@ from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.tflite.model import Model
-from tosa_validator.graph.inputs import inputs_by_key, is_open
-from tosa_validator.graph.nodes import Graph
+from tosa_validator.graph.inputs import inputs_by_key
+from tosa_validator.graph.nodes import Graph, is_dynamic
 from tosa_validator.mapping.input_shapes import open_inputs
 
 _NAMES_SHOWN = 20
@@ -90,4 +90,4 @@ def _inputs(content: Model | Graph | None, signature: str | None) -> dict[str, b
         names = [tensor.name for entry in entries for tensor in entry.inputs]
         names += [name for each in used for name in each.inputs]
         return dict.fromkeys(names, False) | dict.fromkeys(open_inputs(content, signature), True)
-    return {key: any(map(is_open, inputs)) for key, inputs in inputs_by_key(content).items()} if content else {}
+    return {key: any(map(is_dynamic, inputs)) for key, inputs in inputs_by_key(content).items()} if content else {}

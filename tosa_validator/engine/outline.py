@@ -12,7 +12,7 @@ from tosa_validator.engine import attributes, tensors, type_rows
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.node_faults import NodeFaults
 from tosa_validator.engine.type_rows import Slot
-from tosa_validator.graph.nodes import Node, Region, Tensor
+from tosa_validator.graph.nodes import Node, Region, Tensor, is_dynamic
 
 # An argument, and the slice of the node's inputs and then outputs that it takes.
 _Place = tuple[Argument, int, int]
@@ -219,7 +219,7 @@ class Outline:
 
     def _note_constant(self, argument: Argument, tensor: Tensor, place: int) -> None:
         typed = self.has_row or (argument.kind == "shape" and tensor.dtype == "shape")
-        shaped = self.shapes[argument.name] is not UNKNOWN and not tensors.is_dynamic(tensor)
+        shaped = self.shapes[argument.name] is not UNKNOWN and not is_dynamic(tensor)
         if typed and shaped and not argument.is_list:
             self.constants[argument.name] = place
 
@@ -239,7 +239,7 @@ class Outline:
     def _check_tensors(self, node: Node, operands: list[_Operand], sources: Sequence[int]) -> None:
         """A tensor is judged where it is computed, or failing that, where it is used."""
         is_ordinary = tensors.are_ordinary(self._context, (*node.inputs, *node.outputs))
-        inherited = not is_ordinary and any(map(tensors.is_dynamic, node.inputs))
+        inherited = not is_ordinary and any(map(is_dynamic, node.inputs))
         self.is_shared &= is_ordinary
         for argument, label, place, tensor in operands:
             is_input = argument.category == "input"
@@ -247,7 +247,7 @@ class Outline:
                 continue
             if not is_ordinary:
                 self.found.faults += tensors.size_faults(self._context, tensor, label)
-                if tensors.is_dynamic(tensor) and (is_input or not inherited):
+                if is_dynamic(tensor) and (is_input or not inherited):
                     self.found.faults.append(tensors.dynamic_fault(tensor, label))
             if tensor.dtype == "shape" and tensor.ranked and len(tensor.shape) != 1:
                 self.found.fail("types", f"{label} is a shape of rank {len(tensor.shape)}, and a shape is a list")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from tosa_validator.engine import tensors
 from tosa_validator.engine.context import Context
 from tosa_validator.graph.constants import Constant, Elided, Listed
-from tosa_validator.graph.nodes import Node, Tensor
+from tosa_validator.graph.nodes import Node, Tensor, is_dynamic
 
 # An exponent above this is past every level, and is cut down to it so that the power stays small.
 _GREATEST_EXPONENT = 128
@@ -30,7 +30,7 @@ _ELEMENTWISE: dict[str, Callable[..., int]] = {
 def compute(context: Context, node: Node, sources: dict[Tensor, int]) -> Constant | None:
     """The output of a node that has passed its rules, or None if a fault elsewhere leaves it open."""
     output = node.outputs[0]
-    if not context.levels.any_fits or output.dtype != "shape" or any(map(tensors.is_dynamic, (*node.inputs, output))):
+    if not context.levels.any_fits or output.dtype != "shape" or any(map(is_dynamic, (*node.inputs, output))):
         return None
     if node.op == "DIM":
         return Listed("shape", [node.inputs[0].shape[node.attributes["axis"]]])

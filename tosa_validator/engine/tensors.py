@@ -16,7 +16,7 @@ from tosa_validator.engine.requirements import as_words, missing_features, named
 from tosa_validator.engine.type_rows import is_foreign, type_needs
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant
-from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Tensor
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Tensor, is_dynamic
 
 # A node computes it at run time.
 COMPUTED = 1
@@ -47,10 +47,6 @@ def typed_shapes(tensors: Any) -> tuple[tuple[str, Any], ...]:
 
 def described(tensor: Tensor) -> str:
     return show((tensor.dtype, known_shape(tensor)))
-
-
-def is_dynamic(tensor: Tensor) -> bool:
-    return not tensor.ranked or UNKNOWN_DIMENSION in tensor.shape
 
 
 def dynamic_fault(tensor: Tensor, label: str) -> GraphFault:

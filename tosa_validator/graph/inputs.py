@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Graph, Tensor
-
-
-def is_open(tensor: Tensor) -> bool:
-    return not tensor.ranked or UNKNOWN_DIMENSION in tensor.shape
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Graph, Tensor, is_dynamic
 
 
 def could_be(tensor: Tensor, shape: tuple[int, ...]) -> bool:
@@ -33,4 +29,4 @@ def inputs_by_key(graph: Graph) -> dict[str, list[Tensor]]:
 
 def open_keys(graph: Graph) -> set[str]:
     """The names and positions of the inputs that have unknown dimensions."""
-    return {key for key, inputs in inputs_by_key(graph).items() if any(map(is_open, inputs))}
+    return {key for key, inputs in inputs_by_key(graph).items() if any(map(is_dynamic, inputs))}

@@ -108,6 +108,10 @@ class Graph:
         self.findings = [] if findings is None else findings
 
 
+def is_dynamic(tensor: Tensor) -> bool:
+    return not tensor.ranked or UNKNOWN_DIMENSION in tensor.shape
+
+
 def signature_of(node: Node) -> str:
     """`ABS(i32[4]) -> i32[4]`."""
     return f"{node.op}({', '.join(map(_type, node.inputs))}) -> {', '.join(map(_type, node.outputs)) or '()'}"

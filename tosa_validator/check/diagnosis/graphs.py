@@ -9,8 +9,7 @@ from tosa_validator.check.diagnosis.work import MAC_NODES
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.engine import rules
 from tosa_validator.formats.mlir import rules as mlir_rules
-from tosa_validator.graph.inputs import is_open
-from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node
+from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node, is_dynamic
 
 _UNKNOWN_SIZES = (rules.UNKNOWN_DIMENSION.id, mlir_rules.UNKNOWN_SIZE.id)
 
@@ -48,7 +47,7 @@ def floating_point(case: Case) -> Iterator[Explanation]:
 
 
 def unknown_shape(case: Case) -> Iterator[Explanation]:
-    if not any(is_open(tensor) for entry in case.part.graph.entries for tensor in entry.inputs):
+    if not any(is_dynamic(tensor) for entry in case.part.graph.entries for tensor in entry.inputs):
         return
     if findings := case.claim(lambda finding: finding.rule in _UNKNOWN_SIZES):
         summary = "The graph has inputs with unknown dimensions, and TOSA has only fixed shapes."

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tosa_validator.engine.tensors import is_dynamic
-from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor, is_dynamic
 from tosa_validator.graph.traversal import regions_within
 
 

@@ -20,7 +20,7 @@ from tosa_validator.engine.inference.trials import Shape, Trials, shape_of, tens
 from tosa_validator.engine.outline import Outline
 from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.inputs import could_be
-from tosa_validator.graph.nodes import Graph, Node, Tensor
+from tosa_validator.graph.nodes import Graph, Node, Tensor, is_dynamic
 from tosa_validator.graph.open_shapes import OpenShape
 from tosa_validator.graph.traversal import located_nodes, regions_within
 
@@ -88,7 +88,7 @@ class _Propagation:
         self._close_shapes(node)
         involved = tensors_of(node)
         self._work_left -= len(involved)
-        if not table.gives_shape and not any(map(tensors.is_dynamic, involved)):
+        if not table.gives_shape and not any(map(is_dynamic, involved)):
             return None
         solution = self._solution(node, table, involved)
         for tensor, shape in zip(involved, solution.shapes, strict=False):
@@ -99,7 +99,7 @@ class _Propagation:
             self._compute_shape(node)
         self._close_shapes(node)
         for tensor in involved:
-            if tensors.is_dynamic(tensor) or tensor.dtype == "shape":
+            if is_dynamic(tensor) or tensor.dtype == "shape":
                 self._users.setdefault(tensor, []).append(index)
         return solution.fault
 
@@ -178,7 +178,7 @@ def _take_shapes_of_variables(graph: Graph) -> None:
         if not isinstance(shape, tuple | list) or not all(type(size) is int and size > 0 for size in shape):
             continue
         for tensor in (*node.inputs, *node.outputs):
-            if tensor.data is None and tensors.is_dynamic(tensor) and could_be(tensor, tuple(shape)):
+            if tensor.data is None and is_dynamic(tensor) and could_be(tensor, tuple(shape)):
                 _set_shape(tensor, tuple(shape))
 
 

@@ -10,8 +10,7 @@ from tosa_validator.core.limits import MAX_RANK
 from tosa_validator.formats.mlir import rules
 from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.graph.constants import Listed
-from tosa_validator.graph.inputs import is_open
-from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Node, Tensor
+from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Node, Tensor, is_dynamic
 from tosa_validator.graph.open_shapes import OpenShape
 
 _INFERRED = -1
@@ -37,7 +36,7 @@ def settle_sizes(reading: Reading, node: Node, at: Location) -> None:
     infer = _rest_of_input if node.op == "SLICE" else _rest_of_elements
 
     def close(inputs: Sequence[Tensor]) -> tuple[Tensor, Finding | None] | None:
-        if is_open(inputs[0]):
+        if is_dynamic(inputs[0]):
             return None
         settled = infer(inputs, sizes)
         if settled is None:
