@@ -9,8 +9,15 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.arithmetic import centred_product
 from tosa_validator.mapping.kernels.lookups import interpolate_by_table
-from tosa_validator.mapping.kernels.quantized import exponent_of, is_quantized, reach_of, requantize, to_output
-from tosa_validator.mapping.kernels.rescaling import narrow, rescale, widen
+from tosa_validator.mapping.kernels.quantized import (
+    exponent_of,
+    is_quantized,
+    reach_of,
+    requantize,
+    scale_to,
+    to_output,
+)
+from tosa_validator.mapping.kernels.rescaling import fixed_point, narrow, rescale, widen
 from tosa_validator.mapping.kernels.sigmoids import RESULT_SCALE, position_factor
 from tosa_validator.mapping.operands import Operand
 
@@ -56,8 +63,8 @@ def leaky_relu_by_halves(op: Call, g: Builder) -> Tensor | None:
 
 def _leak(op: Call, g: Builder, value: Tensor) -> Tensor:
     x, output = op.operand(0), op.output
-    scale = x.scale * abs(op.options["alpha"]) / output.scale
-    return to_output(g, widen(g, value, x.zero_point), scale, reach_of(x), output)
+    factor = fixed_point(x.scale * abs(op.options["alpha"]) / output.scale)
+    return scale_to(g, value, factor, reach_of(x), output.dtype, x.zero_point, output.zero_point)
 
 
 def prelu_by_halves(op: Call, g: Builder) -> Tensor | None:

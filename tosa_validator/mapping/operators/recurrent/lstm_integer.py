@@ -13,6 +13,7 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.device_forms.gates import computed_gate
 from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, shift_right_away
 from tosa_validator.mapping.kernels.lookups import int16_position, look_up_in
 from tosa_validator.mapping.kernels.quantized import exponent_of, float32_ratio, scale_of
@@ -61,7 +62,9 @@ def gate_function(g: Builder, name: str, bits: int) -> Function:
         return gate_tables.logistic(bits) if name == "logistic" else gate_tables.tanh(bits)
 
     table = g.computed("i16", (1, 1 << 16, 1), entries)
-    return lambda x: g.cast(look_up_in(g, table, int16_position(g, x)), "i32")
+    return lambda x: g.either(
+        lambda: g.cast(look_up_in(g, table, int16_position(g, x)), "i32"), lambda: computed_gate(g, name, bits, x)
+    )
 
 
 def saturated(g: Builder, x: Tensor) -> Tensor:
