@@ -134,7 +134,7 @@ def assert_witnessed(
     """
     from tests.checking import checked
 
-    part = checked(model_bytes, _as_target(target), **check_options)
+    part = checked(model_bytes, target, **check_options)
     errors = [f"{f.rule}: {f.message}" for f in part.findings if f.severity == "error"]
     assert not errors, "the model does not conform:\n" + "\n".join(errors)
 

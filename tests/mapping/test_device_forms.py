@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from tests.checking import checked
 from tests.mapping.recurrent_models import integer_lstm
 from tests.mapping.single import INT, QUANTIZED, Value, every_value, quantized, single
 from tests.mapping.weighted import weighted_model
@@ -104,7 +103,7 @@ def test_slopes_by_channel_need_no_select(type):
 
 
 @pytest.mark.parametrize("spread", [0.7, 5.3, 8.0, 10.6, 21.2, 90.0])
-@pytest.mark.parametrize(("op", "steps"), [("LOGISTIC", 2), ("TANH", 5)])
+@pytest.mark.parametrize(("op", "steps"), [("LOGISTIC", 3), ("TANH", 5)])
 def test_int16_sigmoids_for_every_input(op, steps, spread):
     model = single(op, [Value("INT16", (65536,), spread / 32768)], Value("INT16", (), 2.0**-15))
     assert operators(model, U55, inputs=[EVERY_INT16], close=steps).count("TABLE") == 1

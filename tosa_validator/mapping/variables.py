@@ -58,11 +58,20 @@ class Variable:
         x = Tensor(self.stored.dtype, self.stored.shape)
         g.emit("VARIABLE_READ", (), (x,), {"name": self.name})
         if self.pieces > 1:
-            x = g.cast(g.cast(x, "i32"), self._wide_type)
-            # Only the highest byte has a sign.
-            x = g.binary("BITWISE_AND", x, g.const(x.dtype, (1, self.pieces), [255] * (self.pieces - 1) + [-1]))
+            x = self._unsigned(g, g.cast(g.cast(x, "i32"), self._wide_type))
             x = g.reduce("REDUCE_SUM", g.binary("LOGICAL_LEFT_SHIFT", x, self._byte_shifts(g)), (1,))
         return g.reshape(g.cast(x, self.initial.dtype), self.initial.shape)
+
+    def _unsigned(self, g: Builder, x: Tensor) -> Tensor:
+        """Only the highest byte has a sign."""
+
+        def by_byte(lower: int, highest: int) -> Tensor:
+            return g.const(x.dtype, (1, self.pieces), [lower] * (self.pieces - 1) + [highest])
+
+        return g.either(
+            lambda: g.binary("BITWISE_AND", x, by_byte(255, -1)),
+            lambda: g.sub(x, g.mul(g.clamp(x, -1, 0), by_byte(256, 0))),
+        )
 
     def write(self, g: Builder, x: Tensor) -> None:
         if 0 in self.stored.shape:

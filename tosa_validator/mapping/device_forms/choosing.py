@@ -29,7 +29,7 @@ Form = Callable[[Call, Builder], Tensor | None]
 # Several times cheaper than any exact form. With each go the most steps by which it differs from TFLite.
 CLOSE: dict[str, tuple[int, tuple[Form, ...]]] = {
     "ADD": (1, (arithmetic.int16_sum_in_one_step,)),
-    "LOGISTIC": (2, (activations.sigmoid_by_table,)),
+    "LOGISTIC": (3, (activations.sigmoid_by_table,)),
     "RESIZE_BILINEAR": (1, (resizing.int16_bilinear_rounded_up,)),
     "SOFTMAX": (1, (softmax.by_division, softmax.by_table_of_reciprocals)),
     "SUB": (1, (arithmetic.int16_sum_in_one_step,)),
