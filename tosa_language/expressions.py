@@ -64,7 +64,7 @@ _READINGS = {
 }
 HELPERS = frozenset(
     {*_FUNCTIONS, *_PREDICATES, *_SURE_PREDICATES, *(helper for helper, _ in _NUMERIC.values())} - {"sum"}
-    | {"along", "among", "at", "differ", "length", "quotient", "same", "show", "spread"}
+    | {"along", "among", "at", "differ", "length", "quotient", "same", "show", "sliced", "spread"}
 )
 RESERVED = HELPERS | {"call", "all", "any", "sum", "l", "I", "O"}
 
@@ -241,6 +241,10 @@ class Compiler:
                 return Value(f"quotient({self._number(node.left)}, {self._number(node.right)})")
             case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
                 return Value(f"({self._number(node.left)} {_ARITHMETIC[type(op)]} {self._number(node.right)})")
+            case ast.Subscript(slice=ast.Slice(lower=start, upper=stop, step=None)):
+                items = self._list(node.value)
+                ends = ", ".join(self._number(each) if each else "None" for each in (start, stop))
+                return Value(f"sliced({items.code}, {ends})", items.depth)
             case ast.Subscript():
                 items = self._list(node.value)
                 return Value(f"at({items.code}, {self._number(node.slice)})", max(items.depth - 1, SCALAR))

@@ -127,6 +127,10 @@ def at(items: Any, index: Any) -> Any:
     return items[index] if not _is_unknown(index) and -len(items) <= index < len(items) else UNKNOWN
 
 
+def sliced(items: Any, start: Any, stop: Any) -> Any:
+    return UNKNOWN if any(map(_is_unknown, (items, start, stop))) else items[start:stop]
+
+
 def spread(shape: Any, rank: int) -> Any:
     """The dimensions of a shape that should have this rank."""
     return (UNKNOWN,) * rank if isinstance(shape, Unknown) or len(shape) != rank else shape

@@ -9,10 +9,13 @@ from collections.abc import Callable
 from random import Random
 
 import tosa_rules
-from tosa_rules import Target, TargetError
+from tosa_rules import Target
 from tosa_rules.tables import OperatorTable
 from tosa_validator.core.errors import UsageError, require_type
+from tosa_validator.devices.device import Device
+from tosa_validator.devices.names import device_named
 from tosa_validator.suite.case import Case
+from tosa_validator.suite.for_device import case_for
 from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import illegal_case, legal_case
 from tosa_validator.suite.structure import graph_boundaries
@@ -26,6 +29,8 @@ except ModuleNotFoundError as error:
 
 __all__ = ["Case", "illegal_graphs", "legal_graphs", "targets"]
 
+# How many random nodes are offered to a device before it is taken to have none of the kind.
+_TRIES = 60
 _SEEDS = st.integers(0, (1 << 64) - 1)
 
 
@@ -49,17 +54,36 @@ def _targets_of(draw: st.DrawFn, version: str) -> str:
 
 def legal_graphs(target: str, operator: str | None = None) -> st.SearchStrategy[Case]:
     """Graphs of one operator that conform to the target, over all of its type rows."""
-    parsed = _parsed(target)
+    device = device_named(target)
+    parsed = device.target
     tables = [table for table in _tables(parsed, operator) if any(parsed.meets(row.needs) for row in table.rows)]
     if not tables:
         raise UsageError(f"{parsed} has no type row of {operator}")
-    return _cases(tables, lambda table, random: legal_case(table, parsed, random))
+    tables = [table for table in tables if not device.limits_of(table.name) or _on_device(table, device, Random(0))]
+    if not tables:
+        raise UsageError(f"no graph of {operator} alone was found that {device} takes")
+    return _cases(tables, lambda table, random: _on_device(table, device, random))
+
+
+def _on_device(table: OperatorTable, device: Device, random: Random, rule: str | None = None) -> Case | None:
+    """A case that is legal in TOSA, and that the device takes or else refuses for the `rule`."""
+    for _ in range(_TRIES):
+        case = legal_case(table, device.target, random)
+        if case is None or (case := case_for(case, device.breaches, device.spelling, rule)):
+            return case
+    return None
 
 
 def illegal_graphs(target: str, rule: str | None = None) -> st.SearchStrategy[Case]:
     """Graphs that break one rule at the target: the one with this id, or else any rule of any operator."""
-    parsed = _parsed(target)
+    device = device_named(target)
+    parsed = device.target
     require_type(rule, str | None, "a rule is named by its id")
+    if limit := next((each for each in device.limits if each.rule.id == rule), None):
+        tables = _tables(parsed, limit.operator)
+        if _on_device(tables[0], device, Random(0), rule) is None:
+            raise UsageError(f"no graph of one operator was found that breaks {rule}")
+        return _cases(tables, lambda table, random: _on_device(table, device, random, rule))
     if rule is not None and rule.startswith("graph."):
         return _breaking_graph_rule(parsed, rule)
     tables = _tables(parsed, None if rule is None else rule.partition(".")[0])
@@ -88,14 +112,6 @@ def _breaking_graph_rule(target: Target, rule: str) -> st.SearchStrategy[Case]:
 
 def _unbreakable(target: Target, rule: str) -> UsageError:
     return UsageError(f"no .tosa file violates {target} by breaking {rule!r}; `tosa-validate explain` lists the rules")
-
-
-def _parsed(target: str) -> Target:
-    require_type(target, str, "a target is a string")
-    try:
-        return tosa_rules.parse_target(target)
-    except TargetError as error:
-        raise UsageError(str(error)) from None
 
 
 def _tables(target: Target, name: str | None) -> list[OperatorTable]:

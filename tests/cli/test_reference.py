@@ -63,4 +63,4 @@ def test_targets_lists_words_that_a_target_takes(command):
             assert parse_target(f"TOSA-{version}+INT+FP{words[feature]}").has(feature)
     assert ["TOSA-1.1", "(draft)"] in listed
     assert ["MAX_RANK", "32", "6"] in listed
-    assert ["ethos-u85", str(parse_target("ethos-u85")), "preset"] in listed
+    assert ["ethos-u85", str(parse_target("ethos-u85"))] in listed

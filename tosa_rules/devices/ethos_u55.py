@@ -2,7 +2,23 @@
 """The device ethos-u55."""
 
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
-from tosa_rules.language import among, at, differ, larger, length, positions, same, show, smaller, spread
+from tosa_rules.language import (
+    along,
+    among,
+    at,
+    bits,
+    differ,
+    larger,
+    length,
+    magnitude,
+    positions,
+    same,
+    show,
+    size,
+    sliced,
+    smaller,
+    spread,
+)
 
 
 def _concat_no_bool(call: DeviceCall) -> None:
@@ -198,12 +214,7 @@ def _channels(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     shape1 = call.shapes["input"]
     axis = call.given["axis"]
-    if (
-        in_t != "i8"
-        or axis != length(shape1) - 1
-        or at(shape1, axis) > 127
-        or any(i < length(shape1) - 3 and at(shape1, i) != 1 for i in positions(shape1))
-    ):
+    if in_t != "i8" or axis != length(shape1) - 1 or at(shape1, axis) > 127 or (size(sliced(shape1, None, -3)) != 1):
         call.refuse(
             f"it searches axis {axis} of {in_t}{show(shape1)}, and the device searches at most 127 "
             "values of i8 along the last axis, in a batch of 1"
@@ -212,7 +223,97 @@ def _channels(call: DeviceCall) -> None:
         in_t == "i8"
         and axis == length(shape1) - 1
         and (at(shape1, axis) <= 127)
-        and all(i >= length(shape1) - 3 or at(shape1, i) == 1 for i in positions(shape1))
+        and (size(sliced(shape1, None, -3)) == 1)
+    ):
+        call.leave_undecided()
+
+
+def _reduce_sum_size(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if axis >= length(shape1) - 1:
+        return
+    if axis < length(shape1) - 1 and (
+        size(sliced(shape1, None, axis)) > 65536
+        or at(shape1, axis) > 65536
+        or size(sliced(shape1, axis + 1, None)) > 65536
+    ):
+        call.refuse(
+            f"it sums axis {axis} of {show(shape1)}, which must be transposed, and the device "
+            "transposes at most 65536 positions before, along and after the axis"
+        )
+    elif not (
+        size(sliced(shape1, None, axis)) <= 65536
+        and at(shape1, axis) <= 65536
+        and (size(sliced(shape1, axis + 1, None)) <= 65536)
+    ):
+        call.leave_undecided()
+
+
+def _transpose_size(call: DeviceCall) -> None:
+    in_out_t = call.types["in_out_t"]
+    shape1 = call.shapes["input1"]
+    perms = call.given["perms"]
+    if in_out_t == "bool" or all(at(perms, i) == i for i in positions(perms)):
+        return
+    most = 65536 >> bits(in_out_t) // 32 * 2
+    moved = along(positions(perms), [smaller(magnitude(at(perms, i) - i), 1) for i in positions(perms)])
+    a = sum(at(moved, i) * smaller(at(perms, i), i) for i in positions(perms)) // larger(sum(moved), 1)
+    b = sum(at(moved, i) * larger(at(perms, i), i) for i in positions(perms)) // larger(sum(moved), 1)
+    before = size(sliced(shape1, None, a))
+    between = size(sliced(shape1, a + 1, b))
+    after = size(sliced(shape1, b + 1, None))
+    wider = larger(at(shape1, a), at(shape1, b))
+    if (
+        in_out_t != "bool"
+        and any(at(perms, i) != i for i in positions(perms))
+        and (
+            any(extent > 65536 for extent in shape1)
+            or (
+                size(shape1) > most
+                and (
+                    size(sliced(shape1, None, -3)) != 1
+                    or sum(sliced(moved, None, -3)) != 0
+                    or any(extent > most for extent in shape1)
+                )
+                and any(at(moved, i) != 0 and size(shape1) > most * at(shape1, i) for i in positions(perms))
+                and (
+                    sum(moved) != 2
+                    or (
+                        (a != length(shape1) - 2 or before > 65536)
+                        and (b != 1 or after > most)
+                        and (b != length(shape1) - 2 or a != b - 1 or before != 1 or (after > most))
+                        and (between * wider * larger(before, after) > most or before * between * after > most)
+                    )
+                )
+            )
+        )
+    ):
+        call.refuse(
+            f"it permutes {in_out_t}{show(shape1)} by {show(perms)}, which takes the device an axis of "
+            f"more than {most} positions"
+        )
+    elif not (
+        all(extent <= 65536 for extent in shape1)
+        and (
+            size(shape1) <= most
+            or (
+                size(sliced(shape1, None, -3)) == 1
+                and sum(sliced(moved, None, -3)) == 0
+                and all(extent <= most for extent in shape1)
+            )
+            or all(at(moved, i) == 0 or size(shape1) <= most * at(shape1, i) for i in positions(perms))
+            or (
+                sum(moved) == 2
+                and (
+                    a == length(shape1) - 2
+                    and before <= 65536
+                    or (b == 1 and after <= most)
+                    or (b == length(shape1) - 2 and a == b - 1 and (before == 1) and (after <= most))
+                    or (between * wider * larger(before, after) <= most and before * between * after <= most)
+                )
+            )
+        )
     ):
         call.leave_undecided()
 
@@ -552,6 +653,22 @@ DEVICE = DeviceTable(
             "illegal",
             "It searches at most 127 int8 values along the last axis, with a batch of 1.",
             "Return the scores, and find the greatest on the host.",
+        ),
+        LimitTable(
+            "size",
+            ("REDUCE_SUM",),
+            _reduce_sum_size,
+            "illegal",
+            "Unless the axis is the last, it has at most 65,536 positions, as do those before it and those after it.",
+            "Sum over the last axis, or SLICE the tensor and sum the pieces.",
+        ),
+        LimitTable(
+            "size",
+            ("TRANSPOSE",),
+            _transpose_size,
+            "illegal",
+            "Each axis, and each run of axes that Vela joins to transpose them, has at most 65,536 positions.",
+            "RESHAPE the tensor to three axes where that is possible, or SLICE it and transpose the pieces.",
         ),
         LimitTable(
             "axis",

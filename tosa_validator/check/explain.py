@@ -1,20 +1,25 @@
-"""Describes a rule, a TOSA operator or a TFLite operator."""
+"""Describes a rule, a device, a TOSA operator or a TFLite operator."""
 
 from collections.abc import Sequence
+from textwrap import wrap
 
-from tosa_rules import VERSIONS, Target, operator, operator_names, specification, widest_target
+from tosa_rules import PRESETS, VERSIONS, Target, operator, operator_names, specification, widest_target
 from tosa_rules.tables import Argument, OperatorTable
-from tosa_rules.target import in_order
+from tosa_rules.target import device_in, in_order
 from tosa_validator.check.diagnosis.kinds import KINDS
-from tosa_validator.check.rule_index import find_rule, rule_ids
+from tosa_validator.check.rule_index import find_rule, is_about_a_device, rule_ids
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import VERDICT_OF_KIND
 from tosa_validator.core.rules import USER_PREFIX, Rule, operator_rules
 from tosa_validator.core.suggest import did_you_mean
+from tosa_validator.devices.described import ABSENCE
 from tosa_validator.devices.device import Device
+from tosa_validator.devices.names import device_named, is_file_name
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.mapping.support import describe
 from tosa_validator.report.page import Page, Piece
+
+_WIDTH = 110
 
 
 def explain(page: Page, given: str, device: Device | None) -> None:
@@ -22,7 +27,10 @@ def explain(page: Page, given: str, device: Device | None) -> None:
     chosen = device.target if device else None
     target = chosen or widest_target(VERSIONS[0])
     name = given.upper().removeprefix("TOSA.").removeprefix("TFL.")
-    if rule := _rule_named(given, target):
+    own = [limit.rule for limit in device.limits] if device else []
+    if described := _device_named(given, device):
+        _write_device(page, described)
+    if rule := next((each for each in own if each.id.lower() == given.lower()), None) or _rule_named(given, target):
         _write_rule(page, rule)
         if rule.id.endswith(".types") and (table := _table(name.partition(".")[0], target)):
             _write_rows(page, table, chosen)
@@ -34,12 +42,36 @@ def explain(page: Page, given: str, device: Device | None) -> None:
         _write_mapping(page, name)
     if table := _table(name, target):
         _write_operator(page, table, chosen)
+        if device and (limits := device.limits_of(table.name)):
+            page.gap()
+            page.line((f"  Limits of {device}", "bold"))
+            page.table([(limit.rule.id, limit.rule.meaning) for limit in limits], indent="    ")
     if not page.text():
-        raise _unknown(given)
+        raise _unknown(given, own)
+
+
+def _device_named(name: str, chosen: Device | None) -> Device | None:
+    if chosen and chosen.name and chosen.name.lower() == name.lower():
+        return chosen
+    return device_named(name) if device_in(name) or is_file_name(name) else None
+
+
+def _write_device(page: Page, device: Device) -> None:
+    page.line((str(device), "bold"), f" is {device.target}", " with these limits" if device.limits else "")
+    lacking = [limit for limit in device.limits if limit.rule.id.endswith(f".{ABSENCE}")]
+    page.gap()
+    page.table([(each.rule.id, each.rule.meaning) for each in device.limits if each not in lacking], indent="  ")
+    page.gap()
+    names = ", ".join(each.operator for each in lacking if each.operator)
+    for line in wrap(f"It has none of these operators: {names}." if names else "", _WIDTH):
+        page.line("  ", line)
 
 
 def _rule_named(name: str, target: Target) -> Rule | None:
     owner, _, rest = name.partition(".")
+    if owner.lower() in PRESETS:
+        operator_name, _, limit = rest.partition(".")
+        return find_rule(f"{owner.lower()}.{operator_name.upper()}.{limit.lower()}")
     return find_rule(f"{owner.upper()}.{rest.lower()}", target.version) or find_rule(name.lower())
 
 
@@ -48,10 +80,14 @@ def _table(name: str, target: Target) -> OperatorTable | None:
     return next(filter(None, (operator(version, name) for version in (target.version, *VERSIONS))), None)
 
 
-def _unknown(name: str) -> UsageError:
+def _unknown(name: str, own: Sequence[Rule]) -> UsageError:
     if name.startswith(USER_PREFIX):
         return UsageError(f"{name} is a constraint of your own, and its docstring says what it means")
+    if is_about_a_device(name) and name.partition(".")[0] not in PRESETS and not own:
+        return UsageError(f"{name} is a rule of a device of your own: give its file with --target")
     known = [
+        *(rule.id for rule in own),
+        *PRESETS,
         *rule_ids(),
         *KINDS,
         *BUILTIN_OPERATORS,

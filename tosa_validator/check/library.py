@@ -34,6 +34,7 @@ class _Arguments(TypedDict, total=False):
     accept_io: bool
     accept_operator: Iterable[str | int] | int
     constraints: Iterable[Constraint]
+    vela: bool
 
 
 def validate(
@@ -50,6 +51,7 @@ def validate(
     accept_io: bool = False,
     accept_operator: Iterable[str | int] | int = (),
     constraints: Iterable[Constraint] = (),
+    vela: bool = False,
 ) -> Report:
     """Check a TFLite model or a TOSA graph: a path, bytes, a binary file or a Graph.
 
@@ -57,7 +59,8 @@ def validate(
     rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `accept_operator`
     does the same for operators, by type or by position, and `accept_io` for the conversions at a model's inputs and
     outputs. `constraints` are the caller's own: see `constraint`. `part` picks one model or graph of a file that
-    holds several. With `exact`, a device gets no quicker form that differs from TFLite.
+    holds several. With `exact`, a device gets no quicker form that differs from TFLite. With `vela`, Arm's
+    compiler is run on the model and on our export, and `report.vela` says how each fared.
 
     Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
     """
@@ -72,8 +75,13 @@ def validate(
         accept_io=accept_io,
         accept_operator=accept_operator,
         constraints=constraints,
+        vela=vela,
     )
     device = device_of(target)
+    if vela:
+        from tosa_validator.check.vela.comparing import require_vela
+
+        require_vela([device])
     with naming(name_of(source)):
         return check(open_source(source), device, options)[0]
 

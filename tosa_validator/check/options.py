@@ -25,7 +25,7 @@ class Options:
 
     __slots__ = (
         "input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "accept_io",
-        "accept_operators", "limits", "part", "exact",
+        "accept_operators", "limits", "part", "exact", "vela",
     )  # fmt: skip
 
     def __init__(
@@ -42,18 +42,21 @@ class Options:
         accept_io: bool = False,
         accept_operator: Iterable[str | int] | int = (),
         constraints: Iterable[Callable[[Any], bool]] = (),
+        vela: bool = False,
     ) -> None:
         if rounding is not None and rounding not in ROUNDINGS:
             raise UsageError(f'rounding must be "double" or "single", not {rounding!r}')
         require_type(signature, str | None, "a signature is a string")
         require_type(exact, bool, "exact is true or false")
         require_type(part, str | None, "a part is named by a string")
+        require_type(vela, bool, "vela is True or False")
         self.input_shapes = _shapes(input_shapes)
         self.default_shapes = _shapes(default_shapes)
         self.rounding = rounding
         self.exact = exact
         self.signature = signature
         self.part = part
+        self.vela = vela
         self.limits = tuple(map(_limit, several(constraints)))
         self.accept = _names(accept, "accept")
         self.accept_custom = _names(accept_custom, "accept_custom")

@@ -10,6 +10,8 @@ def supports(operator: str, /, target: str, **arguments: Any) -> Support:
     """Whether a TOSA operator may take these arguments, by their names in the specification, under the target.
 
     An operand is a type (`"i8"`), a type with a shape in which `?` is any size (`"i8[1,?,?,3]"`), a list of those
-    for a tensor list, a list of numbers for a constant, or a Tensor. Whatever is left out may be anything.
+    for a tensor list, a list of numbers for a constant, or a Tensor. Whatever is left out may be anything,
+    and so may the operator's neighbours, which a device's limits can ask about.
     """
-    return support(operator, arguments, device_named(target).target)
+    device = device_named(target)
+    return support(operator, arguments, device.target, device.objections)

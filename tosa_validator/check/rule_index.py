@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
-from tosa_rules import VERSIONS, operator, operator_names
+from tosa_rules import PRESETS, VERSIONS, operator, operator_names
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding
 from tosa_validator.core.rules import USER_PREFIX, Limit, Rule, declared_in, operator_rules
 from tosa_validator.core.suggest import did_you_mean
+from tosa_validator.devices.names import built_in
 
 # A test fails if a rule is declared anywhere else.
 _PACKAGES_WITH_RULES = (
@@ -32,7 +33,17 @@ def find_rule(rule_id: str, version: str = VERSIONS[0]) -> Rule | None:
     for each in version, *VERSIONS:
         if (table := operator(each, name)) and (rule := operator_rules(table).get(rule_id)):
             return rule
-    return declared_rules().get(rule_id)
+    return _device_rules(name).get(rule_id) if name in PRESETS else declared_rules().get(rule_id)
+
+
+def _device_rules(name: str) -> dict[str, Rule]:
+    return {limit.rule.id: limit.rule for limit in built_in(name).limits}
+
+
+def is_about_a_device(rule_id: str) -> bool:
+    """Whether it has the form `device.OPERATOR.name`."""
+    device, *rest = rule_id.split(".")
+    return len(rest) == 2 and device == device.lower() and any(rest[0] in operator_names(each) for each in VERSIONS)
 
 
 def rules_named_by(findings: Iterable[Finding], limits: Iterable[Limit]) -> dict[str, Rule]:
@@ -47,13 +58,27 @@ def rules_named_by(findings: Iterable[Finding], limits: Iterable[Limit]) -> dict
 
 def rule_ids() -> list[str]:
     tables = (operator(version, name) for version in VERSIONS for name in operator_names(version))
-    return sorted({*declared_rules(), *(rule_id for table in tables if table for rule_id in operator_rules(table))})
+    of_devices = (rule_id for name in PRESETS for rule_id in _device_rules(name))
+    return sorted(
+        {*declared_rules(), *of_devices, *(rule_id for table in tables if table for rule_id in operator_rules(table))}
+    )
 
 
 def require_known(ids: Iterable[str]) -> None:
+    """The rules of a device's file are not known before the device is: `require_known_to` holds those."""
     for rule_id in ids:
-        if not rule_id.startswith(USER_PREFIX) and find_rule(rule_id) is None:
+        if not (rule_id.startswith(USER_PREFIX) or is_about_a_device(rule_id)) and find_rule(rule_id) is None:
             raise UsageError(f"{rule_id!r} is not a rule{did_you_mean(rule_id, rule_ids())}")
+
+
+def require_known_to(limits: Iterable[Limit], ids: Iterable[str]) -> None:
+    """An id that starts with another device's name is taken to be meant for that device."""
+    if wanted := sorted(filter(is_about_a_device, ids)):
+        own = {limit.rule.id for limit in limits}
+        devices = {*PRESETS, *(each.partition(".")[0] for each in own)}
+        for rule_id in wanted:
+            if rule_id.partition(".")[0] in devices and rule_id not in own and find_rule(rule_id) is None:
+                raise UsageError(f"{rule_id!r} is not a rule{did_you_mean(rule_id, [*own, *rule_ids()])}")
 
 
 @cache

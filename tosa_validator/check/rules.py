@@ -31,3 +31,9 @@ DESTROYED_TENSOR = Rule(
     "Keep huge values, such as a mask of -1e9, out of the model, and quantize it again.",
 )
 DIAGNOSED_WARNINGS = (PLACEHOLDER_SHAPES.id, DESTROYED_TENSOR.id)
+NOT_COMPILED = Rule(
+    "device.not-compiled",
+    "illegal",
+    "With --vela, Vela compiles the graph of a file that meets all the device's limits.",
+    "The device's description lacks a limit, or this Vela is another version. Please report it, with the file.",
+)

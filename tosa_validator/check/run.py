@@ -10,7 +10,7 @@ from tosa_validator.check import rules
 from tosa_validator.check.acceptance import Acceptance
 from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart, check_part
-from tosa_validator.check.rule_index import rules_named_by
+from tosa_validator.check.rule_index import require_known_to, rules_named_by
 from tosa_validator.check.sources import Source
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding, Location, key_of
@@ -33,6 +33,7 @@ def check(
     has_positions = not all(isinstance(each, str) for each in options.accept_operators)
     if has_positions and sum(part.content is not None for part, _ in chosen) > 1:
         raise UsageError("each part of the file has its own positions: choose one with --part, or accept a type")
+    require_known_to(device.limits if device else (), options.accept)
     parts: list[CheckedPart] = []
     findings: list[Finding] = []
     with budgeted(source.size):
@@ -54,6 +55,12 @@ def check(
         findings = diagnosis.findings
     device = device or (parts[0].device if parts else None)
     target = device.target if device else None
+    compiled = []
+    if options.vela and device and device.accelerator:
+        from tosa_validator.check.vela.comparing import broken_promises, compile_part
+
+        compiled = [compile_part(part, source.data, device.accelerator) for part in parts]
+        findings += broken_promises(compiled)
     requires = _joint_requirement(parts)
     count = sum(map(_count_operators, parts))
 
@@ -74,6 +81,7 @@ def check(
         causes=diagnosis.causes if diagnosis else (),
         macs=diagnosis.macs if diagnosis else None,
         failing_macs=diagnosis.failing_macs if diagnosis else None,
+        vela=compiled,
         operator_count=count,
         operators=() if not with_operators else operators() if count <= _LISTED_AT_ONCE else operators,
         rules=rules_named_by(findings, (limit for part in parts for limit in part.device.limits)),

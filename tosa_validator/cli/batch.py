@@ -37,6 +37,10 @@ class Batch:
         self.with_operators = with_operators
         self._options = options_from(arguments, self.config, several)
         self._several = several
+        if self._options.vela:
+            from tosa_validator.check.vela.comparing import require_vela
+
+            require_vela(self.devices)
 
     def check_file(self, path: str) -> list[Report]:
         """A report for each device."""

@@ -84,6 +84,7 @@ COMMANDS = {
         Flag("-f --format", None, "default: by the suffix of -o, else text", tuple(RENDERERS)),
         Flag("-o --output", "FILE", "write the report to this file"),
         Flag("--operators", None, "list every finding, every operator, and the runs of operators that fit"),
+        Flag("--vela", None, "also run Arm's compiler on the model and on our export, and say which to compile"),
         Flag("-j --jobs", "N", "check N files at a time (default: 1; 0 for as many as there are cores)"),
         *_MAPPING,
         _PART,
@@ -122,8 +123,8 @@ COMMANDS = {
         *_CONFIG,
     ),
     "explain": Command(
-        "describe a rule, a cause, a TOSA operator or a TFLite operator",
-        {"name": "such as CONV2D.types, float-io, RESIZE or CONV_2D"},
+        "describe a rule, a cause, a device, a TOSA operator or a TFLite operator",
+        {"name": "such as CONV2D.types, float-io, ethos-u55, RESIZE or CONV_2D"},
         _TARGET,
         *_CONFIG,
     ),
@@ -136,7 +137,7 @@ COMMANDS = {
         *_JUDGING,
         *_CONFIG,
     ),
-    "targets": Command("list the versions, profiles, extensions, levels and named targets", {}, *_CONFIG),
+    "targets": Command("list the versions, profiles, extensions, levels, devices and named targets", {}, *_CONFIG),
     "suite": Command(
         "write legal and illegal graphs for testing a TOSA implementation",
         {},

@@ -33,6 +33,7 @@ def options_from(arguments: SimpleNamespace, config: Config, several_files: bool
         accept_custom=flags.get("accept_custom", ()),
         accept_io=flags.get("accept_io", False),
         accept_operator=flags.get("accept_operator", ()),
+        vela=flags.get("vela", False),
         constraints=_constraints(flags.get("constraints")),
     )
     return given.on_top_of(config.options)

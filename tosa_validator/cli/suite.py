@@ -15,10 +15,11 @@ def run(arguments: SimpleNamespace) -> int:
     if device is None:
         raise UsageError("suite needs a --target, such as TOSA-1.0+INT+8k")
     seed = whole_number(arguments.seed, "--seed", default=0)
+    limited = (device.spelling, device.breaches) if device.name else None
     gc.enable()  # Unlike a check, this makes garbage in cycles.
     with Progress() as progress:
-        legal, illegal = write_suite(device.target, arguments.output, seed, progress)
+        legal, illegal = write_suite(device.target, arguments.output, seed, progress, limited)
     page = new_page()
-    page.line(f"wrote {legal:,} legal and {illegal:,} illegal graphs for {device.target} to {arguments.output}")
+    page.line(f"wrote {legal:,} legal and {illegal:,} illegal graphs for {device} to {arguments.output}")
     show(page)
     return 0

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from tosa_rules import PRESETS, VERSIONS, parse_target, specification
 from tosa_rules.tables import Version
 from tosa_rules.target import word_of
+from tosa_rules.versions import SPELLINGS
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.settings import config_from
 from tosa_validator.report.page import Page
@@ -17,10 +18,15 @@ def run(arguments: SimpleNamespace) -> int:
     for version in VERSIONS:
         _write_version(page, specification(version))
     page.gap()
-    page.line(("Named targets", "bold"))
-    named = [(name, str(parse_target(text)), "preset") for name, text in PRESETS.items()]
-    named += [(name, str(each.target), f"from {config.path}") for name, each in config.named_devices.items()]
-    page.table(named, indent="  ")
+    page.line(("Devices", "bold"), " add limits to a target, which `tosa-validate explain DEVICE` lists")
+    for name, text in PRESETS.items():
+        page.line("  ", name, "  ", str(parse_target(text)))
+        page.line("      ", ("also: " + ", ".join(each for each, meant in SPELLINGS.items() if meant == name), "dim"))
+    page.line("  A device of your own is a file: --target board.toml")
+    if named := config.named_devices:
+        page.gap()
+        page.line(("Named targets", "bold"), f" from {config.path}")
+        page.table([(name, str(each.target), each.spelling if each.name else "") for name, each in named.items()], "  ")
     show(page)
     return 0
 

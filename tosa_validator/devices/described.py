@@ -8,11 +8,14 @@ from tosa_validator.devices.device import Device
 from tosa_validator.devices.limits import DescribedLimit
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS
 
+# The name of the limit that refuses an operator altogether.
+ABSENCE = "operator"
+
 
 def described(table: DeviceTable, base: Device, file: str | None = None) -> Device:
     """`base` is what the description gives as its target. Its limits take this device's name."""
     inherited = [each for each in base.limits if isinstance(each, DescribedLimit)]
-    lacking = {each.operator for each in inherited if each.table.name == "operator"}
+    lacking = {each.operator for each in inherited if each.table.name == ABSENCE}
     offered = [name for name in operator_names(base.target.version) if name not in lacking]
     if table.operators is not None:
         offered = [name for name in offered if name in table.operators or name in CONSTANT_OPERATORS]
@@ -33,4 +36,4 @@ def _absence(device: str, operator: str) -> LimitTable:
         call.refuse(f"{device} has no {operator}")
 
     hint = "Use other operators in its place, or leave this part of the model to the host."
-    return LimitTable("operator", (operator,), check, "illegal", f"{device} has no {operator}.", hint)
+    return LimitTable(ABSENCE, (operator,), check, "illegal", f"{device} has no {operator}.", hint)

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
-from tosa_validator.core.rules import Limit, Rule
+from tosa_validator.core.rules import Fault, Limit, Rule
 from tosa_validator.graph.nodes import Graph, Node
 
 
@@ -64,7 +64,14 @@ class Device:
 
         return all(fault.rule.kind == "warning" for fault in Inspection(self.target, self._by_operator).of_trial(nodes))
 
-    def breaches(self, graph: Graph, earlier: Sequence[Finding], accepted: Container[str] = ()) -> list[Finding]:
+    def objections(self, node: Node) -> list[Fault]:
+        """What its description has against a node whatever its neighbours are, and whichever operands are constant."""
+        from tosa_validator.devices.inspection import Inspection
+
+        inspection = Inspection(self.target, self._by_operator)
+        return [fault for fault in inspection.of_question(node) if fault.rule.kind != "undecided"]
+
+    def breaches(self, graph: Graph, earlier: Sequence[Finding] = (), accepted: Container[str] = ()) -> list[Finding]:
         """At most one finding for each limit and operator. Operators that have failed already may be malformed."""
         if not self.limits:
             return []

@@ -27,6 +27,10 @@ class TooMuchWork(Exception):
     """A user's limits have used up the steps that this graph allows them."""
 
 
+class LeftOpen(Exception):
+    """A limit asks about the graph around a node, and there is none."""
+
+
 class Inspection:
     """A limit that is `accepted` does not keep those that come after it from being asked."""
 
@@ -40,6 +44,7 @@ class Inspection:
         self._nodes = NodeCache(self.context)
         self.steps = limits.SPARE_LIMIT_STEPS
         self._counted: set[Constant] = set()
+        self.has_graph = True
         self._enter(Region("", [], [], []))
 
     def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
@@ -56,6 +61,10 @@ class Inspection:
         self._enter(Region("", [], list(nodes), []))
         for node in nodes:
             yield from self._faults(node)
+
+    def of_question(self, node: Node) -> Iterator[Fault]:
+        self.has_graph = False
+        return self._own_faults(node)
 
     def _enter(self, region: Region) -> None:
         self.results = set(region.outputs)
@@ -92,6 +101,8 @@ class Inspection:
         call.detail, call.is_undecided = None, False
         try:
             limit.table.check(call)
+        except LeftOpen:
+            call.is_undecided = True
         except TooMuchWork:
             return _undecided(limit, f"the limits of {limit.file} take too much work")
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
@@ -154,7 +165,10 @@ class InspectedCall(NodeCall, DeviceCall):
         self.is_undecided = True
 
     def is_constant(self, name: str) -> bool:
-        return name in self._tensors and self._tensors[name].data is not None
+        if name in self._tensors and self._tensors[name].data is not None:
+            return True
+        self._require_graph()
+        return False
 
     def values(self, name: str) -> Any:
         data = self._tensors[name].data if name in self._tensors else None
@@ -163,15 +177,22 @@ class InspectedCall(NodeCall, DeviceCall):
         return super().values(name)
 
     def is_returned(self, output: str) -> bool:
+        self._require_graph()
         return self._tensors[output] in self._inspection.results
 
     def followed_by(self, output: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
+        self._require_graph()
         readers = self._inspection.readers.get(self._tensors[output], ())
         return len(readers) == 1 and not self.is_returned(output) and self._is(readers[0], operator, meets)
 
     def preceded_by(self, input: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
+        self._require_graph()
         writer = self._inspection.writers.get(self._tensors[input])
         return writer is not None and self._is(writer, operator, meets)
+
+    def _require_graph(self) -> None:
+        if not self._inspection.has_graph:
+            raise LeftOpen
 
     def _is(self, node: Node, operator: str, meets: Callable[[DeviceCall], object] | None) -> bool:
         if node.op != operator or meets is None:

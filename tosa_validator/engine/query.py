@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -16,6 +16,7 @@ from tosa_rules.tables import NO_TYPE, Argument, Needs, OperatorTable
 from tosa_rules.versions import FEATURE_ORDER
 from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.rules import Fault
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context
@@ -45,18 +46,23 @@ class Support:
         return "supported" if self else "\n".join(f"{each.rule}: {each.detail}" for each in self.findings)
 
 
-def support(operator: str, arguments: Mapping[str, Any], target: Target) -> Support:
-    """The library's `supports`, for a target that has been parsed."""
+def support(
+    operator: str, arguments: Mapping[str, Any], target: Target, objections: Callable[[Node], Iterable[Fault]]
+) -> Support:
+    """The library's `supports`, for a parsed target. `objections` are a device's, to a node that TOSA allows."""
     table = _table(operator, target.version)
     if table is None:
         detail = f"TOSA {target.version} has no such operator"
         return Support((rules.OPERATOR.finding(Location(operator=operator), detail, hint=""),))
     refusals = []
-    for answer, _ in _answers(table, arguments, target):
+    for node, answer, _ in _answers(table, arguments, target):
+        is_legal = bool(answer)
+        if is_legal:
+            answer = Support((*answer.findings, *(fault.at(Location(operator=operator)) for fault in objections(node))))
         if answer:
             return answer
-        refusals.append(answer)
-    return min(refusals, key=lambda answer: len(answer.findings))
+        refusals.append((not is_legal, len(answer.findings), answer))
+    return min(refusals, key=lambda refusal: refusal[:2])[2]
 
 
 def offered_by(operator: str, /, version: str = tosa_rules.VERSIONS[0], **arguments: Any) -> list[str]:
@@ -67,7 +73,7 @@ def offered_by(operator: str, /, version: str = tosa_rules.VERSIONS[0], **argume
     if table is None:
         return []
     answers = _answers(table, arguments, tosa_rules.widest_target(version))
-    ways = {way for answer, demands in answers if answer for way in _ways_to_meet(demands, version)}
+    ways = {way for _, answer, demands in answers if answer for way in _ways_to_meet(demands, version)}
     in_order = sorted(ways, key=lambda way: (len(way), sorted(map(FEATURE_ORDER.index, way))))
     return [str(Target(version, way)) for way in in_order]
 
@@ -82,8 +88,8 @@ def _table(name: str, version: str) -> OperatorTable | None:
 
 def _answers(
     table: OperatorTable, arguments: Mapping[str, Any], target: Target
-) -> Iterator[tuple[Support, Sequence[Needs]]]:
-    """For each way to fill in the types that were left out, the answer and what the node asks of a target."""
+) -> Iterator[tuple[Node, Support, Sequence[Needs]]]:
+    """For each way to fill in the types that were left out, the node, the answer and what it asks of a target."""
     cache = NodeCache(Context(target))
     unset = (argument for argument in table.attributes if argument.name not in arguments)
     ignored = {*_LEFT_OPEN, *(f"{table.name}.{argument.rule('value')}" for argument in unset)}
@@ -91,7 +97,7 @@ def _answers(
     for node in _nodes(table, arguments):
         result = cache.judge(node, [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs])
         findings = (fault.finding(place) for fault in result.faults if fault.rule.id not in ignored)
-        yield Support(tuple(dict.fromkeys([*findings, *_misfits(node)]))), result.demands
+        yield node, Support(tuple(dict.fromkeys([*findings, *_misfits(node)]))), result.demands
 
 
 def _misfits(node: Node) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from tosa_validator.core.findings import Finding, Location, verdict_of
 from tosa_validator.core.rules import Rule
 from tosa_validator.report.causes import Cause
 from tosa_validator.report.operators import OperatorReport
+from tosa_validator.report.vela import VelaResult
 
 EXIT_STATUS = {"conforms": 0, "undecided": 1, "violates": 1, "unmappable": 1, "error": 2}
 
@@ -19,12 +20,13 @@ class ReportData:
     `needs` gives the operators that are responsible for each profile and extension. `drafts` names the draft
     versions of TOSA that those two targets belong to. `device` is the name of the device that has the `target`, if
     one was named. `causes` put findings down to something in the model. If an operator fails, `macs` counts the
-    multiply-accumulates of one run, and `failing_macs` those of all the operators that fail.
+    multiply-accumulates of one run, and `failing_macs` those of all the operators that fail. `vela` has a result for
+    each part of the file, if Vela was asked.
     """
 
     __slots__ = (
         "file", "target", "device", "requires", "findings", "assumptions", "needs", "drafts", "causes", "macs",
-        "failing_macs", "operator_count", "_operators", "_rules",
+        "failing_macs", "vela", "operator_count", "_operators", "_rules",
     )  # fmt: skip
 
     def __init__(
@@ -41,6 +43,7 @@ class ReportData:
         causes: Iterable[Cause] = (),
         macs: int | None = None,
         failing_macs: int | None = None,
+        vela: Iterable[VelaResult] = (),
         operator_count: int = 0,
         operators: tuple[OperatorReport, ...] | Callable[[], tuple[OperatorReport, ...]] = (),
         rules: Mapping[str, Rule] | None = None,
@@ -56,6 +59,7 @@ class ReportData:
         self.causes = tuple(causes)
         self.macs = macs
         self.failing_macs = failing_macs
+        self.vela = tuple(vela)
         self.operator_count = operator_count
         self._operators = operators
         self._rules = rules or {}

@@ -9,6 +9,7 @@ from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.json_writer import SCHEMA_VERSION
 from tosa_validator.report.operators import STATUSES, OperatorReport
+from tosa_validator.report.vela import Compilation, Placement, VelaResult
 
 T = TypeVar("T")
 R = TypeVar("R", bound=ReportData)
@@ -49,6 +50,7 @@ def read_result(result: object, kind: type[R]) -> R:
         causes=[_cause(entry, findings) for entry in _optional(result, "causes", list) or ()],
         macs=_optional(result, "macs", int),
         failing_macs=_optional(result, "failing_macs", int),
+        vela=[_vela(each) for each in _optional(result, "vela", list) or ()],
         operator_count=len(operators),
         operators=operators,
     )
@@ -82,6 +84,24 @@ def _finding(entry: object) -> Finding:
         detail = detail.removeprefix(f"{location.operator}: ")
     rule, hint = _field(entry, "rule", str), _field(entry, "hint", str)
     return Finding(rule, kind, detail, hint, location, _field(entry, "accepted", bool))
+
+
+def _vela(entry: object) -> VelaResult:
+    version, accelerator = _field(entry, "version", str), _field(entry, "accelerator", str)
+    model, export = (_compilation(_optional(entry, key, dict)) for key in ("model", "export"))
+    placements = tuple(
+        Placement(_location(_field(each, "location", dict)), _field(each, "on", str), _optional(each, "reason", str))
+        for each in _items(entry, "placements", dict)
+    )
+    return VelaResult(version, accelerator, _optional(entry, "part", str), model, export, placements)
+
+
+def _compilation(entry: object) -> Compilation | None:
+    if entry is None:
+        return None
+    if (error := _optional(entry, "error", str)) is not None:
+        return Compilation(error)
+    return Compilation(None, *(_field(entry, key, int) for key in ("cpu_operators", "cycles", "sram_bytes")))
 
 
 def _location(entry: object) -> Location:

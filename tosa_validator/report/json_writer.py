@@ -9,6 +9,7 @@ from typing import Any
 from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import OperatorReport
+from tosa_validator.report.vela import Compilation, VelaResult
 
 SCHEMA_VERSION = 1
 
@@ -33,6 +34,7 @@ def result_of(report: ReportData) -> dict[str, Any]:
         "failing_macs": report.failing_macs,
         "findings": [_finding(finding) for finding in report.findings],
         "needs": {feature: [_location(user) for user in users] for feature, users in report.needs.items()},
+        "vela": [_vela(result) for result in report.vela],
         "operators": [_operator(operator) for operator in report.operators],
     }
 
@@ -53,6 +55,24 @@ def causes_of(report: ReportData) -> list[dict[str, Any]]:
         }
         for cause in report.causes
     ]
+
+
+def _vela(result: VelaResult) -> dict[str, Any]:
+    return {
+        "version": result.version,
+        "accelerator": result.accelerator,
+        "part": result.part,
+        "model": _compilation(result.model),
+        "export": _compilation(result.export),
+        "choice": result.choice,
+        "placements": [
+            {"location": _location(each.location), "on": each.on, "reason": each.reason} for each in result.placements
+        ],
+    }
+
+
+def _compilation(compiled: Compilation | None) -> dict[str, Any] | None:
+    return {field: getattr(compiled, field) for field in compiled.__slots__} if compiled else None
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

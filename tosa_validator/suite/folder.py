@@ -10,20 +10,31 @@ from pathlib import Path
 from tosa_rules import Target
 from tosa_validator.core.errors import OutputError
 from tosa_validator.suite.contents import Entry, graph_entries, operator_entries
+from tosa_validator.suite.for_device import Objections, entries_for
 from tosa_validator.suite.generator import tables_of
 
 _LEGAL, _ILLEGAL, _CASES = "legal", "illegal", "cases.jsonl"
 
 
 def write_suite(
-    target: Target, folder: str | os.PathLike[str], seed: int, progress: Callable[[int, int], None]
+    target: Target,
+    folder: str | os.PathLike[str],
+    seed: int,
+    progress: Callable[[int, int], None],
+    device: tuple[str, Objections] | None = None,
 ) -> tuple[int, int]:
-    """The numbers of legal and illegal graphs. `progress` is given the operators done, and their total."""
+    """The numbers of legal and illegal graphs. `progress` is given the operators done, and their total.
+
+    A `device` is its spelling, which the cases then give as their target, and what it has against a graph.
+    """
     if not os.fspath(folder) or "\0" in os.fspath(folder):
         raise OutputError(f"cannot write {os.fspath(folder)!r}: that is not a folder's name")
     try:
         with _filling(Path(folder)) as staging:
-            return _write(staging, _entries(target, seed, progress), target)
+            entries = _entries(target, seed, progress)
+            if device is None:
+                return _write(staging, entries, str(target))
+            return _write(staging, entries_for(entries, device[1]), device[0])
     except OSError as error:
         raise OutputError(f"cannot write {os.fspath(folder)}: {(error.strerror or str(error)).lower()}") from error
 
@@ -36,7 +47,7 @@ def _entries(target: Target, seed: int, progress: Callable[[int, int], None]) ->
     yield from graph_entries(target)
 
 
-def _write(folder: Path, entries: Iterator[Entry], target: Target) -> tuple[int, int]:
+def _write(folder: Path, entries: Iterator[Entry], target: str) -> tuple[int, int]:
     counts = {_LEGAL: 0, _ILLEGAL: 0}
     for side in counts:
         (folder / side).mkdir()
@@ -46,7 +57,7 @@ def _write(folder: Path, entries: Iterator[Entry], target: Target) -> tuple[int,
         counts[side] += 1
         file = f"{side}/{entry.name}.tosa"
         (folder / file).write_bytes(entry.data)
-        case = {"file": file, "target": str(target), "expect": ["violates" if entry.kind else "conforms"]}
+        case = {"file": file, "target": target, "expect": ["violates" if entry.kind else "conforms"]}
         fault = {"kind": entry.kind, "also": entry.also} if entry.kind else {}
         lines.append(json.dumps({**case, "rule": entry.rule, **fault, "why": entry.why}) + "\n")
     (folder / _CASES).write_bytes("".join(lines).encode())

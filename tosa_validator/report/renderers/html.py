@@ -14,6 +14,7 @@ from tosa_validator.report.operators import OperatorReport, findings_by_operator
 from tosa_validator.report.renderers.picture import draw
 from tosa_validator.report.renderers.text import grouped
 from tosa_validator.report.renderers.text_tables import notes, tosa_operators
+from tosa_validator.report.renderers.text_vela import outcomes, placement_row, recommendation, vela_title
 from tosa_validator.report.runs import fitting_runs, span
 from tosa_validator.report.wording import (
     checked_against,
@@ -108,6 +109,10 @@ def _facts(report: ReportData) -> str:
     if not report.conforms and (runs := fitting_runs(report.operators)):
         more = f" and {len(runs) - _RUNS_SHOWN:,} more" if len(runs) > _RUNS_SHOWN else ""
         facts.append(("Runs that fit", "; ".join(map(span, runs[:_RUNS_SHOWN])) + more))
+    for result in report.vela:
+        facts += [(vela_title(result), recommendation(result)), *outcomes(result)]
+        on_cpu = [each for each in result.placements if each.on == "cpu"][:_MAX_OPERATORS]
+        facts += [("On the CPU", ": ".join(filter(None, placement_row(each)[1:]))) for each in on_cpu]
     return f"<dl>{''.join(f'<dt>{_text(term)}<dd>{_text(fact)}' for term, fact in facts)}</dl>\n"
 
 

@@ -65,6 +65,10 @@ def _write_facts(page: Page, report: ReportData, with_needs: bool) -> None:
         page.line("  no TOSA target takes this file as it stands")
     if report.needs and with_needs:
         page.table([(feature, some_operators(users)) for feature, users in report.needs.items()], indent="      ")
+    for result in report.vela:
+        from tosa_validator.report.renderers.text_vela import write_vela
+
+        write_vela(page, result, in_full)
 
 
 def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = False) -> None:

@@ -20,6 +20,8 @@ from tosa_validator.report.wording import (
     tally,
 )
 
+_CHOICES = {"model": "the .tflite", "export": "our export", None: "nothing compiles"}
+
 
 def write_operators(page: Page, report: ReportData) -> None:
     """Every operator, and then the runs of operators that fit, which is where to cut the graph."""
@@ -109,6 +111,7 @@ def notes(report: ReportData) -> str:
     found = list(dict.fromkeys(finding.rule for finding in report.findings if finding.severity == "error"))
     if len(found) > 2:
         found[2:] = [counted(len(found) - 2, "more rule")]
+    found += [f"for Vela: {_CHOICES[result.choice]}" for result in report.vela]
     severities = [finding.severity for finding in report.findings]
     if accepted := severities.count("note"):
         found.append(f"{accepted:,} accepted")
