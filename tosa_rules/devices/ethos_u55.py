@@ -62,6 +62,25 @@ def _matmul_int8_only(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _matmul_size(call: DeviceCall) -> None:
+    N, _, C = spread(call.shapes["A"], 3)
+    _, _, W = spread(call.shapes["B"], 3)
+    if N > 65536 or C > 65536 or W > 65536:
+        call.refuse(
+            f"the second matrix is {show(call.shapes['B'])}, and the device takes at most 65536 "
+            "positions along each axis"
+        )
+    elif not (N <= 65536 and C <= 65536 and (W <= 65536)):
+        call.leave_undecided()
+
+
+def _avg_pool2d_channels(call: DeviceCall) -> None:
+    if at(call.shapes["input"], -1) > 65536:
+        call.refuse(f"the input has {at(call.shapes['input'], -1)} channels, and the device takes at most 65536")
+    elif not at(call.shapes["input"], -1) <= 65536:
+        call.leave_undecided()
+
+
 def _constant_weights(call: DeviceCall) -> None:
     if not call.is_constant("weight") or not call.is_constant("bias"):
         call.refuse("the weights or the bias are computed at run time, and the device needs constants")
@@ -210,7 +229,7 @@ def _padded_kernel(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _channels(call: DeviceCall) -> None:
+def _argmax_channels(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     shape1 = call.shapes["input"]
     axis = call.given["axis"]
@@ -347,57 +366,91 @@ def _nearest_only(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _one_type(call: DeviceCall) -> None:
+    if not call.passed("narrow-types"):
+        return
+    if call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            call.types["in_t"] != call.types["out_t"]
+            and spread(call.shapes["multiplier"], 1)[0] == 1
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        ),
+    ) or call.followed_by(
+        "output",
+        "RESCALE",
+        lambda call: (
+            call.types["in_t"] != call.types["out_t"]
+            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+        ),
+    ):
+        call.refuse("a RESCALE next to it changes the type at a scale of 1, and Vela fails on the two together")
+    elif not (
+        not call.preceded_by(
+            "input",
+            "RESCALE",
+            lambda call: (
+                not (
+                    call.types["in_t"] == call.types["out_t"]
+                    or spread(call.shapes["multiplier"], 1)[0] != 1
+                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                )
+            ),
+        )
+        and (
+            not call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    not (
+                        call.types["in_t"] == call.types["out_t"]
+                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    )
+                ),
+            )
+        )
+    ):
+        call.leave_undecided()
+
+
 def _stride_after_pad(call: DeviceCall) -> None:
     _, OH, OW, _ = spread(call.shapes["output"], 4)
     stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
     if not call.passed("stride") or ((stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1)):
         return
-    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
-        call.preceded_by(
-            "input",
-            "PAD",
-            lambda call: (
-                call.value("pad_const") == 0
-                and at(call.values("padding"), 0)
-                + at(call.values("padding"), 1)
-                + at(call.values("padding"), 6)
-                + at(call.values("padding"), 7)
-                == 0
-            ),
-        )
-        or call.preceded_by(
-            "input",
-            "RESHAPE",
-            lambda call: call.preceded_by("input1", "PAD", lambda call: call.value("pad_const") == 0),
-        )
+    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and call.preceded_by(
+        "input",
+        "PAD",
+        lambda call: (
+            call.value("pad_const") == 0
+            and sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) == 0
+        ),
     ):
         call.refuse(
             f"the strides are {show(stride)} after a PAD of zeros, and the device pads only up to a stride of 3"
         )
-    elif not (
-        not call.preceded_by(
-            "input",
-            "PAD",
-            lambda call: (
-                not (
-                    call.value("pad_const") != 0
-                    or at(call.values("padding"), 0)
-                    + at(call.values("padding"), 1)
-                    + at(call.values("padding"), 6)
-                    + at(call.values("padding"), 7)
-                    != 0
-                )
-            ),
-        )
-        and (
-            not call.preceded_by(
-                "input",
-                "RESHAPE",
-                lambda call: not not call.preceded_by("input1", "PAD", lambda call: not call.value("pad_const") != 0),
+    elif not not call.preceded_by(
+        "input",
+        "PAD",
+        lambda call: (
+            not (
+                call.value("pad_const") != 0
+                or sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) != 0
             )
-        )
+        ),
     ):
+        call.leave_undecided()
+
+
+def _argmax_size(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    if not call.passed("channels"):
+        return
+    if size(sliced(shape1, None, -1)) > 65536:
+        call.refuse(f"it makes {show(size(sliced(shape1, None, -1)))} searches, and the device makes at most 65536")
+    elif not size(sliced(shape1, None, -1)) <= 65536:
         call.leave_undecided()
 
 
@@ -559,6 +612,22 @@ DEVICE = DeviceTable(
             "Quantize this layer to int8, or make one matrix a constant so that it becomes a convolution.",
         ),
         LimitTable(
+            "size",
+            ("MATMUL",),
+            _matmul_size,
+            "illegal",
+            "No axis of the second matrix has more than 65,536 positions.",
+            "SLICE the matrices, and join or add the products.",
+        ),
+        LimitTable(
+            "channels",
+            ("AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "MAX_POOL2D", "RESIZE", "TRANSPOSE_CONV2D"),
+            _avg_pool2d_channels,
+            "illegal",
+            "The input has at most 65,536 channels.",
+            "Split the channels, or reduce them in an earlier layer.",
+        ),
+        LimitTable(
             "constant-weights",
             ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"),
             _constant_weights,
@@ -649,7 +718,7 @@ DEVICE = DeviceTable(
         LimitTable(
             "channels",
             ("ARGMAX",),
-            _channels,
+            _argmax_channels,
             "illegal",
             "It searches at most 127 int8 values along the last axis, with a batch of 1.",
             "Return the scores, and find the greatest on the host.",
@@ -687,6 +756,14 @@ DEVICE = DeviceTable(
             "Use nearest-neighbour upsampling, followed by a convolution if the result must be smooth.",
         ),
         LimitTable(
+            "one-type",
+            ("REDUCE_MIN",),
+            _one_type,
+            "illegal",
+            "No RESCALE next to it changes only the type.",
+            "Change the type with CAST.",
+        ),
+        LimitTable(
             "stride-after-pad",
             ("CONV2D",),
             _stride_after_pad,
@@ -694,6 +771,14 @@ DEVICE = DeviceTable(
             "A convolution with a stride above 3 does not follow a PAD of zeros, which Vela would make "
             "its own padding.",
             "Add the zeros with CONCAT, or use a stride of at most 3.",
+        ),
+        LimitTable(
+            "size",
+            ("ARGMAX",),
+            _argmax_size,
+            "illegal",
+            "It makes at most 65,536 searches.",
+            "SLICE the tensor, or return the scores and find the greatest on the host.",
         ),
         LimitTable(
             "factor",

@@ -2,12 +2,60 @@
 """The device ethos-u85."""
 
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
+from tosa_rules.language import at, show, smaller, spread
 
 
 def _constant_weights(call: DeviceCall) -> None:
     if not call.is_constant("weight") or not call.is_constant("bias"):
         call.refuse("the weights or the bias are computed at run time, and the device needs constants here")
     elif not (call.is_constant("weight") and call.is_constant("bias")):
+        call.leave_undecided()
+
+
+def _cropped_output(call: DeviceCall) -> None:
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    if (
+        OH != 1
+        and stride_y > OH
+        and (smaller(out_pad_top, out_pad_bottom) < 0)
+        or (OW != 1 and stride_x > OW and (smaller(out_pad_left, out_pad_right) < 0))
+    ):
+        call.refuse(f"the output is cropped to {OH} by {OW}, which is less than the strides {show(stride)}")
+    elif not (
+        (OH == 1 or stride_y <= OH or smaller(out_pad_top, out_pad_bottom) >= 0)
+        and (OW == 1 or stride_x <= OW or smaller(out_pad_left, out_pad_right) >= 0)
+    ):
+        call.leave_undecided()
+
+
+def _widened_input(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    if in_t != "i16":
+        return
+    if in_t == "i16" and call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            call.types["in_t"] == "i8"
+            and spread(call.shapes["multiplier"], 1)[0] == 1
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        ),
+    ):
+        call.refuse("its input is an i8 tensor that a RESCALE widens at a scale of 1, on which Vela crashes")
+    elif not not call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            not (
+                call.types["in_t"] != "i8"
+                or spread(call.shapes["multiplier"], 1)[0] != 1
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+            )
+        ),
+    ):
         call.leave_undecided()
 
 
@@ -24,6 +72,22 @@ DEVICE = DeviceTable(
             "illegal",
             "The weights and the bias are constants.",
             "Freeze the weights into the model.",
+        ),
+        LimitTable(
+            "cropped-output",
+            ("TRANSPOSE_CONV2D",),
+            _cropped_output,
+            "illegal",
+            "An output that is cropped still spans a whole stride.",
+            "Leave the output whole, and crop it with SLICE.",
+        ),
+        LimitTable(
+            "widened-input",
+            ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"),
+            _widened_input,
+            "illegal",
+            "An int16 input is not just an int8 tensor that a RESCALE has widened.",
+            "Convolve the int8 tensor itself, with its zero point.",
         ),
     ),
 )

@@ -32,7 +32,11 @@ def bounded_function(body: Sequence[str]) -> Callable[[DeviceCall], None]:
 
 
 def _steps(tree: ast.AST) -> int:
-    return sum(_STEPS_OF_A_NEIGHBOUR if isinstance(node, ast.Lambda) else 1 for node in ast.walk(tree))
+    return sum(_STEPS_OF_A_NEIGHBOUR if _finds_a_neighbour(node) else 1 for node in ast.walk(tree))
+
+
+def _finds_a_neighbour(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr in ("followed_by", "preceded_by")
 
 
 def _applied(function: str, *arguments: ast.expr) -> ast.expr:

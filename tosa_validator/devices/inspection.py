@@ -13,22 +13,19 @@ from tosa_validator.core.findings import Key, Location, key_of
 from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices import rules
 from tosa_validator.devices.limits import DescribedLimit, FunctionLimit
+from tosa_validator.devices.neighbours import LeftOpen, Neighbours
 from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.node_cache import NodeCache
 from tosa_validator.engine.outline import Outline
 from tosa_validator.engine.tensors import CONSTANT, INPUT
 from tosa_validator.graph.constants import Constant, Splat
-from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
+from tosa_validator.graph.nodes import Graph, Node, Region
 from tosa_validator.graph.traversal import is_opaque, location_of, regions_within
 
 
 class TooMuchWork(Exception):
     """A user's limits have used up the steps that this graph allows them."""
-
-
-class LeftOpen(Exception):
-    """A limit asks about the graph around a node, and there is none."""
 
 
 class Inspection:
@@ -44,13 +41,12 @@ class Inspection:
         self._nodes = NodeCache(self.context)
         self.steps = limits.SPARE_LIMIT_STEPS
         self._counted: set[Constant] = set()
-        self.has_graph = True
-        self._enter(Region("", [], [], []))
+        self.neighbours: Neighbours | None = None
 
     def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
         declared = [node for node in graph.variables if node.origin and node.origin.index is not None]
         for scope, region in (0, Region("", [], declared, [])), *enumerate(regions_within(graph.entries)):
-            self._enter(region)
+            self.neighbours = Neighbours(region)
             for index, node in enumerate(region.nodes):
                 location = node.origin or location_of(node, index, scope)
                 if key_of(location) not in skipped and not is_opaque(node):
@@ -58,30 +54,26 @@ class Inspection:
                     yield from ((fault, location) for fault in faults if fault)
 
     def of_trial(self, nodes: Sequence[Node]) -> Iterator[Fault]:
-        self._enter(Region("", [], list(nodes), []))
+        self.neighbours = Neighbours(Region("", [], list(nodes), []))
         for node in nodes:
             yield from self._faults(node)
 
     def of_question(self, node: Node) -> Iterator[Fault]:
-        self.has_graph = False
+        """The node stands in no graph."""
         return self._own_faults(node)
-
-    def _enter(self, region: Region) -> None:
-        self.results = set(region.outputs)
-        self.writers = {tensor: node for node in region.nodes for tensor in node.outputs}
-        self.readers: dict[Tensor, list[Node]] = {}
-        for node in region.nodes:
-            for tensor in node.inputs:
-                self.readers.setdefault(tensor, []).append(node)
 
     def _faults(self, node: Node) -> Iterator[Fault]:
         yield from self._own_faults(node)
         # A constant that no node gives is written as a node, so it must meet that node's limits.
         for tensor in node.inputs:
-            if tensor.data is not None and tensor not in self.writers:
-                op = "CONST_SHAPE" if tensor.dtype == "shape" else "CONST"
-                if op in self._limits:
-                    yield from self._own_faults(Node(op, (), (tensor,)))
+            op = "CONST_SHAPE" if tensor.dtype == "shape" else "CONST"
+            if op in self._limits and tensor.data is not None and tensor not in self.around().writers:
+                yield from self._own_faults(Node(op, (), (tensor,)))
+
+    def around(self) -> Neighbours:
+        if self.neighbours is None:
+            raise LeftOpen
+        return self.neighbours
 
     def _own_faults(self, node: Node) -> Iterator[Fault]:
         described = [each for each in self._limits.get(node.op, ()) if isinstance(each, DescribedLimit)]
@@ -167,7 +159,8 @@ class InspectedCall(NodeCall, DeviceCall):
     def is_constant(self, name: str) -> bool:
         if name in self._tensors and self._tensors[name].data is not None:
             return True
-        self._require_graph()
+        if self._inspection.neighbours is None:  # A question gives an operand's type, and not where it comes from.
+            raise LeftOpen
         return False
 
     def values(self, name: str) -> Any:
@@ -177,28 +170,19 @@ class InspectedCall(NodeCall, DeviceCall):
         return super().values(name)
 
     def is_returned(self, output: str) -> bool:
-        self._require_graph()
-        return self._tensors[output] in self._inspection.results
+        return self._tensors[output] in self._inspection.around().results
 
     def followed_by(self, output: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
-        self._require_graph()
-        readers = self._inspection.readers.get(self._tensors[output], ())
-        return len(readers) == 1 and not self.is_returned(output) and self._is(readers[0], operator, meets)
+        return self._is(self._inspection.around().after(self._tensors[output], operator), meets)
 
     def preceded_by(self, input: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
-        self._require_graph()
-        writer = self._inspection.writers.get(self._tensors[input])
-        return writer is not None and self._is(writer, operator, meets)
+        return self._is(self._inspection.around().before(self._tensors[input], operator), meets)
 
-    def _require_graph(self) -> None:
-        if not self._inspection.has_graph:
-            raise LeftOpen
-
-    def _is(self, node: Node, operator: str, meets: Callable[[DeviceCall], object] | None) -> bool:
-        if node.op != operator or meets is None:
-            return node.op == operator
+    def _is(self, node: Node | None, meets: Callable[[DeviceCall], object] | None) -> bool:
+        if node is None or meets is None:
+            return node is not None
         call = self._inspection.call(node)
         self.is_sound &= call is not None and call.is_sound
         if call is None:
-            raise ValueError(f"the {operator} next to it is malformed")
+            raise ValueError(f"the {node.op} next to it is malformed")
         return bool(meets(call))
