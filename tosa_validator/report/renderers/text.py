@@ -36,10 +36,18 @@ def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
     page.line((headline(report), report.verdict))
     if report.verdict == "error":
         return
-    if not report.causes:
+    if report.causes:
+        _write_with_causes(page, report, in_full)
+    else:
         write_findings(page, report.findings, in_full)
         _write_facts(page, report, with_needs=True)
-        return
+    for result in report.vela:
+        from tosa_validator.report.renderers.text_vela import write_vela
+
+        write_vela(page, result, in_full)
+
+
+def _write_with_causes(page: Page, report: ReportData, in_full: bool) -> None:
     from tosa_validator.report.renderers.text_causes import write_advice, write_causes
 
     write_causes(page, report.causes)
@@ -65,10 +73,6 @@ def _write_facts(page: Page, report: ReportData, with_needs: bool) -> None:
         page.line("  no TOSA target takes this file as it stands")
     if report.needs and with_needs:
         page.table([(feature, some_operators(users)) for feature, users in report.needs.items()], indent="      ")
-    for result in report.vela:
-        from tosa_validator.report.renderers.text_vela import write_vela
-
-        write_vela(page, result, in_full)
 
 
 def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = False) -> None:
