@@ -10,6 +10,7 @@ from tests.mapping.recurrent_models import BATCH, STEPS, UNITS, FloatModel
 from tests.mapping.single import Value, single
 from tests.mapping.test_integer_recurrent import svdf
 from tests.oracles import run_litert, run_micro, run_reference
+from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.verify.comparison import gap_between
 from tosa_validator.verify.made_inputs import EXTREMES, random_values
@@ -59,8 +60,8 @@ def pooled(scale):
     return single("MAX_POOL_2D", [i8(0.1, 1, 4, 4, 2)], i8(scale, 1, 4, 4, 2), **options)
 
 
-def lstm(activation, weights="FLOAT32"):
-    m = FloatModel(weights)
+def lstm(activation):
+    m = FloatModel()
     operands = [m.sequence(False), *m.lstm_cell(""), *m.lstm_states(""), *[None] * 4]
     result = m.output("FLOAT32", (BATCH, STEPS, UNITS))
     m.op("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, [result], fused_activation_function=activation)
@@ -120,7 +121,8 @@ IN_MICRO = {
     "RELU6": (DISAGREE, *(unary("RELU6", i8(0.05, 256), scale) for scale in (0.049, 0.0499))),
     "GREATER": (DISAGREE, compared("GREATER", i16(1e-4), i16(1e-4)), compared("GREATER", i8(0.1), i8(0.1))),
     "activation of an LSTM": (DISAGREE, lstm("RELU"), lstm("TANH")),
-    "weights of an LSTM": (DISAGREE, lstm("TANH", "INT8"), lstm("TANH")),
+    "LOGISTIC": (DISAGREE, *(single("LOGISTIC", [i8(x, 999)], i8(2**-8, 999, zero_point=-128)) for x in (4.3, 5.3))),
+    "TANH": (DISAGREE, *(unary("TANH", i8(scale, 999), 2**-7) for scale in (8.0, 7.9))),
     "bias": (FAULT, transposed("INT32"), transposed("INT64")),
     "CUMSUM": (FAULT, *(single("CUMSUM", [i8(0.1, 2, 8, zero_point=z), 1], i8(0.2, 2, 8)) for z in (20, 0))),
     "long CUMSUM": (OVERFLOW, *(single("CUMSUM", [i8(0.1, 2, n), 1], i8(4.0, 2, n)) for n in (40, 32))),
@@ -156,6 +158,14 @@ def test_a_warning_is_given_just_where_results_part(name):
     assert parts_ways(faulty, run)
     assert not rules_of(sound)
     assert not parts_ways(sound, run)
+
+
+def test_a_model_that_tflite_micro_cannot_run_hears_nothing_of_it():
+    m = ModelBuilder()
+    m.op("RELU6", [m.input("INT8", (4,), scale=0.1)], [y := m.output("INT8", (4,), scale=0.02)])
+    assert rules_of(m.build()) == {DISAGREE}
+    m.op("GELU", [y], [m.output("INT8", (4,), scale=0.02)])
+    assert not rules_of(m.build())
 
 
 @pytest.mark.parametrize("op", ["GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL"])

@@ -39,6 +39,7 @@ _CHECKS = (
     ("CUMSUM", _8_BITS, "micro:running_sum"),
     ("DEPTHWISE_CONV_2D TRANSPOSE_CONV", _INT16, "micro:narrow_bias"),
     ("GREATER", _ANY, "micro:wide_greater"),
+    ("LOGISTIC TANH", ("INT8",), "micro:sigmoid"),
     ("RELU6", ("INT8", "INT16"), "micro:relu6"),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", _ANY, "micro:lstm"),
     ("SUM", _QUANTIZED, "assumed:unscaled_sum"),

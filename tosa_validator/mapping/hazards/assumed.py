@@ -5,6 +5,7 @@ from __future__ import annotations
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.hazards.micro import warn_of_disagreement
 
 _TANH_STEPS = 128
 
@@ -26,10 +27,10 @@ def half_table(op: Call, g: Builder) -> None:
 def tanh_scale(op: Call, g: Builder) -> None:
     if abs(1 / op.output.scale - _TANH_STEPS) + abs(op.output.zero_point) > 0.5:
         detail = f"TFLite Micro takes its output's scale for 1/{_TANH_STEPS} and the zero point for 0, unlike LiteRT"
-        g.warn(rules.RUNTIMES_DISAGREE, detail, "Give the output that scale and zero point.")
+        warn_of_disagreement(op, detail, "Give the output that scale and zero point.")
 
 
 def zero_padding(op: Call, g: Builder) -> None:
     if abs(op.output.zero_point) > 1 and any(op.operand(2).values("the padding")):
         detail = f"TFLite Micro pads with 0, and LiteRT with the zero point, {op.output.zero_point}"
-        g.warn(rules.RUNTIMES_DISAGREE, detail, "Pad with PAD first, or give the convolution a dilation.")
+        warn_of_disagreement(op, detail, "Pad with PAD first, or give the convolution a dilation.")

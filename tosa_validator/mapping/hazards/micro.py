@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from math import exp, frexp
+
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.quantized import reach_of
+from tosa_validator.mapping.tflite_checks.blame import suits_micro
 
 # CUMSUM adds this many bits below each term.
 _RUNNING_SUM_BITS = 19
-# The operands of an LSTM that TFLite Micro refuses: peepholes, the projection and normalization.
-_LSTM_EXTRAS = (9, 10, 11, 16, 17, 20, 21, 22, 23)
+
+
+def warn_of_disagreement(op: Call, detail: str, hint: str | None = None) -> None:
+    """A model that TFLite Micro could not run anyway is left in peace."""
+    if suits_micro(op):
+        op.walk.g.warn(rules.RUNTIMES_DISAGREE, detail, hint)
 
 
 def running_sum(op: Call, g: Builder) -> None:
@@ -34,7 +41,7 @@ def narrow_bias(op: Call, g: Builder) -> None:
 def wide_greater(op: Call, g: Builder) -> None:
     if op.operand(0).type == "INT16":
         detail = "TFLite Micro never sets up its scales for int16, and gives wrong results where LiteRT's are right"
-        g.warn(rules.RUNTIMES_DISAGREE, detail)
+        warn_of_disagreement(op, detail)
 
 
 def relu6(op: Call, g: Builder) -> None:
@@ -52,16 +59,19 @@ def relu6(op: Call, g: Builder) -> None:
     )
     if round(gap) > 1:
         detail = f"TFLite Micro ignores its result's quantization, and is up to {round(gap):,} steps from LiteRT"
-        g.warn(rules.RUNTIMES_DISAGREE, detail, "Quantize the result as the input is.")
+        warn_of_disagreement(op, detail, "Quantize the result as the input is.")
+
+
+def sigmoid(op: Call, g: Builder) -> None:
+    """TFLite Micro saturates from some whole number of steps on, which at a coarse scale is too soon."""
+    scale = op.operand(0).scale
+    start = 15 // 2.0 ** frexp(scale)[1] * scale * (2 if op.type == "TANH" else 1)
+    if scale > 1 and (gap := round(256 / (1 + exp(start)))) > 1:
+        warn_of_disagreement(op, f"at the input scale {scale:.3g}, TFLite Micro saturates up to {gap} steps too soon")
 
 
 def lstm(op: Call, g: Builder) -> None:
-    # Recurrent weights of rank 1 are diagonals, which it refuses too.
-    has_extras = len(op.operand(6).shape) == 1 or any(op.optional(position) for position in _LSTM_EXTRAS)
-    if has_extras or op.optional(1) is None:
-        return
     activation = op.options["fused_activation_function"]
-    if op.output.is_float and not op.operand(1).is_float:
-        g.warn(rules.RUNTIMES_DISAGREE, "TFLite Micro reads its quantized weights as if they were floats")
-    elif activation != "TANH":
-        g.warn(rules.RUNTIMES_DISAGREE, f"TFLite Micro's kernel is right only with TANH, and this has {activation}")
+    # It refuses recurrent weights of rank 1, which are diagonals.
+    if activation != "TANH" and len(op.operand(6).shape) == 2:
+        warn_of_disagreement(op, f"TFLite Micro's kernel is right only with TANH, and this has {activation}")

@@ -8,6 +8,7 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.hazards.micro import warn_of_disagreement
 from tosa_validator.mapping.kernels import curves
 from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS
 
@@ -46,7 +47,7 @@ def coarse_rsqrt(op: Call, g: Builder) -> None:
     if gaps.max() > 1:
         bound = steps[gaps > 1][-1] * x.scale
         detail = f"for inputs up to {bound:.3g}, LiteRT's table is as much as {gaps.max():,.0f} steps from TFLite Micro"
-        g.warn(rules.RUNTIMES_DISAGREE, detail)
+        warn_of_disagreement(op, detail)
 
 
 def _entries(op: Call, g: Builder) -> list[int]:

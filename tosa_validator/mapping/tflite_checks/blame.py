@@ -27,7 +27,7 @@ def blame(op: Call, reasons: Mapping[int, str], in_litert: bool) -> None:
     litert, micro = litert_lacks or litert_refuses, micro_lacks or micro_refuses
     if litert is None:
         # A model that needs kernels which TFLite Micro lacks was never meant for it.
-        if micro_lacks is None and _suits_micro(op):
+        if micro_lacks is None and suits_micro(op):
             g.warn(rules.MICRO_REFUSES, f"TFLite Micro {micro}; LiteRT runs it")
     elif micro is None:
         g.warn(rules.LITERT_REFUSES, f"LiteRT {litert}; TFLite Micro runs it")
@@ -40,7 +40,7 @@ def blame(op: Call, reasons: Mapping[int, str], in_litert: bool) -> None:
         g.findings.append(rules.KERNEL_SETUP.finding(g.origin, detail))
 
 
-def _suits_micro(op: Call) -> bool:
+def suits_micro(op: Call) -> bool:
     context = op.walk.context
     if context.suits_micro is None:
         context.suits_micro = micro_has_kernels(context.model)
