@@ -2,6 +2,8 @@
 
 import io
 import os
+import subprocess
+import sys
 import threading
 import zipfile
 
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 
 import tosa_validator as tv
+from tests.cli.models import ROOT
 from tests.fix.fixing import INT, fixed, fixed_alike, float_io, main_of, quantized, then
 from tests.tflite.models import branching
 from tosa_validator.fix import run
@@ -152,3 +155,33 @@ def test_a_pipe_can_be_the_output(tmp_path):
     reader.join()
     assert tv.validate(received[0], INT).conforms
     assert zipfile.ZipFile(io.BytesIO(received[0])).read("labels.txt") == b"cat\ndog\n"
+
+
+_MEASURED = r"""
+import re, sys
+from tosa_validator import fix_model
+
+def peak():
+    return int(re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]) >> 10
+
+before = peak()
+assert fix_model(*sys.argv[1:]).changes
+print(peak() - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
+def test_memory_does_not_grow_with_the_weights(tmp_path):
+    m, layer = ModelBuilder(), bytes(2048 * 2048)
+    x = quantized(m, m.input("FLOAT32", (1, 2048)))
+    for _ in range(40):
+        weights = m.tensor("INT8", (2048, 2048), scale=0.01, data=layer)
+        x = then(m, "FULLY_CONNECTED", [x, weights, m.constant(np.ones(2048, np.int32), scale=0.0005)])
+    m.outputs.append(x)
+    paths = tmp_path / "large.tflite", tmp_path / "fixed.tflite"
+    paths[0].write_bytes(m.build())
+    said = subprocess.run([sys.executable, "-c", _MEASURED, *paths, INT], capture_output=True, check=True, cwd=ROOT)
+    assert paths[1].stat().st_size > 160 << 20
+    assert int(said.stdout) < 64
+    for path in paths:
+        path.unlink()

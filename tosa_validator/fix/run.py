@@ -57,9 +57,9 @@ def fix_source(
     editor = Editor(model)
     changes = _reshape_and_cut(editor, source, device, options, cut)
     options = _without_shapes(options)
-    changes += _retype(editor, source, device, options)
-    report = check(source, device, options)[0]
-    if not report.conforms:
+    retyped, report = _retype(editor, source, device, options)
+    changes += retyped
+    if not report.conforms and not (report := check(source, device, options)[0]).conforms:
         return FixResult(tuple(changes), report)
     with replacing(output, [source.path] if source.path else []) as file:
         if changes:
@@ -67,8 +67,9 @@ def fix_source(
             rewrite(data, model, editor.origins, metadata.REMOVED, file)
         else:
             file.writelines(releasing_pages_of(chunks(data), [data]))
-        if (written := _read_back(file)) is not None:
-            report = _confirmed(read_source(file_name(output), written), device, options)
+        written = _read_back(file)
+        name = file_name(output)
+        report = _confirmed(read_source(name, written) if written else Source(name, source.parts), device, options)
     return FixResult(tuple(changes), report)
 
 
@@ -98,17 +99,17 @@ def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, opti
     return changes
 
 
-def _retype(editor: Editor, source: Source, device: Device | None, options: Options) -> list[Change]:
+def _retype(editor: Editor, source: Source, device: Device | None, options: Options) -> tuple[list[Change], Report]:
     """Change only what fails, whether or not the user would accept it. One change may uncover the need for another."""
     changes: list[Change] = []
     while True:
-        findings = check(source, device, options.accepting_nothing(), with_operators=False)[0].findings
-        places = (finding.location for finding in findings if finding.severity == "error")
+        report = check(source, device, options.accepting_nothing(), with_operators=False)[0]
+        places = (finding.location for finding in report.findings if finding.severity == "error")
         subgraphs = editor.model.subgraphs
         failing = {subgraphs[at.scope].operators[at.index] for at in places if at and at.index is not None}
         made = failing and (move_conversions(editor, failing) or narrow_int64(editor, failing))
         if not made:
-            return changes
+            return changes, report
         changes += made
 
 
