@@ -59,7 +59,16 @@ def test_weights_that_are_worked_out_go_with_their_readers():
 def test_nothing_is_cut_unasked():
     with pytest.raises(tv.ConformanceError) as raised:
         fixed(detector())
-    assert [each.location.operator for each in raised.value.report.findings if each.severity == "error"] == ["Detect"]
+    report = raised.value.report
+    errors = [each.location for each in report.findings if each.severity == "error"]
+    assert [(at.index, at.operator) for at in errors] == [(4, "Detect")]
+    assert "float-io" not in [cause.id for cause in report.causes]
+
+
+def test_an_accepted_operator_goes_by_its_number_in_the_original():
+    assert "Detect" in operators_of(fixed(detector(), accept_operator=[0, 4])[0])
+    with pytest.raises(tv.ConformanceError):
+        fixed(detector(), accept_operator=3)
 
 
 def test_an_output_that_the_cut_does_not_touch_stays_first():

@@ -44,4 +44,4 @@ def _write_changes(page: Page, name: str, result: FixResult) -> None:
         page.line("  - ", change.message)
     if not conforms:
         page.gap()
-        page.line(("What is left, with the operators numbered as they would then be:", "bold"))
+        page.line(("What is left:", "bold"))

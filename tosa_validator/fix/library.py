@@ -26,6 +26,8 @@ def fix_model(
     signature: str | None = None,
     accept: Iterable[str] = (),
     accept_custom: Iterable[str] = (),
+    accept_io: bool = False,
+    accept_operator: Iterable[str | int] | int = (),
     constraints: Iterable[Constraint] = (),
 ) -> FixResult:
     """Write a TFLite model that does the same arithmetic as `source`, and conforms to the target.
@@ -46,6 +48,8 @@ def fix_model(
         signature=signature,
         accept=accept,
         accept_custom=accept_custom,
+        accept_io=accept_io,
+        accept_operator=accept_operator,
         constraints=constraints,
     )
     cut = Cut(keep_run, several(cut_after))

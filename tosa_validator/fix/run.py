@@ -9,11 +9,13 @@ from tosa_validator.check.options import Options
 from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source, read_source
 from tosa_validator.core.errors import OutputError, UsageError
+from tosa_validator.core.mapped_files import mapping_of, release
 from tosa_validator.devices.device import Device
 from tosa_validator.fix import cuts, metadata
 from tosa_validator.fix.conversions import move_conversions
 from tosa_validator.fix.editing import Editor
 from tosa_validator.fix.int64 import narrow_int64
+from tosa_validator.fix.numbering import options_after, what_is_left
 from tosa_validator.fix.result import Change, FixResult
 from tosa_validator.fix.shapes import pin_shapes
 from tosa_validator.formats.atomic import replacing
@@ -23,6 +25,7 @@ from tosa_validator.formats.source import Data, file_name, load
 from tosa_validator.formats.tflite.model import Model, Operator
 from tosa_validator.formats.tflite.rewriting import rewrite
 from tosa_validator.formats.tflite.writer import chunks
+from tosa_validator.graph.work import budgeted
 from tosa_validator.mapping.entries import selected_entries
 from tosa_validator.mapping.input_shapes import given_shapes, open_inputs
 from tosa_validator.report.report import Report
@@ -55,11 +58,16 @@ def fix_source(
     if data is None or not isinstance(model, Model) or identify(data) is not _TFLITE:
         raise UsageError(f"only a plain TFLite model can be fixed, and {source.name} is not one")
     editor = Editor(model)
-    changes = _reshape_and_cut(editor, source, device, options, cut)
-    options = _without_shapes(options)
-    retyped, report = _retype(editor, source, device, options)
+    with budgeted(source.size):
+        changes = _reshape_and_cut(editor, source, device, options, cut)
+    retyped, fits = _retype(editor, source, device, options)
     changes += retyped
-    if not report.conforms and not (report := check(source, device, options)[0]).conforms:
+    new_options = options_after(editor, options)
+    if not fits and not (report := check(source, device, new_options)[0]).conforms:
+        if changes:
+            is_cut = any(change.kind == "cut" for change in changes)
+            original = None if is_cut else check(read_source(source.name, data, source.path), device, options)[0]
+            report = what_is_left(editor, report, original)
         return FixResult(tuple(changes), report)
     with replacing(output, [source.path] if source.path else []) as file:
         if changes:
@@ -67,9 +75,11 @@ def fix_source(
             rewrite(data, model, editor.origins, metadata.REMOVED, file)
         else:
             file.writelines(releasing_pages_of(chunks(data), [data]))
+        if mapping := mapping_of(data):
+            release(mapping)
         written = _read_back(file)
         name = file_name(output)
-        report = _confirmed(read_source(name, written) if written else Source(name, source.parts), device, options)
+        report = _confirmed(read_source(name, written) if written else Source(name, source.parts), device, new_options)
     return FixResult(tuple(changes), report)
 
 
@@ -79,16 +89,15 @@ def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, opti
     entries = selected_entries(model, options.signature)
     subgraph = entries[0]
     still_open = open_inputs(model, options.signature)
-    shapes = {
-        name: shape for name, shape in options.default_shapes.items() if name in still_open
-    } | options.input_shapes
+    defaults = {name: shape for name, shape in options.default_shapes.items() if name in still_open}
+    shapes = defaults | options.input_shapes
     ends = [cuts.operator_named(subgraph, name) for name in cut.after]
     run: list[Operator] = []
     of_new_inputs = {}
     if cut.keep_run is not None:
         results = {tensor.name for op in subgraph.operators for tensor in op.outputs}
         of_new_inputs = {name: shapes.pop(name) for name in results.intersection(shapes)}
-        listing = check(source, device, Options(input_shapes=shapes).on_top_of(_without_shapes(options)))[0]
+        listing = check(source, device, Options(input_shapes=shapes).on_top_of(options_after(editor, options)))[0]
         run = cuts.run_named(subgraph, cut.keep_run, listing.operators)
     changes = pin_shapes(editor, entries, given_shapes(model, entries, shapes), before_cut=bool(ends or run))
     if ends:
@@ -99,25 +108,22 @@ def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, opti
     return changes
 
 
-def _retype(editor: Editor, source: Source, device: Device | None, options: Options) -> tuple[list[Change], Report]:
-    """Change only what fails, whether or not the user would accept it. One change may uncover the need for another."""
+def _retype(editor: Editor, source: Source, device: Device | None, options: Options) -> tuple[list[Change], bool]:
+    """Change only what fails, even if the user would accept it. Gives the changes, and whether all then conforms.
+
+    One change may uncover the need for another.
+    """
+    strict = options_after(editor, options).accepting_nothing()
     changes: list[Change] = []
     while True:
-        report = check(source, device, options.accepting_nothing(), with_operators=False)[0]
+        report = check(source, device, strict, with_operators=False)[0]
         places = (finding.location for finding in report.findings if finding.severity == "error")
         subgraphs = editor.model.subgraphs
         failing = {subgraphs[at.scope].operators[at.index] for at in places if at and at.index is not None}
         made = failing and (move_conversions(editor, failing) or narrow_int64(editor, failing))
         if not made:
-            return changes, report
+            return changes, report.conforms
         changes += made
-
-
-def _without_shapes(options: Options) -> Options:
-    """Once they are pinned, the model states them itself."""
-    copy = options.on_top_of(Options())
-    copy.input_shapes = copy.default_shapes = {}
-    return copy
 
 
 def _read_back(file: BinaryIO) -> Data | None:

@@ -63,7 +63,7 @@ class _TableReader:
     def _referred(self, holds: str, position: int) -> Any:
         file, start, item = self.file, position + _LENGTH_BYTES, holds[1:-1]
         if holds == "blob":
-            return self._blob(start, file.length(position, 1))
+            return self._blob(start, len(file.blob(position)))
         if holds == "string":
             text = bytes(file.blob(position))
             file.spend(len(text))
