@@ -105,3 +105,13 @@ def test_a_shape_goes_to_the_parts_that_need_it():
 def test_a_wrong_choice_is_refused(data, options, cause):
     with pytest.raises(UsageError, match=cause):
         validate(data, **options)
+
+
+def test_the_delegates_of_several_programs_take_shapes_by_part_and_position(command):
+    delegates = [delegate(abs_graph(shape=(-1,))), delegate(abs_graph(shape=(-1, 3)))]
+    for name in "a.pte", "b.pte":
+        Path(name).write_bytes(program({"forward": delegates}))
+    shapes = "--input-shape", "0=5", "--input-shape", "forward/delegate1:0=4x3"
+    assert command("check", "a.pte").status == 1
+    assert command("check", "a.pte", *shapes).status == 0
+    assert command("check", "a.pte", "b.pte", *shapes).status == 0

@@ -16,6 +16,7 @@ from tests.parts.files import (
     litertlm,
     task,
 )
+from tests.shared import SHARED, needs_shared
 from tests.tflite.models import Patched
 from tosa_validator import UnreadableError, validate
 from tosa_validator.check.library import open_source
@@ -45,6 +46,12 @@ def test_a_section_of_an_unknown_type_is_checked_if_it_is_a_model_and_otherwise_
     assert [each.rule for each in validate(litertlm(section(GOOD), (99, None, b"?"))).findings] == [
         "bundle.unknown-section"
     ]
+
+
+@needs_shared
+def test_a_real_litertlm_bundle_has_only_its_models_as_parts():
+    parts = open_source(SHARED / "field/litert-torch/hf_llama_model.litertlm").parts
+    assert [part.name for part in parts] == ["tf_lite_prefill_decode", "tf_lite_embedder"]
 
 
 def test_a_litertlm_bundle_with_no_model_never_conforms():

@@ -5,7 +5,7 @@ from tosa_validator.core.rules import Rule
 UNREADABLE = Rule(
     "file.unreadable",
     "unreadable",
-    "The file is a whole TFLite model, TOSA flatbuffer or MLIR text, within our limits.",
+    "The file is a whole model, graph, program or bundle in a format that we read, within our limits.",
 )
 WRONG_ARGUMENT = Rule(
     "file.wrong-argument",

@@ -86,8 +86,9 @@ def _inputs(content: Model | Graph | None, signature: str | None) -> dict[str, b
     """Each way to name an input, and whether that input has unknown dimensions."""
     if isinstance(content, Model):
         used = [each for each in content.signatures if signature in (None, each.key)]
-        entries = [each.subgraph for each in used] + ([content.subgraphs[0]] if signature is None else [])
+        entries = ([content.subgraphs[0]] if signature is None else []) + [each.subgraph for each in used]
         names = [tensor.name for entry in entries for tensor in entry.inputs]
+        names += [str(position) for entry in entries[:1] for position in range(len(entry.inputs))]
         names += [name for each in used for name in each.inputs]
         return dict.fromkeys(names, False) | dict.fromkeys(open_inputs(content, signature), True)
     return {key: any(map(is_dynamic, inputs)) for key, inputs in inputs_by_key(content).items()} if content else {}

@@ -78,10 +78,12 @@ def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | 
         if not names or not os.path.isfile(path):  # A pipe can be read only once.
             return
         try:
-            contents = [part.content for part in source_at(path).parts if part.content]
+            parts = source_at(path).parts
         except UnreadableError:
             continue
-        keys = [open_inputs(each, signature) if isinstance(each, Model) else open_keys(each) for each in contents]
-        names = [name for name in names if not any(name in each for each in keys)]
+        for part in parts:
+            if content := part.content:
+                keys = open_inputs(content, signature) if isinstance(content, Model) else open_keys(content)
+                names = [name for name in names if {name, name.removeprefix(f"{part.name}:")}.isdisjoint(keys)]
     if names:
         raise UsageError(f"none of the models has an input named {names[0]!r} with unknown dimensions")

@@ -24,7 +24,8 @@ _STRING_VALUE = Layout("StringValue", "@")
 _IS_STRING = 9
 
 _DEPRECATED, _MODEL, _WEIGHTS = 2, 3, 7
-_KNOWN_TYPES = range(1, 9)
+# The others hold tokenizers and metadata.
+_KNOWN_TYPES = range(1, 14)
 # What a model calls the section of weights that has the same role as itself.
 _WEIGHTS_GROUP = "tflite_weights"
 
