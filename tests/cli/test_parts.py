@@ -112,6 +112,6 @@ def test_the_delegates_of_several_programs_take_shapes_by_part_and_position(comm
     for name in "a.pte", "b.pte":
         Path(name).write_bytes(program({"forward": delegates}))
     shapes = "--input-shape", "0=5", "--input-shape", "forward/delegate1:0=4x3"
-    assert command("check", "a.pte").status == 1
+    assert "--input-shape forward/delegate1:x=?x3" in command("check", "a.pte").out
     assert command("check", "a.pte", *shapes).status == 0
     assert command("check", "a.pte", "b.pte", *shapes).status == 0

@@ -56,7 +56,7 @@ def judged_with_shapes(
     judgement = judge(inference.graph, device.target, options.accept, device.name is not None)
     findings = judgement.findings + inference.findings
     if any(map(is_dynamic, _inputs(inference.graph))):
-        hint = _what_to_type(inference.graph)
+        hint = _what_to_type(inference.graph, options.input_prefix)
     else:
         hint = _AFTER_A_FAULT if any(map(_is_violation, findings)) else _NOT_INFERRED
     judgement.findings = _with_hint(findings, hint)
@@ -74,7 +74,7 @@ def look_at_every_size(graph: Graph, judgement: Judgement, device: Device, optio
     told = {(each.rule, each.location) for each in judgement.findings}
     found = judge(inference.graph, device.target, options.accept, device.name is not None).findings + inference.findings
     new = [each for each in found if _is_violation(each) and (each.rule, each.location) not in told]
-    judgement.findings = _with_hint(judgement.findings, _what_to_type(graph))
+    judgement.findings = _with_hint(judgement.findings, _what_to_type(graph, options.input_prefix))
     judgement.findings += (each.replace(detail=each.detail + _NO_SIZE) for each in new)
 
 
@@ -111,12 +111,12 @@ def _is_awkward(name: str) -> bool:
     return len(name) > _LONGEST_TYPED or name.startswith("-") or shlex.quote(name) != name
 
 
-def _what_to_type(graph: Graph) -> str:
+def _what_to_type(graph: Graph, prefix: str) -> str:
     # An input goes by its name, or by its position if the name is awkward to type.
     key_of: dict[Tensor, str] = {}
     for key, inputs in sorted(inputs_by_key(graph).items(), key=lambda item: _is_awkward(item[0])):
         for tensor in inputs:
-            key_of.setdefault(tensor, shlex.quote(key[:MAX_NAME_LENGTH]))
+            key_of.setdefault(tensor, shlex.quote(prefix + key[:MAX_NAME_LENGTH]))
     wanted = [each for each in key_of if is_dynamic(each)]
     flags = [f"--input-shape {key_of[each]}={_as_typed(each)}" for each in wanted or list(key_of)[:1]]
     if not flags:

@@ -25,7 +25,7 @@ class Options:
 
     __slots__ = (
         "input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "accept_io",
-        "accept_operators", "limits", "part", "exact", "vela",
+        "accept_operators", "limits", "part", "input_prefix", "exact", "vela",
     )  # fmt: skip
 
     def __init__(
@@ -56,6 +56,8 @@ class Options:
         self.exact = exact
         self.signature = signature
         self.part = part
+        # What advice puts before the name of an input, in a file with several parts.
+        self.input_prefix = ""
         self.vela = vela
         self.limits = tuple(map(_limit, several(constraints)))
         self.accept = _names(accept, "accept")

@@ -22,11 +22,13 @@ def chosen_parts(parts: Sequence[Part], options: Options) -> list[tuple[Part, Op
     if options.signature is not None:
         parts = _with_signature(parts, options.signature)
     shapes = _shapes_by_part(parts, options)
+    several = sum(part.content is not None for part in parts) > 1
     chosen = []
     for part in parts:
         own = options.on_top_of(Options())
         own.input_shapes = shapes[part]
         own.default_shapes = options.default_shapes | _addressed_to(part, options.default_shapes)
+        own.input_prefix = f"{part.name}:" if several else ""
         own.signature = options.signature if isinstance(part.content, Model) else None
         chosen.append((part, own))
     return chosen
