@@ -116,7 +116,9 @@ def test_a_damaged_archive_is_not_passed_on():
 
 
 def test_other_appended_bytes_survive():
-    assert fixed(float_io().build() + b"signed by us")[0].endswith(b"signed by us")
+    data, changes = fixed(float_io().build() + b"signed by us")
+    assert data.endswith(b"signed by us")
+    assert changes[-1].message.startswith("The data after the model (12 bytes) was kept but has moved")
 
 
 def test_weights_outside_the_flatbuffer_stay_outside_and_aligned():

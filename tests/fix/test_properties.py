@@ -1,13 +1,15 @@
 """Random models, built from what `fix` mends, give the same results in LiteRT once they are fixed."""
 
 import numpy as np
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from tests.fix.fixing import assert_same, fixed, main_of, quantized, then
+from tests.fix.fixing import assert_same, fixed, main_of, quantized, random_values, then
 from tests.fix.test_shapes import flattened
 from tests.oracles import run_litert
 from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.table_reader import read_tables
+from tosa_validator.formats.tflite.writer import Writer
 
 FORMS = st.tuples(st.sampled_from(["INT8", "UINT8", "INT16"]), st.sampled_from([0.03, 0.05, 0.25]), st.integers(0, 9))
 
@@ -69,18 +71,20 @@ def test_a_fixed_model_equals_the_original_and_needs_no_more(model, seed):
 
 
 @given(models(), st.data())
-def test_a_cut_model_gives_what_the_original_held_there(model, source):
-    whole, _ = fixed(model)
-    operators = main_of(whole).operators
-    if operators:
-        end = source.draw(st.sampled_from(operators))
-        data, _ = fixed(whole, cut_after=[end.location.index])
-        old, new = main_of(whole), main_of(data)
-        assert end.outputs[0].name in [tensor.name for tensor in new.outputs]
-        values = {t.name: np.arange(np.prod(t.shape)).reshape(t.shape) % 4 for t in old.inputs}
-        (want,), (got,) = (run_litert(d, [[values[t.name] for t in main_of(d).inputs]]) for d in (whole, data))
-        wanted = {tensor.name: result for tensor, result in zip(old.outputs, want, strict=True)}
-        for tensor, result in zip(new.outputs, got, strict=True):
-            assert result.shape == tensor.shape
-            if tensor.name in wanted:
-                np.testing.assert_array_equal(result, wanted[tensor.name])
+def test_a_cut_model_gives_what_the_whole_one_held_there(model, source):
+    whole = fixed(model)[0]
+    old = main_of(whole)
+    assume(old.operators)
+    end = source.draw(st.sampled_from(old.operators))
+    cut = fixed(whole, cut_after=[end.location.index])[0]
+    names = [tensor.name for tensor in main_of(cut).outputs]
+    assert end.outputs[0].name in names
+
+    root, _ = read_tables(whole)
+    indices = {tensor.name: tensor.index for tensor in old.tensors}
+    root["subgraphs"][0]["outputs"] = [indices[name] for name in names]
+    tapped = b"".join(Writer().pieces(root))
+    rng = np.random.default_rng(0)
+    values = {tensor.name: random_values(tensor, rng) for tensor in old.inputs}
+    wanted, got = (run_litert(data, [[values[t.name] for t in main_of(data).inputs]]) for data in (tapped, cut))
+    np.testing.assert_equal(got, wanted)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tosa_validator.fix.editing import Editor
 from tosa_validator.fix.result import Change
+from tosa_validator.report.wording import counted
 
 # Runtimes act on these, and they know tensors or operators by their numbers.
 REMOVED = {
@@ -16,9 +17,13 @@ _UNAFFECTED = frozenset(
 )
 
 
-def stale_metadata(editor: Editor, changes: Sequence[Change]) -> list[Change]:
+def stale_metadata(editor: Editor, changes: Sequence[Change], moved_bytes: int) -> list[Change]:
     notes = ((name, _note(name, editor, changes)) for name in dict.fromkeys(editor.model.metadata))
-    return [Change("metadata", name, f'The metadata "{name}" {note}.') for name, note in notes if note]
+    stale = [Change("metadata", name, f'The metadata "{name}" {note}.') for name, note in notes if note]
+    if moved_bytes:
+        said = f"The data after the model ({counted(moved_bytes, 'byte')}) was kept but has moved"
+        stale.append(Change("metadata", None, f"{said}, so any offset into it or checksum in it is stale."))
+    return stale
 
 
 def _note(name: str, editor: Editor, changes: Sequence[Change]) -> str | None:

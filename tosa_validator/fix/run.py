@@ -71,8 +71,8 @@ def fix_source(
         return FixResult(tuple(changes), report)
     with replacing(output, [source.path] if source.path else []) as file:
         if changes:
-            changes += metadata.stale_metadata(editor, changes)
-            rewrite(data, model, editor.origins, metadata.REMOVED, file)
+            moved_bytes = rewrite(data, model, editor.origins, metadata.REMOVED, file)
+            changes += metadata.stale_metadata(editor, changes, moved_bytes)
         else:
             file.writelines(releasing_pages_of(chunks(data), [data]))
         if mapping := mapping_of(data):

@@ -21,10 +21,11 @@ _LEFT_OUT = -1
 
 def rewrite(
     data: Data, model: Model, origins: Mapping[Operator, int], left_out_metadata: Container[str], file: BinaryIO
-) -> None:
+) -> int:
     """`model` was read from `data`. It may have gained tensors, and `origins` has its old operators' positions.
 
-    Tensors, operator codes and weights that nothing uses any more are left out.
+    Tensors, operator codes and weights that nothing uses any more are left out. Gives the number of appended
+    bytes of no known form, which were kept but have moved.
     """
     root, end = read_tables(data)
     original = read_model(data)
@@ -37,7 +38,7 @@ def rewrite(
         root["metadata"] = [entry for name, entry in entries if name not in left_out_metadata]
     rewriter.finish()
     file.writelines(releasing_pages_of(Writer().pieces(root), [data]))
-    copy_appended(data, end, file)
+    return copy_appended(data, end, file)
 
 
 class _Rewriter:
@@ -50,9 +51,7 @@ class _Rewriter:
         self.codes: dict[tuple[str | int, bytes | None, int], int] = {}
 
     def subgraph(self, old: Subgraph, new: Subgraph, table: Table, signatures: list[tuple[Signature, Table]]) -> None:
-        named = [
-            each for signature, _ in signatures for each in (*signature.inputs.values(), *signature.outputs.values())
-        ]
+        named = [tensor for each, _ in signatures for tensor in (*each.inputs.values(), *each.outputs.values())]
         kept = sorted(_used_tensors(new, named, table["tensors"]))
         numbers = {index: number for number, index in enumerate(kept)} | {_LEFT_OUT: _LEFT_OUT}
 
