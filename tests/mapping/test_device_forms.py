@@ -203,7 +203,7 @@ def test_padded_pools_that_are_large_or_far_apart(op, size, stride, type):
     )
 
 
-@pytest.mark.parametrize("scheme", ["int8", "uint8", "int16"])
+@pytest.mark.parametrize("scheme", ["int8", "uint8", "int16", "int16-int32-bias"])
 @pytest.mark.parametrize(
     ("kernel", "stride", "padding", "size"),
     [(3, 2, "SAME", 9), (4, 3, "VALID", 16), (2, 4, "SAME", 20), (3, 1, "SAME", 5)],
@@ -212,6 +212,7 @@ def test_a_transposed_convolution_is_one_convolution_for_each_phase(kernel, stri
     options = {"stride_h": stride, "stride_w": stride, "padding": padding, "result_shape": (1, size, size, 2)}
     model = weighted_model("TRANSPOSE_CONV", scheme, (1, 5, 5, 3), (2, kernel, kernel, 3), **options)
     assert operators(model, U55).count("CONV2D") == stride * stride
+    assert "TRANSPOSE_CONV2D" in operators(model, None)
 
 
 def resize(op, type, size, **options):
@@ -229,9 +230,9 @@ def test_bilinear_enlarging_is_a_convolution(size, mode, type):
     assert "DEPTHWISE_CONV2D" in operators(model, U55)
 
 
-@pytest.mark.parametrize(("size", "form"), [([16, 20], "RESIZE"), ([12, 10], "TILE")])
+@pytest.mark.parametrize(("size", "form"), [([16, 20], "RESIZE"), ([12, 10], "TILE"), ([7, 3], "CONCAT")])
 def test_nearest_enlarging(size, form):
-    assert set(operators(resize("NEAREST_NEIGHBOR", "INT8", size), U55)) == {form}
+    assert set(operators(resize("NEAREST_NEIGHBOR", "INT8", size), U55)) - {"SLICE"} == {form}
 
 
 def test_bilinear_sums_are_rounded_in_one_pass():

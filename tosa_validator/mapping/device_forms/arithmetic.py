@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from functools import cache
+from bisect import bisect_right
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
 from tosa_validator.mapping.kernels.rescaling import activate, fixed_point, narrow, rescale_by, rounds_twice, widen
-from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
 
 Factor = tuple[int, int]
 # What is added to an operand's multiplier, in turn, until rounding once gives all that rounding twice does.
 _NUDGES = (0, 3, -3, 9, -9, 27, -27)
+# What DOUBLE_ROUND adds, away from zero, before it shifts by more than 31.
+_OUTWARD = 1 << 30
+# A step of the 8-bit operand with the larger scale, once it has the common one.
+_UNIT = 1 << (HEADROOM["i8"] - 1)
 
 
 def product(op: Call, g: Builder) -> Tensor | None:
@@ -55,8 +58,10 @@ def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
     *operand_factors, last = factors
     for position, (x, (multiplier, shift)) in enumerate(zip(op.operands(2), operand_factors, strict=True)):
         if rounds_twice(g) and shift > 31 and multiplier % (1 << (shift - HEADROOM[x.dtype])):
+            if x.dtype != "i8" or not last[0] or last[1] <= 31:
+                return None
             sign = -1 if op.type == "SUB" and position else 1
-            nudged = _equivalent((multiplier, shift), x.zero_point, sign, last) if x.dtype == "i8" else None
+            nudged = _equivalent((multiplier, shift), x.zero_point, sign, _edges(last, op.output.zero_point))
             if nudged is None:
                 return None
             operand_factors[position] = nudged, shift
@@ -83,7 +88,7 @@ def _factors(op: Call) -> list[Factor] | None:
 
 
 def _sum(op: Call, g: Builder, factors: list[Factor], last: Factor) -> Tensor:
-    output: Result = op.output
+    output = op.output
     a, b = (
         rescale_by(g, x.value, multiplier, shift - HEADROOM[x.dtype], "i32", x.zero_point, once=True)
         for x, (multiplier, shift) in zip(op.operands(2), factors, strict=True)
@@ -92,34 +97,27 @@ def _sum(op: Call, g: Builder, factors: list[Factor], last: Factor) -> Tensor:
     return activate(g, result, op.options["fused_activation_function"], output)
 
 
-@cache
-def _equivalent(factor: Factor, zero_point: int, sign: int, last: Factor) -> int | None:
-    """A multiplier for an 8-bit operand with which one rounding gives the same sums, once they are scaled by `last`.
+def _equivalent(factor: Factor, zero_point: int, sign: int, edges: list[int]) -> int | None:
+    """A multiplier for an 8-bit operand with which one rounding gives the same results as two.
 
-    The other operand adds a multiple of `unit`. So it is enough that, modulo that, no sum at which the result
-    steps up lies between what one rounding and two give.
+    The other operand adds a multiple of `_UNIT`. So it is enough that, modulo that, none of the `edges` lies between
+    what one rounding and two give.
     """
-    (multiplier, shift), headroom = factor, HEADROOM["i8"]
-    unit = 1 << (headroom - 1)
-    if not last[0] or last[1] <= 31:
-        return None
-    edges = sorted(_least_reaching(step, *last) % unit for step in range(-255, 256))
-    edges += [edge + unit for edge in edges]
-    values = range(-128 - zero_point, 128 - zero_point)
-    twice = [sign * (((x << headroom) * multiplier + _rounding(x, shift)) >> shift) for x in values]
+    multiplier, shift = factor
+    half, values = 1 << (shift - 1), [x << HEADROOM["i8"] for x in range(-128 - zero_point, 128 - zero_point)]
+    twice = [sign * ((x * multiplier + half + (_OUTWARD if x >= 0 else -_OUTWARD)) >> shift) for x in values]
     for nudged in (multiplier + nudge for nudge in _NUDGES if multiplier + nudge < 1 << 31):
-        once = [sign * (((x << headroom) * nudged + (1 << (shift - 1))) >> shift) for x in values]
-        gaps = ((min(a, b) % unit, abs(a - b)) for a, b in zip(once, twice, strict=True) if a != b)
-        if all(bisect_left(edges, low + 1) == bisect_left(edges, low + gap + 1) for low, gap in gaps):
+        once = [sign * ((x * nudged + half) >> shift) for x in values]
+        gaps = [(min(a, b) % _UNIT, abs(a - b)) for a, b in zip(once, twice, strict=True) if a != b]
+        if all(bisect_right(edges, low) == bisect_right(edges, low + gap) for low, gap in gaps):
             return nudged
     return None
 
 
-def _rounding(x: int, shift: int) -> int:
-    """What DOUBLE_ROUND adds before it shifts by more than 31."""
-    return (1 << (shift - 1)) + (1 << 30 if x >= 0 else -(1 << 30))
-
-
-def _least_reaching(step: int, multiplier: int, shift: int) -> int:
-    """The least value that is scaled to `step` or more."""
-    return -((_rounding(step - 1, shift) - (step << shift)) // multiplier)
+def _edges(factor: Factor, zero_point: int) -> list[int]:
+    """The least sum that gives each 8-bit result, modulo `_UNIT`, in order and for two turns."""
+    multiplier, shift = factor
+    half, steps = 1 << (shift - 1), range(-127 - zero_point, 128 - zero_point)
+    sums = [-((half + (_OUTWARD if step > 0 else -_OUTWARD) - (step << shift)) // multiplier) for step in steps]
+    edges = sorted([each % _UNIT for each in sums])
+    return edges + [edge + _UNIT for edge in edges]

@@ -28,21 +28,17 @@ class _Link:
     `passes` counts the nodes on the longest way that a compiler cannot fuse into their neighbours.
     """
 
-    __slots__ = ("node", "root", "passes", "is_refused")
+    __slots__ = ("node", "root", "passes")
 
-    def __init__(self, g: Builder, node: Node, root: Tensor | None, earlier: list[_Link]) -> None:
+    def __init__(self, node: Node, root: Tensor | None, earlier: list[_Link]) -> None:
         self.node = node
         self.root = root
         self.passes: int = max((link.passes for link in earlier), default=0) + (node.op not in ("RESCALE", "CLAMP"))
-        self.is_refused: bool = any(link.is_refused for link in earlier) or not g.device.takes([node])
-
-    def is_worse_than_table(self, g: Builder) -> bool:
-        is_large = prod(self.node.outputs[0].shape) > _FEW_ELEMENTS
-        return self.is_refused or (g.device.fast and self.passes > (0 if is_large else 1))
 
 
 def tabulate_chains(g: Builder, region: Region) -> None:
-    links = _links(g, region)
+    links = _links(region)
+    refused = _refused(g, links)
     needed, kept = set(region.outputs), []
     for node in reversed(region.nodes):
         link = links.get(node.outputs[0]) if node.outputs else None
@@ -50,7 +46,8 @@ def tabulate_chains(g: Builder, region: Region) -> None:
             result = node.outputs[0]
             if result not in needed:
                 continue
-            if link.root and result.dtype == "i8" and link.is_worse_than_table(g):
+            is_slower = g.device.fast and link.passes > (prod(result.shape) <= _FEW_ELEMENTS)
+            if link.root and result.dtype == "i8" and (is_slower or result in refused):
                 entries = g.computed("i8", (256,), partial(_entries, links, result))
                 table = Node("TABLE", (link.root, entries), (result,), {}, node.origin)
                 node = table if g.device.takes([table]) else node
@@ -59,7 +56,20 @@ def tabulate_chains(g: Builder, region: Region) -> None:
     region.nodes[:] = reversed(kept)
 
 
-def _links(g: Builder, region: Region) -> dict[Tensor, _Link]:
+def _refused(g: Builder, links: dict[Tensor, _Link]) -> set[Tensor]:
+    """The tensors that follow from a node that the device refuses, among those that lead to 8 bits again."""
+    leading: set[Tensor] = set()
+    for result, link in reversed(links.items()):
+        if result.dtype == "i8" or result in leading:
+            leading.update((result, *link.node.inputs))
+    refused: set[Tensor] = set()
+    for result, link in links.items():
+        if result in leading and not (refused.isdisjoint(link.node.inputs) and g.device.takes([link.node])):
+            refused.add(result)
+    return refused
+
+
+def _links(region: Region) -> dict[Tensor, _Link]:
     links: dict[Tensor, _Link] = {}
     for node in region.nodes:
         if node.op not in _ELEMENTWISE or not _can_be_computed(node):
@@ -72,7 +82,7 @@ def _links(g: Builder, region: Region) -> dict[Tensor, _Link]:
         if roots or (node.op == "CLAMP" and not earlier):
             continue
         if root is None or (root.dtype, root.shape) == ("i8", result.shape):
-            links[result] = _Link(g, node, root, earlier)
+            links[result] = _Link(node, root, earlier)
     return links
 
 

@@ -7,21 +7,30 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.windows import window_sums
 from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
-from tosa_validator.mapping.operators.movement.resizing import MAX_INT16_WEIGHT, ResizedAxis, resized_axes
+from tosa_validator.mapping.operators.movement.resizing import (
+    MAX_INT16_WEIGHT,
+    ResizedAxis,
+    picked_pixels,
+    resized_axes,
+)
 from tosa_validator.mapping.operators.movement.sampling import HEIGHT, WIDTH, Sampling, one_resize
 
 # A convolution's work grows with the square of the factor.
 _LARGEST_FACTOR = 16
 
 
-def nearest_by_repeating(op: Call, g: Builder) -> Tensor | None:
-    axes = resized_axes(op)
-    factors = [axis.count // axis.size for axis in axes]
-    for axis, factor in zip(axes, factors, strict=True):
-        g.spend(axis.count >> 5)
-        if not factor or axis.nearest_in_float32() != [at // factor for at in range(axis.count)]:
-            return None
-    return g.tile(_repeated(g, op.operand(0).value, *factors), (1, axes[0].repeats, axes[1].repeats, 1))
+def nearest_by_repeating(op: Call, g: Builder) -> Tensor:
+    """Or, for a factor that is not whole, by picking each row and column."""
+    x, (height, width) = op.operand(0).value, resized_axes(op)
+    down, across = _repeats(g, height), _repeats(g, width)
+    result = _repeated(g, x, down, across) if down and across else picked_pixels(g, x, height, width)
+    return g.tile(result, (1, height.repeats, width.repeats, 1))
+
+
+def _repeats(g: Builder, axis: ResizedAxis) -> int | None:
+    factor = axis.count // axis.size
+    g.spend(axis.count >> 5)
+    return factor if factor and axis.nearest_in_float32() == [at // factor for at in range(axis.count)] else None
 
 
 def _repeated(g: Builder, x: Tensor, down: int, across: int) -> Tensor:

@@ -67,7 +67,8 @@ def _convolved(op: Call, g: Builder, product: Product, down: _Phase, across: _Ph
         stride=(1, 1),
         dilation=(1, 1),
     )
-    return activate(g, product.requantize(g, sums), op.options["fused_activation_function"], op.output)
+    result = product.requantize(g, product.narrowed(g, sums))
+    return activate(g, result, op.options["fused_activation_function"], op.output)
 
 
 def _taps(g: Builder, product: Product, rows: range, columns: range) -> Tensor:

@@ -116,6 +116,11 @@ class Product:
         self.weight = weight.value
         self.zero_points = x.zero_point, 0 if symmetric and weight.type != "UINT8" else weight.zero_point
 
+    def narrowed(self, g: Builder, sums: Tensor) -> Tensor:
+        """With an int32 bias, the int16 kernels of CONV_2D and TRANSPOSE_CONV sum and scale in 32 bits."""
+        is_narrow = sums.dtype == "i48" and self.bias is not None and self.bias.dtype == "i32"
+        return rescale(g, sums, 1.0, "i32") if is_narrow else sums
+
     def requantize(self, g: Builder, sums: Tensor, first_channel: int = 0, once: bool = False) -> Tensor:
         """Bring sums to the output's type. They may be only some of the channels, from `first_channel` on."""
         x, output, scales = self._source, self._output, self._scales

@@ -7,7 +7,7 @@ from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.products import Product, convolve, hybrid_input
-from tosa_validator.mapping.kernels.rescaling import activate, rescale
+from tosa_validator.mapping.kernels.rescaling import activate
 from tosa_validator.mapping.kernels.windows import Window
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid
@@ -108,7 +108,4 @@ def _by_group(op: Call, g: Builder, product: Product, x: Tensor, window: Window)
 
 
 def _finish(op: Call, g: Builder, product: Product, sums: Tensor, first_channel: int = 0) -> Tensor:
-    # With an int32 bias, the int16 kernel of CONV_2D sums and scales in 32 bits.
-    if sums.dtype == "i48" and op.type == "CONV_2D" and product.bias is not None and product.bias.dtype == "i32":
-        sums = rescale(g, sums, 1.0, "i32")
-    return product.requantize(g, sums, first_channel)
+    return product.requantize(g, product.narrowed(g, sums) if op.type == "CONV_2D" else sums, first_channel)

@@ -45,7 +45,7 @@ def transpose_conv(op: Call, g: Builder) -> Tensor:
         out_pad=tuple(out_pad),
         stride=stride,
     )
-    result = g.slice(product.requantize(g, sums), (0, 0, 0, 0), shape)
+    result = g.slice(product.requantize(g, product.narrowed(g, sums)), (0, 0, 0, 0), shape)
     return activate(g, result, op.options["fused_activation_function"], op.output)
 
 

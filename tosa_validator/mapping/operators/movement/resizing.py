@@ -102,6 +102,10 @@ def _nearest(g: Builder, x: Tensor, height: ResizedAxis, width: ResizedAxis) -> 
         resized = one_resize(g, x, rows, columns, "NEAREST_NEIGHBOR", x.dtype)
         if resized is not None:
             return resized
+    return picked_pixels(g, x, height, width)
+
+
+def picked_pixels(g: Builder, x: Tensor, height: ResizedAxis, width: ResizedAxis) -> Tensor:
     for at, axis in ((HEIGHT, height), (WIDTH, width)):
         x = gather(g, x, index_table(axis.count, (0, axis.size - 1), axis.nearest_in_float32), at)
     return x
