@@ -43,12 +43,15 @@ class Trial:
         self.given = {tensor: values_of(tensor) for tensor in m.inputs if tensor.data is not None}
         for tensor in self.given:
             tensor.data = None
-        part = checked(m.build(), TARGET)
-        values = part.graph.entries[0].outputs
+        self._check()
+        values = self.part.graph.entries[0].outputs
         if len(values) == len(m.outputs):
             for tensor, value in zip(m.outputs, values, strict=True):
                 tensor.shape = value.shape[:-1] if tensor.type == "COMPLEX64" else value.shape
-        self.model = m.build()
+            self._check()
+
+    def _check(self):
+        self.model = self.draft.build()
         self.part = checked(self.model, TARGET)
 
     def inputs(self, make):
@@ -71,8 +74,10 @@ class Trial:
 
 def judge(trial, worker):
     findings = {finding.rule: finding for finding in trial.part.findings}
+    # Where TFLite Micro has no kernel, it often runs another and gives garbage.
+    both = (run_litert, run_micro) if micro_has_kernels(trial.part.model) else (run_litert,)
     for rule, runtimes in (
-        (rules.KERNEL_SETUP, (run_litert, run_micro)),
+        (rules.KERNEL_SETUP, both),
         (rules.LITERT_REFUSES, (run_litert,)),
         (rules.MICRO_REFUSES, (run_micro,)),
     ):
@@ -93,21 +98,22 @@ def _judge_quiet(trial, worker):
             outcome = Outcome("silent: LiteRT refuses it", str(ran))
             continue
         inputs, wanted = ran
-        if any(
-            len(x.shape) > _REFERENCE_RANK
-            for node in trial.part.graph.entries[0].nodes
-            for x in (*node.inputs, *node.outputs)
-        ):
+        if _highest_rank(trial.part.graph.entries[0]) > _REFERENCE_RANK:
             return _judge_micro(trial, worker, make, wanted, "runs, at a rank beyond the reference model")
         try:
             got = run_reference(tosa_bytes(trial.part.graph), [inputs])[0]
         except RunError as error:
             outcome = Outcome("silent: the reference model refuses the export", str(error))
             continue
-        if difference := _difference(trial, got, wanted):
+        if difference := difference_of(trial, got, wanted):
             return Outcome("silent: the export differs", difference)
         return _judge_micro(trial, worker, make, wanted, "agrees")
     return outcome
+
+
+def _highest_rank(region):
+    tensors = [*region.inputs, *(x for node in region.nodes for x in (*node.inputs, *node.outputs))]
+    return max((len(x.shape) for x in tensors), default=0)
 
 
 def _judge_micro(trial, worker, make, wanted, otherwise):
@@ -116,12 +122,12 @@ def _judge_micro(trial, worker, make, wanted, otherwise):
         if isinstance(ran, RunError):
             if isinstance(trial.run(worker, run_micro, [mild_values]), RunError):
                 return Outcome("silent: TFLite Micro refuses it", str(ran))
-        elif difference := _difference(trial, ran[1], wanted):
+        elif difference := difference_of(trial, ran[1], wanted):
             return Outcome("silent: TFLite Micro differs", difference)
     return Outcome(otherwise)
 
 
-def _difference(trial, got, wanted):
+def difference_of(trial, got, wanted):
     for tensor, ours, theirs in zip(trial.draft.outputs, got, wanted, strict=True):
         if theirs.dtype.kind in "fc":
             allowed = _SHARE_ALLOWED.get(theirs.itemsize, _USUAL_SHARE)

@@ -8,6 +8,7 @@ import pytest
 
 from tests.changed.plain_models import MATRIX, Y, data, ints, plain_model
 from tests.mapping.weighted import weighted_draft
+from tests.oracles import assert_witnessed
 from tosa_validator import export, validate
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
@@ -46,7 +47,7 @@ def test_each_subject_is_loaded_for_exactly_its_operators():
 
 
 def test_the_tables_name_real_operators():
-    named = set(" ".join(SUBJECTS.values()).split()).union(micro_kernels.ROWS, *NOT_IN_LITERT.values())
+    named = {*" ".join([*SUBJECTS.values(), *NOT_IN_LITERT.values()]).split(), *micro_kernels.ROWS}
     assert named <= set(BUILTIN_OPERATORS)
 
 
@@ -109,3 +110,9 @@ def test_a_graph_without_its_weights_is_not_written_as_tosa(tmp_path):
     assert export(text, tmp_path / "graph.mlir").conforms
     with pytest.raises(OutputError, match="leaves out the values"):
         export(text, tmp_path / "graph.tosa")
+
+
+@pytest.mark.parametrize("op", ["REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "SUM"])
+def test_a_reduction_of_booleans_is_any_or_all(op):
+    m = plain_model(op, [data(2, 3), ints([0])], Y, {}, "BOOL")
+    assert assert_witnessed(m.build(), "TOSA-1.0+INT+8k", inputs=[[[1, 1, 0], [1, 0, 0]]]).findings == []

@@ -44,6 +44,8 @@ _CHECKS = (
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", _ANY, "micro:lstm"),
     ("SUM", _QUANTIZED, "assumed:unscaled_sum"),
     ("EMBEDDING_LOOKUP", _FLOAT, "assumed:half_table"),
+    ("DEPTHWISE_CONV_2D", _FLOAT, "assumed:scale_for_each_channel"),
+    ("GELU", _INT16, "assumed:symmetric_table"),
     ("TANH", ("INT8",), "assumed:tanh_scale"),
     ("SPACE_TO_BATCH_ND", ("INT8",), "assumed:zero_padding"),
 )

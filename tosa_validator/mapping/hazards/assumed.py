@@ -24,6 +24,19 @@ def half_table(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Put DEQUANTIZE before the lookup, or CAST after it.")
 
 
+def scale_for_each_channel(op: Call, g: Builder) -> None:
+    weights = op.operand(1)
+    if weights.quantized and len(weights.tensor.scales) < weights.shape[3]:
+        detail = "its weights have one scale, and LiteRT reads one for each channel. The graph applies that one to all"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize this operator's weights per channel.")
+
+
+def symmetric_table(op: Call, g: Builder) -> None:
+    if abs(op.output.zero_point) > 1:
+        detail = f"LiteRT's int16 table leaves out its output's zero point, {op.output.zero_point}. The graph does not"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize int16 tensors with a zero point of 0.")
+
+
 def tanh_scale(op: Call, g: Builder) -> None:
     if abs(1 / op.output.scale - _TANH_STEPS) + abs(op.output.zero_point) > 0.5:
         detail = f"TFLite Micro takes its output's scale for 1/{_TANH_STEPS} and the zero point for 0, unlike LiteRT"

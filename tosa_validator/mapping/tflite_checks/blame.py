@@ -2,24 +2,20 @@
 
 from collections.abc import Mapping
 
-from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO
 from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernel, micro_has_kernels
 
 
-def blame(op: Call, reasons: Mapping[int, str], in_litert: bool) -> None:
-    """`reasons` says, for LITERT, MICRO or BOTH, what they object to."""
+def blame(op: Call, reasons: Mapping[int, str], litert_lacks: str | None) -> None:
+    """`reasons` says, for LITERT, MICRO or BOTH, what they object to. `litert_lacks` says what it has no kernel for."""
     g, context = op.walk.g, op.walk.context
     micro_lacks = None
     if not micro_has_kernel(op.source):
         micro_lacks = "has no kernel for it"
     elif not context.shapes_are_stored:
         micro_lacks = "cannot resize a model's inputs"
-    litert_lacks = None
-    if not in_litert:
-        litert_lacks = f"has no {f'{op.output.type.lower()} ' if op.type in KERNEL_VERSIONS else ''}kernel for it"
     litert_refuses, micro_refuses = (
         f"refuses it because {reason}" if (reason := reasons.get(BOTH) or reasons.get(runtime)) else None
         for runtime in (LITERT, MICRO)

@@ -73,10 +73,16 @@ def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:
         return _not_symmetric(weights, "its")
     bias = op.inputs[2] if len(op.inputs) > 2 else None
     if (is_dense or x.type == "UINT8") and len(weights.scales) == 1 and bias and x.scales and result.scales:
-        stated, wanted = bias.scales[0] if len(bias.scales) == 1 else 0.0, x.scales[0] * weights.scales[0]
-        if abs(stated - wanted) > _BIAS_TOLERANCE * result.scales[0]:
-            detail = f"its bias has the scale {stated:g}, and the kernel takes it for {wanted:g}, that of the sums"
-            return Fault(rules.QUANTIZATION_FIXED, detail, _HINT)
+        problem = bias_scale_problem(x, weights, bias, result)
+        return Fault(rules.QUANTIZATION_FIXED, problem, _HINT) if problem else None
+    return None
+
+
+def bias_scale_problem(x: Tensor, weights: Tensor, bias: Tensor, result: Tensor) -> str | None:
+    """For weights that are quantized per tensor."""
+    stated, wanted = bias.scales[0] if len(bias.scales) == 1 else 0.0, x.scales[0] * weights.scales[0]
+    if abs(stated - wanted) > _BIAS_TOLERANCE * result.scales[0]:
+        return f"its bias has the scale {stated:g}, and the kernel takes it for {wanted:g}, that of the sums"
     return None
 
 

@@ -4,6 +4,8 @@ from tosa_validator.formats.tflite.model import Model, Operator
 from tosa_validator.mapping.tflite_checks.kernels import by_builtin
 from tosa_validator.mapping.tflite_checks.operands import fits_a_row, traits_of
 
+# Its kernels have room for shapes of this rank, and read several scales only for constants.
+_MAX_RANK = 6
 _USUAL = "f32 qi8 qi16"
 _MOVED = "f32 i8 i16 i32"
 _WHOLE_BYTES = f"{_MOVED} i64 u8 u32 f16 c64 bool"
@@ -89,6 +91,9 @@ def micro_has_kernel(op: Operator) -> bool:
         return not op.custom_code.startswith("Flex")
     if op.type not in ROWS:
         return op.type in _OF_ANY_TYPE
+    for tensor in filter(None, (*op.inputs, *op.outputs)):
+        if len(tensor.shape) > _MAX_RANK or (len(tensor.scales) > 1 and tensor.data is None):
+            return False
     inputs = tuple(tensor and traits_of(tensor) for tensor in op.inputs)
     return fits_a_row(ROWS[op.type], inputs, tuple(map(traits_of, op.outputs)))
 

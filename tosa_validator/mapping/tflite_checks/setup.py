@@ -21,7 +21,7 @@ SUBJECTS = {
     "SQUARED_DIFFERENCE SUB SUM TANH TRANSPOSE_CONV UNPACK",
     "shapes": "ADD_N ATAN2 BATCH_MATMUL BATCH_TO_SPACE_ND BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN "
     "BROADCAST_TO CONCATENATION CONV_3D_TRANSPOSE DILATE DYNAMIC_UPDATE_SLICE EMBEDDING_LOOKUP "
-    "EXPAND_DIMS FILL L2_NORMALIZATION LOCAL_RESPONSE_NORMALIZATION LSTM MIRROR_PAD PAD PADV2 RANGE "
+    "EXPAND_DIMS FILL L2_NORMALIZATION LOCAL_RESPONSE_NORMALIZATION LSTM MIRROR_PAD PAD PADV2 PRELU RANGE "
     "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR REVERSE_SEQUENCE REVERSE_V2 RFFT2D RNN SCATTER_ND SLICE "
     "SPACE_TO_BATCH_ND SPARSE_TO_DENSE SPLIT SPLIT_V SQUEEZE STABLEHLO_ADD STABLEHLO_AND "
     "STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_MULTIPLY STRIDED_SLICE SVDF TRANSPOSE TRANSPOSE_CONV "
@@ -48,11 +48,23 @@ def check_setup(op: Call) -> None:
     for runtimes, test in _conditions_of(op.type, not op.walk.mapping_unsure):
         if reason := test(op):
             reasons.setdefault(runtimes, reason)
-    if reasons or not _litert_has_kernel(op):
+    lacking = _lacking_in_litert(op)
+    if reasons or lacking:
         from tosa_validator.mapping.tflite_checks.blame import blame
 
-        blame(op, reasons, _litert_has_kernel(op))
+        blame(op, reasons, lacking)
 
 
-def _litert_has_kernel(op: Call) -> bool:
-    return op.type in KERNEL_VERSIONS and not (op.outputs and op.type in NOT_IN_LITERT.get(op.outputs[0].type, ()))
+def _lacking_in_litert(op: Call) -> str | None:
+    if op.type not in KERNEL_VERSIONS:
+        return "has no kernel for it"
+    if types := _types_not_in_litert(op.type):
+        for x in op.operand(0), op.output:
+            if x.type in types:
+                return f"has no {x.type.lower()} kernel for it"
+    return None
+
+
+@cache
+def _types_not_in_litert(builtin: str) -> list[str]:
+    return [type for type, builtins in NOT_IN_LITERT.items() if f" {builtin} " in f" {builtins} "]

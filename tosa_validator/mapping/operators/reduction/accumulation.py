@@ -14,7 +14,7 @@ from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of, sca
 from tosa_validator.mapping.kernels.rescaling import centre, fixed_point_16, saturate
 from tosa_validator.mapping.kernels.running_sums import delayed, trailing_sums
 from tosa_validator.mapping.operands import Result
-from tosa_validator.mapping.operators.reduction.reductions import Reduction
+from tosa_validator.mapping.operators.reduction.reductions import Reduction, all_or_any
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
 
@@ -41,6 +41,8 @@ def product(op: Call, g: Builder) -> Tensor:
     """REDUCE_PRODUCT along each axis. Integers take SLICEs and MULs, one for each factor if they are quantized."""
     reduction, output = Reduction(op), op.output
     x = reduction.x
+    if x.dtype == "bool":
+        return all_or_any(op, g)
     if x.is_float or not reduction.count:
         return reduction.apply(g, "REDUCE_PRODUCT", x.value, 1)
     if is_quantized(x):

@@ -96,6 +96,8 @@ def total(op: Call, g: Builder) -> Tensor:
     """REDUCE_SUM along each axis, then RESCALE if it is quantized."""
     reduction, output = Reduction(op), op.output
     x = reduction.x
+    if x.dtype == "bool":
+        return all_or_any(op, g)
     if x.dtype not in ("i8", "i16"):
         return reduction.sum(g, x.value)
     return reduction.total_from(g, reduction.sum(g, centre(g, x.value, x.zero_point)), output)
@@ -106,6 +108,8 @@ def extreme(op: Call, g: Builder) -> Tensor:
     """REDUCE_MAX or REDUCE_MIN along each axis."""
     reduction, output = Reduction(op), op.output
     x = reduction.x
+    if x.dtype == "bool":
+        return all_or_any(op, g)
     least, most = finite_range(output.dtype)
     value = x.value if reduction.count else g.cast(x.value, output.dtype)
     # The kernels pass over a NaN.
@@ -120,4 +124,5 @@ def extreme(op: Call, g: Builder) -> Tensor:
 def all_or_any(op: Call, g: Builder) -> Tensor:
     """REDUCE_ALL or REDUCE_ANY along each axis."""
     reduction = Reduction(op)
-    return reduction.apply(g, op.type, reduction.x.value, op.type == "REDUCE_ALL")
+    is_all = op.type in ("REDUCE_ALL", "REDUCE_MIN", "REDUCE_PROD")
+    return reduction.apply(g, "REDUCE_ALL" if is_all else "REDUCE_ANY", reduction.x.value, is_all)

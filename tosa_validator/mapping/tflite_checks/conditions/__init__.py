@@ -14,3 +14,8 @@ BOTH = LITERT | MICRO
 
 Test = Callable[[Call], str | None]
 Condition = tuple[str, int, Test]
+
+
+def in_type(type: str, test: Test) -> Test:
+    """The test, for a result of that type only."""
+    return lambda op: test(op) if op.output.type == type else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 
 
 def _option(name: str, *allowed: object) -> Test:
@@ -14,10 +14,6 @@ def _option(name: str, *allowed: object) -> Test:
         return None if value in allowed else f"its option {name} is {value}, not {' or '.join(map(str, allowed))}"
 
     return test
-
-
-def _in_type(type: str, test: Test) -> Test:
-    return lambda op: test(op) if op.output.type == type else None
 
 
 def _one_alignment(op: Call) -> str | None:
@@ -43,8 +39,8 @@ def _one_index_type(op: Call) -> str | None:
 _NO_ACTIVATION = _option("fused_activation_function", "NONE")
 CONDITIONS: tuple[Condition, ...] = (
     ("CONCATENATION L2_NORMALIZATION", BOTH, _NO_ACTIVATION),
-    ("MUL", LITERT, _in_type("COMPLEX64", _NO_ACTIVATION)),
-    ("SVDF", LITERT, _in_type("INT8", _option("fused_activation_function", "RELU"))),
+    ("MUL", LITERT, in_type("COMPLEX64", _NO_ACTIVATION)),
+    ("SVDF", LITERT, in_type("INT8", _option("fused_activation_function", "RELU"))),
     ("SLICE", LITERT, _one_index_type),
     ("FAKE_QUANT", LITERT, _option("narrow_range", False)),
     ("RESIZE_BILINEAR", BOTH, _one_alignment),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tosa_validator.core.limits import MAX_RANK
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.windows import slide
-from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 
 _MICRO_JOINED_INPUTS = 10
 # The places of an LSTM's peepholes and biases, and then of its coefficients of normalization.
@@ -119,7 +119,8 @@ CONDITIONS: tuple[Condition, ...] = (
     ("REVERSE_V2 SQUEEZE", BOTH, _rank((0,), 0, 8)),
     ("PAD PADV2", BOTH, _rank((0,), 0, 5)),
     ("BROADCAST_TO SLICE STRIDED_SLICE TRANSPOSE", MICRO, _rank((0,), 0, 5)),
-    ("CONCATENATION", MICRO, _rank((0,), 0, 6)),
+    ("PRELU", MICRO, in_type("FLOAT32", _rank((0, 1), 0, 4))),
+    ("UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _rank((3,), 1)),
     ("L2_NORMALIZATION", MICRO, _rank((0,), 0, 4)),
     ("ADD_N ATAN2", BOTH, _one_shape),
     (

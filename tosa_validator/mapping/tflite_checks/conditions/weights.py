@@ -5,6 +5,7 @@ from __future__ import annotations
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.tflite_checks.conditions import LITERT, MICRO, Condition
+from tosa_validator.mapping.tflite_checks.fixed_quantization import bias_scale_problem
 
 
 def _bias(op: Call) -> Operand | None:
@@ -24,7 +25,7 @@ def _bias_is_not_left_out(op: Call) -> str | None:
 
 
 def _bias_has_no_zero_point(op: Call) -> str | None:
-    bias = _bias(op)
+    bias = None if (op.type, op.output.type) == ("TRANSPOSE_CONV", "UINT8") else _bias(op)
     return f"its bias has the zero point {bias.zero_point}, not 0" if bias and bias.zero_point else None
 
 
@@ -41,6 +42,14 @@ def _bias_has_the_stated_type(op: Call) -> str | None:
     return f"its option quantized_bias_type is {stated}, which is not the type of its bias"
 
 
+def _bias_has_the_scale_of_the_sums(op: Call) -> str | None:
+    bias = _bias(op)
+    if bias is None or op.output.type != "UINT8":
+        return None
+    x = op.operand(2 if op.type == "TRANSPOSE_CONV" else 0)
+    return bias_scale_problem(x.tensor, op.operand(1).tensor, bias.tensor, op.output.tensor)
+
+
 def _int16_bias_is_wide(op: Call) -> str | None:
     bias = _bias(op)
     return (
@@ -50,7 +59,9 @@ def _int16_bias_is_wide(op: Call) -> str | None:
 
 def _hybrid_is_per_channel(op: Call) -> str | None:
     weights = op.operand(1)
-    if _is_hybrid(op) and (weights.type == "UINT8" or len(weights.tensor.scales) != weights.shape[3]):
+    if _is_hybrid(op) and (
+        weights.type == "UINT8" or len(weights.tensor.scales) != weights.shape[weights.tensor.channel_axis]
+    ):
         return "for a float input it needs signed weights with a scale for each channel"
     return None
 
@@ -90,6 +101,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("DEPTHWISE_CONV_2D", LITERT, _hybrid_is_per_channel),
     ("CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV", LITERT, _bias_has_no_zero_point),
     ("CONV_2D FULLY_CONNECTED TRANSPOSE_CONV", LITERT, _bias_has_the_stated_type),
+    ("DEPTHWISE_CONV_2D TRANSPOSE_CONV", LITERT, _bias_has_the_scale_of_the_sums),
     ("TRANSPOSE_CONV", LITERT, _weights_are_whole_and_signed),
     ("FULLY_CONNECTED", LITERT, _plain_activation),
     ("FULLY_CONNECTED", MICRO, _weights_have_no_zero_point),
