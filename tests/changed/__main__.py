@@ -2,12 +2,14 @@
 
     python -m tests.changed SEED COUNT [--keep FOLDER]
 
-Prints each model that is silent or falsely blamed, then the totals. Exits with 1 if there was any.
+Prints each model that is silent or falsely blamed, and the totals at the end or on Ctrl-C.
+Exits with 1 if there was any.
 """
 
 import argparse
 import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from tests.changed.judging import judge
@@ -24,7 +26,7 @@ def main():
     if arguments.keep:
         arguments.keep.mkdir(parents=True, exist_ok=True)
     totals, wrong = Counter(), 0
-    with Worker() as worker:
+    with suppress(KeyboardInterrupt), Worker() as worker:
         for number in range(arguments.count):
             change, trial = changed_model(arguments.seed, number)
             outcome = judge(trial, worker)

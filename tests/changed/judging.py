@@ -11,7 +11,7 @@ from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
 from tosa_validator.verify.comparison import gap_between
 from tosa_validator.verify.interpreters import run_litert, run_micro
-from tosa_validator.verify.made_inputs import mild_values, random_values
+from tosa_validator.verify.made_inputs import highest_values, mild_values, random_values
 from tosa_validator.verify.reference import run_reference, tosa_bytes
 from tosa_validator.verify.runs import RunError
 
@@ -21,6 +21,8 @@ _STEPS_ALLOWED = {1: 1, 2: 8}
 _SHARE_ALLOWED = {2: 4e-3}
 _USUAL_SHARE = 1e-3
 _REFERENCE_RANK = 6
+# Each is tried if the one before is refused.
+_MAKERS = (random_values, mild_values, highest_values)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Trial:
             for x in self.draft.inputs
         ]
 
-    def run(self, worker, runtime, makers=(random_values, mild_values)):
+    def run(self, worker, runtime, makers=_MAKERS):
         """The inputs and outputs, or the refusal. Some kernels refuse only some values, such as a divisor of 0."""
         for make in makers:
             inputs = self.inputs(make)
@@ -92,7 +94,7 @@ def judge(trial, worker):
 
 
 def _judge_quiet(trial, worker):
-    for make in random_values, mild_values:
+    for make in _MAKERS:
         ran = trial.run(worker, run_litert, [make])
         if isinstance(ran, RunError):
             outcome = Outcome("silent: LiteRT refuses it", str(ran))

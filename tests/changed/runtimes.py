@@ -35,7 +35,7 @@ def forked(function, *arguments):
     with open(reader, "rb") as answers:
         data = answers.read()
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    answer = RunError(ending(status, _SECONDS)) if status else pickle.loads(data)
+    answer = RunError(ending(status)) if status else pickle.loads(data)
     if isinstance(answer, RunError):
         raise answer
     return answer

@@ -46,6 +46,7 @@ _CHECKS = (
     ("EMBEDDING_LOOKUP", _FLOAT, "assumed:half_table"),
     ("DEPTHWISE_CONV_2D", _FLOAT, "assumed:scale_for_each_channel"),
     ("GELU", _INT16, "assumed:symmetric_table"),
+    ("BATCH_MATMUL", ("INT32",), "assumed:raw_products"),
     ("TANH", ("INT8",), "assumed:tanh_scale"),
     ("SPACE_TO_BATCH_ND", ("INT8",), "assumed:zero_padding"),
 )

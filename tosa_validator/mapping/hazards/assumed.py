@@ -37,6 +37,12 @@ def symmetric_table(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Quantize int16 tensors with a zero point of 0.")
 
 
+def raw_products(op: Call, g: Builder) -> None:
+    if any(x.zero_point for x in op.operands(2)):
+        detail = "for an int32 result, LiteRT ignores the zero points of its operands. The graph subtracts them"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize the operands with a zero point of 0.")
+
+
 def tanh_scale(op: Call, g: Builder) -> None:
     if abs(1 / op.output.scale - _TANH_STEPS) + abs(op.output.zero_point) > 0.5:
         detail = f"TFLite Micro takes its output's scale for 1/{_TANH_STEPS} and the zero point for 0, unlike LiteRT"

@@ -92,7 +92,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("ADD_N CUMSUM SUB", MICRO, _sum_shrinks),
     ("SQUARED_DIFFERENCE", LITERT, _square_shrinks),
     ("HARD_SWISH", BOTH, _hard_swish_shrinks),
-    ("LOG_SOFTMAX", BOTH, _exponent_grows),
+    ("LOG_SOFTMAX SOFTMAX", BOTH, _exponent_grows),
     (_COMPARISONS, LITERT, _compared_scales(("INT8", "UINT8"), float("inf"))),
     (_COMPARISONS, MICRO, _compared_scales(("INT8",), 1)),
     ("DEQUANTIZE EQUAL NOT_EQUAL", LITERT, _one_int16_scale),

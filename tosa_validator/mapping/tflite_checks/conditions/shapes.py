@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from tosa_validator.core.limits import MAX_RANK
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.windows import slide
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 
 _MICRO_JOINED_INPUTS = 10
-# The places of an LSTM's peepholes and biases, and then of its coefficients of normalization.
-_CELL_VECTORS = (9, 10, 11, 12, 13, 14, 15, 17)
-_LSTM_VECTORS = (*_CELL_VECTORS, 20, 21, 22, 23)
 
 
-def _rank(places: tuple[int, ...], least: int, most: int | None = None) -> Test:
+def rank(places: tuple[int, ...], least: int, most: int | None = None) -> Test:
     """The inputs at these places have the rank `least`, or one from that to `most`."""
     most = least if most is None else most
 
@@ -37,7 +36,7 @@ def _pairs(place: int) -> Test:
     return test
 
 
-def _stored(*places: int) -> Test:
+def stored(*places: int) -> Test:
     def test(op: Call) -> str | None:
         for place in places:
             x = op.optional(place)
@@ -85,60 +84,65 @@ def _result_gives_input(op: Call) -> str | None:
     return None
 
 
-def _integer_weights_are_stored(op: Call) -> str | None:
-    """The kernel sums their rows as it is set up."""
-    is_full_integer = op.output.quantized and op.options.get("kernel_type") != "BASIC"
-    return _stored(*range(1, 9), 16)(op) if is_full_integer else None
+def _plain_slice(op: Call) -> str | None:
+    for mask in "ellipsis_mask", "new_axis_mask":
+        if op.options[mask]:
+            return f"it has the option {mask}"
+    is_short = prod(op.operand(1).shape) < len(op.operand(0).shape)
+    return "its start leaves out some axes of its input" if is_short else None
+
+
+def _branch_takes_the_sizes(op: Call) -> str | None:
+    branch = op.walk.context.model.subgraphs[op.options["then_subgraph_index"]]
+    for x, parameter in zip(op.operands()[1:], branch.inputs, strict=True):
+        if prod(x.shape) != prod(parameter.shape):
+            return f"it passes {list(x.shape)} to a branch that states the shape {list(parameter.shape)}"
+    return None
 
 
 CONDITIONS: tuple[Condition, ...] = (
     ("TRANSPOSE_CONV", LITERT, _result_gives_input),
-    ("TRANSPOSE_CONV CONV_3D_TRANSPOSE", LITERT, _rank((0,), 1)),
-    ("BROADCAST_TO RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR REVERSE_V2 TRANSPOSE", BOTH, _rank((1,), 1)),
+    ("TRANSPOSE_CONV CONV_3D_TRANSPOSE", LITERT, rank((0,), 1)),
+    ("BROADCAST_TO RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR REVERSE_V2 TRANSPOSE", BOTH, rank((1,), 1)),
     (
         "DILATE REVERSE_SEQUENCE RFFT2D SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND SPARSE_TO_DENSE SPLIT_V",
         LITERT,
-        _rank((1,), 1),
+        rank((1,), 1),
     ),
-    ("DYNAMIC_UPDATE_SLICE SCATTER_ND", BOTH, _rank((2,), 1)),
-    ("EMBEDDING_LOOKUP FILL", BOTH, _rank((0,), 1)),
-    ("SLICE", LITERT, _rank((1, 2), 1)),
-    ("STRIDED_SLICE", LITERT, _rank((1, 2, 3), 1)),
-    ("FILL", BOTH, _rank((1,), 0)),
-    ("RANGE", LITERT, _rank((0, 1, 2), 0)),
-    ("UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM", LITERT, _rank((2,), 0, 1)),
-    ("EXPAND_DIMS", MICRO, _rank((1,), 0, 1)),
+    ("DYNAMIC_UPDATE_SLICE SCATTER_ND", BOTH, rank((2,), 1)),
+    ("EMBEDDING_LOOKUP FILL", BOTH, rank((0,), 1)),
+    ("SLICE", LITERT, rank((1, 2), 1)),
+    ("STRIDED_SLICE", LITERT, rank((1, 2, 3), 1)),
+    ("FILL", BOTH, rank((1,), 0)),
+    ("RANGE", LITERT, rank((0, 1, 2), 0)),
+    ("UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM", LITERT, rank((2,), 0, 1)),
+    ("EXPAND_DIMS", MICRO, rank((1,), 0, 1)),
     ("PAD PADV2", LITERT, _pairs(1)),
     ("MIRROR_PAD", BOTH, _pairs(1)),
     ("SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND", LITERT, _pairs(2)),
-    ("SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND", BOTH, _rank((0,), 3, 4)),
-    ("BATCH_MATMUL", BOTH, _rank((0, 1), 2, 5)),
-    ("EMBEDDING_LOOKUP", BOTH, _rank((1,), 2, MAX_RANK)),
-    ("DILATE", LITERT, _rank((0,), 1, MAX_RANK)),
-    ("LOCAL_RESPONSE_NORMALIZATION", LITERT, _rank((0,), 4)),
-    ("REVERSE_V2 SQUEEZE", BOTH, _rank((0,), 0, 8)),
-    ("PAD PADV2", BOTH, _rank((0,), 0, 5)),
-    ("BROADCAST_TO SLICE STRIDED_SLICE TRANSPOSE", MICRO, _rank((0,), 0, 5)),
-    ("PRELU", MICRO, in_type("FLOAT32", _rank((0, 1), 0, 4))),
-    ("UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _rank((3,), 1)),
-    ("L2_NORMALIZATION", MICRO, _rank((0,), 0, 4)),
+    ("SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND", BOTH, rank((0,), 3, 4)),
+    ("BATCH_MATMUL", BOTH, rank((0, 1), 2, 5)),
+    ("EMBEDDING_LOOKUP", BOTH, rank((1,), 2, MAX_RANK)),
+    ("DILATE", LITERT, rank((0,), 1, MAX_RANK)),
+    ("LOCAL_RESPONSE_NORMALIZATION", LITERT, rank((0,), 4)),
+    ("REVERSE_V2 SQUEEZE", BOTH, rank((0,), 0, 8)),
+    ("PAD PADV2", BOTH, rank((0,), 0, 5)),
+    ("BROADCAST_TO SLICE STRIDED_SLICE TRANSPOSE", MICRO, rank((0,), 0, 5)),
+    ("PRELU", MICRO, in_type("FLOAT32", rank((0, 1), 0, 4))),
+    ("L2_NORMALIZATION", MICRO, rank((0,), 0, 4)),
     ("ADD_N ATAN2", BOTH, _one_shape),
     (
         "STABLEHLO_ADD STABLEHLO_AND STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_MULTIPLY",
         LITERT,
         _one_shape,
     ),
-    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_RNN SVDF", BOTH, _rank((4,), 2)),
-    ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _rank((8,), 2)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, _rank(_LSTM_VECTORS, 1)),
-    ("LSTM", LITERT, _rank(_LSTM_VECTORS, 1)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _rank((*_CELL_VECTORS, *(place + 17 for place in _CELL_VECTORS)), 1)),
-    ("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _integer_weights_are_stored),
     ("ADD_N", BOTH, _several_inputs),
     ("CONCATENATION", MICRO, _few_inputs),
+    ("STRIDED_SLICE", MICRO, _plain_slice),
+    ("IF", MICRO, _branch_takes_the_sizes),
     ("UNPACK", LITERT, _has_elements),
-    ("FILL SPLIT", MICRO, _stored(0)),
-    ("BROADCAST_TO EXPAND_DIMS PAD PADV2 RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR TRANSPOSE", MICRO, _stored(1)),
-    ("SPLIT_V", MICRO, _stored(2)),
-    ("STRIDED_SLICE", MICRO, _stored(1, 2, 3)),
+    ("FILL SPLIT", MICRO, stored(0)),
+    ("BROADCAST_TO EXPAND_DIMS PAD PADV2 RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR TRANSPOSE", MICRO, stored(1)),
+    ("SPLIT_V", MICRO, stored(2)),
+    ("STRIDED_SLICE", MICRO, stored(1, 2, 3)),
 )

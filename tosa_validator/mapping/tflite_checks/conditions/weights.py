@@ -16,6 +16,11 @@ def _is_hybrid(op: Call) -> bool:
     return op.output.is_float and not op.operand(1).is_float
 
 
+def _sole_zero_point(x: Operand) -> int:
+    """Kernels ignore those of a tensor that is quantized per channel."""
+    return x.zero_point if len(x.tensor.scales) == 1 else 0
+
+
 def _has_bias(op: Call) -> str | None:
     return None if _bias(op) else "it has no bias"
 
@@ -26,7 +31,7 @@ def _bias_is_not_left_out(op: Call) -> str | None:
 
 def _bias_has_no_zero_point(op: Call) -> str | None:
     bias = None if (op.type, op.output.type) == ("TRANSPOSE_CONV", "UINT8") else _bias(op)
-    return f"its bias has the zero point {bias.zero_point}, not 0" if bias and bias.zero_point else None
+    return f"its bias has the zero point {bias.zero_point}, not 0" if bias and _sole_zero_point(bias) else None
 
 
 def _bias_is_a_vector(op: Call) -> str | None:
@@ -80,7 +85,7 @@ def _weights_are_whole_and_signed(op: Call) -> str | None:
 
 def _weights_have_no_zero_point(op: Call) -> str | None:
     weights = op.operand(1)
-    return f"its weights have the zero point {weights.zero_point}, not 0" if weights.zero_point else None
+    return f"its weights have the zero point {weights.zero_point}, not 0" if _sole_zero_point(weights) else None
 
 
 def _plain_activation(op: Call) -> str | None:

@@ -1,0 +1,62 @@
+"""Conditions on the operands of recurrent cells."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
+from tosa_validator.mapping.tflite_checks.conditions.shapes import rank, stored
+
+# The places of an LSTM's operands. Those of a second direction come so many later.
+_WEIGHTS, _PROJECTION = (*range(1, 9),), (16, 17)
+_PEEPHOLES, _BIASES, _NORMS = (9, 10, 11), (12, 13, 14, 15), (20, 21, 22, 23)
+_VECTORS = (*_PEEPHOLES, *_BIASES, 17)
+_SECOND_DIRECTION = 17
+_SVDF_BIAS_TOLERANCE = 1e-5
+
+
+def _both_ways(places: tuple[int, ...]) -> tuple[int, ...]:
+    return (*places, *(place + _SECOND_DIRECTION for place in places))
+
+
+def _if_full(test: Test) -> Test:
+    return lambda op: None if op.options["kernel_type"] == "BASIC" else test(op)
+
+
+def _integer_weights_are_stored(op: Call) -> str | None:
+    """The kernel adds their rows to the biases as it is set up, unless it normalizes."""
+    biases = () if op.optional(_NORMS[-1]) else _BIASES
+    return stored(*_WEIGHTS, *_PROJECTION, *biases)(op) if op.output.quantized else None
+
+
+def _state_is_by_batch(*places: int) -> Test:
+    def test(op: Call) -> str | None:
+        batch = op.operand(0).shape[1 if op.options.get("time_major") else 0]
+        for shape in (op.operand(place).shape for place in places):
+            if len(shape) != 2 or shape[0] != batch:
+                return f"its state has the shape {list(shape)}, not one row for each of a batch of {batch}"
+        return None
+
+    return test
+
+
+def _bias_has_the_scale_of_the_sums(op: Call) -> str | None:
+    bias, wanted = op.optional(3), op.operand(2).scale * op.operand(4).scale
+    if bias is None:
+        return "it has no bias"
+    is_near = abs(bias.scale - wanted) < _SVDF_BIAS_TOLERANCE
+    return None if is_near else f"its bias has the scale {bias.scale:g}, not {wanted:g}, that of the sums"
+
+
+CONDITIONS: tuple[Condition, ...] = (
+    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN SVDF", BOTH, _state_is_by_batch(4)),
+    ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _state_is_by_batch(4, 8)),
+    ("UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, rank((3,), 1)),
+    ("SVDF", MICRO, in_type("INT8", _bias_has_the_scale_of_the_sums)),
+    ("LSTM", LITERT, _if_full(rank((0, *_WEIGHTS), 2))),
+    ("LSTM", LITERT, _if_full(rank((*_VECTORS, *_NORMS), 1))),
+    ("LSTM", LITERT, _if_full(_integer_weights_are_stored)),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *_NORMS), 1)),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _integer_weights_are_stored),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_WEIGHTS), 2)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_VECTORS), 1)),
+)
