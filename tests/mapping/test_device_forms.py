@@ -154,6 +154,16 @@ def test_a_close_form_is_not_taken_where_its_error_could_grow(reader, scale, is_
     assert "TABLE" in operators(m.build(), U85, close=8 * is_close)
 
 
+def test_the_errors_of_close_forms_are_added_up():
+    m = ModelBuilder()
+    x, *gates = m.input("INT16", (999,), scale=2.0**-12), *(m.tensor("INT16", (999,), scale=2.0**-15) for _ in "ab")
+    for gate in gates:
+        m.op("TANH", [x], [gate])
+    m.op("MUL", gates, [m.output("INT16", (999,), scale=2.0**-15)])
+    # The close form has one table, and the exact one has two.
+    assert operators(m.build(), U85, close=5).count("TABLE") == 3
+
+
 def test_each_way_to_insist_on_exact_forms(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "m.tflite").write_bytes(softmax(10))

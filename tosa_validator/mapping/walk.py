@@ -70,6 +70,8 @@ class Walk:
         self.unmapped: set[tflite.Tensor] = set()
         self.unsure: set[tflite.Tensor] = set()
         self.mapping_unsure = False
+        # The most steps by which a device's close forms can leave each tensor off.
+        self.errors: dict[tflite.Tensor, int] = {}
 
     def bind(self, tensor: tflite.Tensor, value: Tensor) -> None:
         self.operands[tensor] = Operand(tensor, value)

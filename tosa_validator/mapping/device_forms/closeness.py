@@ -18,19 +18,20 @@ _STEPS_ALLOWED = {"INT8": 1, "UINT8": 1, "INT16": 8}
 _KEEPING = MOVES | {"DEQUANTIZE", "MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN"}
 
 
-def stays_close(op: Call, steps: int) -> bool:
-    subgraph, errors = op.walk.subgraph, {op.output.tensor: steps}
+def errors_with(op: Call, steps: int) -> dict[Tensor, int] | None:
+    """The walk's `errors`, were this result off by so many steps too. None if any would then be too large."""
+    subgraph, errors = op.walk.subgraph, op.walk.errors | {op.output.tensor: steps}
     if len(op.walk.context.stack) > 1:
-        return False
+        return None
     later = subgraph.operators[(op.source.location.index or 0) + 1 :]
-    op.walk.g.spend(len(later) >> 8)
+    op.walk.g.spend((len(later) + len(errors)) >> 8)
     for reader in later:
         if reader.type != "SHAPE" and not errors.keys().isdisjoint(reader.inputs):
             error = None if reader in op.walk.context.broken else _passed_on(reader, errors)
             if error is None:
-                return False
+                return None
             errors.update(dict.fromkeys(reader.outputs, error))
-    return all(error <= _STEPS_ALLOWED.get(tensor.type, error) for tensor, error in errors.items())
+    return errors if all(error <= _STEPS_ALLOWED.get(x.type, error) for x, error in errors.items()) else None
 
 
 def _passed_on(reader: Operator, errors: dict[Tensor, int]) -> int | None:
