@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -27,6 +28,8 @@ from tosa_validator.check.exporting import stated_graph
 from tosa_validator.check.library import device_of, open_source
 from tosa_validator.check.options import Options
 from tosa_validator.check.run import check
+from tosa_validator.core.errors import UsageError
+from tosa_validator.devices.names import device_named
 from tosa_validator.formats.registry import Writer, writer_for
 from tosa_validator.graph.traversal import located_nodes
 from tosa_validator.suite.generator import tables_of
@@ -102,6 +105,33 @@ def check_constraints(data: bytes) -> None:
         return
 
 
+def check_device(data: bytes) -> None:
+    """A user's device file loads and judges some graphs, or is refused by name."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "board.toml")).write_bytes(data)
+        try:
+            device = device_named(path)
+            for graph in _graphs_for_devices():
+                assert all(finding.message for finding in device.breaches(graph))
+        except UsageError as error:
+            assert str(error).startswith(f"{path}: ") and str(error).isprintable(), error
+
+
+@cache
+def _graphs_for_devices() -> list[Graph]:
+    cases = (legal_case(table, parse_target("ethos-u85"), Random(table.name)) for table in tables_of(VERSIONS[0]))
+    return [case.graph for case in cases if case]
+
+
+def _device_files() -> Iterator[bytes]:
+    """Each built-in device, and each of its limits alone under its header."""
+    for path in sorted((ROOT / "spec/devices").glob("*.toml")):
+        header, _, rest = path.read_text().partition("\n[families]")
+        families, *limits = re.split(r"\n(?=\[)", rest)
+        yield path.read_bytes()
+        yield from (f"{header}\n[families]{families}\n{limit}".encode() for limit in limits if "after =" not in limit)
+
+
 @cache
 def _project() -> Project:
     return Project(ROOT)
@@ -164,5 +194,6 @@ HARNESSES = {
     "vgf": Harness(check_and_export, sample_vgfs, is_flatbuffer=True),
     "spirv": Harness(check_file, sample_modules, is_flatbuffer=True),
     "target": Harness(check_target, _target_texts),
+    "device": Harness(check_device, _device_files),
     "constraints": Harness(check_constraints, _constraint_files),
 }

@@ -19,7 +19,11 @@ from tosa_validator.formats.registry import FORMATS
 from tosa_validator.report.renderers.registry import RENDERERS
 
 PACKAGE = Path(tosa_validator.__file__).parent
-SOURCES = [*PACKAGE.rglob("*.py"), *(PACKAGE.parent / "tosa_rules").rglob("*.py")]
+SOURCES = [
+    *PACKAGE.rglob("*.py"),
+    *PACKAGE.parent.glob("tosa_rules/**/*.py"),
+    *PACKAGE.parent.glob("tosa_language/*.py"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +42,7 @@ def defining(modules, package, function):
 
 
 def test_no_import_cycle_even_inside_a_function():
-    graph = grimp.build_graph("tosa_validator", "tosa_rules", cache_dir=None)
+    graph = grimp.build_graph("tosa_validator", "tosa_rules", "tosa_language", cache_dir=None)
     in_cycles = [
         (module, imported)
         for module in graph.modules

@@ -8,7 +8,7 @@ from typing import Any
 from tosa_language.constraints import Constraint, check_names, constraints_in, is_list_of_names, read_toml
 from tosa_language.errors import SpecError
 
-_KEYS = ("name", "target", "operators", "prefer", "spellings")
+_KEYS = ("name", "target", "operators", "prefer", "passthrough", "spellings")
 _PREFERENCES = ("exact", "speed")
 _LONGEST_NAME = 64
 # The characters of all the limits, once for each operator that they are about. Compiling takes time in proportion.
@@ -24,6 +24,7 @@ class DeviceFile:
     target: str
     operators: list[str] | None
     prefer: str | None
+    passthrough: bool
     spellings: list[str]
     constraints: list[Constraint]
 
@@ -48,9 +49,14 @@ def read_device(path: Path) -> DeviceFile:
             raise SpecError(f"{each.place}: the limits, written out for each operator, pass {_MOST_TEXT:,} characters")
         constraints.append(each)
     check_names(constraints)
-    name = " ".join(header.get("name", path.stem).split())
-    operators, prefer = header.get("operators"), header.get("prefer")
-    return DeviceFile(path, name, header["target"], operators, prefer, header.get("spellings", []), constraints)
+    defaults: dict[str, Any] = {
+        "name": path.stem,
+        "operators": None,
+        "prefer": None,
+        "passthrough": True,
+        "spellings": [],
+    }
+    return DeviceFile(path=path, constraints=constraints, **defaults | header)
 
 
 def _check_header(header: dict[str, Any], rest: dict[str, Any]) -> None:
@@ -67,6 +73,8 @@ def _check_header(header: dict[str, Any], rest: dict[str, Any]) -> None:
             raise SpecError(f"`{key}` is a list of strings")
     if header.get("prefer", "exact") not in _PREFERENCES:
         raise SpecError('`prefer` is "exact" or "speed"')
+    if not isinstance(header.get("passthrough", True), bool):
+        raise SpecError("`passthrough` is true or false")
 
 
 def suggestion(word: str, known: tuple[str, ...]) -> str:

@@ -170,6 +170,8 @@ class Compiler:
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 code, is_sure = self._predicate(name, node)
                 return code if outcome else f"(not {code})" if is_sure else f"({code} is False)"
+            case ast.Constant(value=bool() as value):
+                return str(value == outcome)
             case ast.Name():
                 code = self.value(node).code
                 return code if outcome else f"({code} is False)"

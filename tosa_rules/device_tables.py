@@ -56,7 +56,7 @@ class LimitTable:
 class DeviceTable:
     """A device's file, compiled. `target` may name a built-in device, on which this one then builds."""
 
-    __slots__ = ("name", "target", "operators", "prefer", "limits")
+    __slots__ = ("name", "target", "operators", "prefer", "passthrough", "limits")
 
     def __init__(
         self,
@@ -64,10 +64,12 @@ class DeviceTable:
         target: str,
         operators: tuple[str, ...] | None,
         prefer: str | None,
+        passthrough: bool,
         limits: tuple[LimitTable, ...],
     ) -> None:
         self.name = name
         self.target = target
         self.operators = operators
         self.prefer = prefer
+        self.passthrough = passthrough
         self.limits = limits

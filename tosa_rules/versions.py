@@ -31,7 +31,7 @@ FEATURE_ORDER: tuple[str, ...] = (
 PRESETS: dict[str, str] = {
     "ethos-u55": "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
     "ethos-u65": "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
-    "ethos-u85": "TOSA-1.0+INT+int16+int4+controlflow+variable+doubleround+inexactround+8k",
+    "ethos-u85": "TOSA-1.0+INT+int16+int4+variable+controlflow+doubleround+inexactround+8k",
 }
 SPELLINGS: dict[str, str] = {
     "ethos-u55-128": "ethos-u55",

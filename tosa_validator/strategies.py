@@ -79,7 +79,7 @@ def illegal_graphs(target: str, rule: str | None = None) -> st.SearchStrategy[Ca
     device = device_named(target)
     parsed = device.target
     require_type(rule, str | None, "a rule is named by its id")
-    if limit := next((each for each in device.limits if each.rule.id == rule), None):
+    if limit := next((each for each in device.limits if each.rule.id == rule and each.operator), None):
         tables = _tables(parsed, limit.operator)
         if _on_device(tables[0], device, Random(0), rule) is None:
             raise UsageError(f"no graph of one operator was found that breaks {rule}")

@@ -29,6 +29,14 @@ def _concat_no_bool(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _const_no_bool(call: DeviceCall) -> None:
+    out_t = call.types["out_t"]
+    if out_t == "bool" and call.is_returned("output"):
+        call.refuse("the graph returns a boolean constant, which the device does not have")
+    elif not (out_t != "bool" or not call.is_returned("output")):
+        call.leave_undecided()
+
+
 def _cast_no_bool(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     out_t = call.types["out_t"]
@@ -74,6 +82,16 @@ def _matmul_size(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _rank(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    if length(shape1) <= 4:
+        return
+    if length(shape1) > 4 and (call.followed_by("output", "RESHAPE") or call.preceded_by("input", "RESHAPE")):
+        call.refuse(f"it has the rank {length(shape1)} and a RESHAPE next to it, on which Vela crashes")
+    elif not (not call.followed_by("output", "RESHAPE") and (not call.preceded_by("input", "RESHAPE"))):
+        call.leave_undecided()
+
+
 def _avg_pool2d_channels(call: DeviceCall) -> None:
     if at(call.shapes["input"], -1) > 65536:
         call.refuse(f"the input has {at(call.shapes['input'], -1)} channels, and the device takes at most 65536")
@@ -88,11 +106,51 @@ def _constant_weights(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _conv3d_int8_only(call: DeviceCall) -> None:
+def _transpose_conv2d_int8_only(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if in_t != "i8":
         call.refuse(f"the input is {in_t}, and the device takes only i8 here")
     elif not in_t == "i8":
+        call.leave_undecided()
+
+
+def _transpose_conv2d_stride(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    y = smaller(stride_y, (OH - 1) * stride_y + 1)
+    x = smaller(stride_x, (OW - 1) * stride_x + 1)
+    if (y != x or y > 2) and (y != 1 or x != 2 or IH != 1 or (KH != 1)) and (y != 2 or x != 1 or IW != 1 or (KW != 1)):
+        call.refuse(
+            f"the strides are {show(stride)} for an output of {OH} by {OW}, and the device enlarges "
+            "both axes by 1 or both by 2"
+        )
+    elif not (
+        y == x
+        and y <= 2
+        or (y == 1 and x == 2 and (IH == 1) and (KH == 1))
+        or (y == 2 and x == 1 and (IW == 1) and (KW == 1))
+    ):
+        call.leave_undecided()
+
+
+def _conv3d_int8_only(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    pad_d0, pad_d1, _, _, _, _ = call.elements("pad", 6)
+    stride_d, _, _ = call.elements("stride", 3)
+    if in_t != "i8" and (stride_d != 1 or pad_d0 != 0 or pad_d1 != 0):
+        call.refuse(f"the input is {in_t}, and the device strides and pads along the depth only for i8")
+    elif not (in_t == "i8" or (stride_d == 1 and pad_d0 == 0 and (pad_d1 == 0))):
+        call.leave_undecided()
+
+
+def _flat_kernel(call: DeviceCall) -> None:
+    _, KD, _, _, _ = spread(call.shapes["weight"], 5)
+    if KD != 1:
+        call.refuse(f"the kernel's depth is {KD}, and the device has only 1")
+    elif not KD == 1:
         call.leave_undecided()
 
 
@@ -103,6 +161,72 @@ def _rescaled(call: DeviceCall) -> None:
     if out_t == "i48" and (not call.followed_by("output", "RESCALE")):
         call.refuse("the 48-bit result is not used by one RESCALE alone, and the device cannot store it")
     elif not call.followed_by("output", "RESCALE"):
+        call.leave_undecided()
+
+
+def _conv2d_stride(call: DeviceCall) -> None:
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
+        return
+    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
+        sum(pad) != 0 or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
+    ):
+        call.refuse(
+            f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
+            f"{show(dilation)}, and the device's strides are at most 3 for such a convolution"
+        )
+    elif not (sum(pad) == 0 and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)):
+        call.leave_undecided()
+
+
+def _depthwise_conv2d_stride(call: DeviceCall) -> None:
+    _, _, _, C = spread(call.shapes["input"], 4)
+    KH, KW, _, M = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
+        return
+    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
+        C != 1 or M <= 1 or sum(pad) != 0 or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
+    ):
+        call.refuse(
+            f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
+            f"{show(dilation)}, and the device's strides are at most 3 for such a convolution"
+        )
+    elif not (C == 1 and M > 1 and (sum(pad) == 0) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)):
+        call.leave_undecided()
+
+
+def _conv3d_stride(call: DeviceCall) -> None:
+    _, KD, KH, KW, _ = spread(call.shapes["weight"], 5)
+    _, _, OH, OW, _ = spread(call.shapes["output"], 5)
+    pad = call.given["pad"]
+    stride_d, stride_y, stride_x = call.elements("stride", 3)
+    stride = call.given["stride"]
+    _, dilation_y, dilation_x = call.elements("dilation", 3)
+    dilation = call.given["dilation"]
+    if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
+        return
+    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
+        KD != 1 or stride_d != 1 or sum(pad) != 0 or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
+    ):
+        call.refuse(
+            f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
+            f"{show(dilation)}, and the device's strides are at most 3 for such a convolution"
+        )
+    elif not (
+        KD == 1 and stride_d == 1 and (sum(pad) == 0) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)
+    ):
         call.leave_undecided()
 
 
@@ -143,77 +267,6 @@ def _avg_pool2d_stride(call: DeviceCall) -> None:
             f"the strides are {show(stride)} with the padding {show(pad)}, and the device pads only up to a stride of 3"
         )
     elif not same(pad, (0, 0, 0, 0)):
-        call.leave_undecided()
-
-
-def _conv2d_stride(call: DeviceCall) -> None:
-    _, KH, KW, _ = spread(call.shapes["weight"], 4)
-    _, OH, OW, _ = spread(call.shapes["output"], 4)
-    pad = call.given["pad"]
-    stride_y, stride_x = call.elements("stride", 2)
-    stride = call.given["stride"]
-    dilation_y, dilation_x = call.elements("dilation", 2)
-    dilation = call.given["dilation"]
-    if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
-        return
-    if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
-        differ(pad, (0, 0, 0, 0)) or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
-    ):
-        call.refuse(
-            f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
-            f"{show(dilation)}, and the device pads and dilates only up to a stride of 3"
-        )
-    elif not (same(pad, (0, 0, 0, 0)) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)):
-        call.leave_undecided()
-
-
-def _conv3d_stride(call: DeviceCall) -> None:
-    _, _, OH, OW, _ = spread(call.shapes["output"], 5)
-    _, stride_y, stride_x = call.elements("stride", 3)
-    stride = call.given["stride"]
-    if stride_y > 3 and OH != 1 or (stride_x > 3 and OW != 1):
-        call.refuse(f"the strides are {show(stride)}, and the device's are at most 3")
-    elif not ((stride_y <= 3 or OH == 1) and (stride_x <= 3 or OW == 1)):
-        call.leave_undecided()
-
-
-def _depthwise_conv2d_stride(call: DeviceCall) -> None:
-    _, OH, OW, _ = spread(call.shapes["output"], 4)
-    stride_y, stride_x = call.elements("stride", 2)
-    stride = call.given["stride"]
-    if stride_y > 3 and OH != 1 or (stride_x > 3 and OW != 1):
-        call.refuse(f"the strides are {show(stride)}, and the device's are at most 3")
-    elif not ((stride_y <= 3 or OH == 1) and (stride_x <= 3 or OW == 1)):
-        call.leave_undecided()
-
-
-def _transpose_conv2d_stride(call: DeviceCall) -> None:
-    _, IH, IW, _ = spread(call.shapes["input"], 4)
-    _, KH, KW, _ = spread(call.shapes["weight"], 4)
-    _, OH, OW, _ = spread(call.shapes["output"], 4)
-    stride_y, stride_x = call.elements("stride", 2)
-    stride = call.given["stride"]
-    y = smaller(stride_y, (OH - 1) * stride_y + 1)
-    x = smaller(stride_x, (OW - 1) * stride_x + 1)
-    if (y != x or y > 2) and (y != 1 or x != 2 or IH != 1 or (KH != 1)) and (y != 2 or x != 1 or IW != 1 or (KW != 1)):
-        call.refuse(
-            f"the strides are {show(stride)} for an output of {OH} by {OW}, and the device enlarges "
-            "both axes by 1 or both by 2"
-        )
-    elif not (
-        y == x
-        and y <= 2
-        or (y == 1 and x == 2 and (IH == 1) and (KH == 1))
-        or (y == 2 and x == 1 and (IW == 1) and (KW == 1))
-    ):
-        call.leave_undecided()
-
-
-def _flat_kernel(call: DeviceCall) -> None:
-    _, KD, _, _, _ = spread(call.shapes["weight"], 5)
-    if KD != 1:
-        call.refuse(f"the kernel's depth is {KD}, and the device has only 1")
-    elif not KD == 1:
         call.leave_undecided()
 
 
@@ -366,7 +419,7 @@ def _nearest_only(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _one_type(call: DeviceCall) -> None:
+def _reduce_min_one_type(call: DeviceCall) -> None:
     if not call.passed("narrow-types"):
         return
     if call.preceded_by(
@@ -414,6 +467,42 @@ def _one_type(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _narrowing(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if not call.passed("fused") or in_t != "i48" or NC != 1:
+        return
+    if (
+        in_t == "i48"
+        and NC == 1
+        and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        and (
+            call.followed_by("output", "CAST")
+            or call.followed_by("output", "NEGATE")
+            or call.followed_by("output", "ARGMAX")
+            or call.followed_by("output", "RESIZE")
+            or call.followed_by("output", "CONV3D")
+            or call.followed_by("output", "TRANSPOSE_CONV2D")
+        )
+    ):
+        call.refuse(
+            "it narrows 48 bits at a scale of 1, and Vela then hands those bits to the next operator, "
+            "which cannot take them"
+        )
+    elif not (
+        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+        or (
+            not call.followed_by("output", "CAST")
+            and (not call.followed_by("output", "NEGATE"))
+            and (not call.followed_by("output", "ARGMAX"))
+            and (not call.followed_by("output", "RESIZE"))
+            and (not call.followed_by("output", "CONV3D"))
+            and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+        )
+    ):
+        call.leave_undecided()
+
+
 def _stride_after_pad(call: DeviceCall) -> None:
     _, OH, OW, _ = spread(call.shapes["output"], 4)
     stride_y, stride_x = call.elements("stride", 2)
@@ -441,16 +530,6 @@ def _stride_after_pad(call: DeviceCall) -> None:
             )
         ),
     ):
-        call.leave_undecided()
-
-
-def _argmax_size(call: DeviceCall) -> None:
-    shape1 = call.shapes["input"]
-    if not call.passed("channels"):
-        return
-    if size(sliced(shape1, None, -1)) > 65536:
-        call.refuse(f"it makes {show(size(sliced(shape1, None, -1)))} searches, and the device makes at most 65536")
-    elif not size(sliced(shape1, None, -1)) <= 65536:
         call.leave_undecided()
 
 
@@ -527,6 +606,63 @@ def _factor(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _resize_one_type(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    if not call.passed("nearest-only") or IH != 1 or IW != 1:
+        return
+    if (
+        IH == 1
+        and IW == 1
+        and call.followed_by(
+            "output",
+            "RESCALE",
+            lambda call: (
+                call.types["in_t"] != call.types["out_t"]
+                and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+            ),
+        )
+    ):
+        call.refuse("a RESCALE after it changes the type at a scale of 1, and Vela fails on the two together")
+    elif not not call.followed_by(
+        "output",
+        "RESCALE",
+        lambda call: (
+            not (
+                call.types["in_t"] == call.types["out_t"]
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+            )
+        ),
+    ):
+        call.leave_undecided()
+
+
+def _aligned_alone(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    scale_y_n, scale_y_d, scale_x_n, _ = call.elements("scale", 4)
+    if (
+        not call.passed("factor", "nearest-only")
+        or (IH <= 1 and IW <= 1)
+        or same(call.values("scale"), (1, 1, 1, 1))
+        or (scale_y_d == 2 and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2)))
+    ):
+        return
+    if (
+        (IH > 1 or IW > 1)
+        and differ(call.values("scale"), (1, 1, 1, 1))
+        and (scale_y_d != 2 or differ(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2)))
+        and (
+            call.followed_by("output", "CONCAT", lambda call: call.given["axis"] > 0)
+            or call.followed_by("output", "PAD")
+        )
+    ):
+        call.refuse("it aligns corners, and Vela cannot write such a result into the CONCAT or PAD that follows")
+    elif not (
+        not call.followed_by("output", "CONCAT", lambda call: not call.given["axis"] <= 0)
+        and (not call.followed_by("output", "PAD"))
+    ):
+        call.leave_undecided()
+
+
 DEVICE = DeviceTable(
     "ethos-u55",
     target="TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
@@ -570,6 +706,7 @@ DEVICE = DeviceTable(
         "VARIABLE_WRITE",
     ),
     prefer="speed",
+    passthrough=False,
     limits=(
         LimitTable(
             "no-bool",
@@ -577,6 +714,14 @@ DEVICE = DeviceTable(
             _concat_no_bool,
             "illegal",
             "The data is not boolean.",
+            "Hold the values as int8, with 0 for false and 1 for true.",
+        ),
+        LimitTable(
+            "no-bool",
+            ("CONST",),
+            _const_no_bool,
+            "illegal",
+            "A constant that the graph returns is not boolean.",
             "Hold the values as int8, with 0 for false and 1 for true.",
         ),
         LimitTable(
@@ -620,6 +765,14 @@ DEVICE = DeviceTable(
             "SLICE the matrices, and join or add the products.",
         ),
         LimitTable(
+            "rank",
+            ("REDUCE_MIN",),
+            _rank,
+            "illegal",
+            "Above a rank of 4, no RESHAPE stands next to it.",
+            "Join axes, so that the rank is at most 4.",
+        ),
+        LimitTable(
             "channels",
             ("AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "MAX_POOL2D", "RESIZE", "TRANSPOSE_CONV2D"),
             _avg_pool2d_channels,
@@ -637,19 +790,69 @@ DEVICE = DeviceTable(
         ),
         LimitTable(
             "int8-only",
-            ("CONV3D", "TRANSPOSE_CONV2D"),
-            _conv3d_int8_only,
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_int8_only,
             "illegal",
             "The input is int8. Vela lists int16 too, but cannot join the RESCALE to it that 48 bits need.",
             "Quantize this layer to int8.",
         ),
         LimitTable(
+            "stride",
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_stride,
+            "illegal",
+            "The strides are both 1 or both 2, except along an axis on which the input and the kernel have the size 1.",
+            "Upsample in several steps of 2.",
+        ),
+        LimitTable(
+            "int8-only",
+            ("CONV3D",),
+            _conv3d_int8_only,
+            "illegal",
+            "The input is int8 if there is a stride or any padding along the depth.",
+            "Quantize this layer to int8.",
+        ),
+        LimitTable(
+            "flat-kernel",
+            ("CONV3D",),
+            _flat_kernel,
+            "illegal",
+            "The kernel has a depth of 1.",
+            "Add up one 2D convolution for each layer of the kernel.",
+        ),
+        LimitTable(
             "rescaled",
-            ("CONV2D", "DEPTHWISE_CONV2D"),
+            ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D"),
             _rescaled,
             "illegal",
             "A 48-bit result goes only to a RESCALE.",
             "Put a RESCALE straight after the convolution, and use only its result.",
+        ),
+        LimitTable(
+            "stride",
+            ("CONV2D",),
+            _conv2d_stride,
+            "illegal",
+            "The strides are at most 3. It may have more if it has no padding and no dilation.",
+            "Use a stride of at most 3, or a plain convolution with VALID padding and no dilation.",
+        ),
+        LimitTable(
+            "stride",
+            ("DEPTHWISE_CONV2D",),
+            _depthwise_conv2d_stride,
+            "illegal",
+            "The strides are at most 3. One that spreads a single channel over several may have more if"
+            " it has no padding and no dilation.",
+            "Use a stride of at most 3, or a plain convolution with VALID padding and no dilation.",
+        ),
+        LimitTable(
+            "stride",
+            ("CONV3D",),
+            _conv3d_stride,
+            "illegal",
+            "The strides are at most 3. One with a depth and a depth stride of 1 may have more if it "
+            "has no padding and no dilation.",
+            "Use a stride of at most 3, or a plain convolution with VALID padding and no dilation.",
         ),
         LimitTable(
             "fused",
@@ -666,46 +869,6 @@ DEVICE = DeviceTable(
             "illegal",
             "A window with a stride above 3 has no padding.",
             "Use VALID padding, or a stride of at most 3.",
-        ),
-        LimitTable(
-            "stride",
-            ("CONV2D",),
-            _conv2d_stride,
-            "illegal",
-            "A convolution with a stride above 3 has no padding and no dilation.",
-            "Use VALID padding and no dilation, or a stride of at most 3.",
-        ),
-        LimitTable(
-            "stride",
-            ("CONV3D",),
-            _conv3d_stride,
-            "illegal",
-            "The strides over the height and the width are at most 3.",
-            "Use a stride of at most 3.",
-        ),
-        LimitTable(
-            "stride",
-            ("DEPTHWISE_CONV2D",),
-            _depthwise_conv2d_stride,
-            "illegal",
-            "The strides over the height and the width are at most 3.",
-            "Use a stride of at most 3.",
-        ),
-        LimitTable(
-            "stride",
-            ("TRANSPOSE_CONV2D",),
-            _transpose_conv2d_stride,
-            "illegal",
-            "The strides are both 1 or both 2, except along an axis on which the input and the kernel have the size 1.",
-            "Upsample in several steps of 2.",
-        ),
-        LimitTable(
-            "flat-kernel",
-            ("CONV3D",),
-            _flat_kernel,
-            "illegal",
-            "The kernel has a depth of 1.",
-            "Add up one 2D convolution for each layer of the kernel.",
         ),
         LimitTable(
             "padded-kernel",
@@ -758,27 +921,27 @@ DEVICE = DeviceTable(
         LimitTable(
             "one-type",
             ("REDUCE_MIN",),
-            _one_type,
+            _reduce_min_one_type,
             "illegal",
             "No RESCALE next to it changes only the type.",
             "Change the type with CAST.",
         ),
         LimitTable(
+            "narrowing",
+            ("RESCALE",),
+            _narrowing,
+            "illegal",
+            "What narrows 48 bits at a scale of 1 is not used only by an operator that Vela rewrites, such as CAST.",
+            "Make the RESCALE per-channel, which keeps the two apart.",
+        ),
+        LimitTable(
             "stride-after-pad",
-            ("CONV2D",),
+            ("CONV2D", "DEPTHWISE_CONV2D"),
             _stride_after_pad,
             "illegal",
             "A convolution with a stride above 3 does not follow a PAD of zeros, which Vela would make "
             "its own padding.",
             "Add the zeros with CONCAT, or use a stride of at most 3.",
-        ),
-        LimitTable(
-            "size",
-            ("ARGMAX",),
-            _argmax_size,
-            "illegal",
-            "It makes at most 65,536 searches.",
-            "SLICE the tensor, or return the scores and find the greatest on the host.",
         ),
         LimitTable(
             "factor",
@@ -787,6 +950,22 @@ DEVICE = DeviceTable(
             "illegal",
             "It enlarges a batch of 1 by 2, 4 or 8, with half-pixel centres or with aligned corners.",
             "Enlarge the height and the width alike, by 2, 4 or 8.",
+        ),
+        LimitTable(
+            "one-type",
+            ("RESIZE",),
+            _resize_one_type,
+            "illegal",
+            "If it spreads one pixel, no RESCALE after it changes only the type.",
+            "Change the type before the RESIZE.",
+        ),
+        LimitTable(
+            "aligned-alone",
+            ("RESIZE",),
+            _aligned_alone,
+            "illegal",
+            "A result with aligned corners does not go straight to a CONCAT or a PAD.",
+            "Use half-pixel centres.",
         ),
     ),
 )

@@ -8,5 +8,6 @@ DEVICE = DeviceTable(
     target="ethos-u55",
     operators=None,
     prefer=None,
+    passthrough=True,
     limits=(),
 )

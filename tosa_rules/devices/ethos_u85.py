@@ -5,8 +5,30 @@ from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
 from tosa_rules.language import at, show, smaller, spread
 
 
-def _constant_weights(call: DeviceCall) -> None:
+def _undefined(call: DeviceCall) -> None:
+    operator_name = call.given["operator_name"]
+    if True:
+        call.refuse(f"the device cannot run the custom operator {operator_name}")
+    elif not False:
+        call.leave_undecided()
+
+
+def _transpose_conv2d_constant_weights(call: DeviceCall) -> None:
     if not call.is_constant("weight") or not call.is_constant("bias"):
+        call.refuse("the weights or the bias are computed at run time, and the device needs constants here")
+    elif not (call.is_constant("weight") and call.is_constant("bias")):
+        call.leave_undecided()
+
+
+def _conv3d_constant_weights(call: DeviceCall) -> None:
+    _, KD, _, _, _ = spread(call.shapes["weight"], 5)
+    pad_d0, pad_d1, _, _, _, _ = call.elements("pad", 6)
+    stride_d, _, _ = call.elements("stride", 3)
+    if KD <= 1 and stride_d <= 1 and (pad_d0 + pad_d1 <= 0):
+        return
+    if (KD > 1 or stride_d > 1 or pad_d0 + pad_d1 > 0) and (
+        not call.is_constant("weight") or not call.is_constant("bias")
+    ):
         call.refuse("the weights or the bias are computed at run time, and the device needs constants here")
     elif not (call.is_constant("weight") and call.is_constant("bias")):
         call.leave_undecided()
@@ -59,18 +81,99 @@ def _widened_input(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _narrowing(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if in_t != "i48" or NC != 1:
+        return
+    if (
+        in_t == "i48"
+        and NC == 1
+        and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        and (
+            call.followed_by("output", "CAST")
+            or call.followed_by("output", "NEGATE")
+            or call.followed_by("output", "ABS")
+            or call.followed_by("output", "CLZ")
+            or call.followed_by("output", "BITWISE_NOT")
+            or call.followed_by("output", "CONV3D")
+            or call.followed_by("output", "TRANSPOSE_CONV2D")
+        )
+    ):
+        call.refuse(
+            "it narrows 48 bits at a scale of 1, and Vela then hands those bits to the next operator, "
+            "which cannot take them"
+        )
+    elif not (
+        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+        or (
+            not call.followed_by("output", "CAST")
+            and (not call.followed_by("output", "NEGATE"))
+            and (not call.followed_by("output", "ABS"))
+            and (not call.followed_by("output", "CLZ"))
+            and (not call.followed_by("output", "BITWISE_NOT"))
+            and (not call.followed_by("output", "CONV3D"))
+            and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+        )
+    ):
+        call.leave_undecided()
+
+
+def _before_rescale(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    if in_t != "bool":
+        return
+    if in_t == "bool" and call.followed_by(
+        "output",
+        "RESCALE",
+        lambda call: (
+            spread(call.shapes["multiplier"], 1)[0] > 1
+            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+        ),
+    ):
+        call.refuse("a per-channel RESCALE follows whose first scale is 1, and Vela crashes on the two together")
+    elif not not call.followed_by(
+        "output",
+        "RESCALE",
+        lambda call: (
+            not (
+                spread(call.shapes["multiplier"], 1)[0] <= 1
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+            )
+        ),
+    ):
+        call.leave_undecided()
+
+
 DEVICE = DeviceTable(
     "ethos-u85",
-    target="TOSA-1.0+INT+int16+int4+controlflow+variable+doubleround+inexactround+8k",
+    target="TOSA-1.0+INT+int16+int4+variable+controlflow+doubleround+inexactround+8k",
     operators=None,
     prefer="speed",
+    passthrough=False,
     limits=(
         LimitTable(
+            "undefined",
+            ("CUSTOM",),
+            _undefined,
+            "illegal",
+            "There is no custom operator, since a .tosa file cannot leave one to the CPU.",
+            "Use TOSA's own operators in its place, or cut the graph there.",
+        ),
+        LimitTable(
             "constant-weights",
-            ("CONV3D", "TRANSPOSE_CONV2D"),
-            _constant_weights,
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_constant_weights,
             "illegal",
             "The weights and the bias are constants.",
+            "Freeze the weights into the model.",
+        ),
+        LimitTable(
+            "constant-weights",
+            ("CONV3D",),
+            _conv3d_constant_weights,
+            "illegal",
+            "The weights and the bias are constants, unless it is a CONV2D on each layer.",
             "Freeze the weights into the model.",
         ),
         LimitTable(
@@ -88,6 +191,23 @@ DEVICE = DeviceTable(
             "illegal",
             "An int16 input is not just an int8 tensor that a RESCALE has widened.",
             "Convolve the int8 tensor itself, with its zero point.",
+        ),
+        LimitTable(
+            "narrowing",
+            ("RESCALE",),
+            _narrowing,
+            "illegal",
+            "What narrows 48 bits at a scale of 1 is not used only by a unary operator, a CONV3D or a "
+            "TRANSPOSE_CONV2D.",
+            "Make the RESCALE per-channel, which keeps the two apart.",
+        ),
+        LimitTable(
+            "before-rescale",
+            ("CAST",),
+            _before_rescale,
+            "illegal",
+            "Booleans are not cast and then rescaled for each channel, with a scale of 1 for the first.",
+            "Use MUL for the scales of the channels.",
         ),
     ),
 )

@@ -70,8 +70,7 @@ def _write_device(page: Page, device: Device) -> None:
 def _rule_named(name: str, target: Target) -> Rule | None:
     owner, _, rest = name.partition(".")
     if owner.lower() in PRESETS:
-        operator_name, _, limit = rest.partition(".")
-        return find_rule(f"{owner.lower()}.{operator_name.upper()}.{limit.lower()}")
+        return next((each.rule for each in device_named(owner).limits if each.rule.id.lower() == name.lower()), None)
     return find_rule(f"{owner.upper()}.{rest.lower()}", target.version) or find_rule(name.lower())
 
 

@@ -41,9 +41,9 @@ def _device_rules(name: str) -> dict[str, Rule]:
 
 
 def is_about_a_device(rule_id: str) -> bool:
-    """Whether it has the form `device.OPERATOR.name`."""
+    """Whether it has the form `device.OPERATOR.name` or `device.graph.name`."""
     device, *rest = rule_id.split(".")
-    return len(rest) == 2 and device == device.lower() and any(rest[0] in operator_names(each) for each in VERSIONS)
+    return len(rest) == 2 and device == device.lower() and (rest[0] == "graph" or rest[0].isupper())
 
 
 def rules_named_by(findings: Iterable[Finding], limits: Iterable[Limit]) -> dict[str, Rule]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from tosa_rules import operator_names
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
+from tosa_validator.core.rules import Limit
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.limits import DescribedLimit
+from tosa_validator.devices.limits import DescribedLimit, PassthroughLimit
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS
 
 # The name of the limit that refuses an operator altogether.
@@ -21,10 +22,14 @@ def described(table: DeviceTable, base: Device, file: str | None = None) -> Devi
         offered = [name for name in offered if name in table.operators or name in CONSTANT_OPERATORS]
     tables = [(name, each.table, each.file) for each in inherited if (name := each.operator) not in lacking]
     tables += [(name, limit, file) for limit in table.limits for name in limit.operators]
-    limits = [DescribedLimit(table.name, name, limit, origin) for name, limit, origin in tables if name in offered]
+    limits: list[Limit] = [
+        DescribedLimit(table.name, name, limit, origin) for name, limit, origin in tables if name in offered
+    ]
     for name in operator_names(base.target.version):
         if name not in offered:
             limits.append(DescribedLimit(table.name, name, _absence(table.name, name), None))
+    if not table.passthrough or any(isinstance(each, PassthroughLimit) for each in base.limits):
+        limits.append(PassthroughLimit(table.name))
     prefers_speed = base.prefers_speed if table.prefer is None else table.prefer == "speed"
     return Device(
         base.target, table.name, limits, prefers_speed=prefers_speed, spelling=file, accelerator=base.accelerator

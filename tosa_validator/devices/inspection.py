@@ -12,7 +12,7 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Key, Location, key_of
 from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices import rules
-from tosa_validator.devices.limits import DescribedLimit, FunctionLimit
+from tosa_validator.devices.limits import DescribedLimit, FunctionLimit, PassthroughLimit
 from tosa_validator.devices.neighbours import LeftOpen, Neighbours
 from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.context import Context
@@ -20,7 +20,7 @@ from tosa_validator.engine.node_cache import NodeCache
 from tosa_validator.engine.outline import Outline
 from tosa_validator.engine.tensors import CONSTANT, INPUT
 from tosa_validator.graph.constants import Constant, Splat
-from tosa_validator.graph.nodes import Graph, Node, Region
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.graph.traversal import is_opaque, location_of, regions_within
 
 
@@ -40,10 +40,19 @@ class Inspection:
         self.context = Context(target)
         self._nodes = NodeCache(self.context)
         self.steps = limits.SPARE_LIMIT_STEPS
+        self._asked_about: dict[Node, InspectedCall | None] = {}
         self._counted: set[Constant] = set()
         self.neighbours: Neighbours | None = None
 
     def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
+        for limit in self._limits.get(None, ()):
+            for scope, entry in enumerate(graph.entries if isinstance(limit, PassthroughLimit) else ()):
+                inputs = set(entry.inputs)
+                for tensor in filter(inputs.__contains__, entry.outputs):
+                    yield (
+                        Fault(limit.rule, "the graph returns this input as it is"),
+                        Location(tensor=tensor.name, scope=scope),
+                    )
         declared = [node for node in graph.variables if node.origin and node.origin.index is not None]
         for scope, region in (0, Region("", [], declared, [])), *enumerate(regions_within(graph.entries)):
             self.neighbours = Neighbours(region)
@@ -52,6 +61,9 @@ class Inspection:
                 if key_of(location) not in skipped and not is_opaque(node):
                     faults = [*self._faults(node), *(each.fault(node, location) for each in self._functions)]
                     yield from ((fault, location) for fault in faults if fault)
+            for tensor in region.outputs:
+                place = Location(tensor=tensor.name, scope=scope)
+                yield from ((fault, place) for fault in self._literal_faults(tensor))
 
     def of_trial(self, nodes: Sequence[Node]) -> Iterator[Fault]:
         self.neighbours = Neighbours(Region("", [], list(nodes), []))
@@ -64,11 +76,15 @@ class Inspection:
 
     def _faults(self, node: Node) -> Iterator[Fault]:
         yield from self._own_faults(node)
-        # A constant that no node gives is written as a node, so it must meet that node's limits.
         for tensor in node.inputs:
-            op = "CONST_SHAPE" if tensor.dtype == "shape" else "CONST"
-            if op in self._limits and tensor.data is not None and tensor not in self.around().writers:
-                yield from self._own_faults(Node(op, (), (tensor,)))
+            if tensor.data is not None:
+                yield from self._literal_faults(tensor)
+
+    def _literal_faults(self, tensor: Tensor) -> Iterator[Fault]:
+        """A constant that no node gives is written as a node, so it must meet that node's limits."""
+        op = "CONST_SHAPE" if tensor.dtype == "shape" else "CONST"
+        if op in self._limits and tensor.data is not None and tensor not in self.around().writers:
+            yield from self._own_faults(Node(op, (), (tensor,)))
 
     def around(self) -> Neighbours:
         if self.neighbours is None:
@@ -81,10 +97,16 @@ class Inspection:
             return
         self._allow_for(node)
         call = self.call(node)
+        if call is None:
+            yield _undecided(described[0], "the operator is malformed")
+            return
         for limit in described:
-            if call is None:
-                yield _undecided(limit, "the operator is malformed")
-            elif fault := self._ask(limit, call):
+            try:
+                fault = self._ask(limit, call)
+            except TooMuchWork:
+                yield _undecided(limit, f"the limits of {limit.file} take too much work")
+                return
+            if fault:
                 if fault.rule.kind != "warning" and fault.rule.id not in self._accepted:
                     call.found.failed.add(limit.table.name)
                 yield fault
@@ -95,8 +117,6 @@ class Inspection:
             limit.table.check(call)
         except LeftOpen:
             call.is_undecided = True
-        except TooMuchWork:
-            return _undecided(limit, f"the limits of {limit.file} take too much work")
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             if call.is_sound:
                 place = f"{limit.file or limit.rule.id}: [{limit.operator}.{limit.table.name}]"
@@ -116,6 +136,12 @@ class Inspection:
             if tensor.data and tensor.data.known and not isinstance(tensor.data, Splat):
                 self.steps += 0 if tensor.data in self._counted else limits.LIMIT_STEPS_PER_VALUE * tensor.data.count
                 self._counted.add(tensor.data)
+
+    def neighbour(self, node: Node) -> InspectedCall | None:
+        """Kept, since a node with many inputs is the neighbour of as many."""
+        if node not in self._asked_about:
+            self._asked_about[node] = self.call(node)
+        return self._asked_about[node]
 
     def call(self, node: Node) -> InspectedCall | None:
         """None if the node's operands cannot be told apart."""
@@ -181,7 +207,7 @@ class InspectedCall(NodeCall, DeviceCall):
     def _is(self, node: Node | None, meets: Callable[[DeviceCall], object] | None) -> bool:
         if node is None or meets is None:
             return node is not None
-        call = self._inspection.call(node)
+        call = self._inspection.neighbour(node)
         self.is_sound &= call is not None and call.is_sound
         if call is None:
             raise ValueError(f"the {node.op} next to it is malformed")

@@ -28,6 +28,14 @@ class DescribedLimit(Limit):
         self.rule = Rule(rule_id, table.kind, table.meaning, table.hint, acceptable=True)
 
 
+class PassthroughLimit(Limit):
+    """The graph returns none of its inputs as it is. No operator is there for a limit in the language to be about."""
+
+    def __init__(self, device: str) -> None:
+        meaning, hint = "No input of the graph is also one of its results.", "Pass it through an IDENTITY."
+        self.rule = Rule(f"{id_prefix(device)}.graph.passthrough", "illegal", meaning, hint, acceptable=True)
+
+
 def id_prefix(device: str) -> str:
     """The ids of a device's rules are `device.OPERATOR.name`, with nothing in them that a shell would mind."""
     return "".join(each if each.isalnum() or each == "_" else "-" for each in device.lower())

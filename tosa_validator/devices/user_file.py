@@ -40,7 +40,8 @@ def _load(path: Path, base_named: Callable[[str], Device]) -> Device:
         check = bounded_function(code.body)
         limits.append(LimitTable(each.name, tuple(code.operators), check, each.kind, each.meaning, each.hint))
     operators = None if file.operators is None else tuple(file.operators)
-    return described(DeviceTable(file.name, file.target, operators, file.prefer, tuple(limits)), base, str(path))
+    table = DeviceTable(file.name, file.target, operators, file.prefer, file.passthrough, tuple(limits))
+    return described(table, base, str(path))
 
 
 def _vocabulary(version: str) -> Vocabulary:

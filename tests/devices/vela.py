@@ -1,0 +1,47 @@
+"""Vela as a judge. It runs in forks of one process, since it is slow to import and can abort."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+
+def need_vela():
+    pytest.importorskip("ethosu.regor", reason="needs ethos-u-vela: pip install -e '.[oracles]'")
+
+
+def compiled(folder, jobs):
+    """For each pair of a .tosa file's bytes and an accelerator, whether Vela puts all of it on the NPU."""
+    need_vela()
+    for number, (data, accelerator) in enumerate(jobs):
+        (folder / f"{number:05}.{accelerator}.tosa").write_bytes(data)
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run([sys.executable, "-P", __file__, folder], capture_output=True, check=True, env=environment)
+    return [word == b"True" for word in done.stdout.split()]
+
+
+def _compiles(path, vela):
+    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w+") as log:
+        if not (child := os.fork()):
+            status = 1
+            try:
+                os.dup2(log.fileno(), 1)
+                os.dup2(log.fileno(), 2)
+                status = vela.main([str(path), "--accelerator-config", path.suffixes[0][1:], "--output-dir", folder])
+                sys.stdout.flush()
+            finally:
+                os._exit(status or 0)
+        failed = os.waitpid(child, 0)[1]
+        log.seek(0)
+        return not failed and bool(re.search(r"CPU operators = 0\b", log.read()))
+
+
+if __name__ == "__main__":
+    from ethosu.vela import vela
+
+    for each in sorted(Path(sys.argv[1]).glob("*.tosa")):
+        print(_compiles(each, vela), flush=True)
