@@ -89,6 +89,18 @@ def test_state_is_a_cause_only_without_variables():
     assert stateful().check("TOSA-1.0+INT+doubleround+variable").causes == ()
 
 
+def test_a_device_is_said_to_lack_the_operator_that_the_user_wrote():
+    chain = Chain().dense()
+    report = chain.then("LESS", "BOOL", chain.x).check("ethos-u55")
+    assert blamed(report) == [("missing-operators", ["LESS"])]
+    assert chain.check("ethos-u55", accept_operator=1).conforms
+
+
+def test_an_error_with_no_cause_comes_before_a_warning_with_one():
+    text = str(masked(4e6).then("Mystery").dense().check())
+    assert text.index("Mystery") < text.index("Warning")
+
+
 def test_floats_are_no_cause_where_the_target_has_them():
     assert blamed(Chain("FLOAT32").dense().argmax().check(None)) == [("int64", ["ARG_MAX"])]
 

@@ -22,7 +22,8 @@ class Edge:
     """A float or int64 input or output, `outer`, that the model does nothing with but convert.
 
     `conversions` are QUANTIZE, DEQUANTIZE or CAST. An input may have several, and outputs may share one. `moves` lie
-    between them and `outer`, and `shape_readers` are the SHAPE operators that read any tensor on the way.
+    between them and `outer`, and `shape_readers` are the SHAPE operators that read any tensor on the way. Of
+    outputs that share a conversion, the first has all of those.
     """
 
     subgraph: Subgraph
@@ -61,14 +62,6 @@ class Flow:
         for op in subgraph.operators:
             for tensor in dict.fromkeys(filter(None, op.inputs)):
                 self.readers[tensor].append(op)
-
-    def origin(self, tensor: Tensor) -> tuple[Tensor, list[Operator]]:
-        """The tensor that this one is a rearrangement of, and the moves that lead from there to here."""
-        moves: dict[Operator, None] = {}
-        while (op := self.writer.get(tensor)) and op not in moves and (moved := _moved_by(op)):
-            moves[op] = None
-            tensor = moved
-        return tensor, list(reversed(moves))
 
     def spread(self, tensor: Tensor) -> tuple[list[Tensor], list[Operator], list[Operator]]:
         """The tensor and all its rearrangements, the moves that make those, and every other operator that reads one."""
@@ -109,10 +102,10 @@ def _at_inputs(flow: Flow) -> Iterator[Edge]:
 
 def _at_outputs(flow: Flow) -> Iterator[Edge]:
     for op in filter(_converts_outwards, flow.subgraph.operators):
-        tensors, _, others = flow.spread(op.outputs[0])
+        tensors, moves, others = flow.spread(op.outputs[0])
         if all(other.type == "SHAPE" for other in others):
-            for outer in filter(flow.outputs.__contains__, tensors):
-                yield Edge(flow.subgraph, outer, False, (op,), tuple(flow.origin(outer)[1]), tuple(others))
+            for at, outer in enumerate(filter(flow.outputs.__contains__, tensors)):
+                yield Edge(flow.subgraph, outer, False, (op,), () if at else tuple(moves), () if at else tuple(others))
 
 
 def _moved_by(op: Operator) -> Tensor | None:

@@ -41,14 +41,14 @@ def result_of(report: ReportData) -> dict[str, Any]:
 
 def causes_of(report: ReportData) -> list[dict[str, Any]]:
     """Each names its findings by their positions in the report."""
-    positions = {finding: at for at, finding in enumerate(report.findings)} if report.causes else {}
+    positions = {id(finding): at for at, finding in enumerate(report.findings)} if report.causes else {}
     return [
         {
             "id": cause.id,
             "severity": cause.severity,
             "summary": cause.summary,
             "culprits": [_location(culprit) for culprit in cause.culprits],
-            "findings": [positions[finding] for finding in cause.findings],
+            "findings": [positions[id(finding)] for finding in cause.findings],
             "advice": cause.advice,
             "code": list(cause.code),
             "command": cause.command,

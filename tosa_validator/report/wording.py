@@ -130,8 +130,8 @@ def others_like(group: Sequence[Finding]) -> list[str]:
 
 def unexplained(report: ReportData) -> list[Finding]:
     """The findings that no cause stands for."""
-    explained = {finding for cause in report.causes for finding in cause.findings}
-    return [finding for finding in report.findings if finding not in explained] if explained else [*report.findings]
+    explained = {id(finding) for cause in report.causes for finding in cause.findings}
+    return [finding for finding in report.findings if id(finding) not in explained]
 
 
 def failing_work(report: ReportData) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tosa_validator.check.diagnosis import kinds
 from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, ModelCase, locations
 from tosa_validator.check.diagnosis.data_flow import downstream, upstream
-from tosa_validator.check.diagnosis.phrases import kinds_of
+from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, kinds_of
 from tosa_validator.check.diagnosis.substitutes import UNROLL
 from tosa_validator.check.diagnosis.work import does_macs
 from tosa_validator.check.edges import Flow
@@ -76,8 +76,5 @@ def _end(case: ModelCase, kind: kinds.Kind, verb: str, customs: list[Operator], 
     flags = "--accept-operator CUSTOM"
     if len(codes) <= _CODES_SPELT:
         flags = " ".join(f"--accept-custom {shlex.quote(code)}" for code in codes)
-    advice = (
-        f"If your runtime has that step, pass {flags}. To do it in the application instead, export the model "
-        "without it."
-    )
+    advice = f"If your runtime has that step, pass {flags}. {CUT_IT_OFF}"
     return Explanation(kind, summary, locations(customs), case.claim_errors(cut), advice, fix_flags=KEEP_THE_BODY)

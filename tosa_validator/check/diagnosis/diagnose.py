@@ -3,9 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tosa_validator.check.diagnosis import custom, floats, graphs, int64, programs, scales, shapes, state
+from tosa_validator.check.diagnosis import (
+    custom,
+    floats,
+    graphs,
+    int64,
+    missing_operators,
+    programs,
+    scales,
+    shapes,
+    state,
+)
 from tosa_validator.check.diagnosis.case import Case, Explanation, ModelCase, position_of
-from tosa_validator.check.diagnosis.data_flow import reached
+from tosa_validator.check.diagnosis.data_flow import subgraphs_run_by
 from tosa_validator.check.diagnosis.fix_command import fix_command
 from tosa_validator.check.diagnosis.work import macs_of_node, macs_of_operator
 from tosa_validator.check.options import Options
@@ -13,8 +23,8 @@ from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.sources import Source
 from tosa_validator.core.findings import Finding
 from tosa_validator.devices.device import Device
-from tosa_validator.formats.tflite.model import callees
 from tosa_validator.report.causes import Cause
+from tosa_validator.report.wording import each_once
 
 # Earlier ones have the first claim on a finding, and come first in the report.
 _OF_MODELS: tuple[Callable[[ModelCase], Iterator[Explanation]], ...] = (
@@ -25,6 +35,7 @@ _OF_MODELS: tuple[Callable[[ModelCase], Iterator[Explanation]], ...] = (
     floats.floating_point,
     int64.int64,
     state.state,
+    missing_operators.missing_operators,
     scales.destroyed_tensor,
     shapes.placeholder_shapes,
 )
@@ -62,14 +73,19 @@ def diagnose(
     command = fix_command(source, [why for _, why in explained], findings, device, options)
     if not parts:
         explained += ((None, why) for why in programs.already_compiled(findings))
-    advised = {each: each.replace(hint=why.advice) for _, why in explained for each in why.findings}
+    # Findings are told apart by identity, since hashing them would take as long as the check.
+    advised = {id(each): _with_hint(each, why.advice) for _, why in explained for each in why.findings}
     causes = _causes(explained, advised, command)
-    diagnosis = Diagnosis([advised.get(each, each) for each in findings], causes)
+    diagnosis = Diagnosis([advised.get(id(each), each) for each in findings], causes)
     # While something is undecided, the shapes are only guesses.
     if any(fails for _, fails in work) and not any(each.kind == "undecided" for each in findings):
         diagnosis.macs = sum(macs for macs, _ in work)
         diagnosis.failing_macs = sum(macs for macs, fails in work if fails)
     return diagnosis
+
+
+def _with_hint(finding: Finding, hint: str) -> Finding:
+    return Finding(finding.rule, finding.kind, finding.detail, hint, finding.location)
 
 
 def _explanations(case: Case) -> list[Explanation]:
@@ -85,16 +101,15 @@ def _work(case: Case, findings: Sequence[Finding]) -> list[tuple[int, bool]]:
     if not isinstance(case, ModelCase):
         return [(sum(map(macs_of_node, nodes)), at in failing) for at, nodes in case.nodes.items()]
     # What an unmappable operator runs is never reached, and fails with it.
-    subgraphs = {subgraph.index: subgraph.operators for subgraph in case.model.subgraphs}
-    unmappable = filter(None, (case.operator_of(each) for each in errors if each.kind == "unmappable"))
-    lost = reached(unmappable, lambda op: (inner for _, index in callees(op) for inner in subgraphs.get(index, ())))
+    unmappable = (case.operator_of(each) for each in errors if each.kind == "unmappable")
+    lost = subgraphs_run_by(case.model, filter(None, unmappable))
     return [
-        (macs_of_operator(op, case.part.resized), op in lost or position_of(op.location) in failing)
+        (macs_of_operator(op, case.part.resized), op.location.scope in lost or position_of(op.location) in failing)
         for op in case.operators
     ]
 
 
-def _causes(explained: Sequence[_Explained], advised: dict[Finding, Finding], command: str | None) -> list[Cause]:
+def _causes(explained: Sequence[_Explained], advised: dict[int, Finding], command: str | None) -> list[Cause]:
     """Parts that have the same cause share it."""
     alike: dict[object, list[_Explained]] = {}
     for part, why in explained:
@@ -102,8 +117,8 @@ def _causes(explained: Sequence[_Explained], advised: dict[Finding, Finding], co
     causes = []
     for group in alike.values():
         first = group[0][1]
-        culprits = tuple(dict.fromkeys(each.in_part(part) for part, why in group for each in why.culprits))
-        findings = tuple(advised[each] for _, why in group for each in why.findings)
+        culprits = tuple(each_once(each.in_part(part) for part, why in group for each in why.culprits))
+        findings = tuple(advised[id(each)] for _, why in group for each in why.findings)
         fix = None if first.fix_flags is None else command
         causes.append(Cause(first.kind.id, first.summary, culprits, findings, first.advice, first.code, fix))
     return causes

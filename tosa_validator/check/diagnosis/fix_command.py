@@ -43,7 +43,7 @@ def fix_command(
 
 def _leaves_nothing(model: Model, curable: Sequence[Explanation], findings: Sequence[Finding]) -> bool:
     """The command accepts nothing, so what is accepted here must be cured too, as conversions at the edges are."""
-    cured = {finding for why in curable for finding in why.findings}
+    cured = {id(finding) for why in curable for finding in why.findings}
     at_edges = {position_of(op.location) for edge in edges_of(model) if edge.can_move for op in edge.operators}
-    left = (finding for finding in findings if finding.kind != "warning" and finding not in cured)
+    left = (finding for finding in findings if finding.kind != "warning" and id(finding) not in cured)
     return all(finding.accepted and position_of(finding.location) in at_edges for finding in left)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from tosa_validator.check.diagnosis import kinds, substitutes
 from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, ModelCase, locations, position_of
-from tosa_validator.check.diagnosis.data_flow import downstream, reached, upstream
-from tosa_validator.check.diagnosis.phrases import accepting, kinds_of
+from tosa_validator.check.diagnosis.data_flow import lie_at_the_ends, reached
+from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, accepting, kinds_of
 from tosa_validator.check.diagnosis.work import does_macs
 from tosa_validator.check.edges import FLOATS, MOVES, Edge, edges_of
 from tosa_validator.core.findings import Finding, Location
@@ -124,9 +124,9 @@ def _sections(case: ModelCase, inside: list[Operator]) -> Iterator[Explanation]:
     else:
         summary = "The model is quantized, but passes values through floating point without computing on them."
         cure = f"Quantize the whole model in one go, so that its parts meet as integers. {on_cpu}"
-    flags = KEEP_THE_BODY if _lie_at_the_ends(case, members) else None
+    flags = KEEP_THE_BODY if lie_at_the_ends(case.flows, members) else None
     if flags:
-        cure += " To do it in the application, export the model without it."
+        cure += f" {CUT_IT_OFF}"
     yield Explanation(kinds.FLOAT_SECTION, summary, locations(culprits or failing), findings, cure, fix_flags=flags)
 
 
@@ -141,15 +141,6 @@ def _joined_by_floats(case: ModelCase, start: list[Operator], among: set[Operato
                 yield from among.intersection([flow.writer.get(tensor), *flow.readers[tensor]])
 
     return reached(start, neighbours)
-
-
-def _lie_at_the_ends(case: ModelCase, members: list[Operator]) -> bool:
-    """Whether there is an integer body that does most of the work, with none of these operators in its midst."""
-    flow, floats = case.flows[0], set(members)
-    body = [op for op in flow.subgraph.operators if does_macs(op) and op not in floats]
-    if len(case.flows) > 1 or len(body) <= sum(map(does_macs, members)):
-        return False
-    return floats.isdisjoint(upstream(flow, body) & downstream(flow, body))
 
 
 def _edges(case: ModelCase, edges: list[Edge], throughout: bool) -> Iterator[Explanation]:

@@ -70,6 +70,11 @@ STATE = Kind(
     "The model keeps state between runs, and the target has no variables.",
     "Pass the state in and out as tensors, and keep it in the application.",
 )
+MISSING_OPERATORS = Kind(
+    "missing-operators",
+    "An operator of the model becomes TOSA operators that the device does not have.",
+    "Use other operators in its place, or run it on the CPU.",
+)
 UNKNOWN_SHAPE = Kind(
     "unknown-shape",
     "An input has a dimension of unknown size, and TOSA has only fixed shapes.",

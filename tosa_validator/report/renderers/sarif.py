@@ -67,9 +67,9 @@ def _results(report: ReportData) -> Iterator[dict[str, Any]]:
     uri = _uri(Path(report.file))
     target = "" if report.verdict == "error" else f" (target: {checked_against(report)})"
     occurrences: Counter[str] = Counter()
-    causes = {finding: cause for cause in report.causes for finding in cause.findings}
+    causes = {id(finding): cause for cause in report.causes for finding in cause.findings}
     for finding in report.findings:
-        cause = causes.get(finding)
+        cause = causes.get(id(finding))
         identity = _identity(report, finding)
         occurrences[identity] += 1
         yield {

@@ -50,11 +50,13 @@ def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
 def _write_with_causes(page: Page, report: ReportData, in_full: bool) -> None:
     from tosa_validator.report.renderers.text_causes import write_advice, write_causes
 
-    write_causes(page, report.causes)
     others = unexplained(report)
     if in_full:
         others += (each.replace(hint="") for cause in report.causes for each in cause.findings)
-    write_findings(page, others, in_full)
+    write_causes(page, report.causes, "error")
+    write_findings(page, (each for each in others if each.severity == "error"), in_full)
+    write_causes(page, report.causes, "warning")
+    write_findings(page, (each for each in others if each.severity != "error"), in_full)
     _write_facts(page, report, with_needs=in_full or report.conforms)
     write_advice(page, report.causes)
 
@@ -113,5 +115,5 @@ def _write_group(page: Page, group: Sequence[Finding], in_full: bool) -> None:
     page.line("      ", (f"{label(first)}: " if label(first) else "", first.severity), first.detail)
     for line in others_like(group):
         page.line("      ", line)
-    if first.hint:
+    if first.hint and not first.accepted:
         page.line("      ", ("hint: ", "dim"), first.hint)

@@ -11,8 +11,9 @@ _WIDTH = 116
 _RULE_COLUMN = 66
 
 
-def write_causes(page: Page, causes: Sequence[Cause]) -> None:
-    for mark, cause in _marked(causes):
+def write_causes(page: Page, causes: Sequence[Cause], severity: str) -> None:
+    """Those of one severity."""
+    for mark, cause in (marked for marked in _marked(causes) if marked[1].severity == severity):
         page.gap()
         _write_prose(page, mark, f"Warning: {cause.summary}" if cause.severity == "warning" else cause.summary, "bold")
         first, *others = culprit_lines(cause)
