@@ -59,8 +59,10 @@ class Case:
         return not self.target.has("EXT-INT64") and "i64" in self.types_behind(finding)
 
     def lacks_floats(self, finding: Finding) -> bool:
-        has_floats = any(dtype.startswith(("fp", "bf")) for dtype in self.types_behind(finding))
-        return has_floats and not self.target.has("PRO-FP") and not self.lacks_int64(finding)
+        dtypes = self.types_behind(finding)
+        if self.target.has("PRO-FP") or ("i64" in dtypes and not self.target.has("EXT-INT64")):
+            return False
+        return any(dtype.startswith(("fp", "bf")) for dtype in dtypes)
 
     def types_behind(self, finding: Finding) -> set[str]:
         """For a finding about types, those of the TOSA nodes that it is about."""

@@ -107,12 +107,11 @@ def _cell(report: ReportData) -> str:
 
 
 def notes(report: ReportData) -> str:
-    """The causes and rules that block the file, and whatever qualifies the verdict."""
+    """The rules that block the file, and whatever qualifies the verdict."""
     found = list(dict.fromkeys(finding.rule for finding in report.findings if finding.severity == "error"))
     if len(found) > 2:
         found[2:] = [counted(len(found) - 2, "more rule")]
     found += [f"for Vela: {_CHOICES[result.choice]}" for result in report.vela]
-    found[:0] = dict.fromkeys(cause.id for cause in report.causes)
     severities = [finding.severity for finding in report.findings]
     if accepted := severities.count("note"):
         found.append(f"{accepted:,} accepted")
