@@ -225,6 +225,15 @@ def test_a_transposed_convolution_is_one_convolution_for_each_phase(kernel, stri
     assert "TRANSPOSE_CONV2D" in operators(model, None)
 
 
+def test_weights_that_are_computed_at_run_time_take_matmul():
+    operands = [
+        quantized("INT8", (2, 4, 6), offset=7),
+        quantized("INT8", (3, 6)),
+        Value("INT32", (), 0.001, data=[900, 0, -70]),
+    ]
+    assert "MATMUL" in operators(single("FULLY_CONNECTED", operands, quantized("INT8", (), 30.0)), U55)
+
+
 def resize(op, type, size, **options):
     x = quantized(type, (1, 4, 5, 3))
     return single(f"RESIZE_{op}", [x, size], Value(type, (), x.scale, x.zero_point), **options)

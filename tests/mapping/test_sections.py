@@ -138,6 +138,14 @@ def test_a_float_model_comes_to_need_no_integer_profile():
     assert validate(s.m.build()).requires == FP
 
 
+def test_a_device_without_tables_keeps_the_floats(tmp_path):
+    device, s = tmp_path / "board.toml", Section()
+    device.write_text(
+        f'name = "board"\ntarget = "{BOTH}"\n[TABLE.none]\nholds = "1 > 2"\nmeaning = "No."\nhint = "No."\n'
+    )
+    assert "MUL" in operators(assert_witnessed(s.leave(s.op("SQUARE", s.enter())), str(device), inputs=[EVERY]))
+
+
 def test_covered_operators_are_listed_as_conforming():
     s = Section()
     report = validate(s.leave(s.op("SQUARE", s.enter())), INT)

@@ -46,6 +46,7 @@ INSTEAD: dict[str, tuple[str, ...]] = {
     "AVERAGE_POOL_2D": ("windows.with_shorter_strides", "windows.average_by_convolution"),
     "CONV_2D": ("windows.with_shorter_strides",),
     "DEPTHWISE_CONV_2D": ("windows.with_shorter_strides",),
+    "FULLY_CONNECTED": ("matrix.by_matmul",),
     "MAX_POOL_2D": ("windows.with_shorter_strides",),
     "RESIZE_BILINEAR": ("resizing.bilinear_by_convolution",),
     "RESIZE_NEAREST_NEIGHBOR": ("resizing.nearest_by_repeating",),

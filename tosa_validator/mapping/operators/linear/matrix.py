@@ -32,10 +32,16 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     asymmetric = op.options["asymmetric_quantize_inputs"] or weight.tensor.blockwise is not None
     rows = hybrid_input(g, rows, weight, (3,), asymmetric)
     sums = pointwise(g, rows, g.reshape(product.weight, (units, 1, 1, depth)), product.bias, product.zero_points)
+    return finish_rows(op, g, product, sums)
+
+
+def finish_rows(op: Call, g: Builder, product: Product, sums: Tensor) -> Tensor:
+    """From the sums of a FULLY_CONNECTED to its result."""
+    rows = op.operand(0).shape[:-1] if op.options["keep_num_dims"] else (prod(sums.shape[:-1]),)
     # LiteRT's reference kernel rounds once here. TFLite Micro's rounds twice.
     result = product.requantize(g, sums, once=g.rounding != "double")
     result = activate(g, result, op.options["fused_activation_function"], op.output)
-    return g.reshape(result, (*x.shape[:-1], units) if keeps_rank else (sums.shape[0], units))
+    return g.reshape(result, (*rows, sums.shape[-1]))
 
 
 @maps("BATCH_MATMUL")
