@@ -40,6 +40,7 @@ CASES = {
     "embedding": (looked_up().dense(), [("dynamic-range", ["FULLY_CONNECTED", "DEQUANTIZE"])], False),
     "fp16": (Chain("FLOAT32").dense("FLOAT16"), [("float16-weights", ["FULLY_CONNECTED"])], False),
     "edges": (float_io(), [("float-io", ["QUANTIZE", "DEQUANTIZE"])], True),
+    "only an edge": (Chain().reshape(2, 4).dequantize(), [("float-io", ["DEQUANTIZE"])], True),
     "section": (float_section(), [("float-section", ["CUMSUM"])], False),
     "section and edge": (
         float_section().dequantize(),

@@ -31,14 +31,15 @@ def floating_point(case: ModelCase) -> Iterator[Explanation]:
         return
     # CALL_ONCE has no operands, but answers for the variables that it sets up.
     floats = [op for op in case.operators if op.type == "CALL_ONCE" or _handles_floats(op)]
-    if not any(map(_has_quantized_activations, case.operators)):
-        yield from _unquantized(case, floats)
-        return
     edges = [edge for edge in edges_of(case.model) if edge.outer.type in FLOATS]
     at_edges = {op for edge in edges for op in edge.operators}
     inside = [op for op in floats if op not in at_edges and not _unpacks_weights(op)]
-    yield from _sections(case, inside)
-    yield from _edges(case, edges, throughout=not any(map(_handles_floats, inside)))
+    only_edges = not any(map(_handles_floats, inside))
+    if only_edges or any(map(_has_quantized_activations, case.operators)):
+        yield from _sections(case, inside)
+        yield from _edges(case, edges, throughout=only_edges)
+    else:
+        yield from _unquantized(case, floats)
 
 
 def _handles_floats(op: Operator) -> bool:

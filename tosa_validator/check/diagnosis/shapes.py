@@ -20,7 +20,7 @@ def unknown_shape(case: ModelCase) -> Iterator[Explanation]:
     inputs = [each for subgraph in entry_subgraphs(case.model) for each in subgraph.inputs if each.name in names]
     shapes = {each.name: spelled(each.signature or each.shape) for each in inputs}
     stated = listed(f'"{shortened(name)}" is {shape}' for name, shape in shapes.items())
-    flags = " ".join(f"--input-shape {shlex.quote(f'{name}={shape}')}" for name, shape in shapes.items())
+    flags = " ".join(f"--input-shape {shlex.quote(name)}={shape}" for name, shape in shapes.items())
     # What could not be checked may instead follow from an operator that has no mapping.
     if not any(finding.kind == "unmappable" for finding in case.part.findings):
         waiting = case.claim(lambda finding: finding.rule == mapping_rules.NOT_CHECKED.id)
