@@ -115,10 +115,15 @@ def test_a_quantized_divisor_is_tried_without_zeros():
     assert verify_model(single("DIV", [like, like], like)).partings[0].inputs == "random nonzero"
 
 
-def test_an_abort_is_a_message():
-    model = single("LESS", [Value("INT8", (2,), 1.0)] * 2, Value("BOOL"))
-    with pytest.raises(RunError, match="LiteRT cannot run the model, so nothing was compared: it crashed"):
-        verify_model(model, inputs=[[1, 2], [3, 4]])
+def abort(*_):
+    os.abort()
+
+
+def test_an_abort_is_a_message(monkeypatch):
+    """`check` refuses the models that are known to abort LiteRT, so a stand-in does it."""
+    monkeypatch.setattr("tosa_validator.verify.session.run_litert", abort)
+    with pytest.raises(RunError, match="LiteRT cannot run the signature 'sound', so nothing was compared: it crashed"):
+        verify_model(two_signatures(), inputs={"a": np.ones((1, 2))})
 
 
 def test_a_worker_outlasts_a_crash_and_a_hang():
