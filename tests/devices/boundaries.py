@@ -81,10 +81,19 @@ def _narrowing(*readers):
         yield "RESCALE.narrowing", read(unit(wide, "i8", per_channel=True)), read(unit(wide, "i8"))
 
 
+def _shared():
+    depths = 65536, 65537
+    for name in CONVOLUTIONS:
+        yield f"{name}.channels", *(pointwise(name, depth=depth) for depth in depths)
+    for name in POOLS:
+        yield f"{name}.channels", *(pool(name, i8(1, 2, 1, depth), (2, 1)) for depth in depths)
+    yield "RESIZE.channels", *(resize(i8(1, 2, 1, depth), *HALF_PIXEL) for depth in depths)
+    yield "graph.passthrough", op("IDENTITY", [i8(4)]), i8(4)
+
+
 def _u55_types():
     for name, move in _MOVING.items():
         yield f"{name}.no-bool", move(i8(1, 2, 2, 2)), move(t("bool", 1, 2, 2, 2))
-    yield "graph.passthrough", op("IDENTITY", [i8(4)]), i8(4)
     yield "CONST.no-bool", const("i8", [1]), const("bool", [True])
     yield "CAST.no-bool", op("CAST", [t("i32", 4)], "i8"), op("CAST", [i8(4)], "bool")
     yield "CAST.no-bool", op("CAST", [i8(4)], "i32"), op("CAST", [t("bool", 4)], "i8")
@@ -105,7 +114,6 @@ def _u55_types():
 def _u55_windows():
     for name in CONVOLUTIONS:
         yield from _constant_weights(name)
-        yield f"{name}.channels", *(pointwise(name, depth=depth) for depth in (65536, 65537))
     yield "TRANSPOSE_CONV2D.int8-only", *(rescale(pointwise("TRANSPOSE_CONV2D", dtype=each)) for each in WIDE)
     yield "CONV3D.int8-only", *(rescale(pointwise("CONV3D", t(each, 1, 3, 2, 2, 2), stride=(2, 1, 1))) for each in WIDE)
     for name in "CONV2D", "CONV3D", "DEPTHWISE_CONV2D":
@@ -113,7 +121,6 @@ def _u55_windows():
     yield "RESCALE.fused", rescale(op("IDENTITY", [pointwise("CONV2D", dtype="i16")])), rescale(t("i48", 4))
     yield from _narrowing(lambda x: op("CAST", [x], "i16"), lambda x: reduce("ARGMAX", x, 3))
     for name in POOLS:
-        yield f"{name}.channels", *(pool(name, i8(1, 2, 1, depth), (2, 1)) for depth in (65536, 65537))
         yield f"{name}.stride", *(pool(name, i8(1, 13, 2, 1), (2, 1), (each, 1), (1, 0, 0, 0)) for each in (3, 4))
         yield (
             f"{name}.stride",
@@ -135,6 +142,12 @@ def _u55_windows():
 
 
 def _u55_others():
+    negated = op("NEGATE", [t("i16", 8), const("i16", [0]), const("i16", [0])])
+    yield "NEGATE.signed", *(rescale(negated, "i16", output_unsigned=each) for each in (False, True))
+    narrow = rescale(conv(t("i16", 1, 2, 2, 2, 3), (1, 1, 1), name="CONV3D"), "i8", 20000, 40)
+    wide = unit(narrow, "i32")
+    yield "CONV3D.rescaled-once", op("CAST", [narrow], "i32"), op("SUB", [wide, wide])
+    yield "TRANSPOSE.size", *(transpose(i8(rows, 65537), 1, 0) for rows in (1, 2))
     yield "MATMUL.size", *(matmul(i8(1, 1, depth), i8(1, depth, 2)) for depth in (65536, 65537))
     yield "ARGMAX.channels", *(reduce("ARGMAX", i8(2, depth), 1) for depth in (127, 128))
     yield "ARGMAX.channels", *(reduce("ARGMAX", i8(2, 3), axis) for axis in (1, 0))
@@ -145,7 +158,8 @@ def _u55_others():
     yield "TRANSPOSE.size", *(transpose(i8(2, length), 1, 0) for length in (65536, 65537))
     yield "TRANSPOSE.size", *(transpose(t("i32", 2, 2, depth), 1, 0, 2) for depth in (16384, 16385))
     yield "TRANSPOSE.size", *(transpose(i8(2, 2, 2, depth), 1, 0, 2, 3) for depth in (32768, 32769))
-    yield "RESIZE.channels", *(resize(i8(1, 2, 1, depth), *HALF_PIXEL) for depth in (65536, 65537))
+    terms = (unit(i8(1, length), "i32", zero_points=(3, 0)) for length in (65536, 65537))
+    yield "REDUCE_SUM.channels", *(rescale(reduce("REDUCE_SUM", x, 1), multiplier=12345) for x in terms)
     yield "RESIZE.nearest-only", enlarged(2), rescale(resize(i8(1, 2, 2, 1), *HALF_PIXEL, "BILINEAR"), "i8", 1, 4)
     yield "RESIZE.factor", enlarged(8), enlarged(16)
     yield "RESIZE.factor", enlarged(4), enlarged(3)
@@ -160,7 +174,6 @@ def _u85():
     deep = (conv(i8(1, 2, 2, 2, 2), (depth, 2, 2), name="CONV3D", weight=at_run_time) for depth in (1, 2))
     yield "CONV3D.constant-weights", *deep
     custom = op("CUSTOM", [i8(4)], operator_name="mine", domain_name="", implementation_attrs=b"")
-    yield "graph.passthrough", op("IDENTITY", [i8(4)]), i8(4)
     yield "CUSTOM.undefined", op("IDENTITY", [i8(4)]), custom
     for name, kernel in CONVOLUTIONS.items():
         widened = (each(i8(1, *kernel, 2), "i16") for each in (rescale, unit))
@@ -172,9 +185,9 @@ def _u85():
     yield "CAST.before-rescale", rescale(cast, per_channel=True), unit(cast, "i8", per_channel=True)
 
 
-_U55 = [*_u55_types(), *_u55_windows(), *_u55_others()]
+_U55 = [*_shared(), *_u55_types(), *_u55_windows(), *_u55_others()]
 BOUNDARIES = [
     (device, f"{device}.{rule}", inside, outside)
-    for device, boundaries in (("ethos-u55", _U55), ("ethos-u65", _U55), ("ethos-u85", _u85()))
+    for device, boundaries in (("ethos-u55", _U55), ("ethos-u65", _U55), ("ethos-u85", [*_shared(), *_u85()]))
     for rule, inside, outside in boundaries
 ]

@@ -92,6 +92,32 @@ def _rank(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _signed(call: DeviceCall) -> None:
+    in_out_t = call.types["in_out_t"]
+    if in_out_t != "i16":
+        return
+    if in_out_t == "i16" and (
+        call.preceded_by("input1", "RESCALE", lambda call: call.given["input_unsigned"] and call.types["in_t"] == "i16")
+        or call.followed_by(
+            "output", "RESCALE", lambda call: call.given["output_unsigned"] and call.types["out_t"] == "i16"
+        )
+    ):
+        call.refuse("a RESCALE next to it has unsigned 16-bit values, and Vela fails on the two together")
+    elif not (
+        not call.preceded_by(
+            "input1", "RESCALE", lambda call: not (call.given["input_unsigned"] is False or call.types["in_t"] != "i16")
+        )
+        and (
+            not call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: not (call.given["output_unsigned"] is False or call.types["out_t"] != "i16"),
+            )
+        )
+    ):
+        call.leave_undecided()
+
+
 def _avg_pool2d_channels(call: DeviceCall) -> None:
     if at(call.shapes["input"], -1) > 65536:
         call.refuse(f"the input has {at(call.shapes['input'], -1)} channels, and the device takes at most 65536")
@@ -322,11 +348,54 @@ def _reduce_sum_size(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _reduce_sum_channels(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if axis != length(shape1) - 1 or at(shape1, axis) <= 65536:
+        return
+    if (
+        axis == length(shape1) - 1
+        and at(shape1, axis) > 65536
+        and call.followed_by("output", "RESCALE")
+        and call.preceded_by(
+            "input",
+            "RESCALE",
+            lambda call: (
+                call.value("input_zp") != 0 and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+            ),
+        )
+    ):
+        call.refuse(f"it sums {at(shape1, axis)} quantized values, and the device sums at most 65536")
+    elif not (
+        not call.followed_by("output", "RESCALE")
+        or not call.preceded_by(
+            "input",
+            "RESCALE",
+            lambda call: (
+                not (
+                    call.value("input_zp") == 0 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                )
+            ),
+        )
+    ):
+        call.leave_undecided()
+
+
 def _transpose_size(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
     shape1 = call.shapes["input1"]
     perms = call.given["perms"]
-    if in_out_t == "bool" or all(at(perms, i) == i for i in positions(perms)):
+    if (
+        in_out_t == "bool"
+        or size(shape1) <= 16384
+        or all(
+            all(
+                later >= at(perms, i) or smaller(at(shape1, later), at(shape1, at(perms, i))) <= 1
+                for later in sliced(perms, i + 1, None)
+            )
+            for i in positions(perms)
+        )
+    ):
         return
     most = 65536 >> bits(in_out_t) // 32 * 2
     moved = along(positions(perms), [smaller(magnitude(at(perms, i) - i), 1) for i in positions(perms)])
@@ -338,7 +407,14 @@ def _transpose_size(call: DeviceCall) -> None:
     wider = larger(at(shape1, a), at(shape1, b))
     if (
         in_out_t != "bool"
-        and any(at(perms, i) != i for i in positions(perms))
+        and size(shape1) > 16384
+        and any(
+            any(
+                later < at(perms, i) and smaller(at(shape1, later), at(shape1, at(perms, i))) > 1
+                for later in sliced(perms, i + 1, None)
+            )
+            for i in positions(perms)
+        )
         and (
             any(extent > 65536 for extent in shape1)
             or (
@@ -464,6 +540,16 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
             )
         )
     ):
+        call.leave_undecided()
+
+
+def _rescaled_once(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    if not call.passed("int8-only") or in_t != "i16":
+        return
+    if in_t == "i16" and call.followed_by("output", "RESCALE", lambda call: call.followed_by("output", "RESCALE")):
+        call.refuse("two RESCALEs follow it, and Vela may then join neither to it, as 48 bits need")
+    elif not not call.followed_by("output", "RESCALE", lambda call: not not call.followed_by("output", "RESCALE")):
         call.leave_undecided()
 
 
@@ -773,6 +859,14 @@ DEVICE = DeviceTable(
             "Join axes, so that the rank is at most 4.",
         ),
         LimitTable(
+            "signed",
+            ("NEGATE",),
+            _signed,
+            "illegal",
+            "No RESCALE next to it reads or writes unsigned 16-bit values.",
+            "Keep the values signed, or negate them as int32.",
+        ),
+        LimitTable(
             "channels",
             ("AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "MAX_POOL2D", "RESIZE", "TRANSPOSE_CONV2D"),
             _avg_pool2d_channels,
@@ -895,6 +989,14 @@ DEVICE = DeviceTable(
             "Sum over the last axis, or SLICE the tensor and sum the pieces.",
         ),
         LimitTable(
+            "channels",
+            ("REDUCE_SUM",),
+            _reduce_sum_channels,
+            "illegal",
+            "A sum from which a RESCALE removes a zero point, and which is rescaled, has at most 65,536 terms.",
+            "Sum in two steps, or pool first.",
+        ),
+        LimitTable(
             "size",
             ("TRANSPOSE",),
             _transpose_size,
@@ -925,6 +1027,14 @@ DEVICE = DeviceTable(
             "illegal",
             "No RESCALE next to it changes only the type.",
             "Change the type with CAST.",
+        ),
+        LimitTable(
+            "rescaled-once",
+            ("CONV3D",),
+            _rescaled_once,
+            "illegal",
+            "The RESCALE of a 48-bit result does not go straight to another.",
+            "RESHAPE the depth into the batch, and use CONV2D.",
         ),
         LimitTable(
             "narrowing",

@@ -5,6 +5,13 @@ from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
 from tosa_rules.language import at, show, smaller, spread
 
 
+def _channels(call: DeviceCall) -> None:
+    if at(call.shapes["input"], -1) > 65536:
+        call.refuse(f"the input has {at(call.shapes['input'], -1)} channels, and the device takes at most 65536")
+    elif not at(call.shapes["input"], -1) <= 65536:
+        call.leave_undecided()
+
+
 def _undefined(call: DeviceCall) -> None:
     operator_name = call.given["operator_name"]
     if True:
@@ -152,6 +159,14 @@ DEVICE = DeviceTable(
     prefer="speed",
     passthrough=False,
     limits=(
+        LimitTable(
+            "channels",
+            ("AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "MAX_POOL2D", "RESIZE", "TRANSPOSE_CONV2D"),
+            _channels,
+            "illegal",
+            "The input has at most 65,536 channels.",
+            "Split the channels, or reduce them in an earlier layer.",
+        ),
         LimitTable(
             "undefined",
             ("CUSTOM",),
