@@ -42,7 +42,7 @@ _CHECKS = (
     ("LOGISTIC TANH", ("INT8",), "micro:sigmoid"),
     ("RELU6", ("INT8", "INT16"), "micro:relu6"),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", _ANY, "micro:lstm"),
-    ("SUM", _QUANTIZED, "assumed:unscaled_sum"),
+    ("REDUCE_PROD SUM", _QUANTIZED, "assumed:one_scale"),
     ("EMBEDDING_LOOKUP", _FLOAT, "assumed:half_table"),
     ("DEPTHWISE_CONV_2D", _FLOAT, "assumed:scale_for_each_channel"),
     ("GELU", _INT16, "assumed:symmetric_table"),

@@ -10,12 +10,14 @@ from tosa_validator.mapping.hazards.micro import warn_of_disagreement
 _TANH_STEPS = 128
 
 
-def unscaled_sum(op: Call, g: Builder) -> None:
-    if not (op.operand(0).quantized and op.output.quantized):
+def one_scale(op: Call, g: Builder) -> None:
+    """Only a product has a kernel for small integers that are not quantized."""
+    counts = {len(x.tensor.scales) for x in (op.operand(0), op.output)}
+    if counts != {1} and (op.type == "SUM" or counts != {0}):
         detail = (
-            f"LiteRT scales a sum of {op.output.type.lower()}, and with no scale gives zeros. The graph gives the sum"
+            f"LiteRT's {op.output.type.lower()} kernel gives wrong results without one scale on its input and output"
         )
-        g.warn(rules.KERNEL_FAULT, detail, "Cast the input to int32.")
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize both per tensor, or cast the input to int32.")
 
 
 def half_table(op: Call, g: Builder) -> None:

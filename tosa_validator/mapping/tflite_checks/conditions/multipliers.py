@@ -95,7 +95,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("LOG_SOFTMAX SOFTMAX", BOTH, _exponent_grows),
     (_COMPARISONS, LITERT, _compared_scales(("INT8", "UINT8"), float("inf"))),
     (_COMPARISONS, MICRO, _compared_scales(("INT8",), 1)),
-    ("DEQUANTIZE EQUAL NOT_EQUAL", LITERT, _one_int16_scale),
+    ("DEQUANTIZE NOT_EQUAL", LITERT, _one_int16_scale),
     ("ADD_N", MICRO, _inputs_alike),
     ("ADD DIV SUB", MICRO, _plain_int32),
     ("REDUCE_PROD", LITERT, _signed_if_quantized),

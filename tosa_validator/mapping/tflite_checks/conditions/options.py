@@ -31,6 +31,10 @@ def _adjacent_axes(op: Call) -> str | None:
     return f"its axes {axes} are not adjacent" if any(b - a != 1 for a, b in pairwise(axes)) else None
 
 
+def _has_an_axis(op: Call) -> str | None:
+    return "its list of axes is empty" if 0 in op.operand(1).shape else None
+
+
 def _one_index_type(op: Call) -> str | None:
     first, second = op.operand(1).type.lower(), op.operand(2).type.lower()
     return None if first == second else f"its start is {first}, but its size is {second}"
@@ -42,8 +46,11 @@ CONDITIONS: tuple[Condition, ...] = (
     ("MUL", LITERT, in_type("COMPLEX64", _NO_ACTIVATION)),
     ("SVDF", LITERT, in_type("INT8", _option("fused_activation_function", "RELU"))),
     ("SLICE", LITERT, _one_index_type),
+    ("ARG_MAX ARG_MIN", LITERT, _option("output_type", "INT32", "INT64")),
+    ("SHAPE", LITERT, _option("out_type", "INT32", "INT64")),
     ("FAKE_QUANT", LITERT, _option("narrow_range", False)),
     ("RESIZE_BILINEAR", BOTH, _one_alignment),
+    ("REVERSE_V2", LITERT, _has_an_axis),
     ("REVERSE_V2", BOTH, _adjacent_axes),
     ("REVERSE_V2 TRANSPOSE", MICRO, _axes_from_the_front),
 )

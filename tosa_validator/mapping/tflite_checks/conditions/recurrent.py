@@ -9,6 +9,7 @@ from tosa_validator.mapping.tflite_checks.conditions.shapes import rank, stored
 # The places of an LSTM's operands. Those of a second direction come so many later.
 _WEIGHTS, _PROJECTION = (*range(1, 9),), (16, 17)
 _PEEPHOLES, _BIASES, _NORMS = (9, 10, 11), (12, 13, 14, 15), (20, 21, 22, 23)
+_INPUT_GATE = (1, 5, 12)
 _VECTORS = (*_PEEPHOLES, *_BIASES, 17)
 _SECOND_DIRECTION = 17
 _SVDF_BIAS_TOLERANCE = 1e-5
@@ -26,6 +27,24 @@ def _integer_weights_are_stored(op: Call) -> str | None:
     """The kernel adds their rows to the biases as it is set up, unless it normalizes."""
     biases = () if op.optional(_NORMS[-1]) else _BIASES
     return stored(*_WEIGHTS, *_PROJECTION, *biases)(op) if op.output.quantized else None
+
+
+def _parts_are_whole(offset: int = 0) -> Test:
+    def test(op: Call) -> str | None:
+        given = {place for place in range(1, _SECOND_DIRECTION + 1) if op.optional(offset + place)}
+        peepholes = _PEEPHOLES if _INPUT_GATE[0] in given else _PEEPHOLES[1:]
+        for part, places in ("input gate", _INPUT_GATE), ("peepholes", peepholes):
+            if 0 < len(given.intersection(places)) < len(places):
+                return f"it has only some of the operands of its {part}"
+        weights, bias = (place in given for place in _PROJECTION)
+        return "it has a projection's bias without its weights" if bias and not weights else None
+
+    return test
+
+
+def _lists_every_input(op: Call) -> str | None:
+    count = _NORMS[-1] + 1
+    return None if len(op.inputs) == count else f"it lists {len(op.inputs)} inputs, not {count}"
 
 
 def _state_is_by_batch(*places: int) -> Test:
@@ -54,8 +73,12 @@ CONDITIONS: tuple[Condition, ...] = (
     ("SVDF", MICRO, in_type("INT8", _bias_has_the_scale_of_the_sums)),
     ("LSTM", LITERT, _if_full(rank((0, *_WEIGHTS), 2))),
     ("LSTM", LITERT, _if_full(rank((*_VECTORS, *_NORMS), 1))),
+    ("LSTM", LITERT, _if_full(_parts_are_whole())),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole()),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(_SECOND_DIRECTION)),
     ("LSTM", LITERT, _if_full(_integer_weights_are_stored)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *_NORMS), 1)),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", MICRO, _lists_every_input),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _integer_weights_are_stored),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_WEIGHTS), 2)),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_VECTORS), 1)),
