@@ -58,10 +58,13 @@ class Trial:
 
     def inputs(self, make):
         rng = np.random.default_rng(0)
-        return [
-            self.given[x] if x in self.given else make(np.dtype(x.type.lower()), x.shape, x.scale is not None, rng)
-            for x in self.draft.inputs
-        ]
+
+        def made(x):
+            dtype = np.dtype(x.type.lower())
+            # Sums of wide integers from their whole range would overflow, which TOSA leaves unpredictable.
+            return make(dtype, x.shape, x.scale is not None and dtype.itemsize < 4, rng)
+
+        return [self.given[x] if x in self.given else made(x) for x in self.draft.inputs]
 
     def run(self, worker, runtime, makers=_MAKERS):
         """The inputs and outputs, or the refusal. Some kernels refuse only some values, such as a divisor of 0."""

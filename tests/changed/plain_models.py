@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tests.tflite.samples import FIXED_OUTPUTS
 from tosa_validator.formats.tflite.builder import ModelBuilder
 
 # A leading Q asks for a scale and a zero point.
@@ -12,15 +13,6 @@ TYPES = (
     "UINT32", "COMPLEX64",
 )  # fmt: skip
 QUANTIZATION = {"INT8": (0.031, -3), "UINT8": (0.031, 125), "INT16": (1.3e-4, 0)}
-_UNIT = {"INT8": (1 / 256, -128), "UINT8": (1 / 256, 0), "INT16": (1 / 32768, 0)}
-_SIGNED_UNIT = {"INT8": (1 / 128, 0), "UINT8": (1 / 128, 128), "INT16": (1 / 32768, 0)}
-_FIXED_OUTPUTS = {
-    "SOFTMAX": _UNIT,
-    "LOGISTIC": _UNIT,
-    "TANH": _SIGNED_UNIT,
-    "L2_NORMALIZATION": _SIGNED_UNIT,
-    "LOG_SOFTMAX": {"INT8": (1 / 16, 127), "UINT8": (1 / 16, 255)},
-}
 
 
 @dataclass(frozen=True)
@@ -152,6 +144,6 @@ def plain_model(op, operands, results, options, type, m=None):
         return m.constant(operand.values, name, **details)
 
     inputs = [tensor(operand) for operand in operands]
-    kinds = [typed(result, _FIXED_OUTPUTS.get(op, QUANTIZATION)) for result in results]
+    kinds = [typed(result, FIXED_OUTPUTS.get(op, QUANTIZATION)) for result in results]
     m.op(op, inputs, [m.output(name, (), **details) for name, details in kinds], **options)
     return m

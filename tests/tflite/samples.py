@@ -113,7 +113,7 @@ SAMPLES = {builtin: sample for builtins, sample in _SAMPLES.items() for builtin 
 # The output scale and zero point that some kernels insist on, by type.
 _UNIT = {"INT8": (1 / 256, -128), "UINT8": (1 / 256, 0), "INT16": (1 / 32768, 0)}
 _SIGNED_UNIT = {"INT8": (1 / 128, 0), "UINT8": (1 / 128, 128), "INT16": (1 / 32768, 0)}
-_FIXED_OUTPUTS = {
+FIXED_OUTPUTS = {
     "SOFTMAX": _UNIT,
     "LOGISTIC": _UNIT,
     "TANH": _SIGNED_UNIT,
@@ -133,7 +133,7 @@ def sample_model(builtin, type, quantized=False, retyped=None):
             continue
         own = (retyped or {}).get(place) or operand.type or type
         is_output = place >= len(inputs)
-        scale, zero_point = (_FIXED_OUTPUTS.get(builtin, {}) if is_output else {}).get(own, (0.5, 0))
+        scale, zero_point = (FIXED_OUTPUTS.get(builtin, {}) if is_output else {}).get(own, (0.5, 0))
         is_scaled = quantized and "INT" in own and operand.values is None
         details = {"scale": scale, "zero_point": zero_point} if is_scaled else {}
         if is_output:

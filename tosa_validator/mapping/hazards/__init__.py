@@ -47,6 +47,7 @@ _CHECKS = (
     ("DEPTHWISE_CONV_2D", _FLOAT, "assumed:scale_for_each_channel"),
     ("GELU", _INT16, "assumed:symmetric_table"),
     ("BATCH_MATMUL", ("INT32",), "assumed:raw_products"),
+    ("STABLEHLO_SHIFT_LEFT", _ANY, "assumed:one_shape"),
     ("TANH", ("INT8",), "assumed:tanh_scale"),
     ("SPACE_TO_BATCH_ND", ("INT8",), "assumed:zero_padding"),
 )

@@ -45,6 +45,12 @@ def raw_products(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Quantize the operands with a zero point of 0.")
 
 
+def one_shape(op: Call, g: Builder) -> None:
+    if op.operand(0).shape != op.operand(1).shape:
+        detail = "its operands differ in shape, and LiteRT does not broadcast them as the graph does"
+        g.warn(rules.KERNEL_FAULT, detail, "Broadcast them first.")
+
+
 def tanh_scale(op: Call, g: Builder) -> None:
     if abs(1 / op.output.scale - _TANH_STEPS) + abs(op.output.zero_point) > 0.5:
         detail = f"TFLite Micro takes its output's scale for 1/{_TANH_STEPS} and the zero point for 0, unlike LiteRT"

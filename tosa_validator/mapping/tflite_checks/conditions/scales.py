@@ -69,13 +69,6 @@ def _widened_softmax(op: Call) -> str | None:
     return _output("INT16", 65536, -32768, _SCALE_TOLERANCE)(op) if op.operand(0).type == "INT8" else None
 
 
-def _activation_has_a_scale(op: Call) -> str | None:
-    activation = op.options["fused_activation_function"]
-    if activation.startswith("RELU") and op.output.type in _QUANTIZED and not _parameters(op.output)[0]:
-        return f"it has the fused activation {activation}, but its output has no single scale"
-    return None
-
-
 CONDITIONS: tuple[Condition, ...] = (
     ("REDUCE_MAX REDUCE_MIN", BOTH, _kept()),
     ("BATCH_TO_SPACE_ND MIRROR_PAD SPACE_TO_BATCH_ND", LITERT, _kept()),
@@ -86,7 +79,6 @@ CONDITIONS: tuple[Condition, ...] = (
     ("PAD PADV2", MICRO, _kept(2, ("INT8",))),
     ("CONCATENATION", BOTH, _kept(None, ("INT8",))),
     ("AVERAGE_POOL_2D MAX_POOL_2D", MICRO, _kept(tolerance=_POOL_TOLERANCE)),
-    ("AVERAGE_POOL_2D MAX_POOL_2D", BOTH, _activation_has_a_scale),
     ("ABS RSQRT", BOTH, _symmetric_int16),
     (
         "ADD BATCH_TO_SPACE_ND CONV_2D DEPTHWISE_CONV_2D DEQUANTIZE EXP EXPAND_DIMS FILL LEAKY_RELU LOG MEAN "
