@@ -48,7 +48,8 @@ _CHECKS = (
     ("GELU", _INT16, "assumed:symmetric_table"),
     ("BATCH_MATMUL", ("INT32",), "assumed:raw_products"),
     ("STABLEHLO_SHIFT_LEFT", _ANY, "assumed:one_shape"),
-    ("TANH", ("INT8",), "assumed:tanh_scale"),
+    ("ADD", ("INT32",), "assumed:plain_sum"),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", _QUANTIZED, "assumed:symmetric_weights"),
     ("SPACE_TO_BATCH_ND", ("INT8",), "assumed:zero_padding"),
 )
 _BY_OPERATOR: dict[str, list[tuple[tuple[str, ...] | None, str]]] = {}

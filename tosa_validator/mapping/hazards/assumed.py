@@ -7,8 +7,6 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.hazards.micro import warn_of_disagreement
 
-_TANH_STEPS = 128
-
 
 def one_scale(op: Call, g: Builder) -> None:
     """Only a product has a kernel for small integers that are not quantized."""
@@ -51,13 +49,20 @@ def one_shape(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Broadcast them first.")
 
 
-def tanh_scale(op: Call, g: Builder) -> None:
-    if abs(1 / op.output.scale - _TANH_STEPS) + abs(op.output.zero_point) > 0.5:
-        detail = f"TFLite Micro takes its output's scale for 1/{_TANH_STEPS} and the zero point for 0, unlike LiteRT"
-        warn_of_disagreement(op, detail, "Give the output that scale and zero point.")
-
-
 def zero_padding(op: Call, g: Builder) -> None:
     if abs(op.output.zero_point) > 1 and any(op.operand(2).values("the padding")):
         detail = f"TFLite Micro pads with 0, and LiteRT with the zero point, {op.output.zero_point}"
         warn_of_disagreement(op, detail, "Pad with PAD first, or give the convolution a dilation.")
+
+
+def plain_sum(op: Call, g: Builder) -> None:
+    activation = op.options["fused_activation_function"]
+    if activation.startswith("RELU"):
+        detail = f"TFLite Micro's int32 kernel leaves out the fused {activation}"
+        warn_of_disagreement(op, detail, "Follow a plain ADD with MAXIMUM and MINIMUM.")
+
+
+def symmetric_weights(op: Call, g: Builder) -> None:
+    if any(x and x.zero_point for x in op.inputs[1:9]):
+        detail = "its weights have a zero point, which TFLite Micro subtracts and LiteRT ignores"
+        warn_of_disagreement(op, detail, "Quantize the weights with a zero point of 0.")

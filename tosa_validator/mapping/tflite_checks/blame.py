@@ -16,11 +16,9 @@ def blame(op: Call, reasons: Mapping[int, str], litert_lacks: str | None) -> Non
         micro_lacks = "has no kernel for it"
     elif not context.shapes_are_stored:
         micro_lacks = "cannot resize a model's inputs"
-    litert_refuses, micro_refuses = (
-        f"refuses it because {reason}" if (reason := reasons.get(BOTH) or reasons.get(runtime)) else None
-        for runtime in (LITERT, MICRO)
-    )
-    litert, micro = litert_lacks or litert_refuses, micro_lacks or micro_refuses
+    litert_reason, micro_reason = (reasons.get(BOTH) or reasons.get(runtime) for runtime in (LITERT, MICRO))
+    litert = litert_lacks or (litert_reason and f"refuses it because {litert_reason}")
+    micro = micro_lacks or (micro_reason and f"refuses it because {micro_reason}")
     if litert is None:
         # A model that needs kernels which TFLite Micro lacks was never meant for it.
         if micro_lacks is None and suits_micro(op):
@@ -31,7 +29,7 @@ def blame(op: Call, reasons: Mapping[int, str], litert_lacks: str | None) -> Non
         # The converter writes some of these for delegates and compilers, and what they compute is not in doubt.
         g.warn(rules.LITERT_REFUSES, f"LiteRT {litert}, nor can TFLite Micro run it")
     else:
-        both = f"LiteRT and TFLite Micro both refuse it because {reasons.get(BOTH)}"
+        both = f"LiteRT and TFLite Micro both refuse it because {litert_reason}"
         detail = both if litert == micro else f"LiteRT {litert}, and TFLite Micro {micro}"
         g.findings.append(rules.KERNEL_SETUP.finding(g.origin, detail))
 

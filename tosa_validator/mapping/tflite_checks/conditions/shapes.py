@@ -84,6 +84,11 @@ def _result_gives_input(op: Call) -> str | None:
     return None
 
 
+def _is_not_constant(op: Call) -> str | None:
+    """LiteRT works a constant product out at once, with a kernel that lacks some types."""
+    return None if op.operand(0).tensor.data is None else f"its {op.output.type.lower()} input is a constant"
+
+
 def _plain_slice(op: Call) -> str | None:
     for mask in "ellipsis_mask", "new_axis_mask":
         if op.options[mask]:
@@ -140,6 +145,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("CONCATENATION", MICRO, _few_inputs),
     ("STRIDED_SLICE", MICRO, _plain_slice),
     ("IF", MICRO, _branch_takes_the_sizes),
+    ("REDUCE_PROD", LITERT, in_type("BOOL", _is_not_constant)),
     ("UNPACK", LITERT, _has_elements),
     ("FILL SPLIT", MICRO, stored(0)),
     ("BROADCAST_TO EXPAND_DIMS PAD PADV2 RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR TRANSPOSE", MICRO, stored(1)),
