@@ -93,10 +93,11 @@ def judge(trial, worker):
             return Outcome("rightly blamed on a runtime")
     if findings:
         return Outcome("has another finding")
-    return _judge_quiet(trial, worker)
+    return judge_results(trial, worker)
 
 
-def _judge_quiet(trial, worker):
+def judge_results(trial, worker):
+    """What the outcome would be if we had no finding."""
     for make in _MAKERS:
         ran = trial.run(worker, run_litert, [make])
         if isinstance(ran, RunError):

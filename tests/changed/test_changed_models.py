@@ -2,32 +2,19 @@
 
 import random
 from collections import Counter
-from importlib.util import find_spec
 
-import pytest
 from hypothesis import settings
 
 from tests.changed.judging import Trial, difference_of, judge
-from tests.changed.runtimes import MODULES
 from tests.changed.sampling import changed_model, valid_makers
 from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
 from tosa_validator.mapping.index import MODULE_OF
 from tosa_validator.mapping.tflite_checks.micro_kernels import ROWS, micro_has_kernels
 from tosa_validator.verify.interpreters import run_litert, run_micro
 from tosa_validator.verify.made_inputs import mild_values
-from tosa_validator.verify.reference import arm_tool
 from tosa_validator.verify.runs import RunError
-from tosa_validator.verify.worker import Worker
 
 MODELS_PER_EXAMPLE = 20
-
-
-@pytest.fixture(scope="module")
-def worker():
-    if not (arm_tool() and all(map(find_spec, MODULES))):
-        pytest.skip("needs the project's `oracles` extra")
-    with Worker() as started:
-        yield started
 
 
 def test_every_mapped_operator_that_litert_has_is_in_the_catalogue():

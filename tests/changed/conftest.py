@@ -1,0 +1,15 @@
+from importlib.util import find_spec
+
+import pytest
+
+from tests.changed.runtimes import MODULES
+from tosa_validator.verify.reference import arm_tool
+from tosa_validator.verify.worker import Worker
+
+
+@pytest.fixture(scope="module")
+def worker():
+    if not (arm_tool() and all(map(find_spec, MODULES))):
+        pytest.skip("needs the project's `oracles` extra")
+    with Worker() as started:
+        yield started
