@@ -48,6 +48,7 @@ MAX_SPIRV_IDS = 4_000_000
 MAX_SEGMENTS = 10_000
 # The steps that the limits in a user's device file may take on one graph, in all and for each node and constant value.
 SPARE_LIMIT_STEPS = 10_000_000
+SPARE_TRIAL_STEPS = 20_000
 LIMIT_STEPS_PER_NODE = 5_000
 LIMIT_STEPS_PER_VALUE = 40
 # Shape inference may try this many shapes of operands for each node, and this many besides. Then it stops.

@@ -39,20 +39,17 @@ class Inspection:
         self._functions = [each for each in by_operator.get(None, ()) if isinstance(each, FunctionLimit)]
         self.context = Context(target)
         self._nodes = NodeCache(self.context)
-        self.steps = limits.SPARE_LIMIT_STEPS
+        # One model may ask for many trials, so they start with far less than a whole graph.
+        self.steps = limits.SPARE_TRIAL_STEPS
         self._asked_about: dict[Node, InspectedCall | None] = {}
         self._counted: set[Constant] = set()
         self.neighbours: Neighbours | None = None
 
     def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
+        self.steps = limits.SPARE_LIMIT_STEPS
         for limit in self._limits.get(None, ()):
-            for scope, entry in enumerate(graph.entries if isinstance(limit, PassthroughLimit) else ()):
-                inputs = set(entry.inputs)
-                for tensor in filter(inputs.__contains__, entry.outputs):
-                    yield (
-                        Fault(limit.rule, "the graph returns this input as it is"),
-                        Location(tensor=tensor.name, scope=scope),
-                    )
+            if isinstance(limit, PassthroughLimit):
+                yield from limit.faults(graph)
         declared = [node for node in graph.variables if node.origin and node.origin.index is not None]
         for scope, region in (0, Region("", [], declared, [])), *enumerate(regions_within(graph.entries)):
             self.neighbours = Neighbours(region)
@@ -104,7 +101,7 @@ class Inspection:
             try:
                 fault = self._ask(limit, call)
             except TooMuchWork:
-                yield _undecided(limit, f"the limits of {limit.file} take too much work")
+                yield _undecided(limit, f"the limits of {limit.file or 'the device'} take too much work")
                 return
             if fault:
                 if fault.rule.kind != "warning" and fault.rule.id not in self._accepted:
