@@ -8,6 +8,7 @@ from tosa_rules.language import (
     at,
     bits,
     differ,
+    is_integer,
     larger,
     length,
     magnitude,
@@ -386,7 +387,7 @@ def _transpose_size(call: DeviceCall) -> None:
     shape1 = call.shapes["input1"]
     perms = call.given["perms"]
     if (
-        in_out_t == "bool"
+        not is_integer(in_out_t)
         or size(shape1) <= 16384
         or all(
             all(
@@ -406,7 +407,7 @@ def _transpose_size(call: DeviceCall) -> None:
     after = size(sliced(shape1, b + 1, None))
     wider = larger(at(shape1, a), at(shape1, b))
     if (
-        in_out_t != "bool"
+        is_integer(in_out_t)
         and size(shape1) > 16384
         and any(
             any(
