@@ -82,7 +82,7 @@ ERRORS_BY_RULES = {
         values-in-rank""": "WrongRank",
 }
 RULES_OF_ERROR = {error: set(rules.split()) for rules, errors in ERRORS_BY_RULES.items() for error in errors.split()}
-# The generator is newer than the draft, and calls graphs legal that these rules forbid. See docs/errata.md.
+# The generator is newer than the draft, and calls graphs legal that these rules forbid. See docs/evidence.md.
 NEWER_THAN_THE_DRAFT = {
     "CONV3D.types": 40,
     "TRANSPOSE_CONV2D.types": 37,

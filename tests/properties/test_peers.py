@@ -1,6 +1,6 @@
 """tosa-opt and the reference model give the generator's verdicts, apart from their known faults.
 
-docs/conformance-suite.md says why the specification is against them in each case.
+docs/evidence.md says why the specification is against them in each case.
 """
 
 import re
