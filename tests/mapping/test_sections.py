@@ -140,9 +140,8 @@ def test_a_float_model_comes_to_need_no_integer_profile():
 
 def test_a_device_without_tables_keeps_the_floats(tmp_path):
     device, s = tmp_path / "board.toml", Section()
-    device.write_text(
-        f'name = "board"\ntarget = "{BOTH}"\n[TABLE.none]\nholds = "1 > 2"\nmeaning = "No."\nhint = "No."\n'
-    )
+    limit = '[TABLE.none]\nholds = "1 > 2"\nmeaning = "No."\nmessage = "no"\nhint = "No."\n'
+    device.write_text(f'name = "board"\ntarget = "{BOTH}"\n{limit}')
     assert "MUL" in operators(assert_witnessed(s.leave(s.op("SQUARE", s.enter())), str(device), inputs=[EVERY]))
 
 
