@@ -63,4 +63,5 @@ def test_suite_passes_its_arguments_on(command, monkeypatch):
     monkeypatch.setattr("tosa_validator.cli.suite.write_suite", lambda *args: calls.append(args) or (1200, 3))
     outcome = command("suite", "--target", INT, "-o", "out", "--seed", 7)
     assert outcome.out == f"wrote 1,200 legal and 3 illegal graphs for {INT} to out\n"
-    assert [(str(target), folder, seed) for target, folder, seed, _ in calls] == [(INT, "out", 7)]
+    [(target, folder, seed, _, device)] = calls
+    assert (str(target), folder, seed, device) == (INT, "out", 7, None)

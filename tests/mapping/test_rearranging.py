@@ -62,7 +62,9 @@ def test_any_space_and_batch(block, type, data):
     sizes = [count * step for count, step in zip(grid, block, strict=True)]
     margins = [[data.draw(st.integers(0, (size - 1) // 2)) for _ in range(2)] for size in sizes]
     inner = [size - sum(pair) for size, pair in zip(sizes, margins, strict=True)]
-    check("SPACE_TO_BATCH_ND", [noise(type, (2, *inner, 2)), block, margins], type)
+    # TFLite Micro pads int8 with 0 rather than with the zero point.
+    warnings = ["mapping.runtimes-disagree"] if type == "INT8" and np.any(margins) else []
+    check("SPACE_TO_BATCH_ND", [noise(type, (2, *inner, 2)), block, margins], type, warnings=warnings)
     check("BATCH_TO_SPACE_ND", [noise(type, (2 * int(np.prod(block)), *grid, 2)), block, margins], type)
 
 

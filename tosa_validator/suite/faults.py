@@ -141,7 +141,9 @@ def alter_node(draft: Draft, node: Node) -> None:
             # A file stores such an attribute in the type of the first input.
             draft.in_memory_only = not node.inputs and any(each.type in table.columns for each in table.attributes)
         elif single == len(arguments) and draft.breaks("operands", f"more {side}"):
-            setattr(node, side, [*operands, truth(True) if side == "inputs" else Tensor("bool", ())])
+            # A CONST's output without values would be a second fault.
+            has_values = side == "inputs" or table.name == "CONST"
+            setattr(node, side, [*operands, truth(True) if has_values else Tensor("bool", ())])
     if draft.breaks("attributes"):
         # The file format has the flags of every version.
         later = [name for name in ATTRIBUTES.get(table.name, ()) if name not in draft.arguments]
