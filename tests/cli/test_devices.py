@@ -115,8 +115,8 @@ def test_supports():
 
 def test_a_mapping_can_ask_about_trial_nodes():
     wide = conv(t("i16", 1, 2, 2, 2))
-    assert device_named("ethos-u55").takes([wide.node, rescale(wide).node])
-    assert not device_named("ethos-u55").takes([wide.node])
+    assert device_named("ethos-u55").trials()([wide.node, rescale(wide).node])
+    assert not device_named("ethos-u55").trials()([wide.node])
 
 
 def test_the_suite_of_a_device(command, folder):

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from tests.checking import checked
+from tests.devices.test_own_device import limit
 from tests.mapping.recurrent_models import integer_lstm
 from tests.mapping.single import INT, QUANTIZED, Value, every_value, quantized, single
 from tests.mapping.weighted import weighted_model
@@ -191,6 +193,35 @@ def test_a_device_of_the_users_own_is_asked(tmp_path):
     device.write_text(f'name = "board"\ntarget = "{INT}"\noperators = ["TABLE"]\n')
     model = single("LEAKY_RELU", [quantized("INT8", (256,))], quantized("INT8", offset=-50), alpha=0.1)
     assert operators(model, str(device), inputs=[every_value("INT8")]) == ["TABLE"]
+
+
+def large_means(count):
+    """The cheaper form of each has 100,000 weights that no file holds."""
+    m = ModelBuilder()
+    x = m.input("INT8", (1, 7, 7, 2048), scale=0.1)
+    for _ in range(count):
+        m.op("MEAN", [x, m.constant([1, 2], "INT32")], [m.output("INT8", (1, 2048), scale=0.1)], keep_dims=False)
+    return m.build()
+
+
+def cheaper_means(count, device):
+    part = checked(large_means(count), device)
+    return [node.op for node in part.graph.entries[0].nodes].count("DEPTHWISE_CONV2D"), part.findings
+
+
+@pytest.mark.parametrize("device", [U55, U85])
+def test_a_built_in_device_needs_no_spare_steps(device, monkeypatch):
+    monkeypatch.setattr("tosa_validator.core.limits.SPARE_LIMIT_STEPS", 0)
+    assert cheaper_means(200, device) == (200, [])
+
+
+def test_the_trials_of_a_model_share_one_budget(tmp_path, monkeypatch):
+    device = tmp_path / "board.toml"
+    device.write_text(f'target = "{U85}"\n' + limit("sum(weight) < 1 << 20", owner="DEPTHWISE_CONV2D.light"))
+    monkeypatch.setattr("tosa_validator.core.limits.SPARE_LIMIT_STEPS", 2_000_000)
+    assert cheaper_means(2, device) == (2, [])
+    taken, findings = cheaper_means(20, device)
+    assert 2 <= taken < 20 and findings == []
 
 
 @pytest.mark.parametrize("scheme", ["int8", "uint8", "int16"])

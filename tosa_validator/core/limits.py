@@ -47,8 +47,8 @@ MAX_SPIRV_IDS = 4_000_000
 # The graphs and shaders that one .vgf runs.
 MAX_SEGMENTS = 10_000
 # The steps that the limits in a user's device file may take on one graph, in all and for each node and constant value.
+# All the forms that are tried for one model have as many again.
 SPARE_LIMIT_STEPS = 10_000_000
-SPARE_TRIAL_STEPS = 20_000
 LIMIT_STEPS_PER_NODE = 5_000
 LIMIT_STEPS_PER_VALUE = 40
 # Shape inference may try this many shapes of operands for each node, and this many besides. Then it stops.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
@@ -56,13 +56,11 @@ class Device:
         """Those of the device's description. The user's functions are about every operator, and are not among them."""
         return self._by_operator.get(operator, ())
 
-    def takes(self, nodes: Sequence[Node]) -> bool:
-        """Whether its description is certain to allow these trial nodes, which have no other neighbours."""
-        if not any(self.limits_of(node.op) for node in nodes):
-            return True
+    def trials(self) -> Callable[[Sequence[Node]], bool]:
+        """Says whether it takes some nodes. A model may try many forms, so they share one budget of work."""
         from tosa_validator.devices.inspection import Inspection
 
-        return all(fault.rule.kind == "warning" for fault in Inspection(self.target, self._by_operator).of_trial(nodes))
+        return Inspection(self.target, self._by_operator).takes
 
     def objections(self, node: Node) -> list[Fault]:
         """What its description has against a node whatever its neighbours are, and whichever operands are constant."""

@@ -39,14 +39,12 @@ class Inspection:
         self._functions = [each for each in by_operator.get(None, ()) if isinstance(each, FunctionLimit)]
         self.context = Context(target)
         self._nodes = NodeCache(self.context)
-        # One model may ask for many trials, so they start with far less than a whole graph.
-        self.steps = limits.SPARE_TRIAL_STEPS
+        self.steps = limits.SPARE_LIMIT_STEPS
         self._asked_about: dict[Node, InspectedCall | None] = {}
         self._counted: set[Constant] = set()
         self.neighbours: Neighbours | None = None
 
     def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
-        self.steps = limits.SPARE_LIMIT_STEPS
         for limit in self._limits.get(None, ()):
             if isinstance(limit, PassthroughLimit):
                 yield from limit.faults(graph)
@@ -62,10 +60,10 @@ class Inspection:
                 place = Location(tensor=tensor.name, scope=scope)
                 yield from ((fault, place) for fault in self._literal_faults(tensor))
 
-    def of_trial(self, nodes: Sequence[Node]) -> Iterator[Fault]:
+    def takes(self, nodes: Sequence[Node]) -> bool:
+        """Whether the description is certain to allow these trial nodes, which have no other neighbours."""
         self.neighbours = Neighbours(Region("", [], list(nodes), []))
-        for node in nodes:
-            yield from self._faults(node)
+        return all(fault.rule.kind == "warning" for node in nodes for fault in self._faults(node))
 
     def of_question(self, node: Node) -> Iterator[Fault]:
         """The node stands in no graph."""
