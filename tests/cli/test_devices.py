@@ -88,6 +88,18 @@ def test_explain(command):
     assert "--target" in command("explain", "board.CONV2D.mine").err
 
 
+def test_explain_offers_no_types_of_an_operator_that_the_device_lacks(command):
+    lacking, offered = (command("explain", "GATHER", "-t", device).out for device in ("ethos-u55", "ethos-u85"))
+    assert "ethos-u55 has no such operator" in lacking and " yes" not in lacking
+    assert "has no such operator" not in offered and " yes" in offered
+
+
+def test_explain_knows_close_forms_and_other_spellings(command):
+    assert "differs by a step, unless you pass --exact" in command("explain", "SOFTMAX", "-t", "ethos-u55").out
+    assert "--exact" not in command("explain", "SOFTMAX").out
+    assert command("explain", "ethos-u55-64.CONV2D.stride").out.startswith("ethos-u55.CONV2D.stride")
+
+
 def test_settings_find_a_device_beside_them(command, folder, monkeypatch):
     settings_text = 'target = "mine"\naccept = ["board.CONV2D.mine"]\ntargets.mine = "board.toml"'
     (folder / "pyproject.toml").write_text(f"[tool.tosa-validator]\n{settings_text}")

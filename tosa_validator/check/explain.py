@@ -10,12 +10,13 @@ from tosa_validator.check.diagnosis.kinds import KINDS
 from tosa_validator.check.rule_index import find_rule, is_about_a_device, rule_ids
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import VERDICT_OF_KIND
-from tosa_validator.core.rules import USER_PREFIX, Rule, operator_rules
+from tosa_validator.core.rules import USER_PREFIX, Limit, Rule, operator_rules
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.described import ABSENCE
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.names import device_named, is_file_name
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
+from tosa_validator.mapping.device_forms.choosing import CLOSE, in_steps
 from tosa_validator.mapping.support import describe
 from tosa_validator.report.page import Page, Piece
 
@@ -39,9 +40,9 @@ def explain(page: Page, given: str, device: Device | None) -> None:
         page.line("  ", kind.meaning)
         page.line("  ", ("hint: ", "dim"), kind.cure)
     if name in BUILTIN_OPERATORS:
-        _write_mapping(page, name)
+        _write_mapping(page, name, device)
     if table := _table(name, target):
-        _write_operator(page, table, chosen)
+        _write_operator(page, table, device)
         if device and (limits := device.limits_of(table.name)):
             page.gap()
             page.line((f"  Limits of {device}", "bold"))
@@ -58,7 +59,7 @@ def _device_named(name: str, chosen: Device | None) -> Device | None:
 
 def _write_device(page: Page, device: Device) -> None:
     page.line((str(device), "bold"), f" is {device.target}", " with these limits" if device.limits else "")
-    lacking = [limit for limit in device.limits if limit.rule.id.endswith(f".{ABSENCE}")]
+    lacking = [limit for limit in device.limits if _is_absence(limit)]
     page.gap()
     page.table([(each.rule.id, each.rule.meaning) for each in device.limits if each not in lacking], indent="  ")
     page.gap()
@@ -67,10 +68,15 @@ def _write_device(page: Page, device: Device) -> None:
         page.line("  ", line)
 
 
+def _is_absence(limit: Limit) -> bool:
+    return limit.rule.id.endswith(f".{ABSENCE}")
+
+
 def _rule_named(name: str, target: Target) -> Rule | None:
     owner, _, rest = name.partition(".")
-    if owner.lower() in PRESETS:
-        return next((each.rule for each in device_named(owner).limits if each.rule.id.lower() == name.lower()), None)
+    if device := device_in(owner):
+        wanted = f"{device}.{rest}".lower()
+        return next((each.rule for each in device_named(device).limits if each.rule.id.lower() == wanted), None)
     return find_rule(f"{owner.upper()}.{rest.lower()}", target.version) or find_rule(name.lower())
 
 
@@ -103,20 +109,26 @@ def _write_rule(page: Page, rule: Rule) -> None:
         page.line("  ", ("hint: ", "dim"), rule.hint)
 
 
-def _write_mapping(page: Page, builtin: str) -> None:
+def _write_mapping(page: Page, builtin: str, device: Device | None) -> None:
     support = describe(builtin)
     page.line((builtin, "bold"), " in TFLite is ", "mapped" if support.mapped else f"not mapped ({support.rule})")
     page.line("  ", support.text)
     if support.hint:
         page.line("  ", ("hint: ", "dim"), support.hint)
+    if device and device.prefers_speed and builtin in CLOSE:
+        most = in_steps(CLOSE[builtin][0])
+        page.line(f"  For {device} it may take a quicker form that differs by {most}, unless you pass --exact.")
 
 
-def _write_operator(page: Page, table: OperatorTable, target: Target | None) -> None:
-    version = specification(table.version)
+def _write_operator(page: Page, table: OperatorTable, device: Device | None) -> None:
+    version, target = specification(table.version), device.target if device else None
     page.gap()
     page.line((table.name, "bold"), f" in TOSA {table.version}", " (draft)" if version.draft else "")
     if target and target.version != table.version:
         page.line("  ", (f"TOSA {target.version} has no such operator.", "error"))
+        target = None
+    elif device and any(map(_is_absence, device.limits_of(table.name))):
+        page.line("  ", (f"{device} has no such operator.", "error"))
         target = None
     page.table([_argument(argument, table) for argument in table.arguments], indent="  ")
     _write_rows(page, table, target)

@@ -87,6 +87,10 @@ def _close_form(op: Call, g: Builder) -> Tensor | None:
     result = _first_taken(op, g, forms) if errors else None
     if errors and result:
         op.walk.errors = errors
-        most = "a step" if steps == 1 else f"up to {steps} steps"
+        most = in_steps(steps)
         g.warn(rules.CLOSE_FORM, f"{op.type} takes a quicker form, whose results may differ from TFLite's by {most}")
     return result
+
+
+def in_steps(most: int) -> str:
+    return "a step" if most == 1 else f"up to {most} steps"
