@@ -27,7 +27,7 @@ def test_a_finding_names_its_segment():
 
 
 def test_shaders_are_named_and_never_enough_to_conform():
-    assert found(vgf(adding(), "blur", "blur")) == ("conforms", [("vgf.shader", "blur#1"), ("vgf.shader", "blur#2")])
+    assert found(vgf(adding(), "blur", "blur")) == ("conforms", [("vgf.shader", "blur"), ("vgf.shader", "blur#2")])
     assert validate(vgf("blur")).verdict == validate(vgf()).verdict == "undecided"
     report = validate(assembled([(files.SHADER_ENTRY, 5, 1, *words("blur"))]))
     assert report.verdict == "undecided" and '"blur" is a shader' in str(report)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.findings import Finding, Location
+from tosa_validator.formats.source import Window
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
 
@@ -46,3 +47,16 @@ def within(part: str | None) -> Iterator[None]:
         if part is None:
             raise
         raise type(error)(f"in {part}: {error}") from None
+
+
+@contextmanager
+def blaming_transfer(data: Window) -> Iterator[None]:
+    """If a binary file cannot be read because something took it for text, gives that as the cause."""
+    try:
+        yield
+    except UnreadableError:
+        from tosa_validator.formats.foreign import transfer_damage
+
+        if cause := transfer_damage(data):
+            raise UnreadableError(cause) from None
+        raise

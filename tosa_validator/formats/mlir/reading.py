@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location, SourceFrame
-from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
 from tosa_validator.core.rules import Rule
+from tosa_validator.formats.budget import Budget
 from tosa_validator.formats.mlir import elements
 from tosa_validator.formats.mlir.elements import Blob
 from tosa_validator.formats.mlir.literals import LiteralError
@@ -19,6 +18,7 @@ from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.nodes import Tensor
 
 _DIMENSION_BYTES = 8
+_EXCESS = "with its shapes spelt out at each use, the text would be over {} times as long"
 
 
 class Reading:
@@ -30,7 +30,7 @@ class Reading:
         self._scanner = scanner
         self._resources = resources
         self._scopes = 0
-        self._work_left = MAX_READ_FACTOR * len(scanner.data) + SPARE_WORK
+        self._budget = Budget(len(scanner.data), _EXCESS)
         # One constant for all that name the same resource, so that it is searched only once.
         self._shared: dict[tuple[str, str, int], Constant] = {}
         self._frames = Frames(locations)
@@ -47,12 +47,7 @@ class Reading:
 
     def spend(self, tensors: Iterable[Tensor]) -> None:
         """Count uses of shapes against the file's budget, since a short alias or name can stand for any shape."""
-        self._work_left -= _DIMENSION_BYTES * sum([len(tensor.shape) for tensor in tensors])
-        if self._work_left < 0:
-            raise UnreadableError(
-                f"past a limit: with its shapes spelt out at each use, the text would be over {MAX_READ_FACTOR} times "
-                "as long"
-            )
+        self._budget.spend(_DIMENSION_BYTES * sum([len(tensor.shape) for tensor in tensors]))
 
     def report(self, rule: Rule, location: Location, detail: str, hint: str | None = None) -> None:
         self.findings.append(rule.finding(location, detail, hint))

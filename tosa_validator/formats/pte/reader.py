@@ -9,8 +9,7 @@ from tosa_validator.core.limits import MAX_DELEGATED_GRAPHS
 from tosa_validator.core.mapped_files import note_glance
 from tosa_validator.formats import rules
 from tosa_validator.formats.containers import PartList
-from tosa_validator.formats.foreign import transfer_damage
-from tosa_validator.formats.parts import Part, within
+from tosa_validator.formats.parts import Part, blaming_transfer, within
 from tosa_validator.formats.pte.program import Delegate, Method, Program
 from tosa_validator.formats.registry import FORMATS
 from tosa_validator.formats.source import Data
@@ -23,10 +22,8 @@ _OPENING_BYTES = 16
 
 def read_parts(data: Data) -> list[Part]:
     """A graph that cannot be read makes the whole program unreadable."""
-    try:
+    with blaming_transfer(data):
         program = Program(data)
-    except UnreadableError as error:
-        raise UnreadableError(transfer_damage(data) or str(error)) from None
     found = PartList(MAX_DELEGATED_GRAPHS, "delegated graphs")
     for method in program.methods:
         method_name = found.new_name(method.name)

@@ -8,7 +8,7 @@ from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.core.limits import MAX_OPERATORS, MAX_TENSORS
 from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
-from tosa_validator.formats.parts import Part
+from tosa_validator.formats.parts import Part, blaming_transfer
 from tosa_validator.formats.source import Data, Window
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.layouts import OPERATOR, name_of, out_of_range
@@ -31,14 +31,8 @@ def read_model(data: Window, weights: Mapping[str, memoryview] | None = None) ->
     """
     if data[4:8] != b"TFL3":
         raise UnreadableError("not a TFLite model: bytes 4 to 7 are not TFL3")
-    try:
+    with blaming_transfer(data):
         return _ModelReader(FlatBuffer(data)).read(weights or {})
-    except UnreadableError:
-        from tosa_validator.formats.foreign import transfer_damage
-
-        if cause := transfer_damage(data):
-            raise UnreadableError(cause) from None
-        raise
 
 
 class _ModelReader:

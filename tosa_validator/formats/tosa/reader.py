@@ -10,7 +10,7 @@ from __future__ import annotations
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
-from tosa_validator.formats.parts import Part
+from tosa_validator.formats.parts import Part, blaming_transfer
 from tosa_validator.formats.source import Data, Window
 from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.names import VARIABLE_ACCESSES, VERSION_NUMBERS
@@ -41,14 +41,8 @@ def read_parts(data: Data) -> list[Part]:
 
 def read_graph(data: Window) -> Graph:
     """The graph in a .tosa file. Its constants are views of `data`. Raises UnreadableError."""
-    try:
+    with blaming_transfer(data):
         return _read(Reading(FlatBuffer(data)))
-    except UnreadableError:
-        from tosa_validator.formats.foreign import transfer_damage
-
-        if cause := transfer_damage(data):
-            raise UnreadableError(cause) from None
-        raise
 
 
 def _read(reading: Reading) -> Graph:

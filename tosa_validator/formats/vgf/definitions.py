@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
+from tosa_validator.formats.budget import Budget
 from tosa_validator.formats.vgf.words import Instruction
 
 _Kind = TypeVar("_Kind")
@@ -67,21 +68,6 @@ class GraphConstant:
 @dataclass(frozen=True, slots=True)
 class InstructionSet:
     name: str
-
-
-class Budget:
-    """Bounds the work that a file asks for by naming one thing many times. It is counted in bytes."""
-
-    def __init__(self, file_size: int) -> None:
-        self._left = limits.MAX_READ_FACTOR * file_size + limits.SPARE_WORK
-
-    def spend(self, work: int) -> None:
-        self._left -= work
-        if self._left < 0:
-            raise UnreadableError(
-                "past a limit: the file names the same data so often that it would be read "
-                f"more than {limits.MAX_READ_FACTOR} times over"
-            )
 
 
 class Definitions:

@@ -5,18 +5,15 @@ After the header come four sections. The modules, the sequence and the resources
 
 from __future__ import annotations
 
-from collections import Counter
-
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
+from tosa_validator.formats.containers import PartList
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout, damaged
-from tosa_validator.formats.foreign import transfer_damage
-from tosa_validator.formats.parts import Part
+from tosa_validator.formats.parts import Part, blaming_transfer
 from tosa_validator.formats.source import Window
 from tosa_validator.formats.vgf import rules
-from tosa_validator.formats.vgf.definitions import Budget
 from tosa_validator.formats.vgf.sections import Sections, entry
-from tosa_validator.formats.vgf.spirv import Resource, Surroundings, read_module, shader_part
+from tosa_validator.formats.vgf.spirv import Resource, Surroundings, budget_of, read_module, shader_part
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION
 
 _NO_SET = 0xFFFFFFFF
@@ -37,25 +34,17 @@ _SPIRV = 1
 
 def read_parts(data: Window) -> list[Part]:
     """Constants are views of `data`. The parts have names only if there are several. Raises UnreadableError."""
-    try:
+    with blaming_transfer(data):
         parts = _File(data).parts()
-    except UnreadableError:
-        if cause := transfer_damage(data):
-            raise UnreadableError(cause) from None
-        raise
     if len(parts) == 1:
         parts[0].name = None
-    counts = Counter(part.name for part in parts)
-    for index, part in enumerate(parts):
-        if counts[part.name] > 1:
-            part.name = f"{part.name or 'segment'}#{index}"
     return parts
 
 
 class _File:
     def __init__(self, data: Window) -> None:
         self._buffer = buffer = FlatBuffer(data)
-        self._budget = Budget(len(data))
+        self._budget = budget_of(data)
         sections = Sections(buffer)
         self._modules = buffer.tables(buffer.table(sections.root("modules"), _LIST)[0])
         self._resources = buffer.tables(buffer.table(sections.root("resources"), _LIST)[0])
@@ -70,9 +59,12 @@ class _File:
     def parts(self) -> list[Part]:
         if self._buffer.length(self._segments, 4) > limits.MAX_SEGMENTS:
             raise UnreadableError(f"past a limit: the file has more than {limits.MAX_SEGMENTS:,} segments")
-        return [part for position in self._buffer.tables(self._segments) for part in self._segment(position)]
+        found = PartList(limits.MAX_SEGMENTS, "graphs")
+        for part in map(self._segment, self._buffer.tables(self._segments)):
+            found.add(found.new_name(part.name or "segment"), part.content, part.findings)
+        return found.parts
 
-    def _segment(self, position: int) -> list[Part]:
+    def _segment(self, position: int) -> Part:
         buffer = self._buffer
         kind, name, index, sets, _, _, constants, _, _, bindings = buffer.table(position, _SEGMENT)
         module = entry(self._modules, index, "module", position)
@@ -82,15 +74,15 @@ class _File:
         if module_kind not in (_COMPUTE, _GRAPH) or kind != module_kind:
             raise damaged("the segment", position, f"is of kind {kind}, and its module of kind {module_kind}")
         if kind == _COMPUTE:
-            return [shader_part(name)]
+            return shader_part(name)
         words = buffer.table(code, _CODE)[0] if language == _SPIRV else 0
         if not (count := buffer.length(words, 4)):
-            return [Part(None, name, [rules.NO_CODE.finding(None, f'the file holds no SPIR-V for the graph "{name}"')])]
+            return Part(None, name, [rules.NO_CODE.finding(None, f'the file holds no SPIR-V for the graph "{name}"')])
         surroundings = Surroundings(
             buffer.string(entry_point), self._weights(constants, bindings, position), self._bound_resources(sets)
         )
         graph, _ = read_module(buffer.span(words + 4, 4 * count, "the module"), surroundings, self._budget)
-        return [Part(graph, name)]
+        return Part(graph, name)
 
     def _weights(self, constants: int, bindings: int, segment: int) -> dict[int, memoryview]:
         """Before version 0.5 there are no bindings, and a graph constant's number is its index in the file."""

@@ -12,13 +12,14 @@ from functools import cache
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location, SourceFrame
+from tosa_validator.formats.budget import Budget
 from tosa_validator.formats.frames import frame_from_text
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.source import Window
 from tosa_validator.formats.vgf import rules
 from tosa_validator.formats.vgf.constants import Constants, Weights
 from tosa_validator.formats.vgf.declarations import declare
-from tosa_validator.formats.vgf.definitions import Budget, Definitions, InstructionSet
+from tosa_validator.formats.vgf.definitions import Definitions, InstructionSet
 from tosa_validator.formats.vgf.graphs import GraphReader
 from tosa_validator.formats.vgf.instructions import DEBUG, DEBUG_SET, DECORATIONS, TOSA_VERSION
 from tosa_validator.formats.vgf.interface import Interface
@@ -44,11 +45,15 @@ class Surroundings:
 
 
 def read_parts(data: Window) -> list[Part]:
-    graph, shaders = read_module(data, Surroundings(), Budget(len(data)))
+    graph, shaders = read_module(data, Surroundings(), budget_of(data))
     if len(shaders) > limits.MAX_SEGMENTS:
         raise UnreadableError(f"past a limit: the SPIR-V module has more than {limits.MAX_SEGMENTS:,} shaders")
     parts = [Part(graph)] if graph.entries else []
     return parts + [shader_part(name) for name in shaders]
+
+
+def budget_of(file: Window) -> Budget:
+    return Budget(len(file), "the file names the same data so often that it would be read more than {} times over")
 
 
 def shader_part(name: str) -> Part:
