@@ -257,8 +257,25 @@ def with_debug_text(text, shape=(2, 20)):
     return module
 
 
+def copying(dtype):
+    module = Module()
+    return module.output(module.input(dtype, 2), 2)
+
+
+def after_another_graph(name="other"):
+    """`adding`, in a module whose first graph is for another segment, and so has no constants in this one."""
+    module = adding()
+    kind = module.type("fp32", (2,))
+    weight, graph = module.declare(GRAPH_CONSTANT, kind, 0), module.new_id()
+    start, index = (GRAPH, module.declare(GRAPH_TYPE, None, 0, kind), graph), module.scalar(0)
+    module.head += [start, (SET_OUTPUT, weight, index), (END,)]
+    module.tail.append((ENTRY_POINT, graph, *words(name), module.new_id()))
+    return module
+
+
 def _sample_modules():
     yield from (module_of(legal_graph(op)) for op in _OPCODES)
+    yield from (copying("fp32"), after_another_graph(), with_debug_text("a.py:3:0;stem"))
     yield from (adding((-1, 20)), with_debug_text('{"torch_info": {"stack_trace": ["File \\"a.py\\", line 3"]}}'))
 
 

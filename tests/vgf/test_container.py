@@ -55,6 +55,20 @@ def test_the_resources_say_which_dimensions_are_open():
         validate(data, input_shapes={0: (2, 1)})
 
 
+def test_an_open_output_must_come_out_as_its_resource():
+    data = vgf(adding((-1, 20)), resources={1: (3, 20)})
+    assert validate(data, input_shapes={0: (2, 20)}).verdict == "violates"
+    assert validate(vgf(adding((-1, 20)), resources={1: (2, 20)}), input_shapes={0: (2, 20)}).conforms
+
+
+def test_a_segment_is_only_the_graph_that_it_runs():
+    module = files.after_another_graph()
+    (part,) = read_parts(memoryview(vgf(module)))
+    assert [entry.name for entry in part.content.entries] == ["main"]
+    assert validate(vgf(module), "TOSA-1.0+INT").conforms
+    assert validate(module.spirv(), "TOSA-1.0+INT").verdict == "violates"
+
+
 def test_the_export_computes_what_the_graph_does(tmp_path):
     graph = convolution()
     data = vgf(module_of(graph))

@@ -48,6 +48,8 @@ DAMAGE = {
     "too short for constant 0": patched(vgf(adding()), CONSTANTS + 32, "<Q", 8),
     "names constant 0, and the file has 0": patched(vgf(adding()), CONSTANTS + 8, "<Q", 0),
     "no graph named 'main'": vgf(adding()).replace(b"main\0\0\0\0\xa1", b"mail\0\0\0\0\xa1"),
+    "has the name of an earlier one": files.after_another_graph("main").spirv(),
+    "has rank 65": vgf(adding(), resources={0: (1,) * 65}),
     "text-mode transfer": vgf(module_of(legal_graph("CONV2D"))).replace(b"\n", b"\r\n"),
     "words of 4 bytes": adding().spirv()[:-1],
     "has no end": adding().spirv()[:-4],

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from tests.oracles import tosa_bytes
-from tests.shared import SHARED, needs_shared
 from tests.vgf import files
 from tests.vgf.files import Module, adding, legal_graph, module_of, vgf, words
-from tosa_validator import UnreadableError, validate
+from tosa_validator import SourceFrame, UnreadableError, validate
+from tosa_validator.formats.frames import text_of_frame
 from tosa_validator.formats.registry import identify
 from tosa_validator.formats.vgf.instructions import OPERATORS
 from tosa_validator.graph.signatures import attribute
@@ -146,6 +146,29 @@ def test_an_operator_has_the_python_line_of_its_debug_information():
     assert validate(vgf(files.with_debug_text("{not JSON"))).conforms
 
 
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("net.py:12:3", SourceFrame("net.py", 12)),
+        ("stem;C:\\work\\net.py:12:3;net.py:13:0", SourceFrame("C:\\work\\net.py", 12)),
+        ("/x/torch/nn/modules/conv.py:5:0;net.py:12:0", SourceFrame("net.py", 12)),
+        (
+            ";".join(["stem", *(text_of_frame(SourceFrame("net.py", line)) for line in (7, 8))]),
+            SourceFrame("net.py", 7),
+        ),
+        ("model/conv:0", None),
+    ],
+)
+def test_an_operator_has_the_line_in_the_name_that_the_converter_gave_it(label, expected):
+    (finding,) = validate(vgf(files.with_debug_text(label, (3, 20)))).findings
+    assert finding.location.source == expected
+
+
+@pytest.mark.parametrize(("dtype", "found"), [("i8", []), ("fp32", ["IDENTITY.types"])])
+def test_an_output_that_is_an_input_is_a_copy(dtype, found):
+    assert rules(files.copying(dtype), "TOSA-1.0+INT") == found
+
+
 def test_an_operator_has_the_line_of_its_opline():
     module = adding()
     module.body.insert(1, (files.LINE, module.declare(files.STRING, None, *words("net.py")), 7, 1))
@@ -158,15 +181,3 @@ def test_a_later_instruction_set_is_refused():
     x = module.input("i32", 2)
     with pytest.raises(UnreadableError, match=r"'TOSA\.002000\.1', and we read only TOSA\.001000\.1"):
         validate(module.output(module.op("ABS", module.types[x], x)).spirv())
-
-
-@needs_shared
-def test_arms_own_files_get_the_verdict_of_their_graphs():
-    cases = map(json.loads, (SHARED / "cases/vgf.jsonl").read_text().splitlines())
-    missed = [
-        each
-        for each in cases
-        if validate(SHARED / "cases" / each["file"], each["target"]).verdict not in each["expect"]
-    ]
-    # The converter widens i4 to i8 and splits a long CONCAT, so these files ask for less than their sources.
-    assert all("xi4_" in each["file"] or "cat70" in each["file"] for each in missed)

@@ -14,6 +14,7 @@ from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node
 
 _LAST_LINE = (1 << 31) - 1
 _TRACEBACK_LINE = re.compile(r'(?s) *File "(.+)", line ([0-9]{1,10}), in (\S+)')
+_PLACE = re.compile(r"(?s)(.+):([0-9]{1,10}):[0-9]{1,10}")
 _INSTALLED = re.compile(r"(^|/)(site|dist)-packages/|^<")
 _FRAMEWORK = re.compile(r"(^|/)torch/(nn|fx|ao|export|utils|_\w+)[/.]")
 # The methods through which an ExecuTorch pass rewrites a graph. Each adds its own frames after the model's.
@@ -40,7 +41,7 @@ def frame_from_text(text: str) -> SourceFrame | None:
     import json  # Most MLIR text has no use for it.
 
     try:
-        document = json.loads(text)
+        document, _ = json.JSONDecoder().raw_decode(text)  # Those of fused operators may follow.
     except (ValueError, RecursionError):
         return None
     match document:
@@ -51,6 +52,15 @@ def frame_from_text(text: str) -> SourceFrame | None:
             calls = takewhile(_is_of_model, filter(None, map(_TRACEBACK_LINE.fullmatch, texts)))
             return users_frame(source_frame(call[1], int(call[2]), module) for call in reversed([*calls]))
     return None
+
+
+def frame_from_label(text: str) -> SourceFrame | None:
+    """From the name that Arm's converter gives an operator: MLIR's locations and names, joined by semicolons."""
+    if len(text) > MAX_DEBUG_TEXT:
+        return None
+    places, brace, rest = text.partition("{")
+    found = filter(None, map(_PLACE.fullmatch, places.split(";")))
+    return frame_from_text(brace + rest) or users_frame(source_frame(each[1], int(each[2])) for each in found)
 
 
 def text_of_frame(frame: SourceFrame) -> str:

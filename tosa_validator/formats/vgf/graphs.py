@@ -33,6 +33,7 @@ class GraphReader:
         # The results of this graph's instructions: no other graph may use them.
         self._values: dict[int, Tensor | list[Tensor]] = {}
         self._nodes: list[Node] = []
+        self._count = 0
         self._line: SourceFrame | None = None
         self.origins: dict[int, Location] = {}
         self.notes: list[Instruction] = []
@@ -41,6 +42,7 @@ class GraphReader:
         ids = self._ids
         kind = ids.get(start.operands[0], GraphType, "a graph type", start)
         interface = Interface(kind, ids, self._findings, self._scope)
+        input_ids = set()
         for instruction in stream:
             ids.define(instruction, None)
             name, operands = instruction.name, instruction.operands
@@ -49,9 +51,10 @@ class GraphReader:
             elif name == "OpGraphInputARM":
                 read = tensor_of(ids.get(operands[0], TensorType, "a tensor type", instruction), f"%{operands[1]}")
                 self._values[operands[1]] = interface.read(self._indices(instruction, 2), read)
+                input_ids.add(operands[1])
             elif name == "OpGraphSetOutputARM":
                 value = self._tensor(operands[0], instruction, Location(scope=self._scope))
-                interface.set(self._indices(instruction, 1), value)
+                interface.set(self._indices(instruction, 1), self._copy(value) if operands[0] in input_ids else value)
             elif name == "OpCompositeExtract":
                 self._extract(instruction)
             elif name == "OpLine":
@@ -75,6 +78,18 @@ class GraphReader:
         self._ids.spend(len(value.shape))
         return value
 
+    def _next_origin(self, op: str, result: str) -> Location:
+        if self._count >= limits.MAX_OPERATORS:
+            raise UnreadableError(f"past a limit: the graph has more than {limits.MAX_OPERATORS:,} operators")
+        self._count += 1
+        return Location(self._count - 1, op, result, self._scope, source=self._line)
+
+    def _copy(self, value: Tensor) -> Tensor:
+        """The instruction set has no IDENTITY. A graph copies an input by setting an output to it."""
+        copy = Tensor(value.dtype, value.shape, None, f"copy of {value.name}", value.ranked)
+        self._nodes.append(Node("IDENTITY", [value], [copy], None, self._next_origin("IDENTITY", copy.name)))
+        return copy
+
     def _extract(self, instruction: Instruction) -> None:
         type_id, result, whole, *indices = instruction.operands
         members = self._values.get(whole)
@@ -93,12 +108,9 @@ class GraphReader:
             return
         if instruction_set != TOSA_SET and instruction_set.startswith("TOSA."):
             raise UnreadableError(f"a graph in the instruction set {instruction_set!r}, and we read only {TOSA_SET}")
-        if len(self.origins) >= limits.MAX_OPERATORS:
-            raise UnreadableError(f"past a limit: the graph has more than {limits.MAX_OPERATORS:,} operators")
         op = OPERATORS.get(number) if instruction_set == TOSA_SET else None
         name = op or f"{instruction_set}.{number}"
-        origin = Location(len(self.origins), name, f"%{result}", self._scope, source=self._line)
-        self.origins[result] = origin
+        origin = self.origins[result] = self._next_origin(name, f"%{result}")
         node = Node(name, [], self._results(instruction), None, origin)
         if table := operator(TOSA_VERSION, op) if op else None:
             self._bind(node, table, instruction, origin)

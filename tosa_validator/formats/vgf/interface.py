@@ -46,7 +46,7 @@ class Interface:
     def connect(self, connections: Sequence[tuple[str, tuple[int, ...] | None]]) -> None:
         """Takes the name and the resource's shape, where there are such, of each input and then each output.
 
-        A type has all of its dimensions or none, so the resource is what says which of an input's are open.
+        A type has all of its dimensions or none, so the resource is what says which of them are open.
         """
         count = len(self._type.inputs)
         if len(connections) != count + len(self._type.outputs):
@@ -66,8 +66,9 @@ class Interface:
             if tensor.ranked and not _agree(tensor.shape, shape):
                 detail = f'"{name or tensor.name}" is {show(tensor.shape)}, and its resource is {show(shape)}'
                 self._report(rules.RESOURCE, tensor, detail)
-            elif is_input and tensor.ranked and UNKNOWN_DIMENSION in tensor.shape:
-                tensor.shape = shape
+            else:
+                own = tensor.shape if tensor.ranked else shape
+                tensor.shape, tensor.ranked = tuple(map(max, own, shape)), True
 
     def _add(
         self, role: str, types: Sequence[TensorType | Array], known: dict[_Place, Tensor], place: _Place, tensor: Tensor

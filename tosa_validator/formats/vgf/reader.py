@@ -100,6 +100,8 @@ class _File:
                 binding, index = buffer.table(slot, _SLOT)
                 description = buffer.table(entry(self._resources, index, "resource", slot), _RESOURCE)[3]
                 sizes = buffer.vector(buffer.table(description, _DESCRIPTION)[0], "q")
+                if len(sizes) > limits.MAX_RANK:
+                    raise damaged("the resource", description, f"has rank {len(sizes):,}")
                 # Any negative size is an open one, and no sizes at all say nothing.
                 shape = tuple(max(size, UNKNOWN_DIMENSION) for size in sizes) or None
                 resource = Resource(self._resource_names.get(index, ""), shape)

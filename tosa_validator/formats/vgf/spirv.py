@@ -13,7 +13,7 @@ from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.formats.budget import Budget
-from tosa_validator.formats.frames import frame_from_text
+from tosa_validator.formats.frames import frame_from_label
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.source import Window
 from tosa_validator.formats.vgf import rules
@@ -61,39 +61,50 @@ def shader_part(name: str) -> Part:
 
 
 def read_module(data: Window, surroundings: Surroundings, budget: Budget) -> tuple[Graph, list[str]]:
-    """The module's graphs as the entries of one Graph, and the names of its shaders. Raises UnreadableError."""
-    budget.spend(len(data))
-    module = _Module(surroundings, budget)
-    module.read(data)
+    """The graphs that are run, as the entries of one Graph, and the names of the shaders. Raises UnreadableError."""
+    module = _Module(data, surroundings, budget)
+    if surroundings.entry_point is not None:
+        wanted = module.graph_named(surroundings.entry_point)
+        # The others belong to other segments, with other constants. The entry point may come after them all.
+        if len(module.graphs) > 1:
+            module = _Module(data, surroundings, budget, only=wanted)
     return module.graph(), module.shaders
 
 
 class _Module:
-    def __init__(self, surroundings: Surroundings, budget: Budget) -> None:
+    """`only` is the id of the one graph to read, if the others are to be passed over."""
+
+    def __init__(self, data: Window, surroundings: Surroundings, budget: Budget, only: int | None = None) -> None:
+        budget.spend(len(data))
+        self._only = only
         self._surroundings = surroundings
         self._ids = Definitions(budget)
         self._findings: list[Finding] = []
         self._constants = Constants(self._ids, surroundings.weights, self._findings)
-        self._graphs: dict[int, tuple[Region, Interface]] = {}
+        self.graphs: dict[int, tuple[Region, Interface]] = {}
         self._origins: dict[int, Location] = {}
-        self._entry_points: list[Instruction] = []
+        self._entry_points: dict[str, Instruction] = {}
         self._notes: list[Instruction] = []
         self._names: dict[int, str] = {}
         self._decorations: dict[tuple[int, str], int] = {}
         self.shaders: list[str] = []
+        self._read(data)
 
-    def read(self, data: Window) -> None:
+    def _read(self, data: Window) -> None:
         stream = instructions(data)
         for instruction in stream:
             declare(self._ids, instruction)
             name, operands = instruction.name, instruction.operands
-            if name == "OpGraphARM":
-                reader = GraphReader(self._ids, self._constants, self._findings, len(self._graphs))
-                self._graphs[operands[1]] = reader.read(instruction, stream)
+            if name == "OpGraphARM" and self._only not in (None, operands[1]):
+                next(each for each in stream if each.name == "OpGraphEndARM")
+            elif name == "OpGraphARM":
+                reader = GraphReader(self._ids, self._constants, self._findings, len(self.graphs))
+                self.graphs[operands[1]] = reader.read(instruction, stream)
                 self._origins |= reader.origins
                 self._notes += reader.notes
             elif name == "OpGraphEntryPointARM":
-                self._entry_points.append(instruction)
+                if self._entry_points.setdefault(instruction.string(1)[0], instruction) is not instruction:
+                    raise instruction.damaged("has the name of an earlier one")
             elif name == "OpExtInst":
                 self._notes.append(instruction)
             elif name == "OpEntryPoint":
@@ -105,12 +116,16 @@ class _Module:
             elif name in ("OpGraphInputARM", "OpGraphSetOutputARM", "OpGraphEndARM"):
                 raise instruction.damaged("stands outside any graph")
 
+    def graph_named(self, name: str) -> int:
+        if name not in self._entry_points:
+            raise UnreadableError(f"damaged: the SPIR-V module has no graph named {name!r}")
+        return self._entry_points[name].operands[0]
+
     def graph(self) -> Graph:
-        names = [self._connect(instruction) for instruction in self._entry_points]
-        wanted = self._surroundings.entry_point
-        if wanted is not None and wanted not in names:
-            raise UnreadableError(f"damaged: the SPIR-V module has no graph named {wanted!r}")
-        if not names and (self._graphs or not self.shaders):
+        for name, instruction in self._entry_points.items():
+            if self._surroundings.entry_point in (None, name):
+                self._connect(instruction)
+        if not self._entry_points and (self.graphs or not self.shaders):
             raise UnreadableError("truncated or damaged: the SPIR-V module has no entry point for a graph")
         if count := self._constants.left_out:
             self._findings.append(
@@ -119,22 +134,21 @@ class _Module:
         frame_of = cache(self._frame)
         for instruction in self._notes:
             self._note_source(instruction, frame_of)
-        return Graph([region for region, _ in self._graphs.values()], version=TOSA_VERSION, findings=self._findings)
+        return Graph([region for region, _ in self.graphs.values()], version=TOSA_VERSION, findings=self._findings)
 
-    def _connect(self, entry_point: Instruction) -> str:
+    def _connect(self, entry_point: Instruction) -> None:
         name, variables = entry_point.string(1)
-        if entry_point.operands[0] not in self._graphs:
+        if entry_point.operands[0] not in self.graphs:
             raise entry_point.damaged("names a graph that the module does not hold: it may be truncated")
-        region, interface = self._graphs[entry_point.operands[0]]
+        region, interface = self.graphs[entry_point.operands[0]]
         region.name = name[: limits.MAX_NAME_LENGTH]
-        resources = self._surroundings.resources if name == self._surroundings.entry_point else {}
+        resources = self._surroundings.resources
         connections = []
         for variable in variables:
             place = (self._decorations.get((variable, each), -1) for each in ("DescriptorSet", "Binding"))
             resource, own_name = resources.get((next(place), next(place))), self._names.get(variable, "")
             connections.append((resource.name or own_name, resource.shape) if resource else (own_name, None))
         interface.connect(connections)
-        return name
 
     def _note_source(self, instruction: Instruction, frame_of: Callable[[int], SourceFrame | None]) -> None:
         """Debug information has no bearing on the verdict, so what makes no sense is passed over."""
@@ -146,4 +160,4 @@ class _Module:
 
     def _frame(self, string: int) -> SourceFrame | None:
         text = self._ids.peek(string)
-        return frame_from_text(text) if isinstance(text, str) else None
+        return frame_from_label(text) if isinstance(text, str) else None
