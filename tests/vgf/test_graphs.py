@@ -83,6 +83,13 @@ def test_the_argmax_of_a_list_is_a_list_of_one(length, axis, verdict):
     assert validate(vgf(module), input_shapes={0: [5]}).conforms == (axis == 0)
 
 
+def test_the_argmax_of_a_list_is_still_along_the_last_axis():
+    module = Module()
+    x = module.input("i8", 7)
+    module.output(module.op("ARGMAX", module.type("i32", (1,)), module.scalar(0), module.scalar(1), x), 1)
+    assert rules(module, "ethos-u55") == []
+
+
 @pytest.mark.parametrize(
     ("attributes", "said"),
     [

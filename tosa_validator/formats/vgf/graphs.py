@@ -154,7 +154,7 @@ class GraphReader:
 
 
 def _with_scalar_result(node: Node) -> list[Node]:
-    """SPIR-V has no tensors of rank 0, so the ARGMAX of a list gives [1]. In TOSA, that of a column does.
+    """SPIR-V has no tensors of rank 0, so the ARGMAX of a list gives [1]. In TOSA, that of a row does.
 
     The input is reshaped rather than the result, whose type would ask for the integer profile.
     """
@@ -162,13 +162,13 @@ def _with_scalar_result(node: Node) -> list[Node]:
     if ranks != [1, 1] or len(node.inputs) != 1 or node.attributes.get("axis") != 0:
         return [node]
     (values,) = node.inputs
-    if values.shape == (UNKNOWN_DIMENSION,):  # No constant can give the column's shape, so the result is reshaped.
+    if values.shape == (UNKNOWN_DIMENSION,):  # No constant can give the row's shape, so the result is reshaped.
         (result,) = node.outputs
         node.outputs = [Tensor(result.dtype, (), None, result.name)]
         return [node, _reshape(node.outputs[0], (1,), result, node)]
-    column = Tensor(values.dtype, (*values.shape, 1), None, values.name)
-    node.inputs = [column]
-    return [_reshape(values, column.shape, column, node), node]
+    row = Tensor(values.dtype, (1, *values.shape), None, values.name)
+    node.inputs, node.attributes["axis"] = [row], 1  # It stays the last axis, which is all that some devices take.
+    return [_reshape(values, row.shape, row, node), node]
 
 
 def _reshape(source: Tensor, shape: tuple[int, ...], result: Tensor, beside: Node) -> Node:
