@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_ZIP_DIRECTORY
 from tosa_validator.core.mapped_files import note_glance
+from tosa_validator.formats.view_file import ViewFile
 
 # The header before a member's bytes. It ends with the lengths of the name and the extra fields that follow it.
 _LOCAL_HEADER = struct.Struct("<26xHH")
@@ -24,7 +25,7 @@ class Archive:
     def __init__(self, data: memoryview) -> None:
         self._data = data
         with _naming_damage("truncated or damaged: the zip archive's list of members cannot be read"):
-            self._zip = zipfile.ZipFile(_ViewFile(data))
+            self._zip = zipfile.ZipFile(_BoundedFile(data))
         self.members = self._zip.infolist()
         # zipfile goes by the last list in the file. In one that was cut short, that may be an inner archive's.
         if min((member.header_offset for member in self.members), default=0) not in range(_MOST_PADDING + 1):
@@ -74,30 +75,13 @@ def _naming_damage(fault: str) -> Iterator[None]:
         raise UnreadableError(f"{fault} ({str(error)[:200] or 'it ends early'})") from None
 
 
-class _ViewFile(io.RawIOBase):
-    """A view as a file, which BytesIO would copy."""
-
-    def __init__(self, data: memoryview) -> None:
-        self._data = data
-        self._position = 0
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: len(self._data)}[whence]
-        if position < 0:
-            raise OSError("an offset lies before the start of the file")
-        self._position = position
-        return position
-
-    def read(self, size: int = -1, /) -> bytes:
-        piece = self._data[self._position :][: size if size >= 0 else None]
+class _BoundedFile(ViewFile):
+    def next_piece(self, size: int) -> memoryview:
+        piece = super().next_piece(size)
         # Members are read in chunks, so only the list of them is ever asked for in such a piece.
         if len(piece) > MAX_ZIP_DIRECTORY:
             raise UnreadableError(
                 f"past a limit: the zip archive's list of members is over {MAX_ZIP_DIRECTORY:,} bytes"
             )
         note_glance(piece)
-        self._position += len(piece)
-        return bytes(piece)
+        return piece

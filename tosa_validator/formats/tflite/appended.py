@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import copy
-import io
 import shutil
 import zipfile
 import zlib
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.pages import releasing_pages_of
 from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.writer import chunks
+from tosa_validator.formats.view_file import ViewFile
 
 _END_OF_ZIP = b"PK\5\6"
 # The record that ends an archive, with the longest comment.
@@ -28,7 +28,7 @@ def copy_appended(data: Data, start: int, file: BinaryIO) -> int:
     if data.find(_END_OF_ZIP, max(start, len(data) - _LONGEST_END)) < 0:
         return _copy_plain(memoryview(data)[start:], file)
     try:
-        with zipfile.ZipFile(_Reader(data)) as archive:
+        with zipfile.ZipFile(ViewFile(data)) as archive:
             first = min((entry.header_offset for entry in archive.infolist()), default=start)
             unknown = _copy_plain(memoryview(data)[start:first], file)
             _copy_archive(archive, file)
@@ -50,27 +50,3 @@ def _copy_archive(archive: zipfile.ZipFile, file: BinaryIO) -> None:
         for entry in archive.infolist():
             with archive.open(entry) as source, new.open(copy.copy(entry), "w") as destination:
                 shutil.copyfileobj(source, destination)
-
-
-class _Reader(io.RawIOBase):
-    """A file over bytes that does not copy them. An mmap lacks `seekable`, which zipfile asks for."""
-
-    def __init__(self, data: Data) -> None:
-        self._view = memoryview(data)
-        self._position = 0
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, len(self._view))[whence]
-        if position < 0:
-            raise ValueError("an offset points before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        piece = self._view[self._position : self._position + len(buffer)]
-        buffer[: len(piece)] = piece
-        self._position += len(piece)
-        return len(piece)
