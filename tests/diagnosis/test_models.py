@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.diagnosis.models import DEVICE, Chain, float_io, float_section, masked, placeholders
+from tests.mapping.test_control_flow import growing
 from tosa_validator import validate
 from tosa_validator.cli.main import run
 
@@ -126,6 +127,12 @@ def test_advice_fits_where_the_model_came_from(make):
 def test_a_recurrent_layer_is_unrolled_only_if_it_must_be_quantized():
     assert tensor_lists().check().causes[0].advice.startswith("Give the recurrent layer unroll=True")
     assert tensor_lists().check(None).causes[0].advice.startswith("Give the model a fixed batch")
+
+
+def test_a_loop_needs_unrolling_for_the_converter_even_if_the_graph_has_it_unrolled():
+    report = validate(growing(2).build(), DEVICE)
+    assert "controlflow" not in report.requires
+    assert report.causes[0].advice.startswith("The converter cannot quantize a loop.")
 
 
 def test_warnings_leave_the_verdict_alone():

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.cli.models import INT, chain
-from tosa_validator import Graph, Location, Node, OperatorReport, Region, Tensor, validate
+from tosa_validator import Graph, Location, Node, OperatorReport, Region, Tensor, literal, validate
 from tosa_validator.report.renderers.html import render
 from tosa_validator.report.renderers.picture import lay_out
 
@@ -78,6 +78,13 @@ def test_two_thousand_operators_open_on_the_first_failure(show):
     assert in_view(page, ".row[open]", ".rows")
     page.fill("[type=search]", "y1999")
     assert page.inner_text("output") == "1 of 2000"
+
+
+def test_a_graph_opens_on_the_operator_that_fails_and_not_on_its_constant(show):
+    x, y = literal("fp32", (1,), [1.0]), Tensor("fp32", (1,))
+    page = show(validate(Graph([Region("main", [], [Node("CONST", [], [x]), Node("ABS", [x], [y])], [y])]), INT))
+    assert page.locator(".row.flagged").count() == 2
+    assert page.inner_text(".row[open] summary > span:nth-child(2)") == "ABS"
 
 
 def test_a_graph_that_is_tied_in_knots_is_drawn():

@@ -19,6 +19,10 @@ def listed(words: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
 
 
+def headed(cause: Cause) -> str:
+    return f"Warning: {cause.summary}" if cause.severity == "warning" else cause.summary
+
+
 def culprit_lines(cause: Cause) -> list[str]:
     """A few culprits by name, on one line if they are short. Of more, only the first has its name."""
     culprits = each_once(cause.culprits)

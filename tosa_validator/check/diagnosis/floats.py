@@ -89,7 +89,7 @@ def _unquantized(case: ModelCase, floats: list[Operator]) -> Iterator[Explanatio
             "recipe of ai-edge-quantizer, such as static_wi8_ai8."
         )
     else:
-        loop = any(op.type == "WHILE" for op in _failing(floats, findings))
+        loop = any(op.type == "WHILE" for op in floats)
         advice = f"The converter cannot quantize a loop. {substitutes.UNROLL} " if loop else ""
         advice += f"{without}Convert with full-integer quantization, and real inputs as representative data."
         code = _FULL_INTEGER

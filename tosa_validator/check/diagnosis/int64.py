@@ -64,7 +64,7 @@ def _cure_at(makers: list[Operator], from_torch: bool) -> str:
     if from_torch:
         return "follow the operator that makes the result with .to(torch.int32)"
     if all(op.type in _SEARCHES for op in makers):
-        return "export with output_type=tf.int32 in " + listed(_SEARCHES[op.type] for op in makers)
+        return "give output_type=tf.int32 to " + listed(_SEARCHES[op.type] for op in makers)
     return "ask for tf.int32 where the result is made"
 
 

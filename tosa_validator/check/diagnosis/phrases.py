@@ -6,7 +6,7 @@ from tosa_validator.formats.tflite.model import Operator
 from tosa_validator.report.cause_wording import listed
 from tosa_validator.report.wording import number, shortened
 
-CUT_IT_OFF = "To do it in the application, export the model without it."
+CUT_IT_OFF = "To do it in the application, leave it out of the model."
 _POSITIONS_SPELT = 60
 
 

@@ -7,7 +7,7 @@ from html import escape
 from importlib.resources import files
 
 from tosa_validator.core.findings import Finding, key_of
-from tosa_validator.report.cause_wording import culprit_lines, rules_behind
+from tosa_validator.report.cause_wording import culprit_lines, headed, rules_behind
 from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import OperatorReport, findings_by_operator
@@ -20,7 +20,7 @@ from tosa_validator.report.wording import (
     checked_against,
     failing_work,
     headline,
-    in_part,
+    is_constant,
     label,
     number,
     others_like,
@@ -72,10 +72,10 @@ def _summary(reports: Sequence[ReportData]) -> str:
     rows = "".join(
         f'<tr><td><a href="#report-{position}">{_text(report.file)}</a><td>{_badge(report.verdict)}'
         f"<td>{_text(checked_against(report))}<td>{_text(requirement(report))}"
-        f"<td>{_text(notes(report))}\n"
+        f"<td>{', '.join(dict.fromkeys(_text(cause.id) for cause in report.causes))}<td>{_text(notes(report))}\n"
         for position, report in enumerate(reports)
     )
-    head = "<tr><th>File<th>Verdict<th>Target<th>Requires<th>Notes"
+    head = "<tr><th>File<th>Verdict<th>Target<th>Requires<th>Causes<th>Notes"
     return f"<h1>{tally(reports)}</h1>\n<table>{head}\n{rows}</table>\n"
 
 
@@ -93,8 +93,9 @@ def _cause(cause: Cause) -> str:
     code = "\n".join(map(_text, cause.code))
     command = f"<p>Or run:</p><pre>{_text(cause.command)}</pre>" if cause.command else ""
     return (
-        f'<div class="finding cause {cause.severity}"><b>{_text(cause.summary)}</b> <code>{_text(cause.id)}</code>'
-        f"{_paragraphs([*culprit_lines(cause), f'under {rules_behind(cause)}', cause.advice])}"
+        f'<div class="finding cause {cause.severity}"><b>{_text(headed(cause))}</b> <code>{_text(cause.id)}</code>'
+        f'<div class="culprits">{_paragraphs([*culprit_lines(cause), f"Rules: {rules_behind(cause)}"])}</div>'
+        f"{_paragraphs([cause.advice])}"
         f"{f'<pre>{code}</pre>' if code else ''}{command}</div>\n"
     )
 
@@ -112,7 +113,8 @@ def _facts(report: ReportData) -> str:
     for result in report.vela:
         facts += [(vela_title(result), recommendation(result)), *outcomes(result)]
         on_cpu = [each for each in result.placements if each.on == "cpu"][:_MAX_OPERATORS]
-        facts += [("On the CPU", ": ".join(filter(None, placement_row(each)[1:]))) for each in on_cpu]
+        lines = [": ".join(filter(None, placement_row(each)[1:])) for each in on_cpu]
+        facts += [("" if at else "On the CPU", line) for at, line in enumerate(lines)]
     return f"<dl>{''.join(f'<dt>{_text(term)}<dd>{_text(fact)}' for term, fact in facts)}</dl>\n"
 
 
@@ -142,7 +144,10 @@ def _operators(report: ReportData) -> str:
         operators = tuple(operator for operator in operators if operator.status != "conforms")[:_MAX_OPERATORS]
         picture = _paragraphs([f"Too large to draw. The table has up to {_MAX_OPERATORS:,} that do not conform."])
     found = findings_by_operator(report.findings)
-    rows = "".join(_row(operator, found.get(key_of(operator.location), [])) for operator in operators)
+    failing = (op for op in operators if any(each.severity == "error" for each in found.get(key_of(op.location), [])))
+    # A constant mostly fails for its reader's sake.
+    first = min(failing, key=lambda operator: is_constant(operator.location), default=None)
+    rows = "".join(_row(op, found.get(key_of(op.location), []), is_open=op is first) for op in operators)
     return (
         f'<div class="operators"><div class="picture">{picture}</div>\n<div class="listing"><div class="filter">'
         '<input type="search" placeholder="Filter by operator, name, status or rule" aria-label="Filter">'
@@ -152,19 +157,19 @@ def _operators(report: ReportData) -> str:
     )
 
 
-def _row(operator: OperatorReport, findings: Sequence[Finding]) -> str:
+def _row(operator: OperatorReport, findings: Sequence[Finding], is_open: bool) -> str:
     location = operator.location
     cells = (
         number(location),
         _text(location.operator or ""),
         _badge(operator.status),
-        _text((location.tensor or "") + in_part(location.part)),
+        _text(": ".join(filter(None, (location.part, location.tensor)))),
         _text(tosa_operators(operator)),
     )
     nodes = "\n".join(map(_text, operator.nodes)) or "no TOSA nodes"
     source = _paragraphs(f"from {line}" for line in source_lines([location]))
     return (
-        f'<details class="row{" flagged" if findings else ""}">'
+        f'<details class="row{" flagged" if findings else ""}"{" open" if is_open else ""}>'
         f"<summary>{' '.join(f'<span>{cell}</span>' for cell in cells)}</summary>\n"
         f"{source}{''.join(_findings([each]) for each in findings)}<pre>{nodes}</pre></details>\n"
     )

@@ -58,7 +58,7 @@ function enliven(panel) {
   });
 
   filter();
-  const firstFailure = rows.findIndex((row) => row.querySelector(".finding.error"));
+  const firstFailure = rows.findIndex((row) => row.open);
   if (firstFailure >= 0) {
     reveal(firstFailure);
     if (boxes[firstFailure]) centre(boxes[firstFailure], picture);

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from textwrap import wrap
 
-from tosa_validator.report.cause_wording import culprit_lines, listed, rules_behind
+from tosa_validator.report.cause_wording import culprit_lines, headed, listed, rules_behind
 from tosa_validator.report.causes import Cause
 from tosa_validator.report.page import Page
 
@@ -15,7 +15,7 @@ def write_causes(page: Page, causes: Sequence[Cause], severity: str) -> None:
     """Those of one severity."""
     for mark, cause in (marked for marked in _marked(causes) if marked[1].severity == severity):
         page.gap()
-        _write_prose(page, mark, f"Warning: {cause.summary}" if cause.severity == "warning" else cause.summary, "bold")
+        _write_prose(page, mark, headed(cause), "bold")
         first, *others = culprit_lines(cause)
         padding = " " * max(2, _RULE_COLUMN - len(first))
         page.line("      ", first, padding, (rules_behind(cause), cause.severity), (f" [{cause.id}]", "dim"))
