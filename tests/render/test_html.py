@@ -96,6 +96,12 @@ def test_a_graph_that_is_tied_in_knots_is_drawn():
     assert render([report]).count("<rect") == 4
 
 
+def test_constants_stand_to_the_right_of_the_operators():
+    steps = [("CONST", ()), ("ABS", ()), ("ADD", (0, 1))]
+    operators = [OperatorReport(Location(at, name), "conforms", reads, ()) for at, (name, reads) in enumerate(steps)]
+    assert [lay_out(operators)[None, 0, at][1] for at in range(3)] == [1, 0, 0]
+
+
 def test_layout_has_no_overlaps_and_flows_down():
     reads = [(), (), (0,), (0,), (0, 1), (), (2, 3, 4, 5), (0, 6)]
     operators = [

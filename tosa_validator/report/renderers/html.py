@@ -103,7 +103,8 @@ def _cause(cause: Cause) -> str:
 def _facts(report: ReportData) -> str:
     if report.verdict == "error":
         return ""
-    facts = [("Requires", requirement(report))]
+    has_none = report.requires is None and report.verdict != "undecided"
+    facts = [("Requires", "no TOSA target takes this file as it stands" if has_none else requirement(report))]
     facts += [(feature, some_operators(users)) for feature, users in report.needs.items()]
     facts += [("Work", work)] if (work := failing_work(report)) else []
     facts += [("Assumed", assumption) for assumption in report.assumptions]

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from tosa_validator.core.findings import Key, key_of
 from tosa_validator.report.operators import OperatorReport, scope_of, sources_of
-from tosa_validator.report.wording import number, place, printable
+from tosa_validator.report.wording import is_constant, number, place, printable
 
 _WIDTH, _HEIGHT = 176, 24
 _COLUMN, _ROW = 192, 42
@@ -41,9 +41,12 @@ def lay_out(operators: Sequence[OperatorReport]) -> dict[Key, Cell]:
         def under_sources(operator: OperatorReport) -> int:
             return min((cells[source][1] for source in sources_of(operator)), default=0)
 
+        def leftmost_first(operator: OperatorReport) -> tuple[bool, bool, int]:
+            return not operator.reads_from, is_constant(operator.location), under_sources(operator)
+
         by_row = sorted(in_order, key=lambda operator: rows[key_of(operator.location)])
         for row, of_row in groupby(by_row, key=lambda operator: rows[key_of(operator.location)]):
-            for operator in sorted(of_row, key=lambda operator: (not operator.reads_from, under_sources(operator))):
+            for operator in sorted(of_row, key=leftmost_first):
                 column = max(under_sources(operator), next_free.get(row, 0))
                 next_free[row] = column + 1
                 cells[key_of(operator.location)] = top + row, column
