@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.cli.models import ROOT
 from tests.devices.boundaries import BOUNDARIES, i8
 from tests.devices.graphs import at_run_time, conv, filled, graph, op, rescale, reshape
+from tests.diagnosis.models import Chain
 from tests.engine.graphs import const, t, zeros
 from tosa_rules import PRESETS
 from tosa_validator import UsageError, validate
@@ -115,6 +116,12 @@ def test_accepting_a_rule_of_tosa_does_not_accept_the_device(board):
     accept = ["CONV2D.types", "RESCALE.types", "CONST.types"]
     assert broken(wide, board(limit("stride_y == 1")), accept=accept) == [RULE]
     assert validate(graph(wide), board(limit("stride_y == 1")), accept=[*accept, RULE])
+
+
+def test_an_operator_that_only_an_accepted_custom_one_reads_is_held_to_the_device(board):
+    model = Chain().then("LOGISTIC", details={"scale": 1 / 256, "zero_point": -128}).then("Detect", "INT32")
+    report = model.check(board('operators = ["RESCALE"]'), accept_custom=["Detect"])
+    assert [finding.rule for finding in report.findings if not finding.accepted] == ["board.TABLE.operator"]
 
 
 def test_accepting_a_limit_does_not_skip_those_after_it(board):

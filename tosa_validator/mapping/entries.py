@@ -62,7 +62,7 @@ def map_model(
         from tosa_validator.mapping.device_forms.chains import tabulate_chains
 
         for region in regions_within(entries):
-            tabulate_chains(g, region)
+            tabulate_chains(g, region, context.read_elsewhere)
     variables = context.variables.declarations()
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))

@@ -52,6 +52,8 @@ class ModelContext:
         self.suits_micro: bool | None = None
         self.stack: list[int] = []
         self.mapped: list[tflite.Operator] = []
+        # What operators with no mapping read. No node reads it for them, but it must still be computed.
+        self.read_elsewhere: set[Tensor] = set()
         self.variables = Variables(model, g)
 
 
@@ -105,6 +107,7 @@ class Walk:
             g.nodes = nodes
             del nodes[before:]
             g.findings.append(finding_of(refusal, operator.location, self.mapping_unsure))
+        self.context.read_elsewhere.update(self.operands[x].value for x in operator.inputs if x in self.operands)
         self.unmapped.update(operator.outputs)
         self.unsure.update(operator.outputs)
 

@@ -36,10 +36,10 @@ class _Link:
         self.passes: int = max((link.passes for link in earlier), default=0) + (node.op not in ("RESCALE", "CLAMP"))
 
 
-def tabulate_chains(g: Builder, region: Region) -> None:
+def tabulate_chains(g: Builder, region: Region, read_elsewhere: set[Tensor]) -> None:
     links = _links(region)
     refused = _refused(g, links)
-    needed, kept = set(region.outputs), []
+    needed, kept = {*region.outputs, *read_elsewhere}, []
     for node in reversed(region.nodes):
         link = links.get(node.outputs[0]) if node.outputs else None
         if link is not None:
