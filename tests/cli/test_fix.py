@@ -27,6 +27,11 @@ def test_what_is_left_is_said_and_nothing_is_written(command, folder):
     assert command("fix", "detector.tflite", "-t", INT, "-o", "out.tflite", "--keep-run", "largest").status == 0
 
 
+def test_a_copy_that_is_made_for_want_of_a_target_says_so(command):
+    assert "no --target" in command("fix", "edges.tflite", "-o", "out.tflite").err
+    assert "no --target" not in command("fix", "int.tflite", "-t", INT, "-o", "out.tflite").err
+
+
 def test_a_model_that_fits_is_copied(command, folder):
     assert "needs no change" in command("fix", "int.tflite", "-t", INT, "-o", "out.tflite").out
     assert (folder / "out.tflite").read_bytes() == (folder / "int.tflite").read_bytes()

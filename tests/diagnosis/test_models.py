@@ -135,6 +135,18 @@ def test_a_loop_needs_unrolling_for_the_converter_even_if_the_graph_has_it_unrol
     assert report.causes[0].advice.startswith("The converter cannot quantize a loop.")
 
 
+def test_an_operator_that_a_device_lacks_gets_its_own_advice():
+    chain = Chain("INT32", shape=(1,))
+    ids, chain.x = chain.x, chain.m.constant(np.ones((4, 8)), "INT8", scale=0.5)
+    [cause] = chain.then("GATHER", None, ids, shape=(1, 8)).dense().check("ethos-u55").causes
+    assert cause.advice.startswith("If that is an embedding layer, do its look-up in the application.")
+
+
+def test_advice_about_a_warning_does_not_pass_for_the_cure_of_an_error():
+    assert "As for the warning: Mask" in str(masked(4e6).check("TOSA-1.0+INT", rounding="double"))
+    assert "As for the warning" not in str(masked(4e6).check())
+
+
 def test_warnings_leave_the_verdict_alone():
     for chain in placeholders(), masked(4e6):
         report = chain.check()

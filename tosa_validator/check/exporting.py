@@ -38,7 +38,7 @@ def export_source(
     if len(parts) > 1:
         names = listed([part.name for part in parts])
         raise UsageError(
-            f"{source.name} has {len(parts):,} parts, and a file takes one: pick it with --part from {names}"
+            f"{source.name} has {len(parts):,} parts, and only one can be exported: pick it with --part from {names}"
         )
     if not report.conforms:
         raise ConformanceError(f"nothing was written, since {report.file} does not conform ({report.verdict})", report)

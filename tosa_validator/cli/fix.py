@@ -29,6 +29,8 @@ def run(arguments: SimpleNamespace) -> int:
     show(page)
     if result.report.conforms:
         warn(f"wrote {arguments.output}")
+        if device is None and not result.changes:
+            warn("with no --target, every type is allowed: name your device to have the model fitted to it")
     else:
         warn(f"nothing was written, since {name} would still not conform")
     return EXIT_STATUS[result.report.verdict]

@@ -6,6 +6,7 @@ from tosa_validator.check.diagnosis import kinds
 from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, ModelCase, locations
 from tosa_validator.check.diagnosis.data_flow import lie_at_the_ends
 from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, accepting, kinds_of
+from tosa_validator.check.diagnosis.substitutes import ON_A_SMALL_DEVICE
 from tosa_validator.devices.limits import DescribedLimit
 from tosa_validator.report.cause_wording import listed
 
@@ -22,7 +23,9 @@ def missing_operators(case: ModelCase) -> Iterator[Explanation]:
     findings = case.claim(lambda each: each.rule in limits and case.operator_of(each) in chosen)
     lacking = listed(limits[each.rule].operator for each in refused)
     summary = f"{device} cannot run {kinds_of(culprits)}, since it lacks TOSA's {lacking}."
-    advice = f"Use other operators there. To run that part on the CPU instead, pass {accepting(culprits)}."
+    cures = dict.fromkeys(ON_A_SMALL_DEVICE[op.type] for op in culprits if op.type in ON_A_SMALL_DEVICE)
+    advice = " ".join(cures) or "Use other operators there."
+    advice += f" To run that part on the CPU instead, pass {accepting(culprits)}."
     flags = KEEP_THE_BODY if lie_at_the_ends(case.flows, culprits) else None
     if flags:
         advice += f" {CUT_IT_OFF}"

@@ -1,9 +1,10 @@
-"""What to write instead of an operator that a converter leaves in floating point."""
+"""What to write instead of an operator that a converter leaves in floating point, or that a device lacks."""
 
 UNROLL = "Give the recurrent layer unroll=True, and the model a fixed batch."
 
 _STATE = "A stateful layer keeps its state in float, so pass the state in and out as tensors."
 _WAVES = "Compute sines and cosines beforehand, and give them as constants or inputs."
+_LOOK_UP = "If that is an embedding layer, do its look-up in the application."
 _FEATURES = "Compute the spectrogram in the application, or as a 1D convolution whose weights are the Fourier basis."
 
 # The converter quantizes none of these, and no table can stand for them.
@@ -34,4 +35,11 @@ IN_KERAS = IN_ANY_FRAMEWORK | {
 
 IN_TORCH = IN_ANY_FRAMEWORK | {
     "EMBEDDING_LOOKUP": "Add the embedding to the quantization recipe, or look it up in the application.",
+}
+
+ON_A_SMALL_DEVICE = {
+    "EMBEDDING_LOOKUP": _LOOK_UP,
+    "GATHER": _LOOK_UP,
+    "RESIZE_BILINEAR": "Try nearest-neighbour upsampling by a whole factor.",
+    "TOPK_V2": "Return all the scores, and pick the best in the application.",
 }

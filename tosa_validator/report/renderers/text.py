@@ -58,7 +58,7 @@ def _write_with_causes(page: Page, report: ReportData, in_full: bool) -> None:
     write_causes(page, report.causes, "warning")
     write_findings(page, (each for each in others if each.severity != "error"), in_full)
     _write_facts(page, report, with_needs=in_full or report.conforms)
-    write_advice(page, report.causes)
+    write_advice(page, report.causes, report.conforms)
 
 
 def _write_facts(page: Page, report: ReportData, with_needs: bool) -> None:

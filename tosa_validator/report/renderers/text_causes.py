@@ -23,14 +23,16 @@ def write_causes(page: Page, causes: Sequence[Cause], severity: str) -> None:
             page.line("      ", line)
 
 
-def write_advice(page: Page, causes: Sequence[Cause]) -> None:
+def write_advice(page: Page, causes: Sequence[Cause], conforms: bool) -> None:
     """One command serves all the causes that have one, so it stands once, at the end."""
+    # Coming last, advice that is only about a warning would read as the cure for the errors.
+    aside = "As for the warning: " if not conforms and all(each.severity == "warning" for each in causes) else ""
     command = next((cause.command for cause in causes if cause.command), None)
     runs_on = command and len(causes) == 1
     for mark, cause in _marked(causes):
         page.gap()
         ending = ", or run:" if runs_on else ":" if cause.code else "."
-        _write_prose(page, mark, cause.advice.removesuffix(".") + ending)
+        _write_prose(page, mark, aside + cause.advice.removesuffix(".") + ending)
         for line in cause.code:
             page.line("      ", line)
     if command and not runs_on:
