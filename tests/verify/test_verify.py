@@ -135,6 +135,13 @@ def test_a_worker_outlasts_a_crash_and_a_hang():
         assert worker.call(abs, -2) == 2
 
 
+def test_a_worker_quotes_only_what_the_failing_call_printed():
+    with Worker() as worker:
+        worker.call(os.write, 2, b"an earlier remark")
+        with pytest.raises(RunError, match=r"status 1 \(the cause\)$"):
+            worker.call(sys.exit, "the cause")
+
+
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "ai_edge_litert", None)
     with pytest.raises(UsageError, match=r"needs ai-edge-litert: run `pip install 'tosa-validator\[verify\]'`"):

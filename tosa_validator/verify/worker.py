@@ -27,7 +27,7 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
-        self._log = tempfile.TemporaryFile("a+b", buffering=0)
+        self._log = tempfile.TemporaryFile(buffering=0)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -38,7 +38,9 @@ class Worker:
         """Call a module's function there. Raises RunError if that does, crashes, or takes too long."""
         process = self._process = self._process or self._start()
         requests, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-        self._log.truncate(0)
+        # The process shares this position, and would leave a gap before what it next prints.
+        self._log.seek(0)
+        self._log.truncate()
         try:
             pickle.dump((self._seconds, function, arguments), requests)
             requests.flush()
