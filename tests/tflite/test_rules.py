@@ -9,6 +9,7 @@ from tests.shared import SHARED, needs_shared
 from tests.tflite.litert import outcomes
 from tests.tflite.models import Patched, branching, calling, convolution, findings_of, patched, rules_of
 from tests.tflite.samples import sample_model
+from tosa_validator import validate
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location, verdict_of
 from tosa_validator.core.rules import declared_in
@@ -269,7 +270,8 @@ def test_weights_in_another_file_leave_the_verdict_open():
     }
     data = m.build(Patched((layouts.MODEL, external), (layouts.TENSOR, {10: 1})))
     assert_only(data, "tflite.external-weights", "weights.bin")
-    assert verdict_of(findings_of(data)) == "undecided"
+    assert [finding.rule for finding in validate(data).findings] == ["tflite.external-weights"]
+    assert validate(data).verdict == "undecided"
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,7 @@ class Walk:
             return self.operands[tensor]
         if tensor.type not in CARRIERS:
             raise refusal_of_type(tensor)
-        if tensor in self.unmapped:
+        if tensor in self.unmapped or tensor.external is not None:
             return self._stand_in(tensor)
         if tensor.type == "RESOURCE":
             raise NotMapped("a resource that does not come from VAR_HANDLE")
