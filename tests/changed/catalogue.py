@@ -37,7 +37,7 @@ def _weighted():
     )
 
 
-def _float_cell(op, weights, features=""):
+def float_cell(op, weights, features=""):
     m = FloatModel(weights)
     x = m.sequence(False) if "SEQUENCE" in op else m.input("FLOAT32", (BATCH, DEPTH))
     options = {"fused_activation_function": "TANH"} | ({"time_major": False} if "SEQUENCE" in op else {})
@@ -73,9 +73,9 @@ def _integer_svdf():
 def _recurrent():
     for weights in "FLOAT32", "INT8":
         for op in "RNN", "UNIDIRECTIONAL_SEQUENCE_RNN", "BIDIRECTIONAL_SEQUENCE_RNN", "SVDF":
-            yield partial(_float_cell, op, weights)
+            yield partial(float_cell, op, weights)
         for op in "LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM", "BIDIRECTIONAL_SEQUENCE_LSTM":
-            yield from (partial(_float_cell, op, weights, features) for features in _CELLS)
+            yield from (partial(float_cell, op, weights, features) for features in _CELLS)
     for op in "LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM":
         yield from (partial(integer_lstm, op, features, units=4) for features in _CELLS)
     yield _integer_svdf
@@ -92,7 +92,7 @@ def _with_body(op, operands, type, **options):
     return plain_model(op, operands, Y, options, type, m)
 
 
-def _loop(type):
+def loop(type):
     m = ModelBuilder()
     condition, body = m.subgraph(), m.subgraph()
     plain_model("LESS", [data(1), fixed([20])], [data(type="BOOL")], {}, type, condition).outputs[0].shape = (1,)
@@ -133,7 +133,7 @@ def _with_subgraphs():
         yield partial(_with_body, "STABLEHLO_COMPOSITE", [MATRIX, MATRIX], type, **composite)
         yield partial(_with_body, "STABLEHLO_REDUCE_WINDOW", [MATRIX, fixed(0)], type, **window)
         yield partial(_with_body, "STABLEHLO_SCATTER", [MATRIX, ints([[2], [0]]), data(2, 4)], type, **scatter)
-        yield partial(_loop, type)
+        yield partial(loop, type)
     for type in "FLOAT32", "INT8":
         yield partial(_variable, type)
         yield partial(_densified, type)

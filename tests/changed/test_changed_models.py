@@ -33,7 +33,7 @@ def test_no_changed_model_is_silent_or_falsely_blamed(worker):
             wrong.append(f"seed {seed}, model {number}: {change}: {outcome.kind}: {outcome.detail}")
     assert not wrong, "\n".join(wrong)
     assert kinds["agrees"] > kinds.total() / 4
-    assert kinds["rightly blamed on a runtime"]
+    assert kinds["rightly blamed on the runtimes"] and kinds["rightly warned of"]
 
 
 def test_micro_has_no_kernel_that_its_table_lacks(worker):
@@ -44,6 +44,6 @@ def test_micro_has_no_kernel_that_its_table_lacks(worker):
     for trial in unlisted:
         if not isinstance(micro := trial.run(worker, run_micro, [mild_values]), RunError):
             litert = trial.run(worker, run_litert, [mild_values])
-            assert isinstance(litert, RunError) or difference_of(trial, micro[1], litert[1]), (
+            assert isinstance(litert, RunError) or difference_of(trial, micro.outputs, litert.outputs), (
                 trial.part.model.operator_codes
             )

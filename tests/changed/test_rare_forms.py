@@ -1,15 +1,20 @@
 """Forms that a quick run of changed models seldom meets. Each has its finding, and would be silent without it."""
 
+from math import prod
+
 import pytest
 
+from tests.changed.catalogue import float_cell, loop
 from tests.changed.judging import Trial, judge, judge_results
-from tests.changed.plain_models import FLOATS, IMAGE, INDICES, MATRIX, Y, data, fixed, ints, plain_model
+from tests.changed.plain_models import FLAGS, FLOATS, IMAGE, INDICES, MATRIX, Y, data, fixed, ints, plain_model
 from tests.mapping.recurrent_models import integer_lstm
 from tests.mapping.weighted import weighted_draft
 
 FAULT, DISAGREE = "mapping.kernel-fault", "mapping.runtimes-disagree"
 NEITHER, LITERT, MICRO = "tflite.kernel-setup", "tflite.litert-refuses", "tflite.micro-refuses"
 PAIR = [MATRIX, MATRIX]
+ROWS = {"offset_dims": [2], "collapsed_slice_dims": [0], "start_index_map": [0], "slice_sizes": [1, 4]}
+ROWS |= {"index_vector_dim": 2}
 PADDED_BLOCKS = [IMAGE, ints([2, 2]), ints([[1, 1], [0, 0]])]
 
 
@@ -18,9 +23,9 @@ def edited(m, index, **fields):
     return m
 
 
-def depthwise(multiplier):
+def depthwise(multiplier, scheme="float"):
     options = {"stride_w": 1, "stride_h": 1, "depth_multiplier": multiplier}
-    return weighted_draft("DEPTHWISE_CONV_2D", "float", (1, 3, 3, 2), (1, 2, 2, 4), 3, **options)
+    return weighted_draft("DEPTHWISE_CONV_2D", scheme, (1, 3, 3, 2), (1, 2, 2, 4), 3, **options)
 
 
 def lstm(inputs=24, left_out=None):
@@ -29,7 +34,46 @@ def lstm(inputs=24, left_out=None):
     return m
 
 
+def cell(op, bias_place):
+    return edited(m := float_cell(op, "FLOAT32"), m.tensors.index(m.operators[0].inputs[bias_place]), shape=(1, 4))
+
+
+def mixed(op, place, **fields):
+    """A float cell with one int8 weight."""
+    m = float_cell(op, "FLOAT32")
+    weight = m.operators[0].inputs[place]
+    vars(weight).update(type="INT8", scale=0.01, zero_point=0, **fields)
+    weight.data = bytes(range(40, 40 + prod(weight.shape)))
+    return m
+
+
+def unscaled(op, results, type, index):
+    return edited(plain_model(op, PAIR, results, {}, type), index, scale=None, zero_point=None)
+
+
+def hybrid_product():
+    return weighted_draft("BATCH_MATMUL", "hybrid-per-tensor", (2, 3, 4), (4, 4), 1, bias=False)
+
+
+def shifted(amount):
+    return plain_model("STABLEHLO_SHIFT_LEFT", [data(2), fixed([1, amount])], Y, {}, "INT32")
+
+
 FORMS = {
+    "compared weights": (mixed("RNN", 2), NEITHER),
+    "trusted weights": (mixed("LSTM", 8), FAULT),
+    "quantized diagonal": (mixed("UNIDIRECTIONAL_SEQUENCE_LSTM", 6, shape=(4,)), FAULT),
+    "long shift": (shifted(32), FAULT),
+    "unscaled join": (unscaled("CONCATENATION", Y, "QUINT8", 2), FAULT),
+    "half a comparison": (unscaled("EQUAL", FLAGS, "QINT16", 1), NEITHER),
+    "tanh's scale": (edited(plain_model("TANH", [MATRIX], Y, {}, "QINT8"), 1, scale=0.003), DISAGREE),
+    "logistic's scale": (edited(plain_model("LOGISTIC", [MATRIX], Y, {}, "QINT8"), 1, scale=0.01), FAULT),
+    "convolution's zero point": (edited(depthwise(2, "int16"), -1, zero_point=127), FAULT),
+    "hybrid zero point": (edited(hybrid_product(), 1, zero_point=1), NEITHER),
+    "bias as a row": (cell("SVDF", 3), NEITHER),
+    "backward bias as a row": (cell("BIDIRECTIONAL_SEQUENCE_RNN", 7), NEITHER),
+    "condition as a matrix": (edited(loop("FLOAT32"), 0, shape=(1, 1)), LITERT),
+    "implied index vector": (plain_model("STABLEHLO_GATHER", [MATRIX, ints([[2], [0]])], Y, ROWS, "FLOAT32"), NEITHER),
     "unscaled sum": (plain_model("SUM", [MATRIX, ints([0])], Y, {}, "INT8"), FAULT),
     "half table": (plain_model("EMBEDDING_LOOKUP", [ints([2, 0]), MATRIX], FLOATS, {}, "FLOAT16"), FAULT),
     "table's zero point": (edited(plain_model("GELU", [MATRIX], Y, {}, "QINT16"), 1, zero_point=99), FAULT),
@@ -42,7 +86,7 @@ FORMS = {
     "short cell": (lstm(inputs=20), MICRO),
     "half a gate": (lstm(left_out=1), NEITHER),
     "unset type": (plain_model("ARG_MAX", [MATRIX, ints(0)], INDICES, {}, "FLOAT32"), LITERT),
-    "no axes": (plain_model("REVERSE_V2", [MATRIX, ints([])], Y, {}, "FLOAT32"), LITERT),
+    "no axes": (plain_model("REVERSE_V2", [MATRIX, ints([])], Y, {}, "FLOAT32"), NEITHER),
     "constant product": (plain_model("REDUCE_PROD", [fixed([[1, 0], [1, 1]]), ints([0])], Y, {}, "BOOL"), NEITHER),
     "fine sum": (edited(plain_model("ADD", PAIR, Y, {}, "QINT8"), 2, scale=1e-8), NEITHER),
     "no exponent": (plain_model("SOFTMAX", [MATRIX], Y, {"beta": 0.0}, "QINT8"), NEITHER),
@@ -58,5 +102,17 @@ def test_the_finding_is_given_and_earned(worker, name):
     assert judge_results(trial, worker).is_wrong
 
 
-def test_the_right_depth_multiplier_is_quiet(worker):
-    assert judge(Trial(depthwise(2)), worker).kind == "agrees"
+@pytest.mark.parametrize(
+    "m",
+    [depthwise(2), shifted(31), plain_model("REVERSE_V2", [MATRIX, ints([-1])], Y, {}, "FLOAT32")],
+    ids=["depth multiplier", "short shift", "axis from the end"],
+)
+def test_the_form_beside_it_is_quiet(worker, m):
+    assert judge(Trial(m), worker).kind == "agrees"
+
+
+def test_a_warning_of_something_else_excuses_nothing(worker):
+    wrong = Trial(FORMS["unscaled join"][0])
+    assert judge_results(wrong, worker, [MICRO, DISAGREE, "mapping.approximate"]).kind == "hidden: the export differs"
+    refused = Trial(FORMS["unset type"][0])
+    assert judge_results(refused, worker, [FAULT, MICRO]).kind == "hidden: LiteRT refuses it"

@@ -3,7 +3,7 @@ import pytest
 
 from tests.checking import checked
 from tests.mapping.test_variables import handle, initializer
-from tests.oracles import assert_witnessed, run_reference, tosa_opt_accepts
+from tests.oracles import assert_witnessed, run_litert, run_micro, run_reference, tosa_opt_accepts
 from tosa_validator import validate
 from tosa_validator.formats.tflite.builder import ModelBuilder
 
@@ -165,6 +165,24 @@ def test_a_shape_may_depend_on_the_counter_of_a_loop_of_constant_length():
 
     m.outputs += counted_loop(m, 3, [m.input("FLOAT32", (4,))], fill_body)
     assert not witnessed(m).findings
+
+
+def test_a_tensor_that_changes_shape_in_a_loop_is_wrong_in_micro():
+    m = ModelBuilder()
+
+    def fill_body(body, i, x):
+        start = computed(body, "ADD", [i, body.constant([1])], "INT32", (1,))
+        head, tail = (body.tensor("FLOAT32", (1,), signature=(-1,)) for _ in range(2))
+        body.op("SLICE", [x, body.constant([0]), start], [head])
+        body.op("SLICE", [x, start, body.constant([-1])], [tail])
+        return [computed(body, "CONCATENATION", [tail, head], shape=(4,))]
+
+    m.outputs += counted_loop(m, 2, [m.input("FLOAT32", (4,))], fill_body)
+    m.outputs[0].shape = (4,)
+    [finding] = witnessed(m).findings
+    assert (finding.rule, finding.location.operator) == ("mapping.runtimes-disagree", "SLICE")
+    calls = [[np.float32([1, 2, 3, 4])]]
+    assert run_micro(m.build(), calls)[0][0].tolist() != run_litert(m.build(), calls)[0][0].tolist()
 
 
 def test_a_constant_that_is_only_handed_on_can_give_a_shape():

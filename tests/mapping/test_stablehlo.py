@@ -33,11 +33,11 @@ def single(op, inputs, results, m=None, **options):
     return m.build()
 
 
-def assert_gives(op, inputs, *results, m=None, target="TOSA-1.0+INT+FP+8k", **options):
+def assert_gives(op, inputs, *results, m=None, target="TOSA-1.0+INT+FP+8k", warning="tflite.litert-refuses", **options):
     inputs, results = [np.asarray(x) for x in inputs], [np.asarray(x) for x in results]
     model = single(f"STABLEHLO_{op}", inputs, results, m, **options)
     part = checked(model, parse_target(target))
-    assert {finding.rule for finding in part.findings} <= {"tflite.litert-refuses"}
+    assert {finding.rule for finding in part.findings} <= {warning}
     assert tosa_opt_accepts(part.graph, part.requires)
     for got, want in zip(run_reference(part.graph, [inputs])[0], results, strict=True):
         assert_close(got, want)
@@ -113,9 +113,8 @@ def test_power():
 
 
 def test_a_shift_that_is_out_of_range_gives_zero():
-    assert_gives(
-        "SHIFT_LEFT", [np.int16([3, -3, 3, 3, 3]), np.int16([2, 14, 16, 40, -1])], np.int16([12, 16384, 0, 0, 0])
-    )
+    operands = [np.int16([3, -3, 3, 3, 3]), np.int16([2, 14, 16, 40, -1])]
+    assert_gives("SHIFT_LEFT", operands, np.int16([12, 16384, 0, 0, 0]), warning="mapping.kernel-fault")
 
 
 @pytest.mark.parametrize("dtype", ["float32", "uint8"])

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 from tosa_validator.check import rules
 from tosa_validator.core.findings import Finding
-from tosa_validator.formats.tflite.model import Model, Tensor
+from tosa_validator.formats.tflite.model import Model, Operator, Tensor
 from tosa_validator.mapping.input_shapes import open_inputs
+from tosa_validator.mapping.rules import RUNTIMES_DISAGREE
 
 # Activations seldom have steps as large as this, so few models need a closer look.
 _COARSE_SCALE = 16.0
@@ -15,15 +16,26 @@ _COARSE_SCALE = 16.0
 
 def placeholder_shapes(model: Model, resized: Mapping[Tensor, tuple[int, ...]]) -> list[Finding]:
     """One warning, at the first operator whose result is among the `resized`."""
-    # With fixed inputs, what is left open changes as the model runs, as in a loop, and nothing could pin it.
-    if not resized or not open_inputs(model, None):
+    if not resized:
         return []
     for op in (op for subgraph in model.subgraphs for op in subgraph.operators):
         for tensor in op.outputs:
             if tensor in resized:
                 detail = f"the file stores the shape {list(tensor.shape)} for a result that is {list(resized[tensor])}"
-                return [rules.PLACEHOLDER_SHAPES.finding(op.location, detail)]
+                if open_inputs(model, None):
+                    return [rules.PLACEHOLDER_SHAPES.finding(op.location, detail)]
+                return _changing_shape(model, op, detail)
     return []
+
+
+def _changing_shape(model: Model, op: Operator, detail: str) -> list[Finding]:
+    """With fixed inputs, what is left open changes as the model runs, as in a loop, and nothing could pin it."""
+    from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
+
+    if not micro_has_kernels(model):
+        return []
+    hint = "To run the model in TFLite Micro, unroll the loop, as with unroll=True on a Keras recurrent layer."
+    return [RUNTIMES_DISAGREE.finding(op.location, f"TFLite Micro cannot resize a tensor, and {detail}", hint)]
 
 
 def destroyed_tensors(model: Model) -> list[Finding]:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from tosa_validator.core import limits
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.hazards.micro import warn_of_disagreement
+
+# C widens a smaller integer to this before it shifts.
+_SHIFTED_BITS = 32
 
 
 def one_scale(op: Call, g: Builder) -> None:
@@ -47,6 +51,20 @@ def one_shape(op: Call, g: Builder) -> None:
     if op.operand(0).shape != op.operand(1).shape:
         detail = "its operands differ in shape, and LiteRT does not broadcast them as the graph does"
         g.warn(rules.KERNEL_FAULT, detail, "Broadcast them first.")
+
+
+def shift_in_range(op: Call, g: Builder) -> None:
+    amounts = op.operand(1).value.data
+    if amounts and amounts.count <= limits.MAX_GLANCED_VALUES and set(amounts.values()) <= set(range(_SHIFTED_BITS)):
+        return
+    detail = f"for an amount outside 0 to {_SHIFTED_BITS - 1}, LiteRT shifts by its low bits where the graph gives 0"
+    g.warn(rules.KERNEL_FAULT, detail, "This matters only if such an amount can occur.")
+
+
+def joined_without_a_scale(op: Call, g: Builder) -> None:
+    if not op.output.quantized and any(x.quantized for x in op.operands()):
+        detail = "its result has no scale, so LiteRT divides its uint8 inputs by 0. The graph copies them"
+        g.warn(rules.KERNEL_FAULT, detail, "Give the result the scale of the inputs.")
 
 
 def zero_padding(op: Call, g: Builder) -> None:

@@ -71,8 +71,8 @@ def packed_rows(op: Call, g: Builder) -> None:
 
 def diagonal(op: Call, g: Builder) -> None:
     if op.output.type not in _DIAGONAL_TYPES:
-        detail = f"LiteRT moves {op.output.type.lower()} values as if each had four bytes. The graph moves them rightly"
-        g.warn(rules.KERNEL_FAULT, detail, "Cast the operands to float32 or int32.")
+        detail = f"LiteRT moves {op.output.type.lower()} values as if each had four bytes, and can crash"
+        g.warn(rules.KERNEL_FAULT, f"{detail}. The graph moves them rightly", "Cast the operands to float32 or int32.")
 
 
 def wide_slopes(op: Call, g: Builder) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import exp, frexp
+from math import ceil, exp, frexp, tanh
 
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
@@ -68,6 +68,34 @@ def sigmoid(op: Call, g: Builder) -> None:
     start = 15 // 2.0 ** frexp(scale)[1] * scale * (2 if op.type == "TANH" else 1)
     if scale > 1 and (gap := round(256 / (1 + exp(start)))) > 1:
         warn_of_disagreement(op, f"at the input scale {scale:.3g}, TFLite Micro saturates up to {gap} steps too soon")
+
+
+def fixed_logistic(op: Call, g: Builder) -> None:
+    if abs(op.output.scale * 256 - 1) > 1 / 256 and op.output.zero_point == -128:
+        detail = f"TFLite Micro takes its result's scale for 1/256. The graph goes by {op.output.scale:g}, as stated"
+        g.warn(rules.KERNEL_FAULT, detail, "Give the result the scale 1/256.")
+
+
+def symmetric_convolution(op: Call, g: Builder) -> None:
+    if op.operand(2 if op.type == "TRANSPOSE_CONV" else 0).zero_point or op.output.zero_point:
+        detail = "TFLite Micro ignores the zero points of its int16 operands. The graph does not"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize int16 tensors with a zero point of 0.")
+
+
+def fixed_tanh(op: Call, g: Builder) -> None:
+    """TFLite Micro takes the result to have the scale 1/128 and the zero point 0. LiteRT reads what it has."""
+    x, output = op.operand(0), op.output
+    if not output.scale or (output.scale, output.zero_point) == (1 / 128, 0):
+        return
+    least, most = integer_range(x.dtype)
+    gap = 0.0
+    for stored in range(least, most + 1):
+        real = tanh((stored - x.zero_point) * x.scale)
+        in_litert = min(max(real / output.scale + output.zero_point, least), most)
+        gap = max(gap, abs(in_litert - min(real * 128, most)))
+    if gap > 1:
+        detail = f"TFLite Micro ignores its result's quantization, and is up to {ceil(gap)} steps from LiteRT"
+        warn_of_disagreement(op, detail, "Give the result the scale 1/128 and the zero point 0.")
 
 
 def lstm(op: Call, g: Builder) -> None:

@@ -25,6 +25,8 @@ from tosa_validator.mapping.operators.control.regions import (
 )
 from tosa_validator.mapping.refusals import ChangingShape, NotConstant, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.tflite_checks.blame import blame
+from tosa_validator.mapping.tflite_checks.conditions import LITERT
 
 
 def _arguments(op: Call, first: int = 0) -> list[Tensor]:
@@ -91,12 +93,18 @@ def while_(op: Call, g: Builder) -> list[Tensor]:
     return _loop(op, g, arguments) if unrolled is None else unrolled
 
 
+def _check_loop_condition(op: Call, condition: Tensor) -> None:
+    check_condition(condition)
+    if op.type == "WHILE" and len(condition.shape) > 1:
+        blame(op, {LITERT: f"its condition has the shape {list(condition.shape)}, not rank 0 or 1"}, None)
+
+
 def _unrolled(op: Call, g: Builder, values: list[Tensor]) -> list[Tensor] | None:
     """The loop's results, if its condition is a constant at every turn, and the turns are not too many."""
     attempt, reserve = Attempt(op.walk), g.nodes_left // 2
     for _ in range(limits.MAX_UNROLLED_STEPS + 1):
         [condition] = op.walk.inline(op.options["cond_subgraph_index"], values)
-        check_condition(condition)
+        _check_loop_condition(op, condition)
         goes_on = known_value(condition)
         if goes_on is None or g.nodes_left < reserve:
             break
@@ -121,7 +129,7 @@ def _loop(op: Call, g: Builder, given: list[Tensor]) -> list[Tensor]:
         typed = zip(given, dtypes, op.outputs, strict=True)
         return _loop(op, g, [widened(g, x) if dtype == "i64" or out.type == "INT64" else x for x, dtype, out in typed])
     [condition] = cond.run(lambda values: walk.inline(op.options["cond_subgraph_index"], values[:count]))
-    check_condition(condition)
+    _check_loop_condition(op, condition)
     outputs = {at: crossing_like(g, arguments[at]) for at in carried}
     leaving = list(outputs.values())
     attributes = {

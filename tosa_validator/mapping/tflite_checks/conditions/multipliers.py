@@ -62,6 +62,12 @@ def _one_int16_scale(op: Call) -> str | None:
     return "an int16 input is quantized per channel" if several else None
 
 
+def _second_has_a_scale(op: Call) -> str | None:
+    first, second = op.operands(2)
+    lacks = first.type == "INT16" and first.quantized and not second.quantized
+    return "its first int16 input has a scale, and its second has none" if lacks else None
+
+
 def _inputs_alike(op: Call) -> str | None:
     unlike = op.output.type == "INT8" and len({(x.scale, x.zero_point) for x in op.operands()}) > 1
     return "its inputs differ in scale or zero point" if unlike else None
@@ -96,6 +102,7 @@ CONDITIONS: tuple[Condition, ...] = (
     (_COMPARISONS, LITERT, _compared_scales(("INT8", "UINT8"), float("inf"))),
     (_COMPARISONS, MICRO, _compared_scales(("INT8",), 1)),
     ("DEQUANTIZE NOT_EQUAL", LITERT, _one_int16_scale),
+    ("EQUAL NOT_EQUAL", LITERT, _second_has_a_scale),
     ("ADD_N", MICRO, _inputs_alike),
     ("ADD DIV SUB", MICRO, _plain_int32),
     ("REDUCE_PROD", LITERT, _signed_if_quantized),

@@ -50,7 +50,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("SHAPE", LITERT, _option("out_type", "INT32", "INT64")),
     ("FAKE_QUANT", LITERT, _option("narrow_range", False)),
     ("RESIZE_BILINEAR", BOTH, _one_alignment),
-    ("REVERSE_V2", LITERT, _has_an_axis),
+    ("REVERSE_V2", BOTH, _has_an_axis),
     ("REVERSE_V2", BOTH, _adjacent_axes),
-    ("REVERSE_V2 TRANSPOSE", MICRO, _axes_from_the_front),
+    ("TRANSPOSE", MICRO, _axes_from_the_front),
 )

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from math import prod
+
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 from tosa_validator.mapping.tflite_checks.conditions.shapes import rank, stored
 
 # The places of an LSTM's operands. Those of a second direction come so many later.
 _WEIGHTS, _PROJECTION = (*range(1, 9),), (16, 17)
 _PEEPHOLES, _BIASES, _NORMS = (9, 10, 11), (12, 13, 14, 15), (20, 21, 22, 23)
+_RECURRENT = (5, 6, 7, 8)
+_CELL_WEIGHTS = (*_WEIGHTS, *_PEEPHOLES, _PROJECTION[0])
 _INPUT_GATE = (1, 5, 12)
 _VECTORS = (*_PEEPHOLES, *_BIASES, 17)
 _SECOND_DIRECTION = 17
@@ -17,6 +23,15 @@ _SVDF_BIAS_TOLERANCE = 1e-5
 
 def _both_ways(places: tuple[int, ...]) -> tuple[int, ...]:
     return (*places, *(place + _SECOND_DIRECTION for place in places))
+
+
+WEIGHT_PLACES = {
+    "SVDF": (1, 2),
+    "BIDIRECTIONAL_SEQUENCE_RNN": (1, 2, 5, 6, 10, 11),
+    "LSTM": _CELL_WEIGHTS,
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": _CELL_WEIGHTS,
+    "BIDIRECTIONAL_SEQUENCE_LSTM": (*_both_ways(_CELL_WEIGHTS), *range(40, 48)),
+}
 
 
 def _if_full(test: Test) -> Test:
@@ -42,6 +57,26 @@ def _parts_are_whole(offset: int = 0) -> Test:
     return test
 
 
+def _one_weight_type(*places: int) -> Test:
+    """The weights that the kernel compares. It takes the others on trust."""
+
+    def test(op: Call) -> str | None:
+        types = sorted({x.type.lower() for x in weights_at(op, places)})
+        return f"its weights mix {' and '.join(types)}" if op.output.is_float and len(types) > 1 else None
+
+    return test
+
+
+def weights_at(op: Call, places: Iterable[int]) -> list[Operand]:
+    """Those that are given, but for diagonals, which are float32 whatever the others are."""
+    return [x for place in places if (x := op.optional(place)) and not is_diagonal(op, place)]
+
+
+def is_diagonal(op: Call, place: int) -> bool:
+    x = op.optional(place) if op.type == "UNIDIRECTIONAL_SEQUENCE_LSTM" and place in _RECURRENT else None
+    return x is not None and len(x.shape) == 1
+
+
 def _lists_every_input(op: Call) -> str | None:
     count = _NORMS[-1] + 1
     return None if len(op.inputs) == count else f"it lists {len(op.inputs)} inputs, not {count}"
@@ -53,6 +88,16 @@ def _state_is_by_batch(*places: int) -> Test:
         for shape in (op.operand(place).shape for place in places):
             if len(shape) != 2 or shape[0] != batch:
                 return f"its state has the shape {list(shape)}, not one row for each of a batch of {batch}"
+        return None
+
+    return test
+
+
+def _bias_is_by_unit(*places: int) -> Test:
+    def test(op: Call) -> str | None:
+        for bias in filter(None, map(op.optional, places)):
+            if bias.shape[:1] != (prod(bias.shape),):
+                return f"its bias has the shape {list(bias.shape)}, whose first dimension is not the number of units"
         return None
 
     return test
@@ -70,9 +115,17 @@ CONDITIONS: tuple[Condition, ...] = (
     ("RNN UNIDIRECTIONAL_SEQUENCE_RNN SVDF", BOTH, _state_is_by_batch(4)),
     ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _state_is_by_batch(4, 8)),
     ("UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, rank((3,), 1)),
+    ("RNN SVDF", BOTH, _bias_is_by_unit(3)),
+    ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _bias_is_by_unit(3, 7)),
     ("SVDF", MICRO, in_type("INT8", _bias_has_the_scale_of_the_sums)),
     ("LSTM", LITERT, _if_full(rank((0, *_WEIGHTS), 2))),
     ("LSTM", LITERT, _if_full(rank((*_VECTORS, *_NORMS), 1))),
+    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _one_weight_type(1, 2)),
+    ("LSTM", LITERT, _if_full(_one_weight_type(1, 2, 3, 5, 6, 7, *_PEEPHOLES, _PROJECTION[0]))),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(2, *_RECURRENT, *_PEEPHOLES)),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(4, 8)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*_CELL_WEIGHTS)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*_both_ways(_CELL_WEIGHTS)[len(_CELL_WEIGHTS) :])),
     ("LSTM", LITERT, _if_full(_parts_are_whole())),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole()),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(_SECOND_DIRECTION)),

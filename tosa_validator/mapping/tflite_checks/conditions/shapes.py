@@ -97,6 +97,12 @@ def _plain_slice(op: Call) -> str | None:
     return "its start leaves out some axes of its input" if is_short else None
 
 
+def _index_vector_is_an_axis(op: Call) -> str | None:
+    shape = op.operand(1).shape
+    is_implied = op.options["index_vector_dim"] == len(shape) > 1
+    return f"its index_vector_dim is past the last axis of indices of the shape {list(shape)}" if is_implied else None
+
+
 def _branch_takes_the_sizes(op: Call) -> str | None:
     branch = op.walk.context.model.subgraphs[op.options["then_subgraph_index"]]
     for x, parameter in zip(op.operands()[1:], branch.inputs, strict=True):
@@ -144,6 +150,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("ADD_N", BOTH, _several_inputs),
     ("CONCATENATION", MICRO, _few_inputs),
     ("STRIDED_SLICE", MICRO, _plain_slice),
+    ("STABLEHLO_GATHER", LITERT, _index_vector_is_an_axis),
     ("IF", MICRO, _branch_takes_the_sizes),
     ("REDUCE_PROD", LITERT, in_type("BOOL", _is_not_constant)),
     ("UNPACK", LITERT, _has_elements),

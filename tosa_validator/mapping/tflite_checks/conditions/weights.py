@@ -88,6 +88,10 @@ def _weights_have_no_zero_point(op: Call) -> str | None:
     return f"its weights have the zero point {weights.zero_point}, not 0" if _sole_zero_point(weights) else None
 
 
+def _hybrid_has_no_zero_point(op: Call) -> str | None:
+    return _weights_have_no_zero_point(op) if _is_hybrid(op) else None
+
+
 def _plain_activation(op: Call) -> str | None:
     activation = op.options["fused_activation_function"]
     return (
@@ -108,6 +112,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("CONV_2D FULLY_CONNECTED TRANSPOSE_CONV", LITERT, _bias_has_the_stated_type),
     ("DEPTHWISE_CONV_2D TRANSPOSE_CONV", LITERT, _bias_has_the_scale_of_the_sums),
     ("TRANSPOSE_CONV", LITERT, _weights_are_whole_and_signed),
+    ("BATCH_MATMUL", LITERT, _hybrid_has_no_zero_point),
     ("FULLY_CONNECTED", LITERT, _plain_activation),
     ("FULLY_CONNECTED", MICRO, _weights_have_no_zero_point),
 )

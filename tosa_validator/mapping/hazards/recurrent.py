@@ -1,0 +1,18 @@
+"""Float recurrent cells whose weights are of a type that LiteRT does not test for, and then misreads."""
+
+from __future__ import annotations
+
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.tflite_checks.conditions.recurrent import WEIGHT_PLACES, is_diagonal, weights_at
+
+
+def one_weight_type(op: Call, g: Builder) -> None:
+    places = WEIGHT_PLACES[op.type]
+    if len({x.is_float for x in weights_at(op, places)}) > 1:
+        detail = "only some of its weights are quantized, and LiteRT reads them all as one type. The graph does not"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize all of this operator's weights, or none.")
+    if any(is_diagonal(op, place) and not op.operand(place).is_float for place in places):
+        detail = "LiteRT reads its quantized diagonal weights as if they were float32. The graph dequantizes them"
+        g.warn(rules.KERNEL_FAULT, detail, "Leave the diagonals in float32.")
