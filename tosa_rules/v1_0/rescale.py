@@ -84,7 +84,7 @@ def check(call: Call) -> None:
             "channel-count",
             f"there are {NC} multipliers for an input of {show(shape)}, and per_channel is {per_channel}",
         )
-    if call.passed("multiplier-type") and call.bounds("multiplier")[0] < 0:
+    if call.passed("multiplier-type") and call.within("multiplier", 0, 2147483647) is False:
         call.fail(
             "multiplier-not-negative", f"a multiplier is {call.bounds('multiplier')[0]}, and none may be negative"
         )

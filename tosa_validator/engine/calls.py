@@ -15,7 +15,7 @@ from tosa_validator.engine.context import Context
 from tosa_validator.engine.findings import GraphFault
 from tosa_validator.engine.node_faults import NodeFaults
 from tosa_validator.engine.outline import Outline, Shapes
-from tosa_validator.graph.constants import Constant, Splat
+from tosa_validator.graph.constants import Bounded, Constant, Splat
 from tosa_validator.graph.nodes import Node
 
 # A constant of at most this many values is free to read.
@@ -24,23 +24,42 @@ _FEW_VALUES = 64
 _COST_OF_A_PAIR = 8
 _UNKNOWN: Unknown = UNKNOWN
 
+# The place of each constant that a check has read, with the range that it was held to if that is all that was asked.
+Readings = dict[int, tuple[int, int] | None]
+
+
+def answers_to(readings: Readings, node: Node) -> tuple[object, ...]:
+    """Equal for nodes on which those readings give the same. Where that is costly to tell, it has the tensor itself."""
+    operands = (*node.inputs, *node.outputs)
+    answers: list[object] = []
+    for place, span in readings.items():
+        data = operands[place].data
+        if span and data and data.known and (type(data) is Bounded or 0 < data.count <= _FEW_VALUES):
+            low, high = data.bounds()
+            if span[0] <= low and high <= span[1]:
+                continue
+        answers += place, operands[place]
+    return tuple(answers)
+
 
 class NodeCall(Call):
     """One node, as a check sees it. `found` has what the check adds to the outline's faults and demands.
 
-    Until a rule `has_read` a constant's values, that is the same for every node of these types and shapes.
+    It is the same for every node of these types and shapes, but for what the check adds to `readings`.
     """
 
-    __slots__ = ("_context", "_outline", "_operands", "found", "has_read")
+    __slots__ = ("_context", "_outline", "_operands", "_readings", "found")
 
-    def __init__(self, context: Context, outline: Outline, shapes: Shapes, node: Node) -> None:
+    def __init__(
+        self, context: Context, outline: Outline, shapes: Shapes, node: Node, readings: Readings | None = None
+    ) -> None:
         self._context = context
         self._outline = outline
         self._operands = (*node.inputs, *node.outputs)
         self.shapes, self.given = shapes
         self.types, self.numbers, self.limits = outline.types, outline.numbers, context.tables.tightest
         self.found = NodeFaults(context, outline.operator, outline.found.failed)
-        self.has_read = False
+        self._readings = {} if readings is None else readings
 
     def passed(self, *rules: str) -> bool:
         return self.found.failed.isdisjoint(rules)
@@ -60,11 +79,11 @@ class NodeCall(Call):
         place = self._outline.constants.get(name)
         if place is None:
             return _UNKNOWN
+        self._readings[place] = None
         tensor = self._operands[place]
         data = self._context.shape_values.get(tensor, tensor.data)
         if data is None:
             return _UNKNOWN
-        self.has_read = True
         if not data.known:
             return self._undecided(rules.UNKNOWN_VALUE, f"the file leaves out the values of {name}, which a rule needs")
         if data.count > _FEW_VALUES and not isinstance(data, Splat) and not self._context.budget.may_read(data, cost):
@@ -112,6 +131,14 @@ class NodeCall(Call):
         if isinstance(data, Unknown):
             return data
         return data.bounds() if data.count else UNKNOWN
+
+    def within(self, name: str, least: Any, greatest: Any) -> Any:
+        place, span = self._outline.constants.get(name, -1), (least, greatest)
+        is_all_that_is_asked = type(least) is type(greatest) is int and self._readings.get(place, span) == span
+        answer = super().within(name, least, greatest)
+        if answer is True and is_all_that_is_asked:
+            self._readings[place] = span
+        return answer
 
     def members(self, name: str, cost: int = 1) -> Any:
         data = self._data(name, cost)

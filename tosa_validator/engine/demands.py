@@ -25,14 +25,16 @@ class Demands:
         return smallest_features(set().union(*self._distinct().values()), near)
 
     def responsible(self, requires: Target) -> dict[str, list[Location]]:
-        origins: dict[str, dict[int, Location]] = {feature: {} for feature in sorted(requires.features)}
         distinct = self._distinct()
         by_needs = {needs: relied_on(needs, requires) for needs in set().union(*distinct.values())}
-        features = {key: set().union(*(by_needs[needs] for needs in demands)) for key, demands in distinct.items()}
-        for demands, origin in zip(self._lists, self._origins, strict=True):
-            for feature in features[id(demands)]:
-                origins[feature][id(origin)] = origin
-        return {feature: list(each.values()) for feature, each in origins.items()}
+        responsible = {}
+        for feature in sorted(requires.features):
+            relies = {key: any(feature in by_needs[needs] for needs in demands) for key, demands in distinct.items()}
+            origins = [
+                origin for demands, origin in zip(self._lists, self._origins, strict=True) if relies[id(demands)]
+            ]
+            responsible[feature] = list(dict(zip(map(id, origins), origins, strict=True)).values())
+        return responsible
 
     def _distinct(self) -> dict[int, Sequence[Needs]]:
         return dict(zip(map(id, self._lists), self._lists, strict=True))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import tosa_rules
+from tosa_rules.light_typing import Any
 from tosa_rules.tables import Needs, OperatorTable
 from tosa_validator.engine import rules, tensors, type_rows
-from tosa_validator.engine.calls import NodeCall
+from tosa_validator.engine.calls import NodeCall, Readings, answers_to
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.findings import GraphFault
 from tosa_validator.engine.outline import Outline, Shapes
@@ -38,16 +39,18 @@ class _Alike:
     """Nodes that differ at most in the values of their constants.
 
     `unchecked` is their result before the operator's check has run, and `common` the result of them all, once that
-    check has proved to read no values.
+    check has proved to read no values. Otherwise `readings` are all that it has asked of any of their constants, and
+    nodes that give the same answers have the same result.
     """
 
-    __slots__ = ("unchecked", "shapes", "common", "by_constants")
+    __slots__ = ("unchecked", "shapes", "common", "readings", "by_answers")
 
     def __init__(self, unchecked: NodeResult) -> None:
         self.unchecked = unchecked
         self.shapes: Shapes | None = None
         self.common: NodeResult | None = None
-        self.by_constants: dict[tuple[Tensor, ...], NodeResult] = {}
+        self.readings: Readings = {}
+        self.by_answers: dict[_Key, NodeResult] = {}
 
 
 class NodeCache:
@@ -56,11 +59,14 @@ class NodeCache:
         self._alike: dict[_Key, _Alike] = {}
         self._outlines: dict[_Key, NodeResult] = {}
         self._literals: dict[_Key, NodeResult] = {}
+        self._attribute_numbers: dict[_Key, int] = {}
+        # By identity, since nodes often share their attributes. Each is held, so that no other can take its id.
+        self._seen_attributes: dict[int, tuple[int, dict[str, Any]]] = {}
 
     def judge(self, node: Node, sources: Sequence[int]) -> NodeResult:
         """`sources` says where each input comes from."""
-        key = _exact_key(node, sources)
         try:
+            key = self._key_of(node, sources)
             alike = self._alike.get(key)
         except TypeError:  # Something in a graph that was built by hand cannot be hashed.
             return self._checked(_Alike(self._unchecked(node, sources, may_share=False)), node)
@@ -76,6 +82,22 @@ class NodeCache:
             self._literals[key] = self.judge(Node("CONST_SHAPE" if dtype == "shape" else "CONST", (), (output,)), ())
         return self._literals[key]
 
+    def _key_of(self, node: Node, sources: Sequence[int]) -> _Key:
+        """All that the rules look at, but for the values of constants."""
+        key: list[object] = [node.op, self._number_of(node.attributes), *sources]
+        for tensor in (*node.inputs, *node.outputs):
+            key.append(tensor.dtype)
+            key.append(tensor.shape if tensor.ranked else None)
+        return tuple(key)
+
+    def _number_of(self, attributes: dict[str, Any]) -> int:
+        """The same for attributes that are equal."""
+        seen = self._seen_attributes.get(id(attributes))
+        if seen is None:
+            number = self._attribute_numbers.setdefault(_attribute_key(attributes), len(self._attribute_numbers))
+            seen = self._seen_attributes[id(attributes)] = number, attributes
+        return seen[0]
+
     def _unchecked(self, node: Node, sources: Sequence[int], may_share: bool) -> NodeResult:
         operator = tosa_rules.operator(self._context.target.version, node.op)
         if operator is None:
@@ -88,34 +110,35 @@ class NodeCache:
         return result
 
     def _outlined(self, operator: OperatorTable, node: Node, sources: Sequence[int], may_share: bool) -> NodeResult:
-        may_share = may_share and tensors.are_ordinary(self._context, (*node.inputs, *node.outputs))
-        key = _outline_key(node, sources)
-        if may_share and (result := self._outlines.get(key)):
-            return result
+        operands = (*node.inputs, *node.outputs)
+        key = None
+        if may_share and tensors.are_ordinary(self._context, operands):
+            types_and_ranks = [(tensor.dtype, len(tensor.shape)) for tensor in operands]
+            key = (node.op, self._number_of(node.attributes), *sources, *types_and_ranks)
+            if result := self._outlines.get(key):
+                return result
         outline = Outline(self._context, operator, node, sources)
         result = NodeResult(outline, outline.found.faults, outline.found.demands)
-        if may_share and outline.is_shared:
+        if key and outline.is_shared:
             self._outlines[key] = result
         return result
 
     def _checked(self, alike: _Alike, node: Node) -> NodeResult:
         """However many nodes share their constants, those are read once."""
+        if alike.readings and (result := alike.by_answers.get(answers_to(alike.readings, node))):
+            return result
         outline = alike.unchecked.outline
         if outline is None or outline.operator.check is None or not outline.well_formed:
             alike.common = alike.unchecked
             return alike.common
-        constants = tuple([each for each in (*node.inputs, *node.outputs) if each.data or each.dtype == "shape"])
-        result = alike.by_constants.get(constants)
-        if result is None:
-            shapes = alike.shapes or outline.shapes_of(node)
-            call = NodeCall(self._context, outline, shapes, node)
-            outline.operator.check(call)
-            found = call.found
-            result = alike.unchecked.extended(found.faults, found.demands)
-            if call.has_read or alike.by_constants:
-                alike.shapes, alike.by_constants[constants] = shapes, result
-            else:
-                alike.common = result
+        alike.shapes = alike.shapes or outline.shapes_of(node)
+        call = NodeCall(self._context, outline, alike.shapes, node, alike.readings)
+        outline.operator.check(call)
+        result = alike.unchecked.extended(call.found.faults, call.found.demands)
+        if alike.readings:
+            alike.by_answers[answers_to(alike.readings, node)] = result
+        else:
+            alike.common, alike.shapes = result, None
         return result
 
     def _unknown_operator(self, node: Node) -> list[GraphFault]:
@@ -127,29 +150,8 @@ class NodeCache:
         return [GraphFault(rules.OPERATOR, f"TOSA {target.version} has no {node.op}", hint)]
 
 
-def _exact_key(node: Node, sources: Sequence[int]) -> _Key:
-    """All that the rules look at, but for the values of constants."""
-    key = _operator_key(node, sources)
-    for tensor in (*node.inputs, *node.outputs):
-        key.append(tensor.dtype)
-        key.append(tensor.shape if tensor.ranked else None)
-    return tuple(key)
-
-
-def _outline_key(node: Node, sources: Sequence[int]) -> _Key:
-    """The same, with ranks in place of shapes."""
-    key = _operator_key(node, sources)
-    for tensor in (*node.inputs, *node.outputs):
-        key += (tensor.dtype, len(tensor.shape))
-    return tuple(key)
-
-
-def _operator_key(node: Node, sources: Sequence[int]) -> list[object]:
-    attributes = node.attributes
-    key: list[object] = [node.op, *sources]
-    if attributes:
-        # True equals 1 and 1.0, so the types are part of the key.
-        key += (*attributes, *attributes.values(), *map(type, attributes.values()))
-        if tuple in key:
-            key += [type(each) for value in attributes.values() if type(value) is tuple for each in value]
-    return key
+def _attribute_key(attributes: dict[str, Any]) -> _Key:
+    """True equals 1 and 1.0, so the types are part of the key."""
+    values = attributes.values()
+    inner_types = [tuple(map(type, value)) for value in values if type(value) is tuple]
+    return (*attributes, *values, *map(type, values), *inner_types)

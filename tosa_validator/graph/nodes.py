@@ -47,6 +47,7 @@ class Node:
     An attribute is a bool, a number, a string, bytes, a tuple of integers, an enum value's name (`INT32`,
     `NEAREST_NEIGHBOR`), a Region, or for VARIABLE's `initial_value` a constant Tensor. One that the file leaves
     unset is absent. CONST and CONST_SHAPE have none: their values are the `data` of their output.
+    The nodes of a mapped or read graph may share one `attributes`: replace it rather than change it.
 
     `origin` is the operator in the user's file that this node is, or was mapped from.
     """

@@ -28,7 +28,7 @@ class Call:
         return self.outputs[0]
 
     def operand(self, position: int) -> Operand:
-        operand = self.optional(position)
+        operand = self.inputs[position] if position < len(self.inputs) else None
         if operand is None:
             raise Invalid(f"operand {position} is missing")
         return operand

@@ -61,8 +61,8 @@ def results_of(
 def bind_results(walk: Walk, operator: tflite.Operator, values: Sequence[Tensor]) -> None:
     if walk.mapping_unsure:
         walk.unsure.update(operator.outputs)
-    for tensor, value in zip(operator.outputs, values, strict=True):
-        walk.bind_result(tensor, value)
+    for position, tensor in enumerate(operator.outputs):
+        walk.bind_result(tensor, values[position])
 
 
 def _is_widened(walk: Walk, tensor: tflite.Tensor) -> bool:

@@ -143,7 +143,7 @@ class Emitter:
 
     def scalar(self, dtype: str, value: float, rank: int = 1) -> Tensor:
         """One value, in the shape `[1] * rank`."""
-        key = dtype, value, rank, copysign(1, value)
+        key = dtype, value, rank, type(value) is float and copysign(1, value)  # -0.0 equals 0.0.
         tensor = self._scalars.get(key)
         if tensor is None:
             tensor = self._scalars[key] = Tensor(dtype, (1,) * rank, Listed(dtype, (_saturated(dtype, value),)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 
 from tosa_rules.light_typing import Any
@@ -34,11 +35,15 @@ def convolve(
     dtype = sum_type(g, op, x.dtype)
     bias = g.scalar(dtype, 0) if bias is None else bias if bias.dtype == dtype else _retyped_bias(g, bias, dtype)
     sums = Tensor(dtype, shape)
-    attributes["acc_type"] = g.accumulator(op, x.dtype)
-    attributes["local_bound"] = False
     inputs = x, weight, bias, g.scalar(x.dtype, zero_points[0]), g.scalar(weight.dtype, zero_points[1])
-    g.emit(op, inputs, (sums,), attributes)
+    g.emit(op, inputs, (sums,), _shared(**attributes, acc_type=g.accumulator(op, x.dtype), local_bound=False))
     return sums
+
+
+@lru_cache
+def _shared(**attributes: Any) -> dict[str, Any]:
+    """One copy for the convolutions that are alike."""
+    return attributes
 
 
 def pointwise(g: Builder, x: Tensor, weight: Tensor, bias: Tensor | None, zero_points: tuple[int, int]) -> Tensor:

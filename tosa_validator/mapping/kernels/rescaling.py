@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from math import copysign, floor, frexp, inf, prod
 
+from tosa_rules.light_typing import Any
 from tosa_validator.graph.constants import Bounded
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
@@ -19,6 +21,7 @@ ACTIVATION_RANGES = {"NONE": (-inf, inf), "RELU": (0.0, inf), "RELU6": (0.0, 6.0
 _ONE = 1 << 31
 # TFLite takes a scale that would need a longer shift than this for zero.
 LONGEST_SHIFT = 62
+_MULTIPLIERS = {dtype: (0, integer_range(dtype)[1]) for dtype in ("i16", "i32")}
 
 
 def round_away(value: float) -> int:
@@ -36,7 +39,7 @@ def fixed_point(scale: float) -> tuple[int, int]:
         multiplier, shift = _ONE >> 1, shift - 1
     if shift > LONGEST_SHIFT or not multiplier:
         return 0, LONGEST_SHIFT
-    return multiplier, max(shift, -128)
+    return multiplier, shift if shift > -128 else -128
 
 
 def fixed_point_16(scale: float) -> tuple[int, int]:
@@ -67,24 +70,42 @@ def rescale_by(
     """`rescale`, for a scale of `multiplier / 2**shift`."""
     # Rounding twice differs only where the first rounding has bits to drop.
     twice = not once and shift > 31 and multiplier & (_ONE - 1) != 0
-    multipliers = g.scalar("i16" if x.dtype == "i48" else "i32", multiplier)
+    width = "i16" if x.dtype == "i48" else "i32"
+    # Only a power of two is likely to come again.
+    multipliers = g.const(width, (1,), (multiplier,)) if multiplier.bit_count() > 1 else g.scalar(width, multiplier)
     return _rescale(g, x, multipliers, g.scalar("i8", shift), dtype, in_zero, out_zero, twice)
+
+
+class _ChannelFactors:
+    """The multipliers and shifts of one RESCALE, which are worked out only if they are exported."""
+
+    __slots__ = ("split", "in_scale", "scales", "out_scale")
+
+    def __init__(self, is_wide: bool, in_scale: float, scales: Sequence[float], out_scale: float) -> None:
+        self.split = fixed_point_16 if is_wide else fixed_point
+        self.in_scale = in_scale
+        self.scales = scales
+        self.out_scale = out_scale
+
+    def multipliers(self) -> list[int]:
+        return [self.split(self.in_scale * scale / self.out_scale)[0] for scale in self.scales]
+
+    def shifts(self) -> list[int]:
+        return list(map(self.shift, self.scales))
+
+    def shift(self, scale: float) -> int:
+        return self.split(self.in_scale * scale / self.out_scale)[1]
 
 
 def rescale_channels(
     g: Builder, x: Tensor, in_scale: float, scales: Sequence[float], output: Result, *, once: bool = False
 ) -> Tensor:
     """Requantize an accumulator whose channels, along its last axis, have the scales `in_scale * scales[c]`."""
-    split = fixed_point_16 if x.dtype == "i48" else fixed_point
-    dtype = "i16" if x.dtype == "i48" else "i32"
-    count, out_scale = len(scales), output.scale
-
-    def column(which: int) -> list[int]:
-        return [split(in_scale * scale / out_scale)[which] for scale in scales]
-
-    least, most = split(in_scale * max(scales) / out_scale)[1], split(in_scale * min(scales) / out_scale)[1]
-    multipliers = Tensor(dtype, (count,), Bounded(dtype, count, lambda: column(0), (0, integer_range(dtype)[1])))
-    shifts = Tensor("i8", (count,), Bounded("i8", count, lambda: column(1), (least, most)))
+    dtype, count = "i16" if x.dtype == "i48" else "i32", len(scales)
+    factors, shape = _ChannelFactors(x.dtype == "i48", in_scale, scales, output.scale), (count,)
+    least, most = factors.shift(max(scales)), factors.shift(min(scales))
+    multipliers = Tensor(dtype, shape, Bounded(dtype, count, factors.multipliers, _MULTIPLIERS[dtype]))
+    shifts = Tensor("i8", shape, Bounded("i8", count, factors.shifts, (least, most)))
     return _rescale(g, x, multipliers, shifts, output.dtype, 0, output.zero_point, not once and most > 31)
 
 
@@ -100,16 +121,16 @@ def _rescale(
     scale32 = x.dtype != "i48"
     rows = g.reshape(x, (prod(x.shape[:-1]), x.shape[-1])) if len(x.shape) > g.max_rank else x
     result = Tensor(dtype, rows.shape)
-    attributes = {
-        "scale32": scale32,
-        "rounding_mode": _double_rounding(g) if twice and scale32 else "SINGLE_ROUND",
-        "per_channel": shifts.shape[0] > 1,
-        "input_unsigned": False,
-        "output_unsigned": False,
-    }
+    rounding = _double_rounding(g) if twice and scale32 else "SINGLE_ROUND"
     inputs = rows, multipliers, shifts, g.scalar(x.dtype, in_zero), g.scalar(dtype, out_zero)
-    g.emit("RESCALE", inputs, (result,), attributes)
+    g.emit("RESCALE", inputs, (result,), _signed_attributes(scale32, rounding, shifts.shape[0] > 1))
     return result if rows is x else g.reshape(result, x.shape)
+
+
+@cache
+def _signed_attributes(scale32: bool, rounding: str, per_channel: bool) -> dict[str, Any]:
+    modes = {"scale32": scale32, "rounding_mode": rounding, "per_channel": per_channel}
+    return {**modes, "input_unsigned": False, "output_unsigned": False}
 
 
 def rounds_twice(g: Builder) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
@@ -12,6 +14,8 @@ from tosa_validator.mapping.kernels.windows import Window
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+
+_shared_window = lru_cache(Window)
 
 
 @maps("CONV_2D")
@@ -59,7 +63,7 @@ def _check_multiplier(g: Builder, stated: int, actual: int) -> None:
 
 def _window(op: Call, x: Operand, weight: Operand) -> Window:
     options = op.options
-    return Window(
+    return _shared_window(
         x.shape_of_rank(4, "the input")[1:3],
         weight.shape[1:3],
         (options["stride_h"], options["stride_w"]),
