@@ -6,10 +6,10 @@
 Each name is imported when first used, so that the command loads only what it needs.
 """
 
-from tosa_rules.light_typing import TYPE_CHECKING
 from tosa_validator.core import lazy
 from tosa_validator.version import __version__
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.check.constraints import constraint
     from tosa_validator.check.exporting import ConformanceError

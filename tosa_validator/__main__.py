@@ -4,12 +4,15 @@ import gc
 import os
 import sys
 
+from tosa_validator import precompiled
+
 
 def main() -> None:
     # The collector would scan the modules and then a growing graph again and again, and find nothing.
     gc.disable()
     # We ask nothing of numpy's BLAS, whose threads cost time and memory, and end the process if they cannot start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    precompiled.install()
     from tosa_validator.cli.main import run
 
     if sys.stdout is not None:

@@ -3,7 +3,8 @@
 import mmap
 from itertools import count
 
-# A glance at one byte may bring in 2 MiB, so glances between the weights of a large file would bring in most of it.
+# A glance at one byte may bring in this many, so glances between the weights of a large file would bring in most of it.
+GLANCE_BYTES = 1 << 21
 _LARGE_FILE = 1 << 25
 _GLANCES_KEPT = 8
 _glances = count(1)
