@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
 
@@ -26,11 +26,6 @@ def operator_names(version: str) -> tuple[str, ...]:
     return specification(version).operators
 
 
+@lru_cache(maxsize=1024)  # A file may name any number of operators that there are not.
 def operator(version: str, name: str) -> OperatorTable | None:
-    return _operator(version, name) if name in operator_names(version) else None
-
-
-@cache
-def _operator(version: str, name: str) -> OperatorTable:
-    table: OperatorTable = module(version, name.lower()).OPERATOR
-    return table
+    return module(version, name.lower()).OPERATOR if name in operator_names(version) else None

@@ -14,27 +14,25 @@ class Demands:
     """Nodes that are alike share one list of demands, so the lists are told apart by identity, which is quick."""
 
     def __init__(self) -> None:
-        self._lists: list[Sequence[Needs]] = []
+        self._lists: dict[int, Sequence[Needs]] = {}
+        # For each node, its origin and its list.
         self._origins: list[Location] = []
+        self._asked: list[Sequence[Needs]] = []
 
     def add(self, origin: Location, demands: Sequence[Needs]) -> None:
-        self._lists.append(demands)
+        self._lists[id(demands)] = demands
         self._origins.append(origin)
+        self._asked.append(demands)
 
     def smallest_features(self, near: Target) -> frozenset[str]:
-        return smallest_features(set().union(*self._distinct().values()), near)
+        return smallest_features(set().union(*self._lists.values()), near)
 
     def responsible(self, requires: Target) -> dict[str, list[Location]]:
-        distinct = self._distinct()
-        by_needs = {needs: relied_on(needs, requires) for needs in set().union(*distinct.values())}
+        by_needs = {needs: relied_on(needs, requires) for needs in set().union(*self._lists.values())}
         responsible = {}
         for feature in sorted(requires.features):
-            relies = {key: any(feature in by_needs[needs] for needs in demands) for key, demands in distinct.items()}
-            origins = [
-                origin for demands, origin in zip(self._lists, self._origins, strict=True) if relies[id(demands)]
-            ]
-            responsible[feature] = list(dict(zip(map(id, origins), origins, strict=True)).values())
+            relying = {needs for needs, features in by_needs.items() if feature in features}
+            lists = {key for key, demands in self._lists.items() if not relying.isdisjoint(demands)}
+            nodes = zip(self._origins, self._asked, strict=True)
+            responsible[feature] = list({id(at): at for at, demands in nodes if id(demands) in lists}.values())
         return responsible
-
-    def _distinct(self) -> dict[int, Sequence[Needs]]:
-        return dict(zip(map(id, self._lists), self._lists, strict=True))
