@@ -34,7 +34,7 @@ _OF_RESULTS = (mapping_rules.KERNEL_FAULT, mapping_rules.OVERFLOW)
 _EXCUSES = {
     "LiteRT refuses it": (rules.LITERT_REFUSES,),
     "LiteRT crashes": (rules.LITERT_REFUSES, mapping_rules.KERNEL_FAULT),
-    "TFLite Micro refuses it": (rules.MICRO_REFUSES,),
+    "TFLite Micro refuses it": (rules.MICRO_REFUSES, mapping_rules.STORED_SHAPE),
     "TFLite Micro crashes": (rules.MICRO_REFUSES, mapping_rules.KERNEL_FAULT),
     "the reference model refuses the export": (mapping_rules.OVERFLOW,),
     "the export differs slightly": (*_OF_RESULTS, mapping_rules.APPROXIMATE),
@@ -154,6 +154,8 @@ def _problems(trial, worker):
     for make, inputs, wanted in [first] if isinstance(extreme, RunError) else [first, extreme]:
         if export:
             for problem, detail in _problems_of_export(trial, export, inputs, wanted):
+                if oracle is run_micro and problem == "the export differs":
+                    problem = "TFLite Micro differs"
                 yield problem, f"{detail}, on {make.__name__}"
         for runtime, ran in others:
             ran = ran if ran.make is make else trial.run(worker, runtime, [make])

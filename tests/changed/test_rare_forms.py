@@ -28,8 +28,11 @@ def depthwise(multiplier, scheme="float"):
     return weighted_draft("DEPTHWISE_CONV_2D", scheme, (1, 3, 3, 2), (1, 2, 2, 4), 3, **options)
 
 
-def lstm(inputs=24, left_out=None):
-    m = integer_lstm("UNIDIRECTIONAL_SEQUENCE_LSTM", units=4)
+def lstm():
+    return integer_lstm("UNIDIRECTIONAL_SEQUENCE_LSTM", units=4)
+
+
+def cut(m, inputs=None, left_out=None):
     m.operators[0].inputs = [None if at == left_out else x for at, x in enumerate(m.operators[0].inputs[:inputs])]
     return m
 
@@ -83,8 +86,12 @@ FORMS = {
     "clamped sum": (plain_model("ADD", PAIR, Y, {"fused_activation_function": "RELU6"}, "INT32"), DISAGREE),
     "depth multiplier": (depthwise(1), DISAGREE),
     "cell's zero point": (edited(lstm(), 1, zero_point=127), DISAGREE),
-    "short cell": (lstm(inputs=20), MICRO),
-    "half a gate": (lstm(left_out=1), NEITHER),
+    "hidden state": (edited(lstm(), 13, scale=0.003), DISAGREE),
+    "short RNN": (cut(float_cell("BIDIRECTIONAL_SEQUENCE_RNN", "FLOAT32"), 9), NEITHER),
+    "filter without a bias": (cut(float_cell("SVDF", "FLOAT32"), left_out=3), MICRO),
+    "bias as -1": (cut(depthwise(2), left_out=2), NEITHER),
+    "short cell": (cut(lstm(), 20), MICRO),
+    "half a gate": (cut(lstm(), left_out=1), NEITHER),
     "unset type": (plain_model("ARG_MAX", [MATRIX, ints(0)], INDICES, {}, "FLOAT32"), LITERT),
     "no axes": (plain_model("REVERSE_V2", [MATRIX, ints([])], Y, {}, "FLOAT32"), NEITHER),
     "constant product": (plain_model("REDUCE_PROD", [fixed([[1, 0], [1, 1]]), ints([0])], Y, {}, "BOOL"), NEITHER),

@@ -10,10 +10,10 @@ WEIGHTS = ["FLOAT32", "INT8", "UINT8"]
 LSTM_FEATURES = ["", "cifg", "peephole", "projection clip", "norm", "cifg peephole projection norm clip"]
 
 
-def witnessed(m):
+def witnessed(m, warnings=()):
     hybrid = m.weight_type != "FLOAT32"
     part = assert_witnessed(m.build(), FLOAT_TARGET, steps=3)
-    assert [finding.rule for finding in part.findings] == ["mapping.approximate"] * hybrid
+    assert [finding.rule for finding in part.findings] == (["mapping.approximate"] if hybrid else list(warnings))
     return part
 
 
@@ -121,7 +121,7 @@ def svdf(weights, rank, memory, biased=True, filters=None):
 @pytest.mark.parametrize(("rank", "memory", "biased"), [(1, 1, True), (2, 2, False), (3, 4, True)])
 @pytest.mark.parametrize("weights", WEIGHTS)
 def test_svdf(weights, rank, memory, biased):
-    witnessed(svdf(weights, rank, memory, biased))
+    witnessed(svdf(weights, rank, memory, biased), [] if biased else ["tflite.micro-refuses"])
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,7 @@ _CHECKS = (
     ("TANH", ("INT8",), "micro:fixed_tanh"),
     ("RELU6", ("INT8", "INT16"), "micro:relu6"),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", _ANY, "micro:lstm"),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", ("INT8",), "micro:hidden_state"),
     ("REDUCE_PROD SUM", _QUANTIZED, "assumed:one_scale"),
     ("EMBEDDING_LOOKUP", _FLOAT, "assumed:half_table"),
     ("DEPTHWISE_CONV_2D", _FLOAT, "assumed:scale_for_each_channel"),

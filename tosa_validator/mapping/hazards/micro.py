@@ -103,3 +103,14 @@ def lstm(op: Call, g: Builder) -> None:
     # It refuses recurrent weights of rank 1, which are diagonals.
     if activation != "TANH" and len(op.operand(6).shape) == 2:
         warn_of_disagreement(op, f"TFLite Micro's kernel is right only with TANH, and this has {activation}")
+
+
+def hidden_state(op: Call, g: Builder) -> None:
+    """TFLite Micro writes the hidden state as the state tensor is quantized, and LiteRT as its intermediate is."""
+    state = op.operand(18)
+    for hidden in op.source.intermediates[4:5]:
+        if hidden.scales and state.scale:
+            gap = abs(hidden.scales[0] / state.scale - 1) * 128 + abs(hidden.zero_points[0] - state.zero_point)
+            if gap > 1:
+                detail = "its output state, which TFLite Micro goes by, is not quantized as LiteRT's intermediate is"
+                warn_of_disagreement(op, detail, "Quantize the model again.")

@@ -77,9 +77,12 @@ def is_diagonal(op: Call, place: int) -> bool:
     return x is not None and len(x.shape) == 1
 
 
-def _lists_every_input(op: Call) -> str | None:
-    count = _NORMS[-1] + 1
-    return None if len(op.inputs) == count else f"it lists {len(op.inputs)} inputs, not {count}"
+def _lists_every_input(count: int) -> Test:
+    return lambda op: None if len(op.inputs) == count else f"it lists {len(op.inputs)} inputs, not {count}"
+
+
+def _has_bias(op: Call) -> str | None:
+    return None if op.optional(3) else "it has no bias"
 
 
 def _state_is_by_batch(*places: int) -> Test:
@@ -106,7 +109,7 @@ def _bias_is_by_unit(*places: int) -> Test:
 def _bias_has_the_scale_of_the_sums(op: Call) -> str | None:
     bias, wanted = op.optional(3), op.operand(2).scale * op.operand(4).scale
     if bias is None:
-        return "it has no bias"
+        return None
     is_near = abs(bias.scale - wanted) < _SVDF_BIAS_TOLERANCE
     return None if is_near else f"its bias has the scale {bias.scale:g}, not {wanted:g}, that of the sums"
 
@@ -117,6 +120,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, rank((3,), 1)),
     ("RNN SVDF", BOTH, _bias_is_by_unit(3)),
     ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _bias_is_by_unit(3, 7)),
+    ("SVDF", MICRO, _has_bias),
     ("SVDF", MICRO, in_type("INT8", _bias_has_the_scale_of_the_sums)),
     ("LSTM", LITERT, _if_full(rank((0, *_WEIGHTS), 2))),
     ("LSTM", LITERT, _if_full(rank((*_VECTORS, *_NORMS), 1))),
@@ -131,7 +135,8 @@ CONDITIONS: tuple[Condition, ...] = (
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(_SECOND_DIRECTION)),
     ("LSTM", LITERT, _if_full(_integer_weights_are_stored)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *_NORMS), 1)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", MICRO, _lists_every_input),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", MICRO, _lists_every_input(24)),
+    ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _lists_every_input(12)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _integer_weights_are_stored),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_WEIGHTS), 2)),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_VECTORS), 1)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.operands import Operand
-from tosa_validator.mapping.tflite_checks.conditions import LITERT, MICRO, Condition
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition
 from tosa_validator.mapping.tflite_checks.fixed_quantization import bias_scale_problem
 
 
@@ -104,7 +104,7 @@ def _plain_activation(op: Call) -> str | None:
 CONDITIONS: tuple[Condition, ...] = (
     ("CONV_2D", LITERT, _has_bias),
     ("CONV_2D", LITERT, _hybrid_has_one_group),
-    ("DEPTHWISE_CONV_2D", LITERT, _bias_is_not_left_out),
+    ("DEPTHWISE_CONV_2D", BOTH, _bias_is_not_left_out),
     ("DEPTHWISE_CONV_2D", LITERT, _bias_is_a_vector),
     ("DEPTHWISE_CONV_2D", LITERT, _int16_bias_is_wide),
     ("DEPTHWISE_CONV_2D", LITERT, _hybrid_is_per_channel),
