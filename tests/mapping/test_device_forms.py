@@ -292,6 +292,68 @@ def test_bilinear_sums_are_rounded_in_one_pass():
     assert "RESIZE" not in operators(model, U85, exact=True)
 
 
+@pytest.mark.parametrize("size", [[8, 10], [4, 10], [7, 13], [3, 2], [32, 9]])
+@pytest.mark.parametrize("mode", [{}, {"half_pixel_centers": True}, {"align_corners": True}])
+def test_an_8_bit_bilinear_sum_is_only_shifted(size, mode):
+    *_, last = assert_witnessed(resize("BILINEAR", "INT8", size, **mode), U85).graph.entries[0].nodes
+    assert (last.op, list(last.inputs[1].data.values())) == ("RESCALE", [1 << 30])
+
+
+@pytest.mark.parametrize(("type", "close"), [("INT8", 0), ("INT16", 1)])
+def test_a_lone_row_is_repeated_after_a_bilinear_sum(type, close):
+    x = quantized(type, (1, 1, 5, 3))
+    model = single("RESIZE_BILINEAR", [x, [3, 10]], Value(type, (), x.scale, x.zero_point))
+    assert operators(model, U85, close=close) == ["RESIZE", "RESCALE", "TILE"]
+
+
+def test_an_exact_int16_enlargement_is_a_convolution():
+    assert "DEPTHWISE_CONV2D" in operators(resize("BILINEAR", "INT16", [8, 10]), U85, exact=True)
+
+
+def dilations(op, scheme, factors, device):
+    weights = ((2, 3, 2, 3), 0) if op == "CONV_2D" else ((1, 3, 2, 6), 3)
+    options = {"dilation_h_factor": factors[0], "dilation_w_factor": factors[1], "stride_h": 1, "stride_w": 1}
+    model = weighted_model(op, scheme, (1, 13, 14, 3), *weights, padding="SAME", **options)
+    nodes = assert_witnessed(model, device).graph.entries[0].nodes
+    return [tuple(node.attributes["dilation"]) for node in nodes if "dilation" in node.attributes]
+
+
+@pytest.mark.parametrize("scheme", ["int8", "uint8", "int16"])
+@pytest.mark.parametrize("op", ["CONV_2D", "DEPTHWISE_CONV_2D"])
+@pytest.mark.parametrize(("factors", "kept"), [((2, 1), (2, 1)), ((3, 4), (1, 2)), ((33, 1), (33, 1))])
+def test_a_long_dilation_becomes_zeros_between_the_weights(op, scheme, factors, kept):
+    assert dilations(op, scheme, factors, U55) == [kept]
+
+
+def test_a_device_without_dilations_gets_none(tmp_path):
+    device = tmp_path / "board.toml"
+    device.write_text(f'target = "{INT}"\n' + limit("dilation == [1, 1]"))
+    assert dilations("CONV_2D", "int8", (2, 4), device) == [(1, 1)]
+    assert dilations("CONV_2D", "int8", (2, 4), INT) == [(2, 4)]
+
+
+@pytest.mark.parametrize("type", ["INT8", "INT16"])
+@pytest.mark.parametrize(
+    ("shape", "strides", "forms"),
+    [
+        ((2, 9, 8, 3), [1, 2, 3, 1], {"SLICE", "MAX_POOL2D"}),
+        ((9, 4), [-4, 1], {"SLICE", "MAX_POOL2D", "REVERSE"}),
+        ((3, 2, 9, 8, 4), [2, 1, 1, 5, 3], {"SLICE", "MAX_POOL2D", "PAD"}),
+        ((9,), [2], {"SLICE", "PAD"}),
+    ],
+)
+def test_a_strided_slice_is_a_pool_of_one_pixel(shape, strides, forms, type):
+    x, everything, zeros = quantized(type, shape), (1 << len(shape)) - 1, [0] * len(shape)
+    model = single("STRIDED_SLICE", [x, zeros, zeros, strides], x, begin_mask=everything, end_mask=everything)
+    assert {"SLICE", *operators(model, U55)} == forms
+
+
+@pytest.mark.parametrize(("rows", "forms"), [(15, ["REDUCE_MAX"]), (16, ["TRANSPOSE", "REDUCE_MAX"])])
+def test_many_rows_are_searched_as_channels(rows, forms):
+    x = quantized("INT8", (rows, 1, 7))
+    assert operators(single("REDUCE_MAX", [x, [2]], Value("INT8", (), x.scale), keep_dims=False), U55) == forms
+
+
 def test_searching_reversing_and_gathering_along_other_axes():
     x = quantized("INT8", (2, 5, 6))
     assert "ARGMAX" in operators(single("ARG_MIN", [x, [1]], Value("INT32"), output_type="INT32"), U55)

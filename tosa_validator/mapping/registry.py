@@ -11,6 +11,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.index import MODULE_OF
+from tosa_validator.mapping.operands import Operand
 
 MapFunction = Callable[[Call, Builder], Tensor | Sequence[Tensor]]
 if TYPE_CHECKING:
@@ -62,3 +63,12 @@ def find(operator: str) -> Mapping | None:
 def registered() -> dict[str, Mapping]:
     """The mappings of the modules that have been imported."""
     return dict(_MAPPINGS)
+
+
+def map_changed(op: Call, g: Builder, position: int, value: Tensor, options: dict[str, object]) -> Tensor | None:
+    """The usual form of an operator that is being mapped, were one operand and some options different."""
+    call = Call(op.source, list(op.inputs), op.walk)
+    call.inputs[position] = Operand(op.operand(position).tensor, value)
+    call.options = op.options | options
+    result = _MAPPINGS[op.type].function(call, g)
+    return result if isinstance(result, Tensor) else None

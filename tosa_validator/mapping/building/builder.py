@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from math import inf, prod
 
 from tosa_rules.light_typing import Any
@@ -13,6 +14,8 @@ from tosa_validator.mapping.building.layout import Layout, replaced
 from tosa_validator.mapping.refusals import Invalid
 
 _CONVERSES = {"LESS": "GREATER", "LESS_EQUAL": "GREATER_EQUAL"}
+# For fewer, a transposition costs more than it saves.
+_MANY_ROWS = 16
 
 
 def broadcast_shape(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
@@ -141,5 +144,14 @@ class Builder(Layout):
             if len(shape) > self.max_rank:
                 x = self.reshape(self.reduce(op, self.around(x, axis), (1,), **modes), shape)
             elif shape != x.shape:
-                x = self.op(op, (x,), x.dtype, shape, axis=axis, **{**self.default_modes(op), **modes})
+                across = op == "REDUCE_MAX" and self.device.fast and self.attempt(partial(self._across, x, axis))
+                x = across or self.op(op, (x,), x.dtype, shape, axis=axis, **{**self.default_modes(op), **modes})
         return x
+
+    def _across(self, x: Tensor, axis: int) -> Tensor | None:
+        """The greatest of each row, with the rows as channels, since an accelerator compares many channels at once."""
+        rows = prod(x.shape[:-1])
+        if axis < len(x.shape) - 1 or rows < _MANY_ROWS or x.dtype not in ("i8", "i16") or x.data is not None:
+            return None
+        columns = self.transpose(self.reshape(x, (1, rows, x.shape[-1])), (0, 2, 1))
+        return self.reshape(self.reduce("REDUCE_MAX", columns, (1,)), replaced(x.shape, axis, 1))

@@ -116,11 +116,27 @@ class Layout(Emitter):
             return self.const(x.dtype, tuple(map(len, positions)), ())
         starts = [min(along[0], along[-1]) for along in positions]
         x = self.slice(x, starts, [abs(along[-1] - along[0]) + 1 for along in positions])
+        steps = [abs(along.step) if len(along) > 1 else 1 for along in positions]
+        if self.device.fast and (pooled := self.attempt(lambda: self._thinned_by_pool(x, steps))):
+            x, steps[-3:-1] = pooled, (1, 1)[: len(steps) - 1]
         for axis, along in enumerate(positions):
-            if len(along) > 1:
-                x = self._thinned(x, axis, abs(along.step))
-                x = self.reverse(x, axis) if along.step < 0 else x
+            x = self._thinned(x, axis, steps[axis])
+            x = self.reverse(x, axis) if along.step < 0 else x
         return x
+
+    def _thinned_by_pool(self, x: Tensor, steps: list[int]) -> Tensor | None:
+        """Along the two axes before the last, in one pass: a window of one pixel, with those strides."""
+        stride = (1, 1, 1, *steps)[-3:-1]
+        if x.data is not None or not 1 < max(stride) <= self.limits["MAX_STRIDE"] or x.dtype not in ("i8", "i16"):
+            return None
+        if not self.target.offers("MAX_POOL2D", x.dtype):
+            return None
+        image = self.reshape(x, (prod(x.shape[:-3]), *(1, *x.shape)[-3:]))
+        batch, height, width, channels = image.shape
+        shape = batch, (height - 1) // stride[0] + 1, (width - 1) // stride[1] + 1, channels
+        window = {"kernel": (1, 1), "stride": stride, "pad": (0, 0, 0, 0), "nan_mode": "PROPAGATE"}
+        pooled = self.op("MAX_POOL2D", (image,), x.dtype, shape, **window)
+        return self.reshape(pooled, (*x.shape[:-3], *shape[1:])[-len(x.shape) :])
 
     def _thinned(self, x: Tensor, axis: int, step: int) -> Tensor:
         """Undo `spread`."""

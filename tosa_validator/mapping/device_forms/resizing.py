@@ -6,9 +6,8 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.windows import window_sums
-from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
+from tosa_validator.mapping.kernels.rescaling import divide_away, rescale, rounds_twice
 from tosa_validator.mapping.operators.movement.resizing import (
-    MAX_INT16_WEIGHT,
     ResizedAxis,
     picked_pixels,
     resized_axes,
@@ -24,7 +23,11 @@ def nearest_by_repeating(op: Call, g: Builder) -> Tensor:
     x, (height, width) = op.operand(0).value, resized_axes(op)
     down, across = _repeats(g, height), _repeats(g, width)
     result = _repeated(g, x, down, across) if down and across else picked_pixels(g, x, height, width)
-    return g.tile(result, (1, height.repeats, width.repeats, 1))
+    return _repeats_of(g, result, height, width)
+
+
+def _repeats_of(g: Builder, x: Tensor, height: ResizedAxis, width: ResizedAxis) -> Tensor:
+    return g.tile(x, (1, height.repeats, width.repeats, 1))
 
 
 def _repeats(g: Builder, axis: ResizedAxis) -> int | None:
@@ -69,15 +72,31 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
     return rescale(g, sums, 1 / total, "i8", once=True) if x.type == "UINT8" else divide_away(g, sums, total, x.dtype)
 
 
+def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
+    """A compiler fuses into RESIZE only a RESCALE that shifts. Rounding twice takes halves of even sums outward."""
+    x, (height, width) = op.operand(0), resized_axes(op)
+    if x.type != "INT8" or not rounds_twice(g):
+        return None
+    rows, columns = height.linear_in_fixed_point(), width.linear_in_fixed_point()
+    if rows.unit * columns.unit == 1:
+        return None
+    rows, columns = (rows.doubled(), columns) if rows.unit < columns.unit else (rows, columns.doubled())
+    sums = one_resize(g, x.value, rows, columns, "BILINEAR", "i32")
+    return sums and _repeats_of(g, rescale(g, sums, 1 / (rows.unit * columns.unit), "i8"), height, width)
+
+
+def int16_bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
+    return bilinear_by_convolution(op, g) if op.output.dtype == "i16" else None
+
+
 def int16_bilinear_rounded_up(op: Call, g: Builder) -> Tensor | None:
-    """TFLite rounds halves away from zero, which takes many more passes, since no operator holds all of a sum."""
+    """TFLite rounds halves away from zero, which takes passes of its own over sums of 32 bits or more."""
     x, (height, width) = op.operand(0), resized_axes(op)
     rows, columns = height.linear_in_fixed_point(), width.linear_in_fixed_point()
-    # A shorter sum fits 32 bits, and the usual form rounds it in one pass.
-    if x.dtype != "i16" or rows.unit * columns.unit <= MAX_INT16_WEIGHT or not g.target.offers("RESIZE", "i16"):
+    if x.dtype != "i16" or rows.unit * columns.unit == 1 or not g.target.offers("RESIZE", "i16"):
         return None
     sums = one_resize(g, x.value, rows, columns, "BILINEAR", "i48")
-    return sums and rescale(g, sums, 1 / (rows.unit * columns.unit), "i16")
+    return sums and _repeats_of(g, rescale(g, sums, 1 / (rows.unit * columns.unit), "i16"), height, width)
 
 
 def _factor(axis: ResizedAxis) -> int | None:

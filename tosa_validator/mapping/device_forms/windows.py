@@ -7,14 +7,13 @@ from functools import partial
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS, integer_range
-from tosa_validator.mapping import registry
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.kernels.products import convolve
 from tosa_validator.mapping.kernels.rescaling import activate, narrow, rescale
 from tosa_validator.mapping.kernels.windows import Window
-from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.registry import map_changed
 
 Pair = tuple[int, ...]
 # Bounds the search for a stride that divides a longer one.
@@ -46,10 +45,8 @@ def with_shorter_strides(op: Call, g: Builder) -> Tensor | None:
 
     def form(stride: Pair) -> Tensor | None:
         padded = g.pad(window.crop(g, x.value), [(0, 0), _pair(window.pad, 0), _pair(window.pad, 1), (0, 0)], filler)
-        call = Call(op.source, [Operand(x.tensor, padded), *op.inputs[1:]], op.walk)
-        call.options = op.options | {"padding": "VALID", "stride_h": stride[0], "stride_w": stride[1]}
-        result = registry.registered()[op.type].function(call, g)
-        return _thinned(g, result, window, stride) if isinstance(result, Tensor) else None
+        result = map_changed(op, g, 0, padded, {"padding": "VALID", "stride_h": stride[0], "stride_w": stride[1]})
+        return result and _thinned(g, result, window, stride)
 
     return g.first_taken(partial(form, stride) for stride in _divisors(window.stride))
 

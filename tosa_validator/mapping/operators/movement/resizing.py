@@ -26,7 +26,7 @@ _UNIT = 1 << _FRACTION_BITS
 # How finely uint8 is weighted where RESIZE cannot do it. The sums then fit in i32.
 _UINT8_UNIT = 1 << 11
 # An int16 times this still fits in i32.
-MAX_INT16_WEIGHT = 1 << 15
+_MAX_INT16_WEIGHT = 1 << 15
 # A uint8 times this is still exact in float32.
 _MAX_EXACT_UINT8_WEIGHT = 1 << 16
 # A longer axis is gathered without a look at how it rounds.
@@ -178,7 +178,7 @@ def _bilinear_signed(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -
     weight, sums = rows.unit * columns.unit, None
     if x.dtype == "i8":
         sums = one_resize(g, x, rows, columns, "BILINEAR", "i32")
-    elif weight > MAX_INT16_WEIGHT:
+    elif weight > _MAX_INT16_WEIGHT:
         return _bilinear_int16_in_halves(g, x, rows, columns)
     elif _suits_resize(g, x.dtype) and (wide := one_resize(g, x, rows, columns, "BILINEAR", "i48")):
         sums = rescale(g, wide, 1, "i32")

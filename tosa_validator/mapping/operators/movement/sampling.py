@@ -30,6 +30,12 @@ class Sampling:
         self.step = step // common
         self.offset = offset // common
 
+    def doubled(self) -> Sampling:
+        """The same places in units of half the size, which makes every bilinear sum even."""
+        finer = Sampling(self.size, self.count, self.unit, self.step, self.offset)
+        finer.unit, finer.step, finer.offset = 2 * self.unit, 2 * self.step, 2 * self.offset
+        return finer
+
     @property
     def is_identity(self) -> bool:
         return (self.count, self.step, self.offset) == (self.size, self.unit, 0)
