@@ -34,6 +34,11 @@ def unit(x, dtype, **changes):
     return rescale(x, dtype, 1 << 14, 14, **changes)
 
 
+def apart_and_joined(x, dtype, **changes):
+    """RESCALEs with the least scale above 1, and with 1 itself."""
+    return [rescale(x, dtype, multiplier, 30, **changes) for multiplier in ((1 << 30) + 1, 1 << 30)]
+
+
 def padded(x, value=0):
     shape = (x.shape[0], x.shape[1] + 2, *x.shape[2:])
     return op("PAD", [x, dims(0, 0, 1, 1, 0, 0, 0, 0), const(x.dtype, [value])], None, shape)
@@ -139,6 +144,15 @@ def _u55_windows():
     yield "CONV3D.flat-kernel", *(conv(i8(1, 2, 2, 2, 1), (depth, 1, 1), name="CONV3D") for depth in (1, 2))
     yield "TRANSPOSE_CONV2D.stride", *(conv(i8(1, 2, 2, 1), (3, 3), (s, s), name="TRANSPOSE_CONV2D") for s in (2, 3))
     yield "TRANSPOSE_CONV2D.stride", *(conv(i8(1, h, 2, 1), (1, 3), (1, 2), name="TRANSPOSE_CONV2D") for h in (1, 2))
+    for pads in ((0, 1, 0, 0), (-1, 1, 0, 0)), ((0, 0, 0, -1), (0, 0, 1, -3)):
+        yield (
+            "TRANSPOSE_CONV2D.stride",
+            *(conv(i8(1, 1, 2, 1), (2, 2), (2, 2), p, name="TRANSPOSE_CONV2D") for p in pads),
+        )
+    yield (
+        "TRANSPOSE_CONV2D.stride",
+        *(conv(i8(1, h, 2, 1), (1, 1), (2, 1), (1, 1, 0, 0), name="TRANSPOSE_CONV2D") for h in (1, 2)),
+    )
 
 
 def _u55_others():
@@ -169,7 +183,33 @@ def _u55_others():
     yield "RESIZE.one-type", *(each(resize(i8(1, 1, 1, 2), *HALF_PIXEL), "i32") for each in (rescale, unit))
 
 
+def _u55_unsigned():
+    def least(x):
+        return reduce("REDUCE_MIN", x, 1)
+
+    def resized(x):
+        return resize(x, *HALF_PIXEL)
+
+    for rule, make, size in (
+        ("REDUCE_MIN.one-type", least, 2),
+        ("RESIZE.one-type", resized, 1),
+        ("RESIZE.signed", resized, 2),
+    ):
+        for x in (t(dtype, 1, size, size, 2) for dtype in WIDE):
+            yield rule, *map(make, apart_and_joined(x, x.dtype, input_unsigned=True))
+            yield rule, *apart_and_joined(make(x), x.dtype, output_unsigned=True)
+    yield "REDUCE_MIN.one-type", *(unit(least(i8(2, 4)), "i32", zero_points=(each, 0)) for each in (3, 0))
+    yield "REDUCE_MIN.one-type", *(least(unit(t(each, 2, 4), "i16")) for each in ("i32", "i8"))
+    yield "RESIZE.one-type", *map(resized, apart_and_joined(i8(1, 1, 1, 2), "i16"))
+    yield "RESIZE.signed", *(resized(rescale(i8(1, 2, 2, 2), output_unsigned=each)) for each in (False, True))
+    yield "CAST.signed", *(op("CAST", [x], "i32") for x in apart_and_joined(t("i16", 8), "i16", input_unsigned=True))
+    yield "CAST.signed", *apart_and_joined(op("CAST", [i8(8)], "i16"), "i16", output_unsigned=True)
+
+
 def _u85():
+    for name, kernel in ("TRANSPOSE_CONV2D", (2, 2)), ("CONV3D", (2, 2, 2)):
+        signed = apart_and_joined(t("i16", 1, *kernel, 2), "i16", input_unsigned=True)
+        yield f"{name}.signed", *(rescale(conv(x, kernel, kernel, name=name)) for x in signed)
     yield from _constant_weights("TRANSPOSE_CONV2D")
     deep = (conv(i8(1, 2, 2, 2, 2), (depth, 2, 2), name="CONV3D", weight=at_run_time) for depth in (1, 2))
     yield "CONV3D.constant-weights", *deep
@@ -185,7 +225,7 @@ def _u85():
     yield "CAST.before-rescale", rescale(cast, per_channel=True), unit(cast, "i8", per_channel=True)
 
 
-_U55 = [*_shared(), *_u55_types(), *_u55_windows(), *_u55_others()]
+_U55 = [*_shared(), *_u55_types(), *_u55_windows(), *_u55_others(), *_u55_unsigned()]
 BOUNDARIES = [
     (device, f"{device}.{rule}", inside, outside)
     for device, boundaries in (("ethos-u55", _U55), ("ethos-u65", _U55), ("ethos-u85", [*_shared(), *_u85()]))

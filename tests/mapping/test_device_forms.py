@@ -304,6 +304,7 @@ def test_a_lone_row_is_repeated_after_a_bilinear_sum(type, close):
     x = quantized(type, (1, 1, 5, 3))
     model = single("RESIZE_BILINEAR", [x, [3, 10]], Value(type, (), x.scale, x.zero_point))
     assert operators(model, U85, close=close) == ["RESIZE", "RESCALE", "TILE"]
+    assert {"DEPTHWISE_CONV2D", "TILE"} <= set(operators(model, U55))
 
 
 def test_an_exact_int16_enlargement_is_a_convolution():
@@ -352,6 +353,18 @@ def test_a_strided_slice_is_a_pool_of_one_pixel(shape, strides, forms, type):
 def test_many_rows_are_searched_as_channels(rows, forms):
     x = quantized("INT8", (rows, 1, 7))
     assert operators(single("REDUCE_MAX", [x, [2]], Value("INT8", (), x.scale), keep_dims=False), U55) == forms
+
+
+@pytest.mark.parametrize(
+    ("op", "operand", "options"),
+    [("REDUCE_MIN", [1], {"keep_dims": False}), ("RESIZE_NEAREST_NEIGHBOR", [32, 32], {"half_pixel_centers": True})],
+)
+def test_unsigned_edges_are_kept_apart_from_what_a_device_refuses_beside_them(op, operand, options):
+    x = quantized("UINT8", (1, 16, 16, 1))
+    model = single(op, [x, operand], Value("UINT8", (), x.scale, x.zero_point), **options)
+    for device, multiplier in (U55, (1 << 30) + 1), (U85, 1 << 30):
+        nodes = assert_witnessed(model, device, inputs=[every_value("UINT8").reshape(x.shape)]).graph.entries[0].nodes
+        assert [node.inputs[1].data.values()[0] for node in nodes if node.op == "RESCALE"] == [multiplier] * 2
 
 
 def test_searching_reversing_and_gathering_along_other_axes():

@@ -47,6 +47,54 @@ def _cast_no_bool(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _cast_signed(call: DeviceCall) -> None:
+    if call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            call.given["input_unsigned"]
+            and call.types["in_t"] == "i16"
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        ),
+    ) or call.followed_by(
+        "output",
+        "RESCALE",
+        lambda call: (
+            call.given["output_unsigned"]
+            and call.types["out_t"] == "i16"
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        ),
+    ):
+        call.refuse("a RESCALE next to it has unsigned 16-bit values, and Vela fails on the two together")
+    elif not (
+        not call.preceded_by(
+            "input",
+            "RESCALE",
+            lambda call: (
+                not (
+                    call.given["input_unsigned"] is False
+                    or call.types["in_t"] != "i16"
+                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                )
+            ),
+        )
+        and (
+            not call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    not (
+                        call.given["output_unsigned"] is False
+                        or call.types["out_t"] != "i16"
+                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    )
+                ),
+            )
+        )
+    ):
+        call.leave_undecided()
+
+
 def _int32_only(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
     if in_out_t != "i32":
@@ -83,17 +131,26 @@ def _matmul_size(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _rank(call: DeviceCall) -> None:
-    shape1 = call.shapes["input"]
-    if length(shape1) <= 4:
-        return
-    if length(shape1) > 4 and (call.followed_by("output", "RESHAPE") or call.preceded_by("input", "RESHAPE")):
-        call.refuse(f"it has the rank {length(shape1)} and a RESHAPE next to it, on which Vela crashes")
-    elif not (not call.followed_by("output", "RESHAPE") and (not call.preceded_by("input", "RESHAPE"))):
+def _nearest_only(call: DeviceCall) -> None:
+    mode = call.given["mode"]
+    if mode != "NEAREST_NEIGHBOR" and (
+        differ(call.values("scale"), (1, 1, 1, 1))
+        or differ(call.values("offset"), (0, 0))
+        or differ(call.values("border"), (0, 0))
+    ):
+        call.refuse("it is bilinear, and the device takes only the nearest neighbour")
+    elif not (
+        mode == "NEAREST_NEIGHBOR"
+        or (
+            same(call.values("scale"), (1, 1, 1, 1))
+            and same(call.values("offset"), (0, 0))
+            and same(call.values("border"), (0, 0))
+        )
+    ):
         call.leave_undecided()
 
 
-def _signed(call: DeviceCall) -> None:
+def _negate_signed(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
     if in_out_t != "i16":
         return
@@ -116,6 +173,16 @@ def _signed(call: DeviceCall) -> None:
             )
         )
     ):
+        call.leave_undecided()
+
+
+def _rank(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    if length(shape1) <= 4:
+        return
+    if length(shape1) > 4 and (call.followed_by("output", "RESHAPE") or call.preceded_by("input", "RESHAPE")):
+        call.refuse(f"it has the rank {length(shape1)} and a RESHAPE next to it, on which Vela crashes")
+    elif not (not call.followed_by("output", "RESHAPE") and (not call.preceded_by("input", "RESHAPE"))):
         call.leave_undecided()
 
 
@@ -145,10 +212,13 @@ def _transpose_conv2d_stride(call: DeviceCall) -> None:
     _, IH, IW, _ = spread(call.shapes["input"], 4)
     _, KH, KW, _ = spread(call.shapes["weight"], 4)
     _, OH, OW, _ = spread(call.shapes["output"], 4)
+    out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
     stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
-    y = smaller(stride_y, (OH - 1) * stride_y + 1)
-    x = smaller(stride_x, (OW - 1) * stride_x + 1)
+    rows = OH - larger(out_pad_top, 0) - larger(out_pad_bottom, 0)
+    columns = OW - larger(out_pad_left, 0) - larger(out_pad_right, 0)
+    y = smaller(stride_y, (rows - 1) * stride_y + 1)
+    x = smaller(stride_x, (columns - 1) * stride_x + 1)
     if (y != x or y > 2) and (y != 1 or x != 2 or IH != 1 or (KH != 1)) and (y != 2 or x != 1 or IW != 1 or (KW != 1)):
         call.refuse(
             f"the strides are {show(stride)} for an output of {OH} by {OW}, and the device enlarges "
@@ -477,25 +547,6 @@ def _axis(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _nearest_only(call: DeviceCall) -> None:
-    mode = call.given["mode"]
-    if mode != "NEAREST_NEIGHBOR" and (
-        differ(call.values("scale"), (1, 1, 1, 1))
-        or differ(call.values("offset"), (0, 0))
-        or differ(call.values("border"), (0, 0))
-    ):
-        call.refuse("it is bilinear, and the device takes only the nearest neighbour")
-    elif not (
-        mode == "NEAREST_NEIGHBOR"
-        or (
-            same(call.values("scale"), (1, 1, 1, 1))
-            and same(call.values("offset"), (0, 0))
-            and same(call.values("border"), (0, 0))
-        )
-    ):
-        call.leave_undecided()
-
-
 def _reduce_min_one_type(call: DeviceCall) -> None:
     if not call.passed("narrow-types"):
         return
@@ -503,28 +554,40 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
         "input",
         "RESCALE",
         lambda call: (
-            call.types["in_t"] != call.types["out_t"]
-            and spread(call.shapes["multiplier"], 1)[0] == 1
-            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+            spread(call.shapes["multiplier"], 1)[0] == 1
+            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+            and (call.value("output_zp") == 0)
+            and (
+                bits(call.types["in_t"]) < bits(call.types["out_t"])
+                or (call.types["in_t"] == call.types["out_t"] and call.given["input_unsigned"])
+            )
         ),
     ) or call.followed_by(
         "output",
         "RESCALE",
         lambda call: (
-            call.types["in_t"] != call.types["out_t"]
-            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+            at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+            and call.value("input_zp") == 0
+            and (call.types["in_t"] != call.types["out_t"] or call.given["output_unsigned"])
         ),
     ):
-        call.refuse("a RESCALE next to it changes the type at a scale of 1, and Vela fails on the two together")
+        call.refuse(
+            "a RESCALE next to it changes the type or the signedness at a scale of 1, and Vela fails "
+            "on the two together"
+        )
     elif not (
         not call.preceded_by(
             "input",
             "RESCALE",
             lambda call: (
                 not (
-                    call.types["in_t"] == call.types["out_t"]
-                    or spread(call.shapes["multiplier"], 1)[0] != 1
+                    spread(call.shapes["multiplier"], 1)[0] != 1
                     or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    or call.value("output_zp") != 0
+                    or (
+                        bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                        and (call.types["in_t"] != call.types["out_t"] or call.given["input_unsigned"] is False)
+                    )
                 )
             ),
         )
@@ -534,10 +597,153 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
                 "RESCALE",
                 lambda call: (
                     not (
-                        call.types["in_t"] == call.types["out_t"]
-                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                        or call.value("input_zp") != 0
+                        or (call.types["in_t"] == call.types["out_t"] and call.given["output_unsigned"] is False)
                     )
                 ),
+            )
+        )
+    ):
+        call.leave_undecided()
+
+
+def _resize_one_type(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    if not call.passed("nearest-only") or IH != 1 or IW != 1:
+        return
+    if (
+        IH == 1
+        and IW == 1
+        and (
+            call.preceded_by(
+                "input",
+                "RESCALE",
+                lambda call: (
+                    spread(call.shapes["multiplier"], 1)[0] == 1
+                    and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                    and (call.value("output_zp") == 0)
+                    and (
+                        bits(call.types["in_t"]) < bits(call.types["out_t"])
+                        or (call.types["in_t"] == call.types["out_t"] and call.given["input_unsigned"])
+                    )
+                ),
+            )
+            or call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                    and call.value("input_zp") == 0
+                    and (call.types["in_t"] != call.types["out_t"] or call.given["output_unsigned"])
+                ),
+            )
+        )
+    ):
+        call.refuse(
+            "a RESCALE next to it changes the type or the signedness at a scale of 1, and Vela fails "
+            "on the two together"
+        )
+    elif not (
+        not call.preceded_by(
+            "input",
+            "RESCALE",
+            lambda call: (
+                not (
+                    spread(call.shapes["multiplier"], 1)[0] != 1
+                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    or call.value("output_zp") != 0
+                    or (
+                        bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                        and (call.types["in_t"] != call.types["out_t"] or call.given["input_unsigned"] is False)
+                    )
+                )
+            ),
+        )
+        and (
+            not call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    not (
+                        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                        or call.value("input_zp") != 0
+                        or (call.types["in_t"] == call.types["out_t"] and call.given["output_unsigned"] is False)
+                    )
+                ),
+            )
+        )
+    ):
+        call.leave_undecided()
+
+
+def _factor(call: DeviceCall) -> None:
+    N, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    scale_y_n, scale_y_d, scale_x_n, scale_x_d = call.elements("scale", 4)
+    if (
+        not call.passed("nearest-only")
+        or (IH <= 1 and IW <= 1)
+        or (
+            scale_y_n == scale_y_d
+            and scale_x_n == scale_x_d
+            and same(call.values("offset"), (0, 0))
+            and same(call.values("border"), (0, 0))
+        )
+    ):
+        return
+    most = larger(scale_y_n, scale_x_n)
+    if (
+        (IH > 1 or IW > 1)
+        and (
+            scale_y_n != scale_y_d
+            or scale_x_n != scale_x_d
+            or differ(call.values("offset"), (0, 0))
+            or differ(call.values("border"), (0, 0))
+        )
+        and (
+            N != 1
+            or (
+                (
+                    scale_y_d != 2
+                    or scale_x_d != 2
+                    or differ(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
+                    or (among(most, (4, 8, 16)) is False)
+                    or (scale_y_n != most and (scale_y_n != 2 or IH != 1))
+                    or (scale_x_n != most and (scale_x_n != 2 or IW != 1))
+                )
+                and (
+                    among(most, (2, 4, 8)) is False
+                    or (scale_y_n <= 1 and IH != 1)
+                    or (scale_x_n <= 1 and IW != 1)
+                    or (most * larger(IH - 1, 1) < OH - 1)
+                    or (most * larger(IW - 1, 1) < OW - 1)
+                    or (most * larger(IH - 1, 1) != OH - 1 and most * larger(IW - 1, 1) != OW - 1)
+                )
+            )
+        )
+    ):
+        call.refuse(
+            f"it resizes {show(call.shapes['input'])} to {show(call.shapes['output'])} with the scale "
+            f"{show(call.values('scale'))} and the offset {show(call.values('offset'))}, and the device "
+            "enlarges only a batch of 1, by 2, 4 or 8, with half-pixel centres or aligned corners"
+        )
+    elif not (
+        N == 1
+        and (
+            scale_y_d == 2
+            and scale_x_d == 2
+            and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
+            and among(most, (4, 8, 16))
+            and (scale_y_n == most or (scale_y_n == 2 and IH == 1))
+            and (scale_x_n == most or (scale_x_n == 2 and IW == 1))
+            or (
+                among(most, (2, 4, 8))
+                and (scale_y_n > 1 or IH == 1)
+                and (scale_x_n > 1 or IW == 1)
+                and (most * larger(IH - 1, 1) >= OH - 1)
+                and (most * larger(IW - 1, 1) >= OW - 1)
+                and (most * larger(IH - 1, 1) == OH - 1 or most * larger(IW - 1, 1) == OW - 1)
             )
         )
     ):
@@ -620,105 +826,68 @@ def _stride_after_pad(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _factor(call: DeviceCall) -> None:
-    N, IH, IW, _ = spread(call.shapes["input"], 4)
-    _, OH, OW, _ = spread(call.shapes["output"], 4)
-    scale_y_n, scale_y_d, scale_x_n, scale_x_d = call.elements("scale", 4)
-    if (
-        not call.passed("nearest-only")
-        or (IH <= 1 and IW <= 1)
-        or (
-            scale_y_n == scale_y_d
-            and scale_x_n == scale_x_d
-            and same(call.values("offset"), (0, 0))
-            and same(call.values("border"), (0, 0))
-        )
-    ):
+def _resize_signed(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    if not call.passed("factor", "nearest-only") or (IH <= 1 and IW <= 1) or same(call.values("scale"), (1, 1, 1, 1)):
         return
-    most = larger(scale_y_n, scale_x_n)
     if (
         (IH > 1 or IW > 1)
+        and differ(call.values("scale"), (1, 1, 1, 1))
         and (
-            scale_y_n != scale_y_d
-            or scale_x_n != scale_x_d
-            or differ(call.values("offset"), (0, 0))
-            or differ(call.values("border"), (0, 0))
-        )
-        and (
-            N != 1
-            or (
-                (
-                    scale_y_d != 2
-                    or scale_x_d != 2
-                    or differ(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
-                    or (among(most, (4, 8, 16)) is False)
-                    or (scale_y_n != most and (scale_y_n != 2 or IH != 1))
-                    or (scale_x_n != most and (scale_x_n != 2 or IW != 1))
-                )
-                and (
-                    among(most, (2, 4, 8)) is False
-                    or (scale_y_n <= 1 and IH != 1)
-                    or (scale_x_n <= 1 and IW != 1)
-                    or (most * larger(IH - 1, 1) < OH - 1)
-                    or (most * larger(IW - 1, 1) < OW - 1)
-                    or (most * larger(IH - 1, 1) != OH - 1 and most * larger(IW - 1, 1) != OW - 1)
-                )
+            call.preceded_by(
+                "input",
+                "RESCALE",
+                lambda call: (
+                    call.given["output_unsigned"]
+                    or (
+                        call.given["input_unsigned"]
+                        and spread(call.shapes["multiplier"], 1)[0] == 1
+                        and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+                        and (call.value("output_zp") == 0)
+                    )
+                ),
+            )
+            or call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    call.given["output_unsigned"]
+                    and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                    and (call.value("input_zp") == 0)
+                ),
             )
         )
     ):
-        call.refuse(
-            f"it resizes {show(call.shapes['input'])} to {show(call.shapes['output'])} with the scale "
-            f"{show(call.values('scale'))} and the offset {show(call.values('offset'))}, and the device "
-            "enlarges only a batch of 1, by 2, 4 or 8, with half-pixel centres or aligned corners"
-        )
+        call.refuse("a RESCALE next to it has unsigned values, and Vela fails on the two together")
     elif not (
-        N == 1
-        and (
-            scale_y_d == 2
-            and scale_x_d == 2
-            and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
-            and among(most, (4, 8, 16))
-            and (scale_y_n == most or (scale_y_n == 2 and IH == 1))
-            and (scale_x_n == most or (scale_x_n == 2 and IW == 1))
-            or (
-                among(most, (2, 4, 8))
-                and (scale_y_n > 1 or IH == 1)
-                and (scale_x_n > 1 or IW == 1)
-                and (most * larger(IH - 1, 1) >= OH - 1)
-                and (most * larger(IW - 1, 1) >= OW - 1)
-                and (most * larger(IH - 1, 1) == OH - 1 or most * larger(IW - 1, 1) == OW - 1)
-            )
-        )
-    ):
-        call.leave_undecided()
-
-
-def _resize_one_type(call: DeviceCall) -> None:
-    _, IH, IW, _ = spread(call.shapes["input"], 4)
-    if not call.passed("nearest-only") or IH != 1 or IW != 1:
-        return
-    if (
-        IH == 1
-        and IW == 1
-        and call.followed_by(
-            "output",
+        not call.preceded_by(
+            "input",
             "RESCALE",
             lambda call: (
-                call.types["in_t"] != call.types["out_t"]
-                and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                not (
+                    call.given["output_unsigned"] is False
+                    and (
+                        call.given["input_unsigned"] is False
+                        or spread(call.shapes["multiplier"], 1)[0] != 1
+                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                        or (call.value("output_zp") != 0)
+                    )
+                )
             ),
         )
-    ):
-        call.refuse("a RESCALE after it changes the type at a scale of 1, and Vela fails on the two together")
-    elif not not call.followed_by(
-        "output",
-        "RESCALE",
-        lambda call: (
-            not (
-                call.types["in_t"] == call.types["out_t"]
-                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+        and (
+            not call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    not (
+                        call.given["output_unsigned"] is False
+                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                        or call.value("input_zp") != 0
+                    )
+                ),
             )
-        ),
+        )
     ):
         call.leave_undecided()
 
@@ -820,6 +989,14 @@ DEVICE = DeviceTable(
             "Hold the values as int8, with 0 for false and 1 for true.",
         ),
         LimitTable(
+            "signed",
+            ("CAST",),
+            _cast_signed,
+            "illegal",
+            "No RESCALE of scale 1 next to it reads or writes unsigned 16-bit values.",
+            "Add 1 to that RESCALE's multiplier, which keeps the two apart.",
+        ),
+        LimitTable(
             "int32-only",
             ("ARITHMETIC_RIGHT_SHIFT", "LOGICAL_LEFT_SHIFT"),
             _int32_only,
@@ -852,20 +1029,28 @@ DEVICE = DeviceTable(
             "SLICE the matrices, and join or add the products.",
         ),
         LimitTable(
+            "nearest-only",
+            ("RESIZE",),
+            _nearest_only,
+            "illegal",
+            "It takes the nearest neighbour. Vela lists bilinear resizing too, but compiles none from a .tosa file.",
+            "Use nearest-neighbour upsampling, followed by a convolution if the result must be smooth.",
+        ),
+        LimitTable(
+            "signed",
+            ("NEGATE",),
+            _negate_signed,
+            "illegal",
+            "No RESCALE next to it reads or writes unsigned 16-bit values.",
+            "Keep the values signed, or negate them as int32.",
+        ),
+        LimitTable(
             "rank",
             ("REDUCE_MIN",),
             _rank,
             "illegal",
             "Above a rank of 4, no RESHAPE stands next to it.",
             "Join axes, so that the rank is at most 4.",
-        ),
-        LimitTable(
-            "signed",
-            ("NEGATE",),
-            _signed,
-            "illegal",
-            "No RESCALE next to it reads or writes unsigned 16-bit values.",
-            "Keep the values signed, or negate them as int32.",
         ),
         LimitTable(
             "channels",
@@ -1014,20 +1199,29 @@ DEVICE = DeviceTable(
             "RESHAPE the tensor to have one more axis, of size 1, at its end.",
         ),
         LimitTable(
-            "nearest-only",
-            ("RESIZE",),
-            _nearest_only,
-            "illegal",
-            "It takes the nearest neighbour. Vela lists bilinear resizing too, but compiles none from a .tosa file.",
-            "Use nearest-neighbour upsampling, followed by a convolution if the result must be smooth.",
-        ),
-        LimitTable(
             "one-type",
             ("REDUCE_MIN",),
             _reduce_min_one_type,
             "illegal",
-            "No RESCALE next to it changes only the type.",
-            "Change the type with CAST.",
+            "No RESCALE next to it changes only the type, or only whether the values are signed.",
+            "Add 1 to that RESCALE's multiplier, which keeps the two apart, or change the type with CAST.",
+        ),
+        LimitTable(
+            "one-type",
+            ("RESIZE",),
+            _resize_one_type,
+            "illegal",
+            "If it spreads one pixel, no RESCALE next to it changes only the type, or only whether the "
+            "values are signed.",
+            "Add 1 to that RESCALE's multiplier, which keeps the two apart, or change the type with CAST.",
+        ),
+        LimitTable(
+            "factor",
+            ("RESIZE",),
+            _factor,
+            "illegal",
+            "It enlarges a batch of 1 by 2, 4 or 8, with half-pixel centres or with aligned corners.",
+            "Enlarge the height and the width alike, by 2, 4 or 8.",
         ),
         LimitTable(
             "rescaled-once",
@@ -1055,20 +1249,12 @@ DEVICE = DeviceTable(
             "Add the zeros with CONCAT, or use a stride of at most 3.",
         ),
         LimitTable(
-            "factor",
+            "signed",
             ("RESIZE",),
-            _factor,
+            _resize_signed,
             "illegal",
-            "It enlarges a batch of 1 by 2, 4 or 8, with half-pixel centres or with aligned corners.",
-            "Enlarge the height and the width alike, by 2, 4 or 8.",
-        ),
-        LimitTable(
-            "one-type",
-            ("RESIZE",),
-            _resize_one_type,
-            "illegal",
-            "If it spreads one pixel, no RESCALE after it changes only the type.",
-            "Change the type before the RESIZE.",
+            "Its values are signed, also once a RESCALE of scale 1 next to it is joined to it.",
+            "Resize signed values, and add 1 to the multiplier of a RESCALE of scale 1, which keeps the two apart.",
         ),
         LimitTable(
             "aligned-alone",

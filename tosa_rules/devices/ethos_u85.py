@@ -41,6 +41,34 @@ def _conv3d_constant_weights(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _signed(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    if in_t != "i16":
+        return
+    if in_t == "i16" and call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            call.given["input_unsigned"]
+            and call.types["in_t"] == "i16"
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        ),
+    ):
+        call.refuse("its input is unsigned before a RESCALE of scale 1, and Vela fails on the two together")
+    elif not not call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            not (
+                call.given["input_unsigned"] is False
+                or call.types["in_t"] != "i16"
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+            )
+        ),
+    ):
+        call.leave_undecided()
+
+
 def _cropped_output(call: DeviceCall) -> None:
     _, OH, OW, _ = spread(call.shapes["output"], 4)
     out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
@@ -190,6 +218,14 @@ DEVICE = DeviceTable(
             "illegal",
             "The weights and the bias are constants, unless it is a CONV2D on each layer.",
             "Freeze the weights into the model.",
+        ),
+        LimitTable(
+            "signed",
+            ("CONV3D", "TRANSPOSE_CONV2D"),
+            _signed,
+            "illegal",
+            "Its input is not just an unsigned 16-bit tensor that a RESCALE has made signed.",
+            "Add 1 to that RESCALE's multiplier, which keeps the two apart.",
         ),
         LimitTable(
             "cropped-output",

@@ -63,6 +63,7 @@ class Inspection:
     def takes(self, nodes: Sequence[Node]) -> bool:
         """Whether the description is certain to allow these trial nodes, which have no other neighbours."""
         self.neighbours = Neighbours(Region("", [], list(nodes), []))
+        self._asked_about.clear()  # A mapping may change a node between its trials.
         return all(fault.rule.kind == "warning" for node in nodes for fault in self._faults(node))
 
     def of_question(self, node: Node) -> Iterator[Fault]:

@@ -60,9 +60,11 @@ def map_model(
     entries[0].name = "main"
     if not g.device.is_plain:
         from tosa_validator.mapping.device_forms.chains import tabulate_chains
+        from tosa_validator.mapping.device_forms.separating import separate_rescales
 
         for region in regions_within(entries):
             tabulate_chains(g, region, context.read_elsewhere)
+            separate_rescales(g, region)
     variables = context.variables.declarations()
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))

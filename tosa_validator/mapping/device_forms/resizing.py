@@ -53,7 +53,7 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
     """For a power of two, blending is the same as repeating each pixel and then averaging over a short window."""
     x, (height, width) = op.operand(0), resized_axes(op)
     down, across = _factor(height), _factor(width)
-    if not (down and across):
+    if not (down and across) or down == across == 1:
         return None
     centred = height.half_pixel_centers
     edged = _with_edges(g, _with_edges(g, x.value, HEIGHT, centred), WIDTH, centred)
@@ -69,7 +69,10 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
     sums, total = window_sums(g, image, 0, kernel, (1, 1), (0, 0, 0, 0), weights), sum(rows) * sum(columns)
     if sums is None:
         return None
-    return rescale(g, sums, 1 / total, "i8", once=True) if x.type == "UINT8" else divide_away(g, sums, total, x.dtype)
+    blended = (
+        rescale(g, sums, 1 / total, "i8", once=True) if x.type == "UINT8" else divide_away(g, sums, total, x.dtype)
+    )
+    return _repeats_of(g, blended, height, width)
 
 
 def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
@@ -100,7 +103,7 @@ def int16_bilinear_rounded_up(op: Call, g: Builder) -> Tensor | None:
 
 
 def _factor(axis: ResizedAxis) -> int | None:
-    factor, rest = divmod(axis.outputs, axis.inputs) if axis.size > 1 else (0, 0)
+    factor, rest = divmod(axis.outputs, axis.inputs) if axis.size > 1 else (1, 0)
     return factor if not rest and factor.bit_count() == 1 and factor <= _LARGEST_FACTOR else None
 
 
