@@ -92,6 +92,8 @@ class NodeCache:
 
     def _number_of(self, attributes: dict[str, Any]) -> int:
         """The same for attributes that are equal."""
+        if not attributes:
+            return -1
         seen = self._seen_attributes.get(id(attributes))
         if seen is None:
             number = self._attribute_numbers.setdefault(_attribute_key(attributes), len(self._attribute_numbers))
