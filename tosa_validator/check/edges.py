@@ -5,7 +5,7 @@ The diagnosis, `--accept-io` and `fix` all take them from here, so that they agr
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor, callees
 
@@ -17,8 +17,7 @@ _OUTER_TYPES = FLOATS | {"INT64"}
 _INNER_TYPES = frozenset({"BOOL", "INT8", "UINT8", "INT16", "INT32"})
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(NamedTuple):
     """A float or int64 input or output, `outer`, that the model does nothing with but convert.
 
     `conversions` are QUANTIZE, DEQUANTIZE or CAST. An input may have several, and outputs may share one. `moves` lie

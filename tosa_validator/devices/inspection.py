@@ -43,6 +43,9 @@ class Inspection:
         self._asked_about: dict[Node, InspectedCall | None] = {}
         self._counted: set[Constant] = set()
         self.neighbours: Neighbours | None = None
+        # Whether the limits have looked past a node's types and shapes, at its values or its neighbours.
+        self._is_particular = False
+        self._sound_literals: set[tuple[str, tuple[int, ...], bool]] = set()
 
     def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
         for limit in self._limits.get(None, ()):
@@ -79,10 +82,18 @@ class Inspection:
     def _literal_faults(self, tensor: Tensor) -> Iterator[Fault]:
         """A constant that no node gives is written as a node, so it must meet that node's limits."""
         op = "CONST_SHAPE" if tensor.dtype == "shape" else "CONST"
-        if op in self._limits and tensor.data is not None and tensor not in self.around().writers:
-            yield from self._own_faults(Node(op, (), (tensor,)))
+        if op not in self._limits or tensor.data is None:
+            return
+        form = tensor.dtype, tuple(tensor.shape), tensor.ranked
+        if form not in self._sound_literals and tensor not in self.around().writers:
+            self._is_particular = False
+            faults = list(self._own_faults(Node(op, (), (tensor,))))
+            if not faults and not self._is_particular:
+                self._sound_literals.add(form)
+            yield from faults
 
     def around(self) -> Neighbours:
+        self._is_particular = True
         if self.neighbours is None:
             raise LeftOpen
         return self.neighbours
@@ -106,6 +117,7 @@ class Inspection:
                 if fault.rule.kind != "warning" and fault.rule.id not in self._accepted:
                     call.found.failed.add(limit.table.name)
                 yield fault
+        self._is_particular |= bool(call.readings)
 
     def _ask(self, limit: DescribedLimit, call: InspectedCall) -> Fault | None:
         call.detail, call.is_undecided = None, False

@@ -48,7 +48,7 @@ class NodeCall(Call):
     It is the same for every node of these types and shapes, but for what the check adds to `readings`.
     """
 
-    __slots__ = ("_context", "_outline", "_operands", "_readings", "found")
+    __slots__ = ("_context", "_outline", "_operands", "readings", "found")
 
     def __init__(
         self, context: Context, outline: Outline, shapes: Shapes, node: Node, readings: Readings | None = None
@@ -59,7 +59,7 @@ class NodeCall(Call):
         self.shapes, self.given = shapes
         self.types, self.numbers, self.limits = outline.types, outline.numbers, context.tables.tightest
         self.found = NodeFaults(context, outline.operator, outline.found.failed)
-        self._readings = {} if readings is None else readings
+        self.readings = {} if readings is None else readings
 
     def passed(self, *rules: str) -> bool:
         return self.found.failed.isdisjoint(rules)
@@ -79,7 +79,7 @@ class NodeCall(Call):
         place = self._outline.constants.get(name)
         if place is None:
             return _UNKNOWN
-        self._readings[place] = None
+        self.readings[place] = None
         tensor = self._operands[place]
         data = self._context.shape_values.get(tensor, tensor.data)
         if data is None:
@@ -134,10 +134,10 @@ class NodeCall(Call):
 
     def within(self, name: str, least: Any, greatest: Any) -> Any:
         place, span = self._outline.constants.get(name, -1), (least, greatest)
-        is_all_that_is_asked = type(least) is type(greatest) is int and self._readings.get(place, span) == span
+        is_all_that_is_asked = type(least) is type(greatest) is int and self.readings.get(place, span) == span
         answer = super().within(name, least, greatest)
         if answer is True and is_all_that_is_asked:
-            self._readings[place] = span
+            self.readings[place] = span
         return answer
 
     def members(self, name: str, cost: int = 1) -> Any:

@@ -18,8 +18,9 @@ def regions_within(entries: Iterable[Region]) -> Iterator[Region]:
     seen = set(regions)
     for region in regions:
         yield region
-        for node in region.nodes:
-            for inner in node.attributes.values():
+        # Many nodes share their attributes.
+        for attributes in {id(node.attributes): node.attributes for node in region.nodes}.values():
+            for inner in attributes.values():
                 if isinstance(inner, Region) and inner not in seen:
                     seen.add(inner)
                     regions.append(inner)

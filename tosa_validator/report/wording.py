@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tosa_rules import VERSIONS, widest_target
@@ -76,10 +77,10 @@ def each_once(locations: Iterable[Location]) -> list[Location]:
 
 def some_operators(locations: Sequence[Location]) -> str:
     """`ADD x12 from #3, MUL #5 #8 and 4 more`: the first few kinds."""
-    by_kind: dict[tuple[str | None, str | None], list[Location]] = {}
-    for location in sorted(each_once(locations), key=is_constant):
-        by_kind.setdefault((location.part, location.operator), []).append(location)
-    kinds = list(by_kind.values())
+    by_kind: dict[tuple[str | None, str | None], list[Location]] = defaultdict(list)
+    for location in each_once(locations):
+        by_kind[location.part, location.operator].append(location)
+    kinds = sorted(by_kind.values(), key=lambda alike: is_constant(alike[0]))
     by_part: dict[str | None, list[str]] = {}
     for alike in kinds[:_A_FEW]:
         # What is not an operator has its part in its place already.

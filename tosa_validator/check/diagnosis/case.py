@@ -1,8 +1,8 @@
 """What the diagnosis of one model or graph works from, and what it comes to."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from tosa_validator.check.diagnosis.kinds import Kind
 from tosa_validator.check.edges import Flow
@@ -23,8 +23,7 @@ def position_of(location: Location | None) -> Position | None:
     return (location.scope, location.index) if location else None
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(NamedTuple):
     """A cause, before it is known whether `fix` cures all the others too.
 
     `fix_flags` are those with which `fix` cures this one, or None if it does not.

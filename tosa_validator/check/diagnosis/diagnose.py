@@ -1,7 +1,7 @@
 """Asks each kind of cause in turn which findings it explains."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tosa_validator.check.diagnosis import (
     custom,
@@ -45,14 +45,13 @@ _OF_GRAPHS = (graphs.unknown_shape, graphs.floating_point, graphs.int64)
 _Explained = tuple[str | None, Explanation]
 
 
-@dataclass
-class Diagnosis:
+class Diagnosis(NamedTuple):
     """`findings` are those that were given, and each that has a cause has its advice for a hint."""
 
     findings: list[Finding]
-    causes: list[Cause] = field(default_factory=list)
-    macs: int | None = None
-    failing_macs: int | None = None
+    causes: Sequence[Cause]
+    macs: int | None
+    failing_macs: int | None
 
 
 def diagnose(
@@ -76,12 +75,11 @@ def diagnose(
     # Findings are told apart by identity, since hashing them would take as long as the check.
     advised = {id(each): _with_hint(each, why.advice) for _, why in explained for each in why.findings}
     causes = _causes(explained, advised, command)
-    diagnosis = Diagnosis([advised.get(id(each), each) for each in findings], causes)
+    macs = failing_macs = None
     # While something is undecided, the shapes are only guesses.
     if any(fails for _, fails in work) and not any(each.kind == "undecided" for each in findings):
-        diagnosis.macs = sum(macs for macs, _ in work)
-        diagnosis.failing_macs = sum(macs for macs, fails in work if fails)
-    return diagnosis
+        macs, failing_macs = sum(count for count, _ in work), sum(count for count, fails in work if fails)
+    return Diagnosis([advised.get(id(each), each) for each in findings], causes, macs, failing_macs)
 
 
 def _with_hint(finding: Finding, hint: str) -> Finding:

@@ -1,10 +1,9 @@
 """Every cause that the diagnosis can name. The ids are part of the public interface."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     """`explain` shows these. A report's own words fit the file."""
 
     id: str

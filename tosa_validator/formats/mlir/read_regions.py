@@ -16,7 +16,7 @@ from tosa_validator.formats.mlir.open_sizes import settle_sizes
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import excerpt
-from tosa_validator.formats.mlir.syntax import Block, Operation, Type
+from tosa_validator.formats.mlir.syntax import Block, Elements, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
 from tosa_validator.formats.mlir.variables import VARIABLE_OPERATORS
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node, Region, Tensor
@@ -86,7 +86,7 @@ class RegionReader:
         operands = self._scope.resolve(op.operands, op.operand_types, at)
         outputs = [tensor for tensor, _ in results]
         node = Node(name if is_tosa else op.name, [tensor for tensor, _ in operands], outputs, origin=at)
-        self._reading.spend([*node.inputs, *outputs])
+        self._reading.spend((*node.inputs, *outputs))
         if is_tosa:
             if is_before_1_0(op):
                 self._reading.before_1_0.append(at)
@@ -105,7 +105,9 @@ class RegionReader:
 
     def _complete(self, node: Node, op: Operation, operands: list[Type], at: Location) -> None:
         reading, results = self._reading, op.result_types or []
-        if node.op in CONSTANT_OPERATORS or op.regions:
+        if node.op == "CONST" and (values := _plain_values(op)):
+            node.outputs[0].data = reading.constant(values)
+        elif node.op in CONSTANT_OPERATORS or op.regions:
             self._read_attributes(node, op, operands, at)
         else:
             # The parser gives lines that are alike the same attributes, which need reading only once.
@@ -170,6 +172,14 @@ def check_types(types: Sequence[Type]) -> None:
         if not type.is_tosa and type != UNKNOWN_TYPE:
             hint = "TOSA's values are tensors." if type.bare else "Convert it to one of TOSA's element types."
             raise FaultError(rules.TYPE, f"{type} is not a type of TOSA", hint)
+
+
+def _plain_values(op: Operation) -> Elements | None:
+    """Those of a constant that says nothing else, and whose result has just their type. Half of a graph is these."""
+    values = op.attributes.get("values")
+    if not isinstance(values, Elements) or len(op.attributes) > 1 or op.operands or op.result_types != [values.type]:
+        return None
+    return values if values.type.is_tosa and not values.type.scales else None
 
 
 def _results(op: Operation) -> list[Value]:

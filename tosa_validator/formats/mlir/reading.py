@@ -47,7 +47,10 @@ class Reading:
 
     def spend(self, tensors: Iterable[Tensor]) -> None:
         """Count uses of shapes against the file's budget, since a short alias or name can stand for any shape."""
-        self._budget.spend(_DIMENSION_BYTES * sum([len(tensor.shape) for tensor in tensors]))
+        dimensions = 0
+        for tensor in tensors:
+            dimensions += len(tensor.shape)
+        self._budget.spend(_DIMENSION_BYTES * dimensions)
 
     def report(self, rule: Rule, location: Location, detail: str, hint: str | None = None) -> None:
         self.findings.append(rule.finding(location, detail, hint))

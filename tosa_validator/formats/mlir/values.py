@@ -49,6 +49,8 @@ class Scope:
         self._visible: dict[str, _Group] = outer._visible if outer else {}
         self._hidden: dict[str, _Group | None] = {}
         self._stand_ins: dict[Use, Value] = {}
+        # This region's values that have a name to themselves, as nearly all do.
+        self._lone: dict[Use, Value] = {}
 
     def close(self) -> None:
         for name, hidden in self._hidden.items() if self._is_inner else ():
@@ -59,6 +61,8 @@ class Scope:
 
     def define(self, name: str, values: Sequence[Value], at: Location) -> None:
         self._bind(name, _Group(self._region, len(values), dict(enumerate(values)), None), at)
+        if len(values) == 1:
+            self._lone[name, 0] = values[0]
 
     def define_untyped(self, name: str, count: int, outputs: list[Tensor], at: Location) -> None:
         """Each result joins `outputs` when it is first used."""
@@ -68,6 +72,7 @@ class Scope:
         hidden = self._visible.get(name)
         if hidden:
             self._reading.report(rules.DUPLICATE_NAME, at, f"{name} is defined twice")
+            self._lone.pop((name, 0), None)
         if self._is_inner:
             self._hidden.setdefault(name, hidden)
         self._visible[name] = group
@@ -76,7 +81,11 @@ class Scope:
         """`types` are those that the text gives for the uses."""
         if not uses:
             return []
-        return [self._resolve(use, types[index] if types else None, at) for index, use in enumerate(uses)]
+        values = []
+        for index, use in enumerate(uses):
+            value, stated = self._lone.get(use), types[index] if types else None
+            values.append(value if value and value[1] is stated else self._resolve(use, stated, at))
+        return values
 
     def _resolve(self, use: Use, stated: Type | None, at: Location) -> Value:
         name, index = use
