@@ -256,3 +256,9 @@ def test_any_limit_gives_a_verdict_or_names_itself(tmp_path_factory, form, left,
         assert set(broken(STRIDED, path)) <= {RULE, "device.undecided"}
     except UsageError as error:
         assert str(error).startswith(f"{path}: [CONV2D.mine]: ")
+
+
+def test_a_limit_on_the_values_of_constants_is_asked_of_each_that_looks_alike(board):
+    device = board(limit("greatest(output) < 5", owner="CONST.small"))
+    small, large = const("i32", [1]), const("i32", [9])
+    assert broken(op("ADD", [op("ADD", [t("i32", 1), small]), large]), device) == ["board.CONST.small"]

@@ -6,12 +6,14 @@ from math import prod
 import pytest
 
 import tosa_rules
-from tests.engine.graphs import INT, add, conv, judged, node, region, rules, t, zeros
+from tests.engine.graphs import INT, add, const, conv, judged, node, region, rules, t, zeros
 from tests.engine.test_random_nodes import random_node
 from tosa_validator.engine import outline
 from tosa_validator.engine.judge import judge
 from tosa_validator.graph.constants import Splat
 from tosa_validator.graph.nodes import Graph, Node, Tensor
+
+ZERO_POINTS = const("i32", [0]), const("i8", [0])
 
 
 def doubled(*shape):
@@ -21,6 +23,19 @@ def doubled(*shape):
 
 def joined(*sizes, total):
     return node("CONCAT", [t("i8", size) for size in sizes], [t("i8", total)], axis=0)
+
+
+def scaled(multiplier, shift):
+    modes = {"scale32": True, "rounding_mode": "SINGLE_ROUND", "per_channel": False}
+    operands = [t("i32", 4), const("i32", [multiplier]), const("i8", [shift]), *ZERO_POINTS]
+    return node("RESCALE", operands, [t("i8", 4)], **modes, input_unsigned=False, output_unsigned=False)
+
+
+def test_one_check_serves_every_constant_in_range(monkeypatch):
+    table, ran = tosa_rules.operator("1.0", "RESCALE"), []
+    monkeypatch.setattr(table, "check", lambda call, check=table.check: ran.append(check(call)))
+    assert rules(*(scaled(1 << 20 | shift, shift) for shift in range(2, 63))) == []
+    assert len(ran) == 1
 
 
 def test_one_outline_serves_every_size(monkeypatch):
@@ -36,6 +51,8 @@ def test_one_outline_serves_every_size(monkeypatch):
     [
         (conv(), conv(out=(5, 6)), "CONV2D.output-height"),
         (conv(), conv(size=(9, 8), out=(7, 6), stride=(True, 1)), "CONV2D.stride-value"),
+        (scaled(5, 62), scaled(5, 63), "RESCALE.shift-range"),
+        (scaled(0, 2), scaled(-1, 2), "RESCALE.multiplier-not-negative"),
         (joined(1, 2, total=3), joined(2, 2, total=3), "CONCAT.output-shape"),
         (doubled(2, 2), doubled(1 << 15, 1 << 14), "graph.level-tensor-size"),
         (doubled(2, 2), doubled(2, 0), "graph.dimension"),

@@ -13,7 +13,7 @@ from tosa_validator.check.parts import CheckedPart, check_part
 from tosa_validator.check.rule_index import require_known_to, rules_named_by
 from tosa_validator.check.sources import Source
 from tosa_validator.core.errors import UsageError
-from tosa_validator.core.findings import Finding, Location, key_of
+from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.parts import Part, within
 from tosa_validator.graph.traversal import located_nodes
@@ -100,7 +100,7 @@ def _chosen(parts: Sequence[Part], options: Options) -> list[tuple[Part, Options
 def _count_operators(part: CheckedPart) -> int:
     if part.model is not None:
         return sum(len(subgraph.operators) for subgraph in part.model.subgraphs)
-    return len({key_of(at) for _, at in located_nodes(part.graph) if at.index is not None})
+    return len({(at.scope, at.index) for _, at in located_nodes(part.graph) if at.index is not None})
 
 
 def _finding_in(part: str | None, finding: Finding) -> Finding:
@@ -122,7 +122,9 @@ def _needs(parts: Sequence[CheckedPart]) -> dict[str, list[Location]]:
     needs: dict[str, list[Location]] = {}
     for part in parts:
         for feature, locations in part.judgement.needs.items():
-            needs.setdefault(feature, []).extend(location.in_part(part.name) for location in locations)
+            needs.setdefault(feature, []).extend(
+                [each.in_part(part.name) for each in locations] if part.name else locations
+            )
     return {feature: needs[feature] for feature in in_order(needs)}
 
 

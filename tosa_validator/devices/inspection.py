@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from itertools import chain
+from math import inf
 
 from tosa_rules import Target
 from tosa_rules.device_tables import DeviceCall
@@ -39,7 +41,9 @@ class Inspection:
         self._functions = [each for each in by_operator.get(None, ()) if isinstance(each, FunctionLimit)]
         self.context = Context(target)
         self._nodes = NodeCache(self.context)
-        self.steps = limits.SPARE_LIMIT_STEPS
+        # Only the limits in a user's file count their steps.
+        self._is_metered = any(isinstance(each, DescribedLimit) and each.file for each in chain(*by_operator.values()))
+        self.steps = limits.SPARE_LIMIT_STEPS if self._is_metered else inf
         self._asked_about: dict[Node, InspectedCall | None] = {}
         self._counted: set[Constant] = set()
         self.neighbours: Neighbours | None = None
@@ -102,7 +106,8 @@ class Inspection:
         described = [each for each in self._limits.get(node.op, ()) if isinstance(each, DescribedLimit)]
         if not described:
             return
-        self._allow_for(node)
+        if self._is_metered:
+            self._allow_for(node)
         call = self.call(node)
         if call is None:
             yield _undecided(described[0], "the operator is malformed")
@@ -126,12 +131,12 @@ class Inspection:
         except LeftOpen:
             call.is_undecided = True
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            if call.is_sound:
+            if not call.has_refused and all(map(self._is_legal, call.consulted)):
                 place = f"{limit.file or limit.rule.id}: [{limit.operator}.{limit.table.name}]"
                 raise UsageError(f"{place}: cannot be evaluated: {error}") from None
             call.is_undecided = True
         if call.detail is not None:
-            call.is_sound = False
+            call.has_refused = True
             return Fault(limit.rule, call.detail)
         if call.is_undecided and limit.rule.kind != "warning":
             return _undecided(limit, "it turns on a size or a value that is not known")
@@ -153,10 +158,15 @@ class Inspection:
 
     def call(self, node: Node) -> InspectedCall | None:
         """None if the node's operands cannot be told apart."""
-        result = self._nodes.judge(node, [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs])
-        if result.outline is None or not result.outline.well_formed:
-            return None
-        return InspectedCall(self, result.outline, node, is_sound=not result.faults)
+        outline = self._nodes.outline_of(node, _sources(node))
+        return InspectedCall(self, outline, node) if outline and outline.well_formed else None
+
+    def _is_legal(self, node: Node) -> bool:
+        return not self._nodes.judge(node, _sources(node)).faults
+
+
+def _sources(node: Node) -> list[int]:
+    return [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs]
 
 
 def _undecided(limit: DescribedLimit, reason: str) -> Fault:
@@ -164,19 +174,24 @@ def _undecided(limit: DescribedLimit, reason: str) -> Fault:
 
 
 class InspectedCall(NodeCall, DeviceCall):
-    """A node `is_sound` until it breaks a rule. After that, an expression that fails is not to blame."""
+    """An expression that fails is not to blame once a limit `has_refused`, or if a node it `consulted` is illegal."""
 
-    __slots__ = ("_inspection", "_tensors", "is_sound", "detail", "is_undecided")
+    __slots__ = ("_inspection", "consulted", "has_refused", "detail", "is_undecided")
 
-    def __init__(self, inspection: Inspection, outline: Outline, node: Node, is_sound: bool) -> None:
+    def __init__(self, inspection: Inspection, outline: Outline, node: Node) -> None:
         super().__init__(inspection.context, outline, outline.shapes_of(node), node)
         self._inspection = inspection
-        operands = (*node.inputs, *node.outputs)
-        self._tensors = {each.name: operands[start] for each, start, _ in outline.places if not each.is_list}
         self.found.failed.clear()
-        self.is_sound = is_sound
+        self.consulted = [node]
+        self.has_refused = False
         self.detail: str | None = None
         self.is_undecided = False
+
+    def _tensor(self, name: str) -> Tensor:
+        return self._operands[self._outline.place_of[name]]
+
+    def _constant(self, name: str) -> Constant | None:
+        return self._tensor(name).data if name in self._outline.place_of else None
 
     def spend(self, steps: int) -> None:
         self._inspection.steps -= steps
@@ -191,32 +206,32 @@ class InspectedCall(NodeCall, DeviceCall):
         self.is_undecided = True
 
     def is_constant(self, name: str) -> bool:
-        if name in self._tensors and self._tensors[name].data is not None:
+        if self._constant(name) is not None:
             return True
         if self._inspection.neighbours is None:  # A question gives an operand's type, and not where it comes from.
             raise LeftOpen
         return False
 
     def values(self, name: str) -> Any:
-        data = self._tensors[name].data if name in self._tensors else None
+        data = self._constant(name)
         if isinstance(data, Splat):  # It takes no room in the file, however long it is.
             self.spend(data.count)
         return super().values(name)
 
     def is_returned(self, output: str) -> bool:
-        return self._tensors[output] in self._inspection.around().results
+        return self._tensor(output) in self._inspection.around().results
 
     def followed_by(self, output: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
-        return self._is(self._inspection.around().after(self._tensors[output], operator), meets)
+        return self._is(self._inspection.around().after(self._tensor(output), operator), meets)
 
     def preceded_by(self, input: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
-        return self._is(self._inspection.around().before(self._tensors[input], operator), meets)
+        return self._is(self._inspection.around().before(self._tensor(input), operator), meets)
 
     def _is(self, node: Node | None, meets: Callable[[DeviceCall], object] | None) -> bool:
         if node is None or meets is None:
             return node is not None
         call = self._inspection.neighbour(node)
-        self.is_sound &= call is not None and call.is_sound
+        self.consulted.append(node)
         if call is None:
             raise ValueError(f"the {node.op} next to it is malformed")
         return bool(meets(call))

@@ -74,6 +74,16 @@ class NodeCache:
             alike = self._alike[key] = _Alike(self._unchecked(node, sources, may_share=True))
         return alike.common or self._checked(alike, node)
 
+    def outline_of(self, node: Node, sources: Sequence[int]) -> Outline | None:
+        """For those who do not need the operator's check to run."""
+        operator = tosa_rules.operator(self._context.target.version, node.op)
+        if operator is None:
+            return None
+        try:
+            return self._outlined(operator, node, sources, may_share=True).outline
+        except TypeError:
+            return self._outlined(operator, node, sources, may_share=False).outline
+
     def judge_literal(self, tensor: Tensor) -> NodeResult:
         """A literal, as the CONST that it stands for, by its type and shape alone: its values are never read."""
         key = dtype, shape, ranked = tensor.dtype, tuple(tensor.shape), tensor.ranked

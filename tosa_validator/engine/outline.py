@@ -43,6 +43,8 @@ class Outline:
         self.literals: list[int] = []
         self.regions: list[Region] = []
         self.places: list[_Place] = []
+        # The place of each argument that is one tensor.
+        self.place_of: dict[str, int] = {}
         self.has_row = False
         self._place(operator.inputs, 0, len(node.inputs), "input")
         self._place(operator.outputs, len(node.inputs), len(node.outputs), "output")
@@ -61,12 +63,12 @@ class Outline:
         if not self.is_shared:
             return self.shapes, self.given
         shapes, given, operands = {**self.shapes}, self.given, (*node.inputs, *node.outputs)
-        for argument, start, stop in self.places:
+        for name, place in self.place_of.items():
+            shapes[name] = tuple(operands[place].shape)
+        for argument, start, stop in self.places if len(self.place_of) < len(self.places) else ():
             if argument.is_list:
                 shapes[argument.name] = tuple(map(tensors.known_shape, operands[start:stop]))
                 given = {**given, argument.name: tensors.typed_shapes(operands[start:stop])}
-            else:
-                shapes[argument.name] = tuple(operands[start].shape)
         return shapes, given
 
     def _place(self, arguments: tuple[Argument, ...], start: int, count: int, category: str) -> None:
@@ -82,6 +84,8 @@ class Outline:
         for argument in arguments:
             stop = start + (spare if argument.is_list else 1)
             self.places.append((argument, start, stop))
+            if not argument.is_list:
+                self.place_of[argument.name] = start
             start = stop
 
     def _bind_operands(self, node: Node) -> list[_Operand]:

@@ -60,9 +60,11 @@ class Scope:
                 del self._visible[name]
 
     def define(self, name: str, values: Sequence[Value], at: Location) -> None:
-        self._bind(name, _Group(self._region, len(values), dict(enumerate(values)), None), at)
         if len(values) == 1:
+            self._bind(name, _Group(self._region, 1, {0: values[0]}, None), at)
             self._lone[name, 0] = values[0]
+        else:
+            self._bind(name, _Group(self._region, len(values), dict(enumerate(values)), None), at)
 
     def define_untyped(self, name: str, count: int, outputs: list[Tensor], at: Location) -> None:
         """Each result joins `outputs` when it is first used."""
