@@ -144,11 +144,9 @@ def _u55_windows():
     yield "CONV3D.flat-kernel", *(conv(i8(1, 2, 2, 2, 1), (depth, 1, 1), name="CONV3D") for depth in (1, 2))
     yield "TRANSPOSE_CONV2D.stride", *(conv(i8(1, 2, 2, 1), (3, 3), (s, s), name="TRANSPOSE_CONV2D") for s in (2, 3))
     yield "TRANSPOSE_CONV2D.stride", *(conv(i8(1, h, 2, 1), (1, 3), (1, 2), name="TRANSPOSE_CONV2D") for h in (1, 2))
-    for pads in ((0, 1, 0, 0), (-1, 1, 0, 0)), ((0, 0, 0, -1), (0, 0, 1, -3)):
-        yield (
-            "TRANSPOSE_CONV2D.stride",
-            *(conv(i8(1, 1, 2, 1), (2, 2), (2, 2), p, name="TRANSPOSE_CONV2D") for p in pads),
-        )
+    for size, pads in ((1, 2), [(0, 1, 0, 0), (-1, 1, 0, 0)]), ((2, 1), [(0, 0, 1, 0), (0, 0, 1, -1)]):
+        cropped = (conv(i8(1, *size, 1), (2, 2), (2, 2), each, name="TRANSPOSE_CONV2D") for each in pads)
+        yield "TRANSPOSE_CONV2D.stride", *cropped
     yield (
         "TRANSPOSE_CONV2D.stride",
         *(conv(i8(1, h, 2, 1), (1, 1), (2, 1), (1, 1, 0, 0), name="TRANSPOSE_CONV2D") for h in (1, 2)),
