@@ -47,9 +47,12 @@ class Stored(Constant):
     def bounds(self) -> tuple[Any, Any]:
         """Kept, since any number of operators may share one constant."""
         if self._bounds is None:
-            values = self._meanings(self._read()).values() if literals.width(self.dtype) == 1 else self.values()
+            values = self._meanings(self._read()).values() if self._has_few_codes() else self.values()
             self._bounds = min(values), max(values)
         return self._bounds
+
+    def _has_few_codes(self) -> bool:
+        return self.count > 256 and literals.width(self.dtype) == 1
 
     def _meanings(self, stored: bytes) -> dict[int, Any]:
         return {code: literals.decode(self.dtype, bytes([code])) for code in set(stored)}
@@ -93,7 +96,7 @@ def from_dense(type: Type, data: Data, start: int, end: int) -> Constant:
     if data[start : start + 1] == b'"':
         return from_blob(type, Blob(data, start, end), may_repeat=True)
     text = bytes(data[start:end]).strip()
-    if b":" in text or b"/" in text:
+    if text.find(b":") >= 0 or text.find(b"/") >= 0:
         text = _COMMENT_OR_TYPE.sub(b"", text).strip()
     if dtype in packing.BLOCK_SCALED:
         return _with_scales(type, _from_literals(packing.BLOCK_SCALED[dtype], type.shape, text))

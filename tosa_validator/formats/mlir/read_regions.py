@@ -51,10 +51,11 @@ class RegionReader:
             self._scope.define(name, [value], owner)
             self.region.inputs.append(value[0])
         operations = blocks[0].operations
-        last = operations[-1] if operations and operations[-1].name == terminator else None
-        for op in operations:
-            if op is not last:
-                yield from self.add(op)
+        last = operations.pop() if operations and operations[-1].name == terminator else None
+        # Each is let go once it is a node, so that the text's tree and the graph are never both whole.
+        operations.reverse()
+        while operations:
+            yield from self.add(operations.pop())
         if last:
             self._end(last)
         if self._reading.has_frames:
@@ -151,6 +152,9 @@ class RegionReader:
             self._reading.report(rules.OTHER_DIALECT, at, detail, hint)
 
     def _define(self, op: Operation, results: list[Value], outputs: list[Tensor], at: Location) -> None:
+        if len(op.results) == len(results) == 1:
+            self._scope.define(op.results[0][0], results, at)
+            return
         start = 0
         for name, count in op.results:
             if op.result_types is None:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 BLANKS = rb"\s*+(?://[^\n]*+\s*+)*+"
 STRING_BODY = rb'(?:[^"\\\n]++|\\.)*+'
 WORD_TEXT = rb"[A-Za-z_][\w$.]*+"
-SUFFIX_TEXT = rb"[\w$.-]++"
+SUFFIX_TEXT = rb"[0-9A-Za-z_$.-]++"
 
 
 def token(pattern: bytes) -> re.Pattern[bytes]:
@@ -164,7 +164,8 @@ class Scanner:
             self._line_start = self._line_end + 1
             self._line_end = self.data.find(b"\n", self._line_start)
             self._counted, self._column = self._line_start, 1
-        self._column += len(bytes(self.data[self._counted : position]).translate(None, _CONTINUATION_BYTES))
+        passed = bytes(self.data[self._counted : position])
+        self._column += len(passed if passed.isascii() else passed.translate(None, _CONTINUATION_BYTES))
         self._counted = position
         return self._line, self._column
 

@@ -28,15 +28,34 @@ def use_name(use: Use) -> str:
 
 
 class _Group:
-    """The values under one name. Those of a `source` in another dialect's own syntax get their types when used."""
+    """The values under one name."""
 
-    __slots__ = ("region", "count", "values", "source")
+    __slots__ = ("region", "values")
 
-    def __init__(self, region: Region, count: int, values: dict[int, Value], source: list[Tensor] | None) -> None:
+    def __init__(self, region: Region, values: Sequence[Value]) -> None:
         self.region = region
-        self.count = count
         self.values = values
-        self.source = source
+
+    def value(self, use: Use, stated: Type | None) -> Value | None:
+        return self.values[use[1]] if use[1] < len(self.values) else None
+
+
+class _Untyped(_Group):
+    """The results of another dialect's own syntax. Each gets its type, and joins `outputs`, when it is used."""
+
+    __slots__ = ("_count", "_outputs", "_used")
+
+    def __init__(self, region: Region, count: int, outputs: list[Tensor]) -> None:
+        super().__init__(region, ())
+        self._count = count
+        self._outputs = outputs
+        self._used: dict[Use, Value] = {}
+
+    def value(self, use: Use, stated: Type | None) -> Value | None:
+        if use[1] < self._count and use not in self._used:
+            self._used[use] = new_value(use_name(use), stated or UNKNOWN_TYPE)
+            self._outputs.append(self._used[use][0])
+        return self._used.get(use)
 
 
 class Scope:
@@ -49,8 +68,6 @@ class Scope:
         self._visible: dict[str, _Group] = outer._visible if outer else {}
         self._hidden: dict[str, _Group | None] = {}
         self._stand_ins: dict[Use, Value] = {}
-        # This region's values that have a name to themselves, as nearly all do.
-        self._lone: dict[Use, Value] = {}
 
     def close(self) -> None:
         for name, hidden in self._hidden.items() if self._is_inner else ():
@@ -60,21 +77,15 @@ class Scope:
                 del self._visible[name]
 
     def define(self, name: str, values: Sequence[Value], at: Location) -> None:
-        if len(values) == 1:
-            self._bind(name, _Group(self._region, 1, {0: values[0]}, None), at)
-            self._lone[name, 0] = values[0]
-        else:
-            self._bind(name, _Group(self._region, len(values), dict(enumerate(values)), None), at)
+        self._bind(name, _Group(self._region, values), at)
 
     def define_untyped(self, name: str, count: int, outputs: list[Tensor], at: Location) -> None:
-        """Each result joins `outputs` when it is first used."""
-        self._bind(name, _Group(self._region, count, {}, outputs), at)
+        self._bind(name, _Untyped(self._region, count, outputs), at)
 
     def _bind(self, name: str, group: _Group, at: Location) -> None:
         hidden = self._visible.get(name)
         if hidden:
             self._reading.report(rules.DUPLICATE_NAME, at, f"{name} is defined twice")
-            self._lone.pop((name, 0), None)
         if self._is_inner:
             self._hidden.setdefault(name, hidden)
         self._visible[name] = group
@@ -83,25 +94,17 @@ class Scope:
         """`types` are those that the text gives for the uses."""
         if not uses:
             return []
-        values = []
-        for index, use in enumerate(uses):
-            value, stated = self._lone.get(use), types[index] if types else None
-            values.append(value if value and value[1] is stated else self._resolve(use, stated, at))
-        return values
+        return [self._resolve(use, types[index] if types else None, at) for index, use in enumerate(uses)]
 
     def _resolve(self, use: Use, stated: Type | None, at: Location) -> Value:
-        name, index = use
-        group = self._visible.get(name)
-        if group is None or index >= group.count:
+        group = self._visible.get(use[0])
+        if group is None or (value := group.value(use, stated)) is None:
             detail = f"{use_name(use)} is not defined before this use"
             hint = "Define each value before it is used."
             stand_in = new_value(use_name(use), stated or UNKNOWN_TYPE)
             return self._stand_in(use, stand_in, rules.UNDEFINED_VALUE, detail, hint, at)
-        if group.source is not None and index not in group.values:
-            group.values[index] = new_value(use_name(use), stated or UNKNOWN_TYPE)
-            group.source.append(group.values[index][0])
-        tensor, type = value = group.values[index]
-        if stated != type and stated and type != UNKNOWN_TYPE:
+        tensor, type = value
+        if stated is not type and stated and stated != type and type != UNKNOWN_TYPE:
             detail = f"{use_name(use)} is {type}, and is used as {stated}"
             self._reading.report(rules.TYPE_MISMATCH, at, detail, "Give it the same type in both places.")
         if group.region is self._region:
