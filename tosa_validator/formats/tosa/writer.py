@@ -16,6 +16,7 @@ from tosa_validator.formats.tosa.names import (
     VALUE_NUMBERS,
     VARIABLE_ACCESSES,
     VERSION_NUMBERS,
+    element_attributes,
 )
 from tosa_validator.formats.tosa.schema import TosaBasicBlock, TosaOperator, TosaShape, TosaTensor
 from tosa_validator.formats.tosa.write_attributes import attribute_table
@@ -61,6 +62,7 @@ class _Structure:
         self._data = data
         self._inline = inline
         self._tables = Tables()
+        self._attribute_tables: dict[tuple[str, int], int] = {}
         self._no_bytes = self._tables.blob(b"")
 
     def build(self, version: str) -> bytearray:
@@ -107,7 +109,7 @@ class _Structure:
             (inputs if node.op == "VARIABLE_READ" else outputs).insert(0, self._variable_tensor(node, tensors))
             attributes = tables.shared_table(())
         else:
-            attributes = attribute_table(tables, node, self._plan.blocks)
+            attributes = self._attributes(node)
         return tables.table(
             [
                 (TosaOperator.OP, "I", number),
@@ -118,6 +120,15 @@ class _Structure:
                 *self._location_fields(node),
             ]
         )
+
+    def _attributes(self, node: Node) -> int:
+        """Nodes often share their attributes. One that holds an element takes its type from the operands."""
+        if element_attributes(node.op) or not node.attributes:
+            return attribute_table(self._tables, node, self._plan.blocks)
+        key = node.op, id(node.attributes)
+        if key not in self._attribute_tables:
+            self._attribute_tables[key] = attribute_table(self._tables, node, self._plan.blocks)
+        return self._attribute_tables[key]
 
     def _location_fields(self, node: Node) -> list[Field]:
         if not (node.origin and node.origin.source):
