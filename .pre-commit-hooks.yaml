@@ -1,6 +1,6 @@
 - id: tosa-validate
   name: tosa-validate
-  description: Check that TFLite models and TOSA graphs conform to a TOSA target.
+  description: Check that models and TOSA graphs conform to a device or a TOSA target.
   entry: tosa-validate check
   language: python
   files: (?i)\.(tflite|lite|litert|tosa|pte|litertlm|task|mlir|vgf|spv)$
