@@ -10,7 +10,7 @@ from tests.mlir.texts import FLAG, FORMS, F, check, function, read, written
 from tosa_validator import validate
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.formats.mlir import parser, reader
+from tosa_validator.formats.mlir import operation_parser, reader
 
 POSITION = re.compile(r"line \d+, column \d+: ")
 
@@ -97,7 +97,7 @@ def test_other_brackets_nest_without_recursion(opening):
 
 def test_size_and_operations_are_limited(monkeypatch):
     text = function(f"tosa.abs %x : ({F}) -> {F}\n" * 10)
-    monkeypatch.setattr(parser, "MAX_OPERATORS", 10)
+    monkeypatch.setattr(operation_parser, "MAX_OPERATORS", 10)
     with pytest.raises(UnreadableError, match="past a limit: more than 10 operations"):
         read(text)
     monkeypatch.setattr(reader, "MAX_MLIR_BYTES", 100)

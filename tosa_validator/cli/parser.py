@@ -1,8 +1,9 @@
 """The full command-line parser, with help and errors."""
 
 import argparse
-import sys
+import io
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from types import SimpleNamespace
 from typing import NoReturn
 
@@ -19,16 +20,25 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))
 
-    def _print_message(self, message: str, file: object = None) -> None:
-        """argparse's own says nothing when help cannot be written."""
-        (emit if file is sys.stdout else to_stderr)(message)
-
 
 def parse(argv: Sequence[str]) -> SimpleNamespace:
     """Exits after printing help, the version, or what is wrong."""
+    # argparse says nothing when it cannot write, so we do the writing.
+    out, errors = io.StringIO(), io.StringIO()
+    try:
+        with redirect_stdout(out), redirect_stderr(errors):
+            return _parse(argv)
+    except SystemExit:
+        to_stderr(errors.getvalue())
+        if out.getvalue():
+            emit(out.getvalue())
+        raise
+
+
+def _parse(argv: Sequence[str]) -> SimpleNamespace:
     parser = _Parser(
         prog="tosa-validate",
-        description="Check TFLite models and TOSA graphs against a TOSA version, profiles, extensions and level.",
+        description="Check whether a model or a TOSA graph fits a device or a TOSA target.",
         epilog=_EPILOG,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
@@ -40,7 +50,7 @@ def parse(argv: Sequence[str]) -> SimpleNamespace:
     if not argv or argv[0].startswith("-"):
         return parser.parse_args(argv, SimpleNamespace())
     if argv[0] == "help":
-        return parse([*argv[1:2], "--help"] if argv[1:] and argv[1] in COMMANDS else ["--help"])
+        return _parse([*argv[1:2], "--help"] if argv[1:] and argv[1] in COMMANDS else ["--help"])
     if argv[0] not in COMMANDS:
         advice = did_you_mean(argv[0], COMMANDS) or f"; to check a file, run: tosa-validate check {argv[0]}"
         parser.error(f"{argv[0]!r} is not a command{advice}")

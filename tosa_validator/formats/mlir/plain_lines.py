@@ -17,8 +17,7 @@ _VALUE = rb"%" + SUFFIX_TEXT
 _CONSTANT = token(
     rb'(?P<result>%b) = (?P<opener>"tosa\.const"\(\) (?P<bracket><?\{)values = |tosa\.const +values\()'
     rb"dense<(?P<values>[-+.0-9A-Za-z, \[\]]++)> : (?P<type>tensor<\w++>)"
-    rb"(?P<closer>\}>?|\)) : \(\) -> (?P=type)"
-    % _VALUE
+    rb"(?P<closer>\}>?|\)) : \(\) -> (?P=type)" % _VALUE
 )
 _CLOSERS: dict[bytes | None, bytes] = {b"<{": b"}>", b"{": b"}", None: b")"}
 # All after the operands, up to the type of the one result.

@@ -18,7 +18,7 @@ _LSTMS = "LSTM UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM"
 _RNNS = "RNN UNIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_RNN SVDF"
 
 # The operators, the types of result that it concerns, and the check. A module loads only if a model needs it.
-_CHECKS = (
+CHECKS = (
     ("CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV FULLY_CONNECTED", _QUANTIZED, "overflow:weighted_sums"),
     ("MEAN SUM", _QUANTIZED, "overflow:plain_sums"),
     ("MUL PRELU SQUARED_DIFFERENCE", _QUANTIZED, "overflow:products"),
@@ -60,7 +60,7 @@ _CHECKS = (
     ("SPACE_TO_BATCH_ND", ("INT8",), "assumed:zero_padding"),
 )
 _BY_OPERATOR: dict[str, list[tuple[tuple[str, ...] | None, str]]] = {}
-for _operators, _types, _check in _CHECKS:
+for _operators, _types, _check in CHECKS:
     for _operator in _operators.split():
         _BY_OPERATOR.setdefault(_operator, []).append((_types, f"mapping.hazards.{_check}"))
 
