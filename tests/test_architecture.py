@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 import typing
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
 import grimp
@@ -16,6 +17,8 @@ from tosa_validator.check.rule_index import declared_rules
 from tosa_validator.core import lazy
 from tosa_validator.core.rules import Rule
 from tosa_validator.formats.registry import FORMATS
+from tosa_validator.mapping import hazards
+from tosa_validator.mapping.device_forms.choosing import CHEAPER, CLOSE, INSTEAD
 from tosa_validator.report.renderers.registry import RENDERERS
 
 PACKAGE = Path(tosa_validator.__file__).parent
@@ -79,6 +82,28 @@ def test_every_reader_and_writer_is_registered(modules):
 def test_every_renderer_is_registered(modules):
     assert defining(modules, "report", "render") == {each.function for each in RENDERERS.values()}
     assert all(callable(lazy.load(each.function)) for each in RENDERERS.values())
+
+
+def steps_in(modules, package):
+    """`module.function` for each public function of an operator and a builder that no other module imports."""
+    prefix = f"tosa_validator.mapping.{package}."
+    imported = {id(each) for m in modules for each in vars(m).values() if getattr(each, "__module__", 0) != m.__name__}
+    return {
+        f"{module.__name__.removeprefix(prefix)}.{name}"
+        for module in modules
+        if module.__name__.startswith(prefix)
+        for name, each in inspect.getmembers(module, inspect.isfunction)
+        if name[0] != "_" and id(each) not in imported and list(inspect.signature(each).parameters) == ["op", "g"]
+    }
+
+
+def test_every_form_for_a_device_is_listed(modules):
+    listed = chain(*(forms for _, forms in CLOSE.values()), *CHEAPER.values(), *INSTEAD.values())
+    assert steps_in(modules, "device_forms") == set(listed)
+
+
+def test_every_hazard_is_listed(modules):
+    assert steps_in(modules, "hazards") == {check.replace(":", ".") for _, _, check in hazards.CHECKS}
 
 
 def test_an_unknown_kind_fails_at_once():

@@ -23,6 +23,7 @@ _MOST_NAMED = 8
 _LONGEST_TYPED = 40
 _NO_SIZE = "; no sizes of the unknown dimensions would make the graph legal"
 _AFTER_A_FAULT = "Mend the other findings first: no shape can be inferred for the result of an illegal operator."
+_NO_SHAPE_HELPS = "Mend the other findings first, since they hold for every input shape. Then pass --input-shape."
 _NOT_INFERRED = "This shape does not follow from those of the inputs: write the graph again with every size in it."
 
 _Given = dict[Tensor, tuple[int, ...]]
@@ -74,7 +75,8 @@ def look_at_every_size(graph: Graph, judgement: Judgement, device: Device, optio
     told = {(each.rule, each.location) for each in judgement.findings}
     found = judge(inference.graph, device.target, options.accept, device.name is not None).findings + inference.findings
     new = [each for each in found if _is_violation(each) and (each.rule, each.location) not in told]
-    judgement.findings = _with_hint(judgement.findings, _what_to_type(graph, options.input_prefix))
+    hint = _NO_SHAPE_HELPS if new else _what_to_type(graph, options.input_prefix)
+    judgement.findings = _with_hint(judgement.findings, hint)
     judgement.findings += (each.replace(detail=each.detail + _NO_SIZE) for each in new)
 
 

@@ -135,12 +135,8 @@ class OperationParser:
         parameters = scanner.enclosed(b"(", self._clauses.parameter)
         results = []
         if scanner.accept(b"->"):
-            listed = scanner.sees(b"(")
-            results = (
-                [type for _, type in scanner.enclosed(b"(", self._clauses.parameter)]
-                if listed
-                else [self._types.type()]
-            )
+            listed = scanner.enclosed(b"(", self._clauses.parameter) if scanner.sees(b"(") else None
+            results = [self._types.type()] if listed is None else [type for _, type in listed]
         op.attributes["function_type"] = FunctionType([type for _, type in parameters], results)
         self._clauses.keyword_dictionary(op)
         if scanner.sees(b"{") and not scanner.sees(b"{-#"):
