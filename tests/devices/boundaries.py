@@ -140,6 +140,13 @@ def _u55_windows():
         yield f"{name}.stride-after-pad", *(conv(x, (3, 1), (4, 1), name=name) for x in inputs)
     yield "DEPTHWISE_CONV2D.stride", *(conv(i8(1, 13, 2, c), (1, 1), (4, 1), name="DEPTHWISE_CONV2D") for c in (1, 2))
     yield "DEPTHWISE_CONV2D.stride", *(conv(i8(1, 13, 2, 2), (1, 1), (s, 1), name="DEPTHWISE_CONV2D") for s in (3, 4))
+    for dtype, *sizes in (
+        ("i8", (256, 256), (257, 256)),
+        ("i8", (1, 32768), (1, 32769)),
+        ("i32", (8192, 1), (8193, 1)),
+    ):
+        doubled = (conv(i8(1, *size, 2), name="DEPTHWISE_CONV2D") for size in sizes)
+        yield "DEPTHWISE_CONV2D.multiplier", *(rescale(x, dtype) for x in doubled)
     yield "CONV3D.stride", *(pointwise("CONV3D", i8(1, 3, 13, 2, 2), stride=(2, s, 1)) for s in (3, 4))
     yield "CONV3D.flat-kernel", *(conv(i8(1, 2, 2, 2, 1), (depth, 1, 1), name="CONV3D") for depth in (1, 2))
     yield "TRANSPOSE_CONV2D.stride", *(conv(i8(1, 2, 2, 1), (3, 3), (s, s), name="TRANSPOSE_CONV2D") for s in (2, 3))

@@ -326,6 +326,24 @@ def test_a_long_dilation_becomes_zeros_between_the_weights(op, scheme, factors, 
     assert dilations(op, scheme, factors, U55) == [kept]
 
 
+@pytest.mark.parametrize("scheme", ["int8", "uint8", "int16"])
+@pytest.mark.parametrize(
+    ("kernel", "stride", "padding"), [((4, 4), (4, 4), "VALID"), ((7, 5), (4, 2), "SAME"), ((1, 9), (1, 5), "SAME")]
+)
+def test_a_long_stride_becomes_a_convolution_over_patches(kernel, stride, padding, scheme):
+    options = {"stride_h": stride[0], "stride_w": stride[1], "padding": padding}
+    model = weighted_model("CONV_2D", scheme, (2, 17, 18, 3), (2, *kernel, 3), **options)
+    nodes = assert_witnessed(model, U85).graph.entries[0].nodes
+    assert [tuple(node.attributes["stride"]) for node in nodes if node.op == "CONV2D"] == [(1, 1)]
+
+
+@pytest.mark.parametrize("scheme", ["int8", "uint8", "int16"])
+def test_a_multiplier_on_a_large_image_repeats_the_channels_first(scheme):
+    options = {"stride_h": 1, "stride_w": 1, "padding": "SAME"}
+    model = weighted_model("DEPTHWISE_CONV_2D", scheme, (1, 257, 256, 2), (1, 2, 2, 6), 3, **options)
+    assert [each for each in operators(model, U55) if each != "RESCALE"] == ["CONV2D", "DEPTHWISE_CONV2D"]
+
+
 def test_a_device_without_dilations_gets_none(tmp_path):
     device = tmp_path / "board.toml"
     device.write_text(f'target = "{INT}"\n' + limit("dilation == [1, 1]"))
@@ -338,8 +356,9 @@ def test_a_device_without_dilations_gets_none(tmp_path):
     ("shape", "strides", "forms"),
     [
         ((2, 9, 8, 3), [1, 2, 3, 1], {"SLICE", "MAX_POOL2D"}),
-        ((9, 4), [-4, 1], {"SLICE", "MAX_POOL2D", "REVERSE"}),
-        ((3, 2, 9, 8, 4), [2, 1, 1, 5, 3], {"SLICE", "MAX_POOL2D", "PAD"}),
+        ((9, 4), [-3, 1], {"SLICE", "MAX_POOL2D", "REVERSE"}),
+        ((3, 2, 9, 8, 4), [2, 1, 1, 3, 3], {"SLICE", "MAX_POOL2D", "PAD"}),
+        ((9, 4), [4, 1], {"SLICE", "PAD"}),
         ((9,), [2], {"SLICE", "PAD"}),
     ],
 )

@@ -367,6 +367,41 @@ def _avg_pool2d_stride(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _multiplier(call: DeviceCall) -> None:
+    _, _, _, C = spread(call.shapes["input"], 4)
+    _, _, _, M = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    if C <= 1 or M <= 1:
+        return
+    line = larger(OH, OW) * C
+    if (
+        C > 1
+        and M > 1
+        and (
+            OH * OW > 65536
+            or (
+                line > 16384
+                and (
+                    line > 65536
+                    or not call.followed_by("output", "RESCALE", lambda call: not call.types["out_t"] == "i32")
+                )
+            )
+        )
+    ):
+        call.refuse(
+            f"it multiplies {C} channels by {M} for an output of {OH} by {OW}, which is too large for "
+            "the device to interleave"
+        )
+    elif not (
+        OH * OW <= 65536
+        and (
+            line <= 16384
+            or (line <= 65536 and call.followed_by("output", "RESCALE", lambda call: call.types["out_t"] != "i32"))
+        )
+    ):
+        call.leave_undecided()
+
+
 def _padded_kernel(call: DeviceCall) -> None:
     kernel_y, kernel_x = call.elements("kernel", 2)
     pad = call.given["pad"]
@@ -1149,6 +1184,16 @@ DEVICE = DeviceTable(
             "illegal",
             "A window with a stride above 3 has no padding.",
             "Use VALID padding, or a stride of at most 3.",
+        ),
+        LimitTable(
+            "multiplier",
+            ("DEPTHWISE_CONV2D",),
+            _multiplier,
+            "illegal",
+            "With several channels and a multiplier above 1, the output has at most 65,536 pixels, and "
+            "its longer side times the input's channels is at most 65,536, or 16,384 for results that "
+            "stay int32.",
+            "Use a multiplier of 1, or a plain convolution.",
         ),
         LimitTable(
             "padded-kernel",

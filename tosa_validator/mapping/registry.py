@@ -65,10 +65,11 @@ def registered() -> dict[str, Mapping]:
     return dict(_MAPPINGS)
 
 
-def map_changed(op: Call, g: Builder, position: int, value: Tensor, options: dict[str, object]) -> Tensor | None:
-    """The usual form of an operator that is being mapped, were one operand and some options different."""
+def map_changed(op: Call, g: Builder, values: dict[int, Tensor], options: dict[str, object]) -> Tensor | None:
+    """The usual form of an operator that is being mapped, were some operands and options different."""
     call = Call(op.source, list(op.inputs), op.walk)
-    call.inputs[position] = Operand(op.operand(position).tensor, value)
+    for position, value in values.items():
+        call.inputs[position] = Operand(op.operand(position).tensor, value)
     call.options = op.options | options
     result = _MAPPINGS[op.type].function(call, g)
     return result if isinstance(result, Tensor) else None

@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 
 from tosa_validator.graph.nodes import Node
 
+# An accelerator takes a longer stride one window at a time.
+LONGEST_QUICK_STRIDE = 3
+
 
 class Abilities:
     """`takes` says whether no limit of the device refuses some nodes. A plain target has none.

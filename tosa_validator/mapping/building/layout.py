@@ -9,6 +9,7 @@ from tosa_rules import Target
 from tosa_validator.core import limits
 from tosa_validator.graph.constants import Listed, Packed
 from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping.building.abilities import LONGEST_QUICK_STRIDE
 from tosa_validator.mapping.building.emitter import Emitter, check_shape
 from tosa_validator.mapping.refusals import Invalid
 
@@ -127,7 +128,7 @@ class Layout(Emitter):
     def _thinned_by_pool(self, x: Tensor, steps: list[int]) -> Tensor | None:
         """Along the two axes before the last, in one pass: a window of one pixel, with those strides."""
         stride = (1, 1, 1, *steps)[-3:-1]
-        if x.data is not None or not 1 < max(stride) <= self.limits["MAX_STRIDE"] or x.dtype not in ("i8", "i16"):
+        if x.data is not None or not 1 < max(stride) <= LONGEST_QUICK_STRIDE or x.dtype not in ("i8", "i16"):
             return None
         if not self.target.offers("MAX_POOL2D", x.dtype):
             return None

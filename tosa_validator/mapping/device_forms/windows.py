@@ -45,7 +45,7 @@ def with_shorter_strides(op: Call, g: Builder) -> Tensor | None:
 
     def form(stride: Pair) -> Tensor | None:
         padded = g.pad(window.crop(g, x.value), [(0, 0), _pair(window.pad, 0), _pair(window.pad, 1), (0, 0)], filler)
-        result = map_changed(op, g, 0, padded, {"padding": "VALID", "stride_h": stride[0], "stride_w": stride[1]})
+        result = map_changed(op, g, {0: padded}, {"padding": "VALID", "stride_h": stride[0], "stride_w": stride[1]})
         return result and _thinned(g, result, window, stride)
 
     return g.first_taken(partial(form, stride) for stride in _divisors(window.stride))

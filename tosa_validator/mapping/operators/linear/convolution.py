@@ -23,7 +23,7 @@ def conv_2d(op: Call, g: Builder) -> Tensor:
     """CONV2D, once for each group, then RESCALE and CLAMP."""
     x, weight = op.operand(0), op.operand(1)
     channels, _, _, group_depth = weight.shape_of_rank(4, "the filter")
-    window = _window(op, x, weight)
+    window = window_of(op, x, weight)
     depth = x.shape[3]
     if not 0 < group_depth <= depth or depth % group_depth or channels % (depth // group_depth):
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {depth} input channels")
@@ -44,7 +44,7 @@ def depthwise_conv_2d(op: Call, g: Builder) -> Tensor:
     """DEPTHWISE_CONV2D, then RESCALE and CLAMP."""
     x, weight = op.operand(0), op.operand(1)
     one, _, _, channels = weight.shape_of_rank(4, "the filter")
-    window = _window(op, x, weight)
+    window = window_of(op, x, weight)
     if one != 1 or not x.shape[3] or channels % x.shape[3]:
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {x.shape[3]} input channels")
     _check_multiplier(g, op.options["depth_multiplier"], channels // x.shape[3])
@@ -61,7 +61,7 @@ def _check_multiplier(g: Builder, stated: int, actual: int) -> None:
         g.warn(rules.RUNTIMES_DISAGREE, detail, "Convert the model again.")
 
 
-def _window(op: Call, x: Operand, weight: Operand) -> Window:
+def window_of(op: Call, x: Operand, weight: Operand) -> Window:
     options = op.options
     return _shared_window(
         x.shape_of_rank(4, "the input")[1:3],
