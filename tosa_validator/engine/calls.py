@@ -15,11 +15,9 @@ from tosa_validator.engine.context import Context
 from tosa_validator.engine.findings import GraphFault
 from tosa_validator.engine.node_faults import NodeFaults
 from tosa_validator.engine.outline import Outline, Shapes
-from tosa_validator.graph.constants import Bounded, Constant, Splat
+from tosa_validator.graph.constants import FEW_VALUES, Constant, Splat
 from tosa_validator.graph.nodes import Node
 
-# A constant of at most this many values is free to read.
-_FEW_VALUES = 64
 # Judging a pair of values costs about as much as reading this many.
 _COST_OF_A_PAIR = 8
 _UNKNOWN: Unknown = UNKNOWN
@@ -33,12 +31,9 @@ def answers_to(readings: Readings, node: Node) -> tuple[object, ...]:
     operands = (*node.inputs, *node.outputs)
     answers: list[object] = []
     for place, span in readings.items():
-        data = operands[place].data
-        if span and data and data.known and (type(data) is Bounded or 0 < data.count <= _FEW_VALUES):
-            low, high = data.bounds()
-            if span[0] <= low and high <= span[1]:
-                continue
-        answers += place, operands[place]
+        tensor = operands[place]
+        if not (span and tensor.data and tensor.data.is_plainly_within(span)):
+            answers += place, tensor
     return tuple(answers)
 
 
@@ -86,7 +81,7 @@ class NodeCall(Call):
             return _UNKNOWN
         if not data.known:
             return self._undecided(rules.UNKNOWN_VALUE, f"the file leaves out the values of {name}, which a rule needs")
-        if data.count > _FEW_VALUES and not isinstance(data, Splat) and not self._context.budget.may_read(data, cost):
+        if data.count > FEW_VALUES and not isinstance(data, Splat) and not self._context.budget.may_read(data, cost):
             return self._too_many(name)
         return data
 

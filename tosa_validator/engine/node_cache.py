@@ -59,6 +59,7 @@ class NodeCache:
         self._alike: dict[_Key, _Alike] = {}
         self._outlines: dict[_Key, NodeResult] = {}
         self._literals: dict[_Key, NodeResult] = {}
+        self._ordinary_shapes: set[tuple[int, ...]] = set()
         self._attribute_numbers: dict[_Key, int] = {}
         # By identity, since nodes often share their attributes. Each is held, so that no other can take its id.
         self._seen_attributes: dict[int, tuple[int, dict[str, Any]]] = {}
@@ -87,10 +88,12 @@ class NodeCache:
     def judge_literal(self, tensor: Tensor) -> NodeResult:
         """A literal, as the CONST that it stands for, by its type and shape alone: its values are never read."""
         key = dtype, shape, ranked = tensor.dtype, tuple(tensor.shape), tensor.ranked
-        if key not in self._literals:
+        result = self._literals.get(key)
+        if result is None:
             output = Tensor(dtype, shape, ranked=ranked)
-            self._literals[key] = self.judge(Node("CONST_SHAPE" if dtype == "shape" else "CONST", (), (output,)), ())
-        return self._literals[key]
+            node = Node("CONST_SHAPE" if dtype == "shape" else "CONST", (), (output,))
+            result = self._literals[key] = self._checked(_Alike(self._unchecked(node, (), may_share=True)), node)
+        return result
 
     def _key_of(self, node: Node, sources: Sequence[int]) -> _Key:
         """All that the rules look at, but for the values of constants."""
@@ -98,6 +101,17 @@ class NodeCache:
         for tensor in (*node.inputs, *node.outputs):
             key.append(tensor.dtype)
             key.append(tensor.shape if tensor.ranked else None)
+        return tuple(key)
+
+    def _outline_key(self, node: Node, sources: Sequence[int]) -> _Key | None:
+        """The same with ranks in place of shapes, or None if the rules for every tensor might mind a shape."""
+        key: list[object] = [node.op, self._number_of(node.attributes), *sources]
+        for tensor in (*node.inputs, *node.outputs):
+            if not (tensor.ranked and tensor.shape in self._ordinary_shapes):
+                if not tensors.are_ordinary(self._context, [tensor]):
+                    return None
+                self._ordinary_shapes.add(tensor.shape)
+            key += tensor.dtype, len(tensor.shape)
         return tuple(key)
 
     def _number_of(self, attributes: dict[str, Any]) -> int:
@@ -118,17 +132,14 @@ class NodeCache:
         for place in result.outline.literals if result.outline else ():
             literal = self.judge_literal(node.inputs[place])
             # The rules for every tensor have been asked of it as this node's operand.
-            result = result.extended([fault for fault in literal.faults if fault.operator], literal.demands)
+            faults = [fault for fault in literal.faults if fault.operator] if literal.faults else ()
+            result = result.extended(faults, literal.demands)
         return result
 
     def _outlined(self, operator: OperatorTable, node: Node, sources: Sequence[int], may_share: bool) -> NodeResult:
-        operands = (*node.inputs, *node.outputs)
-        key = None
-        if may_share and tensors.are_ordinary(self._context, operands):
-            types_and_ranks = [(tensor.dtype, len(tensor.shape)) for tensor in operands]
-            key = (node.op, self._number_of(node.attributes), *sources, *types_and_ranks)
-            if result := self._outlines.get(key):
-                return result
+        key = self._outline_key(node, sources) if may_share else None
+        if key and (result := self._outlines.get(key)):
+            return result
         outline = Outline(self._context, operator, node, sources)
         result = NodeResult(outline, outline.found.faults, outline.found.demands)
         if key and outline.is_shared:

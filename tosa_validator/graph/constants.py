@@ -11,6 +11,8 @@ from tosa_validator.graph.work import UNPACKED_VALUE, WORKED_OUT_VALUE, charge
 
 _CHUNK_BYTES = 1 << 22
 _CHUNK_VALUES = 1 << 16
+# A constant of at most this many values is free to read.
+FEW_VALUES = 64
 
 
 class Constant:
@@ -45,6 +47,17 @@ class Constant:
         values = self.values()
         return min(values), max(values)
 
+    def reach(self) -> float:
+        """No value is farther from zero than this, of at least one."""
+        return float(max(map(abs, self.bounds())))
+
+    def is_plainly_within(self, span: tuple[int, int]) -> bool:
+        """False also if it would take work to tell."""
+        if not (self.known and 0 < self.count <= FEW_VALUES):
+            return False
+        least, greatest = self.bounds()
+        return bool(span[0] <= least and greatest <= span[1])
+
 
 class Listed(Constant):
     """Values that are at hand as Python numbers."""
@@ -58,6 +71,9 @@ class Listed(Constant):
 
     def values(self) -> Sequence[Any]:
         return self._values
+
+    def is_plainly_within(self, span: tuple[int, int]) -> bool:
+        return bool(span[0] <= self._values[0] <= span[1]) if self.count == 1 else super().is_plainly_within(span)
 
 
 class Splat(Constant):
@@ -121,6 +137,12 @@ class Packed(Constant):
         self._bounds = self._bounds or super().bounds()
         return self._bounds
 
+    def reach(self) -> float:
+        """The top bytes of a bias nearly always hold just its sign, and that is seen without unpacking it."""
+        note_glance(self._bytes)
+        is_narrow = self.dtype == "i32" and not bytes(self.raw()[3::4]).strip(b"\x00\xff")
+        return 2.0**24 if is_narrow else super().reach()
+
 
 class Computed(Constant):
     """Values that `compute` gives anew each time, packed as bytes or as a list. A check seldom needs them."""
@@ -160,6 +182,9 @@ class Bounded(Computed):
 
     def bounds(self) -> tuple[Any, Any]:
         return self._bounds
+
+    def is_plainly_within(self, span: tuple[int, int]) -> bool:
+        return bool(span[0] <= self._bounds[0] and self._bounds[1] <= span[1])
 
     def _result(self) -> bytes | memoryview | list[Any]:
         charge(WORKED_OUT_VALUE * self.count)

@@ -65,7 +65,7 @@ def map_model(
         for region in regions_within(entries):
             tabulate_chains(g, region, context.read_elsewhere)
             separate_rescales(g, region)
-    variables = context.variables.declarations()
+    variables = context.declarations()
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))
     assumptions = list(dict.fromkeys(g.assumptions))

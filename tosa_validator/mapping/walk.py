@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
 
+from tosa_rules.light_typing import TYPE_CHECKING
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import (
@@ -19,7 +20,9 @@ from tosa_validator.mapping.carriers import (
 )
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid, NotMapped, Refusal
-from tosa_validator.mapping.variables import Variables
+
+if TYPE_CHECKING:
+    from tosa_validator.mapping.variables import Variables
 
 MapOperator = Callable[["Walk", tflite.Operator], None]
 Plan = dict[tflite.Operator, MapOperator]
@@ -54,7 +57,19 @@ class ModelContext:
         self.mapped: list[tflite.Operator] = []
         # What operators with no mapping read. No node reads it for them, but it must still be computed.
         self.read_elsewhere: set[Tensor] = set()
-        self.variables = Variables(model, g)
+        self._variables: Variables | None = None
+
+    @property
+    def variables(self) -> Variables:
+        """Few models have any."""
+        if self._variables is None:
+            from tosa_validator.mapping.variables import Variables
+
+            self._variables = Variables(self.model, self.g)
+        return self._variables
+
+    def declarations(self) -> list[Node]:
+        return self._variables.declarations() if self._variables else []
 
 
 class Walk:

@@ -47,7 +47,7 @@ def _largest_bias(g: Builder, bias: Operand | None) -> int:
     if data is None or not data.count:
         return 0
     g.spend(data.count // limits.MAX_GLANCED_VALUES)
-    return int(max(map(abs, data.bounds())))
+    return int(data.reach())
 
 
 def plain_sums(op: Call, g: Builder) -> None:

@@ -10,7 +10,6 @@ from tosa_rules.light_typing import Any
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.hybrid import real_weight, round_to_8_bits
 from tosa_validator.mapping.kernels.rescaling import rescale, rescale_channels
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import BeyondTosa, Invalid
@@ -72,6 +71,8 @@ def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
     """The weights of an operator that computes in floating point."""
     if weight.dtype == dtype:
         return weight.value
+    from tosa_validator.mapping.kernels.hybrid import real_weight
+
     return real_weight(g, weight, dtype)
 
 
@@ -79,6 +80,8 @@ def hybrid_input(g: Builder, x: Tensor, weight: Operand, axes: Sequence[int], as
     """`x` as the kernel sees it: rounded to 8 bits if it is a float and the weights are not."""
     if x.dtype != "fp32" or weight.is_float:
         return x
+    from tosa_validator.mapping.kernels.hybrid import round_to_8_bits
+
     return round_to_8_bits(g, x, axes, asymmetric)
 
 
