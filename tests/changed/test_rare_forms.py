@@ -2,9 +2,11 @@
 
 from math import prod
 
+import numpy as np
 import pytest
 
 from tests.changed.catalogue import float_cell, loop
+from tests.changed.changes import values_of
 from tests.changed.judging import Trial, judge, judge_results
 from tests.changed.plain_models import FLAGS, FLOATS, IMAGE, INDICES, MATRIX, Y, data, fixed, ints, plain_model
 from tests.mapping.recurrent_models import integer_lstm
@@ -54,8 +56,18 @@ def unscaled(op, results, type, index):
     return edited(plain_model(op, PAIR, results, {}, type), index, scale=None, zero_point=None)
 
 
-def hybrid_product():
-    return weighted_draft("BATCH_MATMUL", "hybrid-per-tensor", (2, 3, 4), (4, 4), 1, bias=False)
+def wide_bias():
+    m = weighted_draft("FULLY_CONNECTED", "int8", (2, 4), (4, 4))
+    return edited(m, 2, type="INT64", data=values_of(m.tensors[2]).astype("int64").tobytes())
+
+
+def scaled_rows():
+    m = plain_model("EMBEDDING_LOOKUP", [ints([2, 0]), fixed([[1, 2], [3, 4], [5, 6]])], Y, {}, "QINT8")
+    return edited(m, 1, scale=[0.031, 0.04, 0.05], zero_point=0)
+
+
+def hybrid_product(scheme):
+    return weighted_draft("BATCH_MATMUL", scheme, (2, 3, 4), (4, 4), 1, bias=False)
 
 
 def shifted(amount):
@@ -72,7 +84,10 @@ FORMS = {
     "tanh's scale": (edited(plain_model("TANH", [MATRIX], Y, {}, "QINT8"), 1, scale=0.003), DISAGREE),
     "logistic's scale": (edited(plain_model("LOGISTIC", [MATRIX], Y, {}, "QINT8"), 1, scale=0.01), FAULT),
     "convolution's zero point": (edited(depthwise(2, "int16"), -1, zero_point=127), FAULT),
-    "hybrid zero point": (edited(hybrid_product(), 1, zero_point=1), NEITHER),
+    "hybrid zero point": (edited(hybrid_product("hybrid-per-tensor"), 1, zero_point=1), NEITHER),
+    "hybrid zero points": (edited(hybrid_product("hybrid"), 1, zero_point=1), NEITHER),
+    "wide bias": (wide_bias(), FAULT),
+    "scaled rows": (scaled_rows(), LITERT),
     "bias as a row": (cell("SVDF", 3), NEITHER),
     "backward bias as a row": (cell("BIDIRECTIONAL_SEQUENCE_RNN", 7), NEITHER),
     "condition as a matrix": (edited(loop("FLOAT32"), 0, shape=(1, 1)), LITERT),
@@ -116,6 +131,21 @@ def test_the_finding_is_given_and_earned(worker, name):
 )
 def test_the_form_beside_it_is_quiet(worker, m):
     assert judge(Trial(m), worker).kind == "agrees"
+
+
+@pytest.mark.parametrize(
+    ("m", "values"),
+    [
+        (plain_model("MUL", [data(2)] * 2, Y, {"fused_activation_function": "RELU_N1_TO_1"}, "UINT32"), [0, 3]),
+        (plain_model("SOFTMAX", [data(2)], Y, {"beta": -1.0}, "FLOAT16"), [-10, 10]),
+    ],
+    ids=["unsigned bound", "negative beta"],
+)
+def test_a_fault_that_only_some_values_show(worker, m, values):
+    trial = Trial(m)
+    trial.given = {x: np.array(values, x.type.lower()) for x in m.inputs}
+    assert judge(trial, worker).kind == "rightly warned of"
+    assert judge_results(trial, worker).is_wrong
 
 
 def test_a_warning_of_something_else_excuses_nothing(worker):

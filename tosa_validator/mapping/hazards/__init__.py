@@ -54,7 +54,6 @@ CHECKS = (
     ("BATCH_MATMUL", ("INT32",), "assumed:raw_products"),
     ("STABLEHLO_SHIFT_LEFT", _ANY, "assumed:one_shape"),
     ("STABLEHLO_SHIFT_LEFT", _ANY, "assumed:shift_in_range"),
-    ("CONCATENATION", ("UINT8",), "assumed:joined_without_a_scale"),
     ("ADD", ("INT32",), "assumed:plain_sum"),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", _QUANTIZED, "assumed:symmetric_weights"),
     ("SPACE_TO_BATCH_ND", ("INT8",), "assumed:zero_padding"),

@@ -61,12 +61,6 @@ def shift_in_range(op: Call, g: Builder) -> None:
     g.warn(rules.KERNEL_FAULT, detail, "This matters only if such an amount can occur.")
 
 
-def joined_without_a_scale(op: Call, g: Builder) -> None:
-    if not op.output.quantized and any(x.quantized for x in op.operands()):
-        detail = "its result has no scale, so LiteRT divides its uint8 inputs by 0. The graph copies them"
-        g.warn(rules.KERNEL_FAULT, detail, "Give the result the scale of the inputs.")
-
-
 def zero_padding(op: Call, g: Builder) -> None:
     if abs(op.output.zero_point) > 1 and any(op.operand(2).values("the padding")):
         detail = f"TFLite Micro pads with 0, and LiteRT with the zero point, {op.output.zero_point}"

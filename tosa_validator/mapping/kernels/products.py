@@ -9,6 +9,7 @@ from math import prod
 from tosa_rules.light_typing import Any
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
+from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.kernels.rescaling import rescale, rescale_channels
 from tosa_validator.mapping.operands import Operand, Result
@@ -121,6 +122,9 @@ class Product:
             raise Invalid("its input, weights and result must all have scales", "Quantize the model again.")
         if len(self._scales) not in (1, channels):
             raise Invalid(f"its weights have {len(self._scales)} scales, for {channels} channels")
+        if x.dtype == "i8" and bias and bias.type == "INT64":
+            detail = "the 8-bit kernels read its int64 bias as if it were int32. The graph reads it as it is"
+            g.warn(rules.KERNEL_FAULT, detail, "Quantize the bias to int32.")
         self.weight = weight.value
         self.zero_points = x.zero_point, 0 if symmetric and weight.type != "UINT8" else weight.zero_point
 

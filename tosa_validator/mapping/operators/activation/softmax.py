@@ -27,6 +27,9 @@ def softmax(op: Call, g: Builder) -> Tensor:
     """EXP, REDUCE_SUM and RECIPROCAL. Quantized, it is TFLite's fixed-point method, and needs no EXT-INT16."""
     x, beta = op.operand(0), op.options["beta"]
     last = (x.axis(-1),)
+    if x.dtype == "fp16" and beta < 0:
+        detail = "with a negative beta, LiteRT's exponentials can overflow float16. The graph's are float32"
+        g.warn(rules.KERNEL_FAULT, detail, "Negate the input, and give it a positive beta.")
     if x.is_float:
         logits = _below_largest(g, g.cast(x.value, "fp32"), last)
         exponentials = g.unary("EXP", logits if beta == 1 else g.mul(logits, beta))

@@ -25,7 +25,6 @@ from tosa_validator.mapping.operators.control.regions import (
 )
 from tosa_validator.mapping.refusals import ChangingShape, NotConstant, NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.tflite_checks.blame import blame
 from tosa_validator.mapping.tflite_checks.conditions import LITERT
 
 
@@ -96,6 +95,8 @@ def while_(op: Call, g: Builder) -> list[Tensor]:
 def _check_loop_condition(op: Call, condition: Tensor) -> None:
     check_condition(condition)
     if op.type == "WHILE" and len(condition.shape) > 1:
+        from tosa_validator.mapping.tflite_checks.blame import blame
+
         blame(op, {LITERT: f"its condition has the shape {list(condition.shape)}, not rank 0 or 1"}, None)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.conversions import join_parts, part
@@ -94,6 +95,9 @@ def _activate_unsigned(g: Builder, x: Tensor, activation: str, output: Result) -
     """What reads as negative is above any upper bound."""
     if activation == "RELU":
         return x
+    if activation == "RELU_N1_TO_1":
+        detail = "LiteRT takes the bound -1 for the largest uint32, and so always gives 1. The graph gives 0 for 0"
+        g.warn(rules.KERNEL_FAULT, detail, "Follow a plain MUL with MINIMUM.")
     return activate(g, g.select(g.binary("GREATER_EQUAL", x, 0), x, (1 << 31) - 1), activation, output)
 
 

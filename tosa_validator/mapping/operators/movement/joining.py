@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from tosa_validator.graph.nodes import Tensor
+from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.calls import Call
@@ -35,6 +36,9 @@ def _requantized(g: Builder, x: Operand, output: Result) -> Tensor:
     """LiteRT converts in floating point, which a table repeats exactly. It copies int16 whatever the scales."""
     if x.dtype != "i8" or (x.scale, x.zero_point) == (output.scale, output.zero_point):
         return x.value
+    if x.type == "UINT8" and not output.quantized:
+        detail = "its result has no scale, so LiteRT divides its uint8 inputs by 0. The graph copies them"
+        g.warn(rules.KERNEL_FAULT, detail, "Give the result the scale of the inputs.")
     if len(output.tensor.scales) != 1 or (len(x.tensor.scales) != 1 and x.type != "UINT8"):
         return x.value
     scale = as_float32(x.scale * as_float32(1 / output.scale))

@@ -89,7 +89,14 @@ def _weights_have_no_zero_point(op: Call) -> str | None:
 
 
 def _hybrid_has_no_zero_point(op: Call) -> str | None:
-    return _weights_have_no_zero_point(op) if _is_hybrid(op) else None
+    is_shifted = _is_hybrid(op) and any(op.operand(1).tensor.zero_points)
+    return "for a float input it needs weights with no zero point" if is_shifted else None
+
+
+def _scaled_rows_become_floats(op: Call) -> str | None:
+    if len(op.operand(1).tensor.scales) > 1 and not op.output.is_float:
+        return f"its table has a scale for each row, but its result is {op.output.type.lower()}, not float"
+    return None
 
 
 def _plain_activation(op: Call) -> str | None:
@@ -113,6 +120,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("DEPTHWISE_CONV_2D TRANSPOSE_CONV", LITERT, _bias_has_the_scale_of_the_sums),
     ("TRANSPOSE_CONV", LITERT, _weights_are_whole_and_signed),
     ("BATCH_MATMUL", LITERT, _hybrid_has_no_zero_point),
+    ("EMBEDDING_LOOKUP", LITERT, _scaled_rows_become_floats),
     ("FULLY_CONNECTED", LITERT, _plain_activation),
     ("FULLY_CONNECTED", MICRO, _weights_have_no_zero_point),
 )
