@@ -12,8 +12,8 @@ import pytest
 from tosa_validator import precompiled
 
 
-@pytest.fixture
-def installed(tmp_path):
+@pytest.fixture(params=[[], ["rules", "rules.conv"]], ids=["when asked for", "common"])
+def installed(tmp_path, request):
     """An installation in which the compiled code of `rules.conv` can be told from its source."""
     root = tmp_path / "site"
     for package in "tosa_validator", "rules":
@@ -21,7 +21,7 @@ def installed(tmp_path):
         (root / package / "__init__.py").write_text("")
     shutil.copy(precompiled.__file__, root / "tosa_validator")
     (root / "rules" / "conv.py").write_text("print('source')")
-    packed = precompiled.pack({"rules/__init__.py": b"", "rules/conv.py": b"print('packed')"})
+    packed = precompiled.pack({"rules/__init__.py": b"", "rules/conv.py": b"print('packed')"}, request.param)
     (root / "tosa_validator" / precompiled.FILE_NAME).write_bytes(packed)
     return root
 
