@@ -386,6 +386,13 @@ def test_unsigned_edges_are_kept_apart_from_what_a_device_refuses_beside_them(op
         assert [node.inputs[1].data.values()[0] for node in nodes if node.op == "RESCALE"] == [multiplier] * 2
 
 
+@pytest.mark.parametrize(("order", "joined"), [([3, 0, 1, 2], (49, 2048)), ([1, 3, 2, 0], (7, 7, 2048))])
+def test_a_large_transposition_takes_as_few_axes_as_it_can(order, joined):
+    x = quantized("INT8", (1, 7, 7, 2048))
+    nodes = assert_witnessed(single("TRANSPOSE", [x, order], Value("INT8", (), x.scale)), U55).graph.entries[0].nodes
+    assert [node.inputs[0].shape for node in nodes if node.op == "TRANSPOSE"] == [joined]
+
+
 def test_searching_reversing_and_gathering_along_other_axes():
     x = quantized("INT8", (2, 5, 6))
     assert "ARGMAX" in operators(single("ARG_MIN", [x, [1]], Value("INT32"), output_type="INT32"), U55)

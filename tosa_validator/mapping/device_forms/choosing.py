@@ -53,6 +53,7 @@ INSTEAD: dict[str, tuple[str, ...]] = {
     "MAX_POOL_2D": ("windows.with_shorter_strides",),
     "RESIZE_BILINEAR": ("resizing.bilinear_by_convolution",),
     "RESIZE_NEAREST_NEIGHBOR": ("resizing.nearest_by_repeating",),
+    "TRANSPOSE": ("moving.transpose_in_few_axes",),
 }
 
 
