@@ -84,6 +84,7 @@ def _narrowing(*readers):
     for read in readers:
         wide = conv(t("i16", 1, 4, 4, 2))
         yield "RESCALE.narrowing", read(unit(wide, "i8", per_channel=True)), read(unit(wide, "i8"))
+        yield "RESCALE.narrowing", *map(read, apart_and_joined(unit(wide, "i32"), "i8"))
 
 
 def _shared():
@@ -125,6 +126,7 @@ def _u55_windows():
         yield f"{name}.rescaled", rescale(pointwise(name, dtype="i16")), pointwise(name, dtype="i16")
     yield "RESCALE.fused", rescale(op("IDENTITY", [pointwise("CONV2D", dtype="i16")])), rescale(t("i48", 4))
     yield from _narrowing(lambda x: op("CAST", [x], "i16"), lambda x: reduce("ARGMAX", x, 3))
+    yield from _narrowing(lambda x: reduce("REDUCE_MIN", x, 1))
     for name in POOLS:
         yield f"{name}.stride", *(pool(name, i8(1, 13, 2, 1), (2, 1), (each, 1), (1, 0, 0, 0)) for each in (3, 4))
         yield (
@@ -207,6 +209,8 @@ def _u55_unsigned():
     yield "REDUCE_MIN.one-type", *(least(unit(t(each, 2, 4), "i16")) for each in ("i32", "i8"))
     yield "RESIZE.one-type", *map(resized, apart_and_joined(i8(1, 1, 1, 2), "i16"))
     yield "RESIZE.signed", *(resized(rescale(i8(1, 2, 2, 2), output_unsigned=each)) for each in (False, True))
+    yield "REDUCE_MIN.one-type", *map(least, apart_and_joined(unit(i8(2, 4), "i16"), "i16"))
+    yield "RESIZE.narrowed-between", *map(resized, apart_and_joined(resized(t("i16", 1, 2, 2, 2)), "i8"))
     yield "CAST.signed", *(op("CAST", [x], "i32") for x in apart_and_joined(t("i16", 8), "i16", input_unsigned=True))
     yield "CAST.signed", *apart_and_joined(op("CAST", [i8(8)], "i16"), "i16", output_unsigned=True)
 
@@ -223,6 +227,8 @@ def _u85():
     for name, kernel in CONVOLUTIONS.items():
         widened = (each(i8(1, *kernel, 2), "i16") for each in (rescale, unit))
         yield f"{name}.widened-input", *(rescale(pointwise(name, x)) for x in widened)
+    twice = apart_and_joined(unit(i8(1, 1, 1, 2), "i16"), "i16")
+    yield "CONV2D.widened-input", *(rescale(pointwise("CONV2D", x)) for x in twice)
     cropped = (conv(i8(1, 1, 2, 1), (5, 1), (4, 1), (0, cut, 0, 0), name="TRANSPOSE_CONV2D") for cut in (-1, -2))
     yield "TRANSPOSE_CONV2D.cropped-output", *cropped
     yield from _narrowing(lambda x: op("CAST", [x], "i16"), lambda x: op("BITWISE_NOT", [x]))

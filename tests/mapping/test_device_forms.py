@@ -393,6 +393,15 @@ def test_a_large_transposition_takes_as_few_axes_as_it_can(order, joined):
     assert [node.inputs[0].shape for node in nodes if node.op == "TRANSPOSE"] == [joined]
 
 
+@pytest.mark.parametrize("device", [U55, U85])
+def test_a_row_of_rescales_of_scale_one_is_broken(device):
+    m = ModelBuilder()
+    x, total = m.input("INT16", (1, 4, 4, 8), scale=0.001), m.tensor("INT16", (1, 1, 4, 8), scale=0.001)
+    m.op("SUM", [x, m.constant([1], "INT32")], [total], keep_dims=True)
+    m.op("ABS", [total], [m.output("INT16", total.shape, scale=0.001)])
+    assert operators(m.build(), device) == ["DEPTHWISE_CONV2D", "RESCALE", "RESCALE", "RESCALE", "ABS", "RESCALE"]
+
+
 def test_searching_reversing_and_gathering_along_other_axes():
     x = quantized("INT8", (2, 5, 6))
     assert "ARGMAX" in operators(single("ARG_MIN", [x, [1]], Value("INT32"), output_type="INT32"), U55)

@@ -594,7 +594,20 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
             and (call.value("output_zp") == 0)
             and (
                 bits(call.types["in_t"]) < bits(call.types["out_t"])
-                or (call.types["in_t"] == call.types["out_t"] and call.given["input_unsigned"])
+                or (
+                    call.types["in_t"] == call.types["out_t"]
+                    and (
+                        call.given["input_unsigned"]
+                        or call.preceded_by(
+                            "input",
+                            "RESCALE",
+                            lambda call: (
+                                bits(call.types["in_t"]) < bits(call.types["out_t"])
+                                and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                            ),
+                        )
+                    )
+                )
             )
         ),
     ) or call.followed_by(
@@ -621,7 +634,24 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
                     or call.value("output_zp") != 0
                     or (
                         bits(call.types["in_t"]) >= bits(call.types["out_t"])
-                        and (call.types["in_t"] != call.types["out_t"] or call.given["input_unsigned"] is False)
+                        and (
+                            call.types["in_t"] != call.types["out_t"]
+                            or (
+                                call.given["input_unsigned"] is False
+                                and (
+                                    not call.preceded_by(
+                                        "input",
+                                        "RESCALE",
+                                        lambda call: (
+                                            not (
+                                                bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                                                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                            )
+                                        ),
+                                    )
+                                )
+                            )
+                        )
                     )
                 )
             ),
@@ -660,7 +690,20 @@ def _resize_one_type(call: DeviceCall) -> None:
                     and (call.value("output_zp") == 0)
                     and (
                         bits(call.types["in_t"]) < bits(call.types["out_t"])
-                        or (call.types["in_t"] == call.types["out_t"] and call.given["input_unsigned"])
+                        or (
+                            call.types["in_t"] == call.types["out_t"]
+                            and (
+                                call.given["input_unsigned"]
+                                or call.preceded_by(
+                                    "input",
+                                    "RESCALE",
+                                    lambda call: (
+                                        bits(call.types["in_t"]) < bits(call.types["out_t"])
+                                        and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                                    ),
+                                )
+                            )
+                        )
                     )
                 ),
             )
@@ -690,7 +733,24 @@ def _resize_one_type(call: DeviceCall) -> None:
                     or call.value("output_zp") != 0
                     or (
                         bits(call.types["in_t"]) >= bits(call.types["out_t"])
-                        and (call.types["in_t"] != call.types["out_t"] or call.given["input_unsigned"] is False)
+                        and (
+                            call.types["in_t"] != call.types["out_t"]
+                            or (
+                                call.given["input_unsigned"] is False
+                                and (
+                                    not call.preceded_by(
+                                        "input",
+                                        "RESCALE",
+                                        lambda call: (
+                                            not (
+                                                bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                                                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                            )
+                                        ),
+                                    )
+                                )
+                            )
+                        )
                     )
                 )
             ),
@@ -811,6 +871,28 @@ def _narrowing(call: DeviceCall) -> None:
             or call.followed_by("output", "RESIZE")
             or call.followed_by("output", "CONV3D")
             or call.followed_by("output", "TRANSPOSE_CONV2D")
+            or call.followed_by("output", "REDUCE_MIN")
+            or call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                    and (
+                        call.followed_by("output", "CAST")
+                        or call.followed_by("output", "NEGATE")
+                        or call.followed_by("output", "ARGMAX")
+                        or call.followed_by("output", "RESIZE")
+                        or call.followed_by("output", "CONV3D")
+                        or call.followed_by("output", "TRANSPOSE_CONV2D")
+                        or call.followed_by("output", "REDUCE_MIN")
+                        or call.followed_by(
+                            "output",
+                            "RESCALE",
+                            lambda call: at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0),
+                        )
+                    )
+                ),
+            )
         )
     ):
         call.refuse(
@@ -826,6 +908,36 @@ def _narrowing(call: DeviceCall) -> None:
             and (not call.followed_by("output", "RESIZE"))
             and (not call.followed_by("output", "CONV3D"))
             and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+            and (not call.followed_by("output", "REDUCE_MIN"))
+            and (
+                not call.followed_by(
+                    "output",
+                    "RESCALE",
+                    lambda call: (
+                        not (
+                            at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                            or (
+                                not call.followed_by("output", "CAST")
+                                and (not call.followed_by("output", "NEGATE"))
+                                and (not call.followed_by("output", "ARGMAX"))
+                                and (not call.followed_by("output", "RESIZE"))
+                                and (not call.followed_by("output", "CONV3D"))
+                                and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+                                and (not call.followed_by("output", "REDUCE_MIN"))
+                                and (
+                                    not call.followed_by(
+                                        "output",
+                                        "RESCALE",
+                                        lambda call: (
+                                            not at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                        ),
+                                    )
+                                )
+                            )
+                        )
+                    ),
+                )
+            )
         )
     ):
         call.leave_undecided()
@@ -923,6 +1035,37 @@ def _resize_signed(call: DeviceCall) -> None:
                 ),
             )
         )
+    ):
+        call.leave_undecided()
+
+
+def _narrowed_between(call: DeviceCall) -> None:
+    if not call.passed("factor", "nearest-only"):
+        return
+    if call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            call.types["in_t"] == "i16"
+            and call.types["out_t"] == "i8"
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+            and call.preceded_by("input", "RESIZE")
+        ),
+    ):
+        call.refuse(
+            "its input comes from another RESIZE through a RESCALE of scale 1, and Vela fails on the three together"
+        )
+    elif not not call.preceded_by(
+        "input",
+        "RESCALE",
+        lambda call: (
+            not (
+                call.types["in_t"] != "i16"
+                or call.types["out_t"] != "i8"
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                or (not call.preceded_by("input", "RESIZE"))
+            )
+        ),
     ):
         call.leave_undecided()
 
@@ -1300,6 +1443,14 @@ DEVICE = DeviceTable(
             "illegal",
             "Its values are signed, also once a RESCALE of scale 1 next to it is joined to it.",
             "Resize signed values, and add 1 to the multiplier of a RESCALE of scale 1, which keeps the two apart.",
+        ),
+        LimitTable(
+            "narrowed-between",
+            ("RESIZE",),
+            _narrowed_between,
+            "illegal",
+            "Its input is not just the result of another RESIZE, which a RESCALE has narrowed.",
+            "Add 1 to that RESCALE's multiplier, which keeps them apart.",
         ),
         LimitTable(
             "aligned-alone",

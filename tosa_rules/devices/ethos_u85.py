@@ -96,9 +96,19 @@ def _widened_input(call: DeviceCall) -> None:
         "input",
         "RESCALE",
         lambda call: (
-            call.types["in_t"] == "i8"
-            and spread(call.shapes["multiplier"], 1)[0] == 1
-            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+            spread(call.shapes["multiplier"], 1)[0] == 1
+            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+            and (
+                call.types["in_t"] == "i8"
+                or call.preceded_by(
+                    "input",
+                    "RESCALE",
+                    lambda call: (
+                        call.types["in_t"] == "i8"
+                        and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                    ),
+                )
+            )
         ),
     ):
         call.refuse("its input is an i8 tensor that a RESCALE widens at a scale of 1, on which Vela crashes")
@@ -107,9 +117,23 @@ def _widened_input(call: DeviceCall) -> None:
         "RESCALE",
         lambda call: (
             not (
-                call.types["in_t"] != "i8"
-                or spread(call.shapes["multiplier"], 1)[0] != 1
+                spread(call.shapes["multiplier"], 1)[0] != 1
                 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                or (
+                    call.types["in_t"] != "i8"
+                    and (
+                        not call.preceded_by(
+                            "input",
+                            "RESCALE",
+                            lambda call: (
+                                not (
+                                    call.types["in_t"] != "i8"
+                                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                )
+                            ),
+                        )
+                    )
+                )
             )
         ),
     ):
@@ -133,6 +157,27 @@ def _narrowing(call: DeviceCall) -> None:
             or call.followed_by("output", "BITWISE_NOT")
             or call.followed_by("output", "CONV3D")
             or call.followed_by("output", "TRANSPOSE_CONV2D")
+            or call.followed_by(
+                "output",
+                "RESCALE",
+                lambda call: (
+                    at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                    and (
+                        call.followed_by("output", "CAST")
+                        or call.followed_by("output", "NEGATE")
+                        or call.followed_by("output", "ABS")
+                        or call.followed_by("output", "CLZ")
+                        or call.followed_by("output", "BITWISE_NOT")
+                        or call.followed_by("output", "CONV3D")
+                        or call.followed_by("output", "TRANSPOSE_CONV2D")
+                        or call.followed_by(
+                            "output",
+                            "RESCALE",
+                            lambda call: at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0),
+                        )
+                    )
+                ),
+            )
         )
     ):
         call.refuse(
@@ -149,6 +194,35 @@ def _narrowing(call: DeviceCall) -> None:
             and (not call.followed_by("output", "BITWISE_NOT"))
             and (not call.followed_by("output", "CONV3D"))
             and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+            and (
+                not call.followed_by(
+                    "output",
+                    "RESCALE",
+                    lambda call: (
+                        not (
+                            at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                            or (
+                                not call.followed_by("output", "CAST")
+                                and (not call.followed_by("output", "NEGATE"))
+                                and (not call.followed_by("output", "ABS"))
+                                and (not call.followed_by("output", "CLZ"))
+                                and (not call.followed_by("output", "BITWISE_NOT"))
+                                and (not call.followed_by("output", "CONV3D"))
+                                and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+                                and (
+                                    not call.followed_by(
+                                        "output",
+                                        "RESCALE",
+                                        lambda call: (
+                                            not at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                        ),
+                                    )
+                                )
+                            )
+                        )
+                    ),
+                )
+            )
         )
     ):
         call.leave_undecided()

@@ -12,26 +12,30 @@ _SHIFT = 30
 _ONE = 1 << _SHIFT
 # Most such RESCALEs are there to be joined to one of these, and asking about each would slow a check down.
 _ARITHMETIC = frozenset({"ADD", "MAXIMUM", "MINIMUM", "MUL", "RESCALE", "SUB", "TABLE"})
-_LONGEST_RUN = 32
+_LONGEST_RUN = 12
 
 
 def separate_rescales(g: Builder, region: Region) -> None:
-    # For each tensor, the node that computes it and the RESHAPEs since.
+    # For each tensor, the node that computes it and the RESHAPEs and RESCALEs since.
     runs: dict[Tensor, list[Node]] = {}
     for node in region.nodes:
-        if not (node.inputs and node.outputs):
-            continue
-        run = [*runs.get(node.inputs[0], ()), node]
-        if node.op == "RESHAPE":
-            runs[node.outputs[0]] = run[-_LONGEST_RUN:]
-            continue
-        runs[node.outputs[0]] = [node]
-        for rescale, other in (run[0], node), (node, run[0]):
-            if other.op not in _ARITHMETIC and _has_scale_one(rescale) and not g.device.takes(run):
-                exact = rescale.inputs
-                rescale.inputs = (exact[0], g.scalar("i32", _ONE + 1), *exact[2:])
-                if not g.device.takes(run):
-                    rescale.inputs = exact
+        if node.inputs and node.outputs:
+            run = [*runs.get(node.inputs[0], ()), node][-_LONGEST_RUN:]
+            runs[node.outputs[0]] = run if node.op in ("RESHAPE", "RESCALE") else [node]
+            if node.op != "RESHAPE" and not {run[0].op, node.op} <= _ARITHMETIC:
+                _separate(g, run)
+
+
+def _separate(g: Builder, run: list[Node]) -> None:
+    rescales = list(filter(_has_scale_one, run))
+    if not rescales or g.device.takes(run):
+        return
+    for rescale in rescales:
+        exact = rescale.inputs
+        rescale.inputs = (exact[0], g.scalar("i32", _ONE + 1), *exact[2:])
+        if g.device.takes(run):
+            return
+        rescale.inputs = exact
 
 
 def _has_scale_one(node: Node) -> bool:
