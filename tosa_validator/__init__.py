@@ -6,7 +6,6 @@
 Each name is imported when first used, so that the command loads only what it needs.
 """
 
-from tosa_validator.core import lazy
 from tosa_validator.version import __version__
 
 TYPE_CHECKING = False
@@ -92,6 +91,8 @@ _MODULES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        from tosa_validator.core import lazy
+
         for module, names in _MODULES.items():
             if name in names:
                 return lazy.load(f"{module}:{name}")
