@@ -1,6 +1,7 @@
 """Nodes that differ only in their dimensions share an outline, and each still gets the findings that are its own."""
 
 import random
+from itertools import pairwise
 from math import prod
 
 import pytest
@@ -12,6 +13,8 @@ from tosa_validator.engine import outline
 from tosa_validator.engine.judge import judge
 from tosa_validator.graph.constants import Splat
 from tosa_validator.graph.nodes import Graph, Node, Tensor
+from tosa_validator.suite.generator import tables_of
+from tosa_validator.suite.single import legal_case
 
 ZERO_POINTS = const("i32", [0]), const("i8", [0])
 
@@ -99,3 +102,40 @@ def test_random_nodes_get_the_same_findings_together_as_alone(version):
         together = judge(Graph([region(*nodes)]), target).findings
         for index, each in enumerate(nodes):
             assert details(together, index) == details(judge(Graph([region(each)]), target).findings, 0)
+
+
+def with_other_values(rng, tensor):
+    """The same tensor, or one like it in which one of a constant's integers is nudged or is far out."""
+    if not (tensor.data and tensor.data.known and 0 < tensor.data.count < 500):
+        return Tensor(tensor.dtype, tensor.shape, tensor.data)
+    values = list(tensor.data.values())
+    at = rng.randrange(len(values))
+    if type(values[at]) is not int or rng.random() < 0.6:
+        return tensor
+    values[at] = rng.choice([values[at] ^ 1, -1, 0, 1, 2, 7, 8, 31, 32, 62, 63])
+    return const(tensor.dtype, values, tensor.shape)
+
+
+@pytest.mark.parametrize("version", tosa_rules.VERSIONS)
+def test_nodes_that_differ_only_in_constants_get_the_same_findings_together_as_alone(version):
+    rng, target, followed_a_sound_node = random.Random(version), tosa_rules.widest_target(version), set()
+    # Once a shape is past every level, the engine works out no more of them.
+    operators = [each for each in tables_of(version) if each.group != "variable" and not each.gives_shape]
+    for operator in 4 * operators:
+        graph = legal_case(operator, target, rng).graph
+        first = next(each for each in graph.entries[0].nodes if each.op == operator.name)
+        nodes = [
+            Node(
+                first.op,
+                [with_other_values(rng, each) for each in first.inputs],
+                [Tensor(each.dtype, each.shape, each.data) for each in first.outputs],
+                first.attributes,
+            )
+            for _ in range(12)
+        ]
+        together = judge(Graph([region(*nodes)]), target).findings
+        alone = [details(judge(Graph([region(each)]), target).findings, 0) for each in nodes]
+        assert [details(together, index) for index in range(len(nodes))] == alone
+        if any(later and not earlier for earlier, later in pairwise(alone)):
+            followed_a_sound_node.add(operator.name)
+    assert followed_a_sound_node >= {"RESCALE", "MUL", "PAD", "SLICE"}
