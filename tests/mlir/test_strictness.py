@@ -97,3 +97,11 @@ def test_two_modules_may_each_have_a_variable_of_one_name():
 
 def test_the_warnings_that_tosa_translate_prints_are_passed_over():
     assert check(reduce_max("axis = 0 : i32") + "WARNING: TOSA file created with version of SerLib\n").conforms
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_comment_hides_nothing_after_its_line(ending):
+    wrong = f"%0 = tosa.abs %x : ({F}) -> tensor<5x5xf32>"
+    expected = rules(function(wrong))
+    assert expected
+    assert rules(f"// first{ending}" + function(f"// second{ending}{wrong}")) == expected

@@ -23,7 +23,7 @@ _PLAIN_TEXT = rb'(?:[\w\s#:.$-]++|"%b")*+' % STRING_BODY
 _PLAIN_LOCATION = token(rb"loc(\(%b(?:\(%b\))?\))" % (_PLAIN_TEXT, _PLAIN_TEXT))
 _SHORT_DICTIONARY = token(rb'(\{[^{}"/]{0,300}+\})')
 # The first kind of string is only a quick way through long hexadecimal.
-_DENSE_BODY = re.compile(rb'(?:"[0-9A-Fa-fx]*+"|"%b"|[^<>"/]++|//[^\n]*+)*+' % STRING_BODY)
+_DENSE_BODY = re.compile(rb'(?:"[0-9A-Fa-fx]*+"|"%b"|[^<>"/]++|//[^\n\r]*+)*+' % STRING_BODY)
 # The attributes that give a constant without its values in a form that we read.
 _VALUELESS = (b"sparse", b"opaque")
 

@@ -17,7 +17,7 @@ from tosa_validator.graph.constants import Computed, Constant, Elided, Splat
 from tosa_validator.graph.element_types import SCALE_TYPE
 
 _HEXADECIMAL = re.compile(rb'"0x([0-9A-Fa-f]*+)"\s*+')
-_COMMENT_OR_TYPE = re.compile(rb"//[^\n]*+|:\s*+\w++")
+_COMMENT_OR_TYPE = re.compile(rb"//[^\n\r]*+|:\s*+\w++")
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
 _BRACKETS_TO_BLANKS = bytes.maketrans(b"[]", b"  ")
 _PIECE_BYTES = 1 << 20

@@ -22,7 +22,7 @@ from tosa_validator.formats.mlir.syntax import Block, FunctionType, Operation, T
 from tosa_validator.formats.mlir.type_parser import TypeParser
 
 _LABEL = token(rb"\^%b" % SUFFIX_TEXT)
-_REST_OF_LINE = re.compile(rb'(?:[^][(){}"/\n]++|"%b"|//[^\n]*+|/)*+' % STRING_BODY)
+_REST_OF_LINE = re.compile(rb'(?:[^][(){}"/\n]++|"%b"|//[^\n\r]*+|/)*+' % STRING_BODY)
 _STATEMENT_START = re.compile(
     rb'[}^]|\{-#|[#!][\w$.-]++\s*+=|"[\w$.]++"\s*+\(|\w++\.\w|(?:return|module|call)\b|\Z'
     rb"|%[\w$.-]++(?::\d++)?(?: *+, *+%[\w$.-]++(?::\d++)?)*+\s*+="

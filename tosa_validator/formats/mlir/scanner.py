@@ -11,7 +11,7 @@ from tosa_validator.formats.source import Data
 
 T = TypeVar("T")
 
-BLANKS = rb"\s*+(?://[^\n]*+\s*+)*+"
+BLANKS = rb"\s*+(?://[^\n\r]*+\s*+)*+"
 STRING_BODY = rb'(?:[^"\\\n]++|\\.)*+'
 WORD_TEXT = rb"[A-Za-z_][\w$.]*+"
 SUFFIX_TEXT = rb"[0-9A-Za-z_$.-]++"
@@ -35,7 +35,7 @@ _EXCERPT_LENGTH = 80
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _CLOSER = {b"(": b")", b"[": b"]", b"{": b"}", b"<": b">"}
 # Text with no bracket in it. Neither an arrow nor `>=` closes anything.
-_UNBRACKETED = re.compile(rb'(?:[^][(){}<>"/-]++|"%b"|//[^\n]*+|/|->?|[<>]=)*+' % STRING_BODY)
+_UNBRACKETED = re.compile(rb'(?:[^][(){}<>"/-]++|"%b"|//[^\n\r]*+|/|->?|[<>]=)*+' % STRING_BODY)
 
 
 class Scanner:
