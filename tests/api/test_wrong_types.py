@@ -104,10 +104,11 @@ def test_only_our_own_errors_come_out(name, tmp_path, monkeypatch):
     [
         (MODEL[:40], tv.validate),
         (MODEL, lambda path: tv.validate(path, signature="absent")),
+        (MODEL, lambda path: tv.fix_model(path, path.with_name("cut.tflite"), cut_after=[99])),
         (MODEL, lambda path: tv.export(path, path / "out.tosa")),
         (chain("FLOAT32"), lambda path: tv.export(path, path.with_suffix(".tosa"), INT)),
     ],
-    ids=["unreadable", "usage", "output", "conformance"],
+    ids=["unreadable", "usage", "raised in a closure", "output", "conformance"],
 )
 def test_a_kept_exception_holds_no_descriptor(tmp_path, content, call):
     path = tmp_path / "large.tflite"
@@ -117,3 +118,15 @@ def test_a_kept_exception_holds_no_descriptor(tmp_path, content, call):
     with pytest.raises(tv.ValidatorError) as kept:
         call(path)
     assert len(os.listdir("/dev/fd")) == before, kept.value
+
+
+def test_an_error_that_the_caller_is_handling_keeps_its_frames():
+    def fail(clue):
+        raise KeyError
+
+    try:
+        fail(clue=7)
+    except KeyError as handled:
+        with pytest.raises(tv.UnreadableError):
+            tv.validate(MODEL[:40])
+        assert handled.__traceback__.tb_next.tb_frame.f_locals == {"clue": 7}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -41,18 +42,20 @@ def naming(name: str) -> Iterator[None]:
 
     No error of ours that comes through here holds the file open, however long the caller keeps it.
     """
+    callers_own = sys.exception()
     try:
         yield
     except ValidatorError as error:
-        _clear_frames(error)
+        _drop_frames(error, callers_own)
         if isinstance(error, UnreadableError):
             raise UnreadableError(f"{name}: {error}") from None
         raise
 
 
-def _clear_frames(error: BaseException | None) -> None:
-    from traceback import clear_frames
-
-    while error is not None:
-        clear_frames(error.__traceback__)
-        error = error.__context__
+def _drop_frames(error: BaseException, callers_own: BaseException | None) -> None:
+    """Clearing the frames would not do, since each would still hold its function's closure."""
+    if (ours := error.__traceback__) and (caller := ours.tb_next):
+        caller.tb_next = None
+    earlier = error.__context__
+    while earlier is not None and earlier is not callers_own:
+        earlier.__traceback__, earlier = None, earlier.__context__
