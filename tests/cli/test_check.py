@@ -1,5 +1,6 @@
 import io
 import os
+import shlex
 import sys
 
 import pytest
@@ -228,3 +229,10 @@ def test_constraints_that_fail_to_run_give_no_verdict(command, folder, code, cau
 def test_help_and_a_mistyped_option(command):
     assert command("help", "check").out == command("check", "--help").out != ""
     assert "did you mean --target?" in command("check", "int.tflite", "--targt", INT).err
+
+
+@pytest.mark.parametrize("codes", [["Detect"], ["it's mine", "Detect"], ["A", "B", "C"]])
+def test_the_flags_advised_for_custom_operators_work_as_printed(command, folder, codes):
+    (folder / "model.tflite").write_bytes(models.chain("INT32", *codes, "INT32"))
+    flags = command("check", "model.tflite").out.rpartition(", pass ")[2].removesuffix(".\n")
+    assert command("check", "model.tflite", *shlex.split(flags)).status == 0

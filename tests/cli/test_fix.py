@@ -1,3 +1,6 @@
+import io
+import sys
+
 import pytest
 
 from tests.fix.fixing import INT, float_io
@@ -55,3 +58,9 @@ def test_refusals(command, folder, model, output, cause):
     assert (outcome.status, outcome.out) == (2, "")
     assert cause in outcome.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_advice_for_a_piped_model_names_a_file(command, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(float_io().build())))
+    last_line = command("check", "-", "-t", "ethos-u85").out.splitlines()[-1]
+    assert last_line.strip() == "tosa-validate fix model.tflite --target ethos-u85 -o model_fixed.tflite"

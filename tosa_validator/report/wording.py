@@ -19,6 +19,7 @@ _LONGEST_NAME = 60
 _A_FEW = 3
 _RULES_NAMED = 4
 _LINES_NAMED = 5
+_CODES_SPELT = 2
 
 
 def printable(text: str) -> str:
@@ -30,6 +31,16 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def accepting_custom(codes: Iterable[str | None]) -> str:
+    """The flags that accept the custom operators of these codes, as a shell takes them."""
+    import shlex
+
+    distinct = dict.fromkeys(codes)
+    if len(distinct) > _CODES_SPELT:
+        return "--accept-operator CUSTOM"
+    return " ".join(f"--accept-custom {shlex.quote(code or '')}" for code in distinct)
 
 
 def shortened(name: str) -> str:

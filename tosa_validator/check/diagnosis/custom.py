@@ -1,6 +1,5 @@
 """Causes that lie in custom operators: a compiled model, a head or a tail, and tensor lists."""
 
-import shlex
 from collections.abc import Iterator
 
 from tosa_validator.check.diagnosis import kinds
@@ -13,8 +12,7 @@ from tosa_validator.check.edges import Flow
 from tosa_validator.formats.tflite.model import Operator
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.unmappable import compiled_for
-
-_CODES_SPELT = 2
+from tosa_validator.report.wording import accepting_custom
 
 
 def already_compiled(case: ModelCase) -> Iterator[Explanation]:
@@ -70,11 +68,8 @@ def _read_only_by(flow: Flow, op: Operator, readers: list[Operator]) -> bool:
 
 
 def _end(case: ModelCase, kind: kinds.Kind, verb: str, customs: list[Operator], cut: set[Operator]) -> Explanation:
-    codes = list(dict.fromkeys(op.custom_code or "" for op in customs))
     what = "a custom operator" if len(customs) == 1 else "custom operators"
     summary = f"The model {verb} {what}, {kinds_of(customs)}, which TOSA cannot express."
-    flags = "--accept-operator CUSTOM"
-    if len(codes) <= _CODES_SPELT:
-        flags = " ".join(f"--accept-custom {shlex.quote(code)}" for code in codes)
+    flags = accepting_custom(op.custom_code for op in customs)
     advice = f"If your runtime has that step, pass {flags}. {CUT_IT_OFF}"
     return Explanation(kind, summary, locations(customs), case.claim_errors(cut), advice, fix_flags=KEEP_THE_BODY)

@@ -25,7 +25,7 @@ def fix_command(
     model = source.parts[0].content if curable and source.parts[0].name is None else None
     if not isinstance(model, Model) or not _leaves_nothing(model, curable, findings):
         return None
-    name = source.name if source.path else "model.tflite"
+    name = source.name if source.path and source.name != "-" else "model.tflite"  # `-` is standard input.
     words = ["tosa-validate", "fix", f"./{name}" if name.startswith("-") else name]
     if device is not None:
         words += "--target", device.spelling

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_report
-from tosa_validator.report.wording import unexplained
+from tosa_validator.report.wording import accepting_custom, unexplained
 
 # More reports than this would bury the summary, whose rows name the rules that fail.
 _FAILURES_SHOWN = 10
@@ -33,8 +33,9 @@ def render(
             shown, advice = [], "Check one file to see its findings, or add -o report.html to browse them all."
     elif reports[0].verdict in ("violates", "unmappable") and _has_loose_errors(reports[0]) and not in_full:
         advice = "--operators shows where to cut it, and `tosa-validate explain RULE` what a rule means."
-        if any(each.rule == "mapping.custom-operator" and not each.accepted for each in unexplained(reports[0])):
-            advice += " If your runtime supplies a custom operator, pass --accept-custom CODE."
+        customs = (each for each in unexplained(reports[0]) if each.rule == "mapping.custom-operator")
+        if codes := [each.location.operator for each in customs if each.location and not each.accepted]:
+            advice += f" If your runtime supplies the custom operators, pass {accepting_custom(codes)}."
     for report in shown:
         page.gap()
         write_report(page, report, in_full)
