@@ -6,6 +6,8 @@
 Each name is imported when first used, so that the command loads only what it needs.
 """
 
+from importlib import import_module
+
 from tosa_validator.version import __version__
 
 TYPE_CHECKING = False
@@ -91,11 +93,9 @@ _MODULES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        from tosa_validator.core import lazy
-
         for module, names in _MODULES.items():
             if name in names:
-                return lazy.load(f"{module}:{name}")
+                return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
