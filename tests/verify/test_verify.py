@@ -13,6 +13,7 @@ from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.verify.entries import entries_of
 from tosa_validator.verify.given_inputs import arrays_of, calls_of
+from tosa_validator.verify.result import amount
 from tosa_validator.verify.worker import Worker
 
 
@@ -201,3 +202,8 @@ def test_the_command(arguments, status, said, tmp_path, capsys):
     np.save("zeros.npy", np.zeros((4, 3), int))
     assert run(["verify", "m.tflite", *arguments.split()]) == status
     assert said in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize(("share", "text"), [(0.001, "0.1%"), (0.987, "98.7%"), (10.5, "1,050%"), (1e30, "1e+32%")])
+def test_a_share_is_easy_to_read(share, text):
+    assert amount(share, in_steps=False) == text

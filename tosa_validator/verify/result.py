@@ -64,7 +64,9 @@ class Verification:
 def amount(size: float, in_steps: bool) -> str:
     if size == inf:
         return "more than can be measured"
-    return f"{size:,.0f} step{'' if size == 1 else 's'}" if in_steps else f"{size * 100:.3g}%"
+    if in_steps:
+        return f"{size:,.0f} step{'' if size == 1 else 's'}"
+    return f"{size:,.0%}" if 1 <= size < 1000 else f"{size * 100:.3g}%"
 
 
 def named(location: Location) -> str:
