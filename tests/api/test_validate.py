@@ -171,7 +171,7 @@ def test_the_package_is_lazy_and_has_all_that_it_lists():
     assert not hasattr(tosa_validator, "valdate")
     script = "import sys, tosa_validator; print(*sorted(name for name in sys.modules if name.startswith('tosa_val')))"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout
-    assert loaded.split() == [f"tosa_validator{name}" for name in ("", ".core", ".core.lazy", ".version")]
+    assert loaded.split() == ["tosa_validator", "tosa_validator.version"]
 
 
 def test_a_report_is_true_only_if_it_conforms():
