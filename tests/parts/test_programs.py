@@ -9,7 +9,7 @@ from tests.parts.files import FP, INT, abs_graph, delegate, program
 from tests.shared import SHARED, needs_shared
 from tosa_validator import Graph, Region, Tensor, UnreadableError, validate
 from tosa_validator.check.library import open_source
-from tosa_validator.core import limits, mapped_files
+from tosa_validator.core import limits
 from tosa_validator.formats.pte import reader
 from tosa_validator.graph.constants import Splat
 
@@ -110,11 +110,10 @@ def resident_kib(path):
     return next(int(line.split()[1]) for line in lines if line.startswith("Rss:"))
 
 
-def test_the_pages_between_weights_are_given_back(tmp_path, monkeypatch):
-    weights = [Tensor("i8", (1 << 17,), Splat("i8", 1 << 17, index)) for index in range(100)]
+def test_the_pages_between_weights_are_given_back(tmp_path):
+    weights = [Tensor("i8", (1 << 19,), Splat("i8", 1 << 19, index)) for index in range(100)]
     graph = tosa_bytes(Graph([Region("main", [], [], weights)]))
     (tmp_path / "large.pte").write_bytes(program({"forward": [delegate(graph)]}))
-    monkeypatch.setattr(mapped_files, "_LARGE_FILE", len(graph))
     source = open_source(tmp_path / "large.pte")
     assert source.parts
-    assert resident_kib(tmp_path / "large.pte") < 5 * 1024
+    assert resident_kib(tmp_path / "large.pte") < 24 * 1024  # of 50 MiB
