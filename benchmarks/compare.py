@@ -18,6 +18,7 @@ Command = list[str | Path]
 OURS = Path(sys.executable).with_name("tosa-validate")
 CHECKER = "import sys, tosa_checker; tosa_checker.TOSAChecker(sys.argv[1]).is_tosa_compatible()"
 DEVICE, ACCELERATOR = "ethos-u85", "ethos-u85-256"
+DOES_NOT_CONFORM = 1
 
 
 @dataclass
@@ -30,10 +31,11 @@ class Cost:
 
 
 def measure(command: Command) -> Cost:
-    """The CPU time and peak memory of a command, which must succeed."""
+    """The CPU time and peak memory of a command, which must succeed or, if it is a check, reach a verdict."""
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    finished = (0, DOES_NOT_CONFORM) if command[:2] == [OURS, "check"] else (0,)
+    if os.waitstatus_to_exitcode(status) not in finished:
         sys.exit(f"this failed: {' '.join(map(str, command))}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
