@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
+from functools import cache
 
 from tosa_rules.light_typing import Any
 from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES, SCALE_TYPE, PackingError
@@ -15,6 +16,7 @@ _STRUCT_CODE = {name: each.code for name, each in ELEMENT_TYPES.items() if each.
 NUMPY_TYPES = {name: f"<{code}" for name, code in _STRUCT_CODE.items()}
 
 
+@cache
 def integer_range(dtype: str) -> tuple[int, int]:
     """The least and the greatest value that the type's bits hold."""
     half = 1 << (BITS[dtype] - 1)

@@ -7,6 +7,7 @@ A complex number is a trailing pair of floats. Constants of under 8 bits are wid
 
 from __future__ import annotations
 
+from functools import partial
 from math import prod
 
 from tosa_validator.formats.tflite import model
@@ -56,9 +57,9 @@ def constant_of(tensor: model.Tensor) -> Tensor:
     if stored is None:
         data = Listed(dtype, ())
     elif tensor.sparsity is not None or tensor.type in SUB_BYTE_BITS:
-        data = Computed(dtype, count, lambda: _expanded(tensor))
+        data = Computed(dtype, count, partial(_expanded, tensor))
     elif tensor.type == "UINT8":
-        data = Computed(dtype, count, lambda: flip_sign_bits(stored[:count]))
+        data = Computed(dtype, count, partial(flip_sign_bits, stored[:count]))
     else:
         data = Packed(dtype, count, stored)
     return Tensor(dtype, shape, data, tensor.name)

@@ -12,6 +12,8 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.carriers import CARRIERS, UINT8_OFFSET
 from tosa_validator.mapping.refusals import Invalid, NotConstant, NotMapped
 
+_FLOATS = frozenset(dtype for dtype in CARRIERS.values() if dtype.startswith(("fp", "bf")))
+
 
 class Result:
     """A TFLite tensor's type and quantization as its carrier sees them.
@@ -33,7 +35,7 @@ class Result:
 
     @property
     def is_float(self) -> bool:
-        return self.dtype.startswith(("fp", "bf"))
+        return self.dtype in _FLOATS
 
     @property
     def padding_value(self) -> int:

@@ -205,12 +205,15 @@ class Walk:
 
 def own_outputs(g: Builder, values: Sequence[Tensor]) -> list[Tensor]:
     """Make each output of the current region a tensor of its own, which one of its nodes produces."""
-    wanted = set(values)
-    produced = {tensor for node in g.nodes for tensor in node.outputs if tensor in wanted}
+    unowned = set(values)
+    for node in reversed(g.nodes):
+        unowned.difference_update(node.outputs)
+        if not unowned:
+            break
     outputs = []
     for value in values:
-        outputs.append(value if value in produced else g.op("IDENTITY", (value,), value.dtype, value.shape))
-        produced.discard(value)
+        outputs.append(g.op("IDENTITY", (value,), value.dtype, value.shape) if value in unowned else value)
+        unowned.add(value)
     return outputs
 
 

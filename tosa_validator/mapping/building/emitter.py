@@ -52,6 +52,7 @@ class Emitter:
         self.limits = target.tightest_limits
         self.max_rank = self.limits["MAX_RANK"]
         self.rounding = rounding
+        self.rounds_twice = rounding == "double" or (rounding is None and target.has("EXT-DOUBLEROUND"))
         self.device = Abilities()
         self.nodes: list[Node] = []
         self.origin: Location | None = None

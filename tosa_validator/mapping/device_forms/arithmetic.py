@@ -8,7 +8,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
-from tosa_validator.mapping.kernels.rescaling import activate, fixed_point, narrow, rescale_by, rounds_twice, widen
+from tosa_validator.mapping.kernels.rescaling import activate, fixed_point, narrow, rescale_by, widen
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
 
@@ -57,7 +57,7 @@ def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
         return None
     *operand_factors, last = factors
     for position, (x, (multiplier, shift)) in enumerate(zip(op.operands(2), operand_factors, strict=True)):
-        if rounds_twice(g) and shift > 31 and multiplier % (1 << (shift - HEADROOM[x.dtype])):
+        if g.rounds_twice and shift > 31 and multiplier % (1 << (shift - HEADROOM[x.dtype])):
             if x.dtype != "i8" or not last[0] or last[1] <= 31:
                 return None
             sign = -1 if op.type == "SUB" and position else 1
@@ -71,7 +71,7 @@ def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
 def int16_sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
     """With so many inputs, a few pairs are sure to show it."""
     factors = _factors(op)
-    if factors is None or op.output.dtype != "i16" or not rounds_twice(g) or factors[0] == factors[1]:
+    if factors is None or op.output.dtype != "i16" or not g.rounds_twice or factors[0] == factors[1]:
         return None
     # The difference is one unit of the sum, which must be less than a step of the result.
     return _sum(op, g, factors[:2], factors[2]) if factors[2][1] > 31 else None

@@ -6,7 +6,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.windows import window_sums
-from tosa_validator.mapping.kernels.rescaling import divide_away, rescale, rounds_twice
+from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
 from tosa_validator.mapping.operators.movement.resizing import (
     ResizedAxis,
     picked_pixels,
@@ -78,7 +78,7 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
 def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
     """A compiler fuses into RESIZE only a RESCALE that shifts. Rounding twice takes halves of even sums outward."""
     x, (height, width) = op.operand(0), resized_axes(op)
-    if x.type != "INT8" or not rounds_twice(g):
+    if x.type != "INT8" or not g.rounds_twice:
         return None
     rows, columns = height.linear_in_fixed_point(), width.linear_in_fixed_point()
     if rows.unit * columns.unit == 1:

@@ -133,12 +133,8 @@ def _signed_attributes(scale32: bool, rounding: str, per_channel: bool) -> dict[
     return {**modes, "input_unsigned": False, "output_unsigned": False}
 
 
-def rounds_twice(g: Builder) -> bool:
-    return g.rounding == "double" or (g.rounding is None and g.target.has("EXT-DOUBLEROUND"))
-
-
 def _double_rounding(g: Builder) -> str:
-    if rounds_twice(g):
+    if g.rounds_twice:
         return "DOUBLE_ROUND"
     if g.rounding is None:
         g.warn(
@@ -168,7 +164,7 @@ def narrow(g: Builder, x: Tensor, dtype: str, zero_point: int = 0) -> Tensor:
 
 def divide_away(g: Builder, x: Tensor, divisor: int, dtype: str) -> Tensor:
     """A quotient by a power of two, whose halves go away from zero."""
-    if divisor > 1 and g.device.fast and rounds_twice(g):
+    if divisor > 1 and g.device.fast and g.rounds_twice:
         # The second rounding pushes outward by half a unit, and the multiplier pulls back by less.
         return rescale_by(g, x, _ONE - 1, 30 + divisor.bit_length(), dtype)
     if divisor > 1:

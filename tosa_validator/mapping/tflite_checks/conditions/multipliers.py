@@ -74,10 +74,10 @@ def _inputs_alike(op: Call) -> str | None:
 
 
 def _plain_int32(op: Call) -> str | None:
+    if op.output.type != "INT32":
+        return None
     operands = [*op.operands(), op.output] if op.type == "SUB" else op.operands()
-    if op.output.type == "INT32" and any(x.quantized for x in operands):
-        return "an int32 operand has a scale"
-    return None
+    return "an int32 operand has a scale" if any(x.quantized for x in operands) else None
 
 
 def _signed_if_quantized(op: Call) -> str | None:
