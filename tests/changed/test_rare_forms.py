@@ -56,9 +56,28 @@ def unscaled(op, results, type, index):
     return edited(plain_model(op, PAIR, results, {}, type), index, scale=None, zero_point=None)
 
 
+def joined_channels(index):
+    m = plain_model("CONCATENATION", PAIR, Y, {"axis": 1}, "QUINT8")
+    return edited(edited(m, 2, shape=(3, 8)), index, scale=[0.031, 0.04, 0.05], zero_point=125)
+
+
+def plain_product(type):
+    return edited(plain_model("REDUCE_PROD", [MATRIX, ints([0])], Y, {}, type), 2, scale=0.05, zero_point=0)
+
+
+def scaled_padding(type):
+    m = plain_model("PADV2", [MATRIX, ints([[1, 2], [0, 1]]), fixed(3)], Y, {}, type)
+    return edited(m, 2, scale=0.05, zero_point=0)
+
+
 def wide_bias():
     m = weighted_draft("FULLY_CONNECTED", "int8", (2, 4), (4, 4))
     return edited(m, 2, type="INT64", data=values_of(m.tensors[2]).astype("int64").tobytes())
+
+
+def unsigned_channels():
+    m = weighted_draft("FULLY_CONNECTED", "int16", (2, 4), (3, 4), bias=False)
+    return edited(m, 0, type="UINT8", scale=0.031, zero_point=125)
 
 
 def scaled_rows():
@@ -80,6 +99,12 @@ FORMS = {
     "quantized diagonal": (mixed("UNIDIRECTIONAL_SEQUENCE_LSTM", 6, shape=(4,)), FAULT),
     "long shift": (shifted(32), FAULT),
     "unscaled join": (unscaled("CONCATENATION", Y, "QUINT8", 2), FAULT),
+    "join of channels": (joined_channels(0), FAULT),
+    "join into channels": (joined_channels(2), FAULT),
+    "scaled product of int8": (plain_product("INT8"), NEITHER),
+    "scaled product of uint8": (plain_product("UINT8"), NEITHER),
+    "scaled product of int16": (plain_product("INT16"), NEITHER),
+    "scaled padding": (scaled_padding("QINT16"), LITERT),
     "half a comparison": (unscaled("EQUAL", FLAGS, "QINT16", 1), NEITHER),
     "tanh's scale": (edited(plain_model("TANH", [MATRIX], Y, {}, "QINT8"), 1, scale=0.003), DISAGREE),
     "logistic's scale": (edited(plain_model("LOGISTIC", [MATRIX], Y, {}, "QINT8"), 1, scale=0.01), FAULT),
@@ -87,11 +112,11 @@ FORMS = {
     "hybrid zero point": (edited(hybrid_product("hybrid-per-tensor"), 1, zero_point=1), NEITHER),
     "hybrid zero points": (edited(hybrid_product("hybrid"), 1, zero_point=1), NEITHER),
     "wide bias": (wide_bias(), FAULT),
+    "channels of uint8": (unsigned_channels(), NEITHER),
     "scaled rows": (scaled_rows(), LITERT),
     "bias as a row": (cell("SVDF", 3), NEITHER),
     "backward bias as a row": (cell("BIDIRECTIONAL_SEQUENCE_RNN", 7), NEITHER),
     "condition as a matrix": (edited(loop("FLOAT32"), 0, shape=(1, 1)), LITERT),
-    "implied index vector": (plain_model("STABLEHLO_GATHER", [MATRIX, ints([[2], [0]])], Y, ROWS, "FLOAT32"), NEITHER),
     "unscaled sum": (plain_model("SUM", [MATRIX, ints([0])], Y, {}, "INT8"), FAULT),
     "half table": (plain_model("EMBEDDING_LOOKUP", [ints([2, 0]), MATRIX], FLOATS, {}, "FLOAT16"), FAULT),
     "table's zero point": (edited(plain_model("GELU", [MATRIX], Y, {}, "QINT16"), 1, zero_point=99), FAULT),
@@ -126,8 +151,13 @@ def test_the_finding_is_given_and_earned(worker, name):
 
 @pytest.mark.parametrize(
     "m",
-    [depthwise(2), shifted(31), plain_model("REVERSE_V2", [MATRIX, ints([-1])], Y, {}, "FLOAT32")],
-    ids=["depth multiplier", "short shift", "axis from the end"],
+    [
+        depthwise(2),
+        shifted(31),
+        plain_model("REVERSE_V2", [MATRIX, ints([-1])], Y, {}, "FLOAT32"),
+        scaled_padding("INT16"),
+    ],
+    ids=["depth multiplier", "short shift", "axis from the end", "plain padding"],
 )
 def test_the_form_beside_it_is_quiet(worker, m):
     assert judge(Trial(m), worker).kind == "agrees"
@@ -146,6 +176,17 @@ def test_a_fault_that_only_some_values_show(worker, m, values):
     trial.given = {x: np.array(values, x.type.lower()) for x in m.inputs}
     assert judge(trial, worker).kind == "rightly warned of"
     assert judge_results(trial, worker).is_wrong
+
+
+def test_an_implied_index_vector_is_refused():
+    """LiteRT reads past the end of a shape here, and may or may not crash, so it is not asked."""
+    trial = Trial(plain_model("STABLEHLO_GATHER", [MATRIX, ints([[2], [0]])], Y, ROWS, "FLOAT32"))
+    assert NEITHER in [finding.rule for finding in trial.part.findings]
+
+
+def test_a_kernel_that_does_nothing_is_warned_of_and_not_refused(worker):
+    m = edited(plain_model("NOT_EQUAL", PAIR, FLAGS, {}, "INT16"), 1, scale=[0.05, 0.075, 0.1], zero_point=0)
+    assert judge(Trial(m), worker).kind == "rightly warned of"
 
 
 def test_a_warning_of_something_else_excuses_nothing(worker):

@@ -34,6 +34,11 @@ def concatenation(op: Call, g: Builder) -> Tensor:
 
 def _requantized(g: Builder, x: Operand, output: Result) -> Tensor:
     """LiteRT converts in floating point, which a table repeats exactly. It copies int16 whatever the scales."""
+    fewest, most = sorted(len(each.tensor.scales) for each in (x, output))
+    if x.type == "UINT8" and fewest == 1 < most:
+        detail = "LiteRT takes the scale of a uint8 tensor that is quantized per channel for 0. The graph copies it"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize its inputs and its result per tensor.")
+        return x.value
     if x.dtype != "i8" or (x.scale, x.zero_point) == (output.scale, output.zero_point):
         return x.value
     if x.type == "UINT8" and not output.quantized:

@@ -59,7 +59,7 @@ def _compared_scales(types: tuple[str, ...], largest: float) -> Test:
 
 def _one_int16_scale(op: Call) -> str | None:
     several = any(x.type == "INT16" and len(x.tensor.scales) > 1 for x in op.operands())
-    return "an int16 input is quantized per channel" if several else None
+    return "an int16 input is quantized per channel" if several and op.operand(0).quantized else None
 
 
 def _second_has_a_scale(op: Call) -> str | None:

@@ -40,6 +40,17 @@ def _kept(place: int | None = 0, types: tuple[str, ...] | None = _QUANTIZED, tol
     return test
 
 
+def _product_kept(op: Call) -> str | None:
+    """Only a quantized input has a kernel that scales."""
+    return None if op.operand(0).quantized else _kept()(op)
+
+
+def _padding_kept(op: Call) -> str | None:
+    """An int16 input that is not quantized is padded as plain integers."""
+    x = op.operand(0)
+    return None if x.type == "INT16" and not x.quantized else _kept(2)(op)
+
+
 def _symmetric_int16(op: Call) -> str | None:
     for x in (*op.inputs, *op.outputs):
         if x and x.zero_point and x.type == "INT16":
@@ -75,7 +86,8 @@ CONDITIONS: tuple[Condition, ...] = (
     ("EXPAND_DIMS UNPACK", LITERT, _kept(types=None)),
     ("PACK", LITERT, _kept(None, types=None)),
     ("FILL", LITERT, _kept(1, types=None)),
-    ("PAD PADV2", LITERT, _kept(2)),
+    ("REDUCE_PROD", LITERT, _product_kept),
+    ("PAD PADV2", LITERT, _padding_kept),
     ("PAD PADV2", MICRO, _kept(2, ("INT8",))),
     ("CONCATENATION", BOTH, _kept(None, ("INT8",))),
     ("AVERAGE_POOL_2D MAX_POOL_2D", MICRO, _kept(tolerance=_POOL_TOLERANCE)),

@@ -78,6 +78,11 @@ def _hybrid_has_one_group(op: Call) -> str | None:
     return None
 
 
+def _uint8_has_one_scale(op: Call) -> str | None:
+    is_refused = op.operand(0).type == "UINT8" and len(op.operand(1).tensor.scales) > 1
+    return "for a uint8 input it needs weights with one scale" if is_refused else None
+
+
 def _weights_are_whole_and_signed(op: Call) -> str | None:
     type = op.operand(1).type
     return f"its weights are {type.lower()}" if type == "INT4" or (type == "UINT8" and _is_hybrid(op)) else None
@@ -122,5 +127,6 @@ CONDITIONS: tuple[Condition, ...] = (
     ("BATCH_MATMUL", LITERT, _hybrid_has_no_zero_point),
     ("EMBEDDING_LOOKUP", LITERT, _scaled_rows_become_floats),
     ("FULLY_CONNECTED", LITERT, _plain_activation),
+    ("FULLY_CONNECTED", LITERT, _uint8_has_one_scale),
     ("FULLY_CONNECTED", MICRO, _weights_have_no_zero_point),
 )
