@@ -19,6 +19,7 @@ from tests.properties.judging import misjudgement, reported
 from tests.properties.rule_coverage import operator_trials
 from tests.properties.test_rows import least_targets
 from tosa_rules.tables import OperatorTable
+from tosa_validator.engine import type_rows
 from tosa_validator.suite import generator
 
 FLIPPED = {
@@ -72,6 +73,16 @@ def changed(subject: object, fields: dict[str, object]) -> Iterator[None]:
             setattr(subject, name, value)
 
 
+@contextmanager
+def rows_forgotten() -> Iterator[None]:
+    """The engine remembers which of a table's rows match."""
+    type_rows.match.cache_clear()
+    try:
+        yield
+    finally:
+        type_rows.match.cache_clear()
+
+
 def mutants(table: OperatorTable) -> Iterator[tuple[str, str, dict[str, object]]]:
     """Each mutant's kind, its description, and the fields of the table that it replaces."""
     for row in table.rows:
@@ -118,7 +129,7 @@ def results(table: OperatorTable) -> Iterator[tuple[str, str, bool]]:
         graphs = (
             sorted(rows, key=lambda each: not has_types(each[0], description)) if "rows" in fields else edges + rows
         )
-        with changed(table, fields):
+        with changed(table, fields), rows_forgotten():
             is_killed = is_noticed(graphs)
         yield kind, description, is_killed
 
