@@ -75,6 +75,19 @@ def wide_bias():
     return edited(m, 2, type="INT64", data=values_of(m.tensors[2]).astype("int64").tobytes())
 
 
+def halved(index):
+    m = weighted_draft("FULLY_CONNECTED", "float", (2, 4), (4, 4))
+    return edited(m, index, type="FLOAT16", data=values_of(m.tensors[index]).astype("float16").tobytes())
+
+
+def deep(op, rank):
+    return plain_model(op, [data(*[1] * (rank - 2), 3, 4), data(3, 1)], Y, {}, "FLOAT32")
+
+
+def small_quotient():
+    return edited(plain_model("DIV", [fixed([1]), fixed([-16384])], Y, {}, "QINT16"), 2, scale=1.3e-4)
+
+
 def unsigned_channels():
     m = weighted_draft("FULLY_CONNECTED", "int16", (2, 4), (3, 4), bias=False)
     return edited(m, 0, type="UINT8", scale=0.031, zero_point=125)
@@ -113,6 +126,14 @@ FORMS = {
     "hybrid zero points": (edited(hybrid_product("hybrid"), 1, zero_point=1), NEITHER),
     "wide bias": (wide_bias(), FAULT),
     "channels of uint8": (unsigned_channels(), NEITHER),
+    "half weights": (halved(1), NEITHER),
+    "half bias": (halved(2), NEITHER),
+    "deep sum": (deep("ADD", 9), NEITHER),
+    "deep power": (deep("POW", 9), NEITHER),
+    "negated dividend": (small_quotient(), FAULT),
+    "divisor's channels": (edited(plain_model("DIV", PAIR, Y, {}, "INT32"), 1, scale=[1, 2, 3], zero_point=0), NEITHER),
+    "partly normalized": (cut(float_cell("LSTM", "FLOAT32", "norm"), left_out=21), FAULT),
+    "short LSTM": (cut(float_cell("BIDIRECTIONAL_SEQUENCE_LSTM", "FLOAT32"), 39), NEITHER),
     "scaled rows": (scaled_rows(), LITERT),
     "bias as a row": (cell("SVDF", 3), NEITHER),
     "backward bias as a row": (cell("BIDIRECTIONAL_SEQUENCE_RNN", 7), NEITHER),

@@ -39,6 +39,8 @@ def division(op: Call, g: Builder) -> None:
         return
     shift = fixed_point(a.scale / (b.scale * op.output.scale))[1] - 1
     dividends, divisors = _values(a), [abs(value) for value in _values(b) if value]
+    if min(_values(b), default=0) < 0:  # The kernel then negates both.
+        dividends += [-value for value in dividends]
     dividend_bits = [(~value if value < 0 else value).bit_length() for value in dividends if value]
     if not (dividend_bits and divisors):
         return
@@ -57,6 +59,24 @@ def _values(x: Operand) -> list[int]:
         return [value - x.zero_point for value in data.values()]
     least, most = (end - x.zero_point for end in integer_range(x.dtype))
     return [value for value in (least, -1, 1, most) if least <= value <= most]
+
+
+def mixed_product(op: Call, g: Builder) -> None:
+    """The kernel is chosen by the type of the result, and takes the other types on trust."""
+    x, weights, result = op.operand(0).type, op.operand(1).type, op.output.type
+    if (x == "UINT8") != (weights == "UINT8") or (x != result and (x, result) != ("UINT8", "INT16")):
+        types = f"{x.lower()} input, {weights.lower()} weights and {result.lower()} result"
+        detail = f"LiteRT has no kernel for its {types}, and runs one that misreads them. The graph does not"
+        g.warn(rules.KERNEL_FAULT, detail, "Give the result the input's type, and the weights its signedness.")
+    elif x != result and op.optional(2) is None:
+        detail = "LiteRT's kernel from uint8 to int16 crashes without a bias"
+        g.warn(rules.KERNEL_FAULT, detail, "Give it a bias of zeros.")
+
+
+def packed_filter(op: Call, g: Builder) -> None:
+    if op.operand(1).type == "INT4":
+        detail = "LiteRT's int16 kernel reads its int4 weights as if they were int8. The graph reads them as they are"
+        g.warn(rules.KERNEL_FAULT, detail, "Quantize the weights to int8.")
 
 
 def packed_rows(op: Call, g: Builder) -> None:

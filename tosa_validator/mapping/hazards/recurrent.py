@@ -1,11 +1,13 @@
-"""Float recurrent cells whose weights are of a type that LiteRT does not test for, and then misreads."""
+"""Float recurrent cells with operands that LiteRT does not test, and then misreads."""
 
 from __future__ import annotations
 
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.tflite_checks.conditions.recurrent import WEIGHT_PLACES, is_diagonal, weights_at
+from tosa_validator.mapping.tflite_checks.conditions.recurrent import NORMS, WEIGHT_PLACES, is_diagonal, weights_at
+
+_FORGET_NORM = NORMS[1]
 
 
 def one_weight_type(op: Call, g: Builder) -> None:
@@ -16,3 +18,10 @@ def one_weight_type(op: Call, g: Builder) -> None:
     if any(is_diagonal(op, place) and not op.operand(place).is_float for place in places):
         detail = "LiteRT reads its quantized diagonal weights as if they were float32. The graph dequantizes them"
         g.warn(rules.KERNEL_FAULT, detail, "Leave the diagonals in float32.")
+
+
+def whole_normalization(op: Call, g: Builder) -> None:
+    """The forget gate's coefficients say whether a cell normalizes, but the kernel applies any that it finds."""
+    if not op.optional(_FORGET_NORM) and any(map(op.optional, NORMS)):
+        detail = "LiteRT normalizes only the gates that have coefficients. The graph normalizes none"
+        g.warn(rules.KERNEL_FAULT, detail, "Give every gate its coefficients, or none.")

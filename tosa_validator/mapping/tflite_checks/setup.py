@@ -12,6 +12,8 @@ from tosa_validator.mapping.tflite_checks.kernels import NOT_IN_LITERT
 
 # The modules of `conditions`, and the operators for which each is loaded.
 SUBJECTS = {
+    "broadcasting": "ADD BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL LOGICAL_AND "
+    "LOGICAL_OR MAXIMUM MINIMUM MUL NOT_EQUAL POW PRELU RIGHT_SHIFT SELECT_V2 SQUARED_DIFFERENCE SUB",
     "multipliers": "ADD ADD_N CUMSUM DEQUANTIZE DIV EQUAL GREATER GREATER_EQUAL HARD_SWISH LESS LESS_EQUAL LOG_SOFTMAX "
     "NOT_EQUAL QUANTIZE REDUCE_PROD SOFTMAX SQUARED_DIFFERENCE SUB",
     "options": "ARG_MAX ARG_MIN CONCATENATION FAKE_QUANT L2_NORMALIZATION MUL RESIZE_BILINEAR REVERSE_V2 SHAPE SLICE "
@@ -32,7 +34,7 @@ SUBJECTS = {
     "weights": "BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D EMBEDDING_LOOKUP FULLY_CONNECTED TRANSPOSE_CONV",
 }
 # These are passed over where a shape is only a stand-in.
-_OF_SHAPES = ("recurrent", "shapes")
+_OF_SHAPES = ("broadcasting", "recurrent", "shapes")
 
 
 @cache

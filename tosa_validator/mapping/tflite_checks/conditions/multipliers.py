@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 
 # The bits that kernels add below each term, by type.
 _SUM_BITS = {"INT8": 20, "UINT8": 20, "INT16": 15}
@@ -62,6 +62,10 @@ def _one_int16_scale(op: Call) -> str | None:
     return "an int16 input is quantized per channel" if several and op.operand(0).quantized else None
 
 
+def _divisor_has_one_scale(op: Call) -> str | None:
+    return "its divisor is quantized per channel" if len(op.operand(1).tensor.scales) > 1 else None
+
+
 def _second_has_a_scale(op: Call) -> str | None:
     first, second = op.operands(2)
     lacks = first.type == "INT16" and first.quantized and not second.quantized
@@ -103,6 +107,7 @@ CONDITIONS: tuple[Condition, ...] = (
     (_COMPARISONS, MICRO, _compared_scales(("INT8",), 1)),
     ("DEQUANTIZE NOT_EQUAL", LITERT, _one_int16_scale),
     ("EQUAL NOT_EQUAL", LITERT, _second_has_a_scale),
+    ("DIV", LITERT, in_type("INT32", _divisor_has_one_scale)),
     ("ADD_N", MICRO, _inputs_alike),
     ("ADD DIV SUB", MICRO, _plain_int32),
     ("REDUCE_PROD", LITERT, _signed_if_quantized),

@@ -12,7 +12,7 @@ from tosa_validator.mapping.tflite_checks.conditions.shapes import rank, stored
 
 # The places of an LSTM's operands. Those of a second direction come so many later.
 _WEIGHTS, _PROJECTION = (*range(1, 9),), (16, 17)
-_PEEPHOLES, _BIASES, _NORMS = (9, 10, 11), (12, 13, 14, 15), (20, 21, 22, 23)
+_PEEPHOLES, _BIASES, NORMS = (9, 10, 11), (12, 13, 14, 15), (20, 21, 22, 23)
 _RECURRENT = (5, 6, 7, 8)
 _CELL_WEIGHTS = (*_WEIGHTS, *_PEEPHOLES, _PROJECTION[0])
 _INPUT_GATE = (1, 5, 12)
@@ -40,7 +40,7 @@ def _if_full(test: Test) -> Test:
 
 def _integer_weights_are_stored(op: Call) -> str | None:
     """The kernel adds their rows to the biases as it is set up, unless it normalizes."""
-    biases = () if op.optional(_NORMS[-1]) else _BIASES
+    biases = () if op.optional(NORMS[-1]) else _BIASES
     return stored(*_WEIGHTS, *_PROJECTION, *biases)(op) if op.output.quantized else None
 
 
@@ -123,7 +123,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("SVDF", MICRO, _has_bias),
     ("SVDF", MICRO, in_type("INT8", _bias_has_the_scale_of_the_sums)),
     ("LSTM", LITERT, _if_full(rank((0, *_WEIGHTS), 2))),
-    ("LSTM", LITERT, _if_full(rank((*_VECTORS, *_NORMS), 1))),
+    ("LSTM", LITERT, _if_full(rank((*_VECTORS, *NORMS), 1))),
     ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _one_weight_type(1, 2)),
     ("LSTM", LITERT, _if_full(_one_weight_type(1, 2, 3, 5, 6, 7, *_PEEPHOLES, _PROJECTION[0]))),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(2, *_RECURRENT, *_PEEPHOLES)),
@@ -134,9 +134,10 @@ CONDITIONS: tuple[Condition, ...] = (
     ("UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole()),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(_SECOND_DIRECTION)),
     ("LSTM", LITERT, _if_full(_integer_weights_are_stored)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *_NORMS), 1)),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *NORMS), 1)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", MICRO, _lists_every_input(24)),
     ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _lists_every_input(12)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _lists_every_input(48)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _integer_weights_are_stored),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_WEIGHTS), 2)),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_VECTORS), 1)),

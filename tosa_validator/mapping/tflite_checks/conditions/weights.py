@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.operands import Operand
-from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, in_type
 from tosa_validator.mapping.tflite_checks.fixed_quantization import bias_scale_problem
 
 
@@ -62,6 +62,11 @@ def _int16_bias_is_wide(op: Call) -> str | None:
     )
 
 
+def _floats_are_single(op: Call) -> str | None:
+    is_mixed = any(x and x.type == "FLOAT16" for x in op.inputs)
+    return "it takes float16 weights or a float16 bias with no DEQUANTIZE before it" if is_mixed else None
+
+
 def _hybrid_is_per_channel(op: Call) -> str | None:
     weights = op.operand(1)
     if _is_hybrid(op) and (
@@ -81,6 +86,14 @@ def _hybrid_has_one_group(op: Call) -> str | None:
 def _uint8_has_one_scale(op: Call) -> str | None:
     is_refused = op.operand(0).type == "UINT8" and len(op.operand(1).tensor.scales) > 1
     return "for a uint8 input it needs weights with one scale" if is_refused else None
+
+
+def _uint8_takes_the_weights(op: Call) -> str | None:
+    x, weights, result = op.operand(0).type, op.operand(1).type, op.output.type
+    is_packed = result == "UINT8" and weights in ("INT4", "INT2")
+    if is_packed or ((x, result) == ("UINT8", "INT16") and weights != "UINT8"):
+        return f"from {x.lower()} to {result.lower()} it cannot take {weights.lower()} weights"
+    return None
 
 
 def _weights_are_whole_and_signed(op: Call) -> str | None:
@@ -127,6 +140,8 @@ CONDITIONS: tuple[Condition, ...] = (
     ("BATCH_MATMUL", LITERT, _hybrid_has_no_zero_point),
     ("EMBEDDING_LOOKUP", LITERT, _scaled_rows_become_floats),
     ("FULLY_CONNECTED", LITERT, _plain_activation),
+    ("FULLY_CONNECTED", LITERT, in_type("FLOAT32", _floats_are_single)),
     ("FULLY_CONNECTED", LITERT, _uint8_has_one_scale),
+    ("FULLY_CONNECTED", LITERT, _uint8_takes_the_weights),
     ("FULLY_CONNECTED", MICRO, _weights_have_no_zero_point),
 )
