@@ -205,6 +205,13 @@ def test_an_implied_index_vector_is_refused():
     assert NEITHER in [finding.rule for finding in trial.part.findings]
 
 
+def test_a_sequence_without_an_axis_of_steps_is_refused():
+    """Here too the runtimes read past the end of a shape."""
+    m = float_cell("UNIDIRECTIONAL_SEQUENCE_LSTM", "FLOAT32")
+    batch, _, depth = m.tensors[0].shape
+    assert [finding.rule for finding in Trial(edited(m, 0, shape=(batch, depth))).part.findings] == [NEITHER]
+
+
 def test_a_kernel_that_does_nothing_is_warned_of_and_not_refused(worker):
     m = edited(plain_model("NOT_EQUAL", PAIR, FLAGS, {}, "INT16"), 1, scale=[0.05, 0.075, 0.1], zero_point=0)
     assert judge(Trial(m), worker).kind == "rightly warned of"

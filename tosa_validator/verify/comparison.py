@@ -47,12 +47,12 @@ def _integer_gaps(got: Array, want: Array) -> Array:
     return gaps
 
 
+@np.errstate(invalid="ignore")
 def _float_gaps(got: Array, want: Array, step: float | None) -> Array:
     # Many of LiteRT's kernels clamp an infinite result to the largest finite one.
     largest = np.finfo(want.dtype).max
     got, want = (np.where(abs(x) == largest, np.copysign(inf, x), x).ravel().astype(np.float64) for x in (got, want))
     unit = step or np.abs(want[np.isfinite(want)]).max(initial=_LEAST_MAGNITUDE)
     same = (got == want) | (np.isnan(got) & np.isnan(want))
-    with np.errstate(invalid="ignore"):
-        gaps: Array = np.where(same, 0, np.nan_to_num(np.abs(got - want) / unit, nan=inf, posinf=inf))
+    gaps: Array = np.where(same, 0, np.nan_to_num(np.abs(got - want) / unit, nan=inf, posinf=inf))
     return np.rint(gaps) if step else gaps

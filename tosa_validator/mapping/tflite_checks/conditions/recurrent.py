@@ -135,6 +135,7 @@ CONDITIONS: tuple[Condition, ...] = (
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(_SECOND_DIRECTION)),
     ("LSTM", LITERT, _if_full(_integer_weights_are_stored)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *NORMS), 1)),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((0,), 3)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", MICRO, _lists_every_input(24)),
     ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _lists_every_input(12)),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _lists_every_input(48)),
