@@ -38,8 +38,9 @@ def division(op: Call, g: Builder) -> None:
     if not is_quantized(a):
         return
     shift = fixed_point(a.scale / (b.scale * op.output.scale))[1] - 1
-    dividends, divisors = _values(a), [abs(value) for value in _values(b) if value]
-    if min(_values(b), default=0) < 0:  # The kernel then negates both.
+    dividends, signed_divisors = _values(a), _values(b)
+    divisors = [abs(value) for value in signed_divisors if value]
+    if min(signed_divisors, default=0) < 0:  # The kernel then negates both.
         dividends += [-value for value in dividends]
     dividend_bits = [(~value if value < 0 else value).bit_length() for value in dividends if value]
     if not (dividend_bits and divisors):

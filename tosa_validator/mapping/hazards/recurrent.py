@@ -5,9 +5,8 @@ from __future__ import annotations
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operators.recurrent.lstm_operands import FORGET_GATE
 from tosa_validator.mapping.tflite_checks.conditions.recurrent import NORMS, WEIGHT_PLACES, is_diagonal, weights_at
-
-_FORGET_NORM = NORMS[1]
 
 
 def one_weight_type(op: Call, g: Builder) -> None:
@@ -22,6 +21,6 @@ def one_weight_type(op: Call, g: Builder) -> None:
 
 def whole_normalization(op: Call, g: Builder) -> None:
     """The forget gate's coefficients say whether a cell normalizes, but the kernel applies any that it finds."""
-    if not op.optional(_FORGET_NORM) and any(map(op.optional, NORMS)):
+    if not op.optional(NORMS[FORGET_GATE]) and any(map(op.optional, NORMS)):
         detail = "LiteRT normalizes only the gates that have coefficients. The graph normalizes none"
         g.warn(rules.KERNEL_FAULT, detail, "Give every gate its coefficients, or none.")
