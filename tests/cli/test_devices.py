@@ -17,7 +17,6 @@ from tests.engine.graphs import t
 from tosa_rules import PRESETS
 from tosa_validator import Report, UnreadableError, UsageError, supports, validate
 from tosa_validator.devices.names import device_named
-from tosa_validator.report.vela import Compilation, VelaResult
 from tosa_validator.strategies import illegal_graphs, legal_graphs
 
 LACKING = "ethos-u55.BITWISE_NOT.operator"
@@ -167,14 +166,11 @@ def test_vela_has_the_last_word_on_what_conforms(folder):
     assert [(finding.rule, report.verdict) for finding in report.findings] == [("device.not-compiled", "violates")]
 
 
-@pytest.mark.parametrize(
-    ("model", "export", "choice"),
-    [((0, 9), (0, 8), "export"), ((0, 8), (0, 8), "model"), ((1, 1), (0, 8), "export"), ((1, 1), None, "model"),
-     (None, (0, 8), "export"), (None, None, None)],
-)  # fmt: skip
-def test_which_to_compile(model, export, choice):
-    both = (Compilation(None, *each, 0) if each else Compilation("it failed") for each in (model, export))
-    assert VelaResult("5.2.0", "ethos-u55-128", None, *both, ()).choice == choice
+def test_the_export_of_a_model_is_not_advised():
+    need_vela()
+    report = validate("int.tflite", "ethos-u85", vela=True)
+    assert report.vela[0].export.is_all_on_npu and report.vela[0].choice == "model"
+    assert "Compile the .tflite" in str(report) and "was not run" in str(report)
 
 
 def test_vela_needs_a_device_and_the_extra(command, monkeypatch):

@@ -93,7 +93,8 @@ def _vela(entry: object) -> VelaResult:
         Placement(_location(_field(each, "location", dict)), _field(each, "on", str), _optional(each, "reason", str))
         for each in _items(entry, "placements", dict)
     )
-    return VelaResult(version, accelerator, _optional(entry, "part", str), model, export, placements)
+    part, choice = (_optional(entry, key, str) for key in ("part", "choice"))
+    return VelaResult(version, accelerator, part, model, export, placements, choice)
 
 
 def _compilation(entry: object) -> Compilation | None:

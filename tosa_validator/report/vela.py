@@ -37,9 +37,12 @@ class Placement(Record):
 
 
 class VelaResult(Record):
-    """For one part of a file. There is no `model` for a TOSA graph, and no `export` unless the part conforms."""
+    """For one part of a file. There is no `model` for a TOSA graph, and no `export` unless the part conforms.
 
-    __slots__ = ("version", "accelerator", "part", "model", "export", "placements")
+    `choice` is the file to compile: `model`, or `export` where there is only a graph.
+    """
+
+    __slots__ = ("version", "accelerator", "part", "model", "export", "placements", "choice")
 
     def __init__(
         self,
@@ -49,6 +52,7 @@ class VelaResult(Record):
         model: Compilation | None,
         export: Compilation | None,
         placements: tuple[Placement, ...],
+        choice: str | None,
     ) -> None:
         self.version = version
         self.accelerator = accelerator
@@ -56,12 +60,4 @@ class VelaResult(Record):
         self.model = model
         self.export = export
         self.placements = placements
-
-    @property
-    def choice(self) -> str | None:
-        """Which to compile, `model` or `export`: one that is all on the NPU, and of two such, the quicker."""
-        model, export = self.model, self.export
-        if export and export.is_all_on_npu:
-            is_as_good = model and model.is_all_on_npu and (model.cycles or 0) <= (export.cycles or 0)
-            return "model" if is_as_good else "export"
-        return "model" if model and model.error is None else None
+        self.choice = choice

@@ -36,7 +36,14 @@ def compile_part(part: CheckedPart, data: Data | None, accelerator: str) -> Vela
             export = _compile_graph(part.graph, part.device.target.version, accelerator)
     except OSError as error:
         raise UsageError(f"Vela could not be run: {error}") from None
-    return VelaResult(vela_version(), accelerator, part.name, model, export, placements)
+    return VelaResult(vela_version(), accelerator, part.name, model, export, placements, _choice(model, export))
+
+
+def _choice(model: Compilation | None, export: Compilation | None) -> str | None:
+    """Never the export of a model: nothing has run what Vela makes of it, and that lacks the model's interface."""
+    if model is not None:
+        return "model" if model.error is None else None
+    return "export" if export and export.is_all_on_npu else None
 
 
 def broken_promises(results: Iterable[VelaResult]) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from tosa_validator.report.vela import Compilation, Placement, VelaResult
 from tosa_validator.report.wording import counted, place
 
 _SHOWN = 10
+_NOT_RUN = "The compiled file was not run, and Vela can compile to wrong numbers, so compare its results on the board."
 
 
 def write_vela(page: Page, result: VelaResult, in_full: bool) -> None:
@@ -50,14 +51,9 @@ def _outcome(compiled: Compilation) -> str:
 
 
 def recommendation(result: VelaResult) -> str:
-    model, export = result.model, result.export
     if result.choice is None:
-        return "Vela has nothing here that it can compile."
-    if model is None:
-        return "Compile the graph as a .tosa file."
-    if result.choice == "export":
-        why = "takes fewer cycles" if model.is_all_on_npu else "is the one that runs wholly on the NPU"
-        return f"Compile our export, which {why}. `tosa-validate export` writes it."
-    if export and export.is_all_on_npu:
-        return "Compile the .tflite, since our export is no quicker."
-    return "Compile the .tflite." if model.is_all_on_npu else "Compile the .tflite, though part of it stays on the CPU."
+        return "Vela has nothing here that it can compile for firmware."
+    if result.model is None:
+        return f"Compile the graph as a .tosa file. {_NOT_RUN}"
+    rest = "" if result.model.is_all_on_npu else ", though part of it stays on the CPU"
+    return f"Compile the .tflite{rest}. {_NOT_RUN}"
