@@ -170,14 +170,15 @@ def test_each_way_to_insist_on_exact_forms(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "m.tflite").write_bytes(softmax(10))
 
-    def warns(*flags):
+    def is_close(*flags):
         assert run(["check", "m.tflite", "-t", U85, *flags]) == 0
         return CLOSE in capsys.readouterr().out
 
-    assert warns()
-    assert not warns("--exact")
+    assert is_close()
+    assert is_close("--accept", CLOSE)
+    assert not is_close("--exact")
     (tmp_path / "pyproject.toml").write_text("[tool.tosa-validator]\nexact = true\n")
-    assert not warns()
+    assert not is_close()
     assert not validate("m.tflite", U85, exact=True).findings
     with pytest.raises(UsageError, match="exact is true or false"):
         validate("m.tflite", U85, exact="no")

@@ -105,6 +105,8 @@ def _write_rule(page: Page, rule: Rule) -> None:
     page.line((rule.id, "bold"))
     page.line("  ", rule.meaning)
     page.line(f"  A finding is of the kind `{rule.kind}`, with the verdict `{VERDICT_OF_KIND[rule.kind]}`.")
+    if rule.minor:
+        page.line("  It asks for no action, so reports show it as a note.")
     if rule.hint:
         page.line("  ", ("hint: ", "dim"), rule.hint)
 

@@ -107,10 +107,11 @@ class Finding(Record):
     """One thing that is wrong, unsettled or worth knowing.
 
     `kind` is a key of VERDICT_OF_KIND. `detail` says what is wrong, with the actual values, and `hint` what to do.
-    An `accepted` finding stays in the report but does not count towards the verdict.
+    An `accepted` finding stays in the report but does not count towards the verdict. A `minor` one is of
+    the kind `warning` but asks for no action, so it is shown as a note.
     """
 
-    __slots__ = ("rule", "kind", "detail", "hint", "location", "accepted")
+    __slots__ = ("rule", "kind", "detail", "hint", "location", "accepted", "minor")
 
     def __init__(
         self,
@@ -120,6 +121,7 @@ class Finding(Record):
         hint: str = "",
         location: Location | None = None,
         accepted: bool = False,
+        minor: bool = False,
     ) -> None:
         require_kind(kind)
         self.rule = rule
@@ -128,6 +130,7 @@ class Finding(Record):
         self.hint = hint
         self.location = location
         self.accepted = accepted
+        self.minor = minor and kind == "warning" and not accepted
 
     @property
     def message(self) -> str:
@@ -137,8 +140,8 @@ class Finding(Record):
 
     @property
     def severity(self) -> str:
-        """`error` if this keeps the file from conforming, else `warning`, or `note` once accepted."""
-        if self.accepted:
+        """`error` if this keeps the file from conforming, else `warning`, or `note` if it is accepted or minor."""
+        if self.accepted or self.minor:
             return "note"
         return "warning" if self.kind == "warning" else "error"
 

@@ -22,12 +22,14 @@ class Rule:
     """`kind` is that of its findings. `meaning` says what holds when it is kept, and `hint` what to do when it is not.
 
     A rule is `acceptable` if all the rest of the file is still checked when it is broken, so that accepting its
-    findings hides nothing. A warning always is, and what is undecided never.
+    findings hides nothing. A warning always is, and what is undecided never. A `minor` warning gives notes.
     """
 
-    __slots__ = ("id", "kind", "meaning", "hint", "acceptable")
+    __slots__ = ("id", "kind", "meaning", "hint", "acceptable", "minor")
 
-    def __init__(self, id: str, kind: str, meaning: str, hint: str = "", *, acceptable: bool = False) -> None:
+    def __init__(
+        self, id: str, kind: str, meaning: str, hint: str = "", *, acceptable: bool = False, minor: bool = False
+    ) -> None:
         require_kind(kind)
         if acceptable and kind == "undecided":
             raise ValueError(f"{id} leaves something undecided, so it cannot be acceptable")
@@ -36,10 +38,11 @@ class Rule:
         self.meaning = meaning
         self.hint = hint
         self.acceptable = acceptable or kind == "warning"
+        self.minor = minor
 
     def finding(self, location: Location | None, detail: str, hint: str | None = None) -> Finding:
         """`hint` takes the place of the rule's own."""
-        return Finding(self.id, self.kind, detail, self.hint if hint is None else hint, location)
+        return Finding(self.id, self.kind, detail, self.hint if hint is None else hint, location, minor=self.minor)
 
     def with_kind(self, kind: str) -> Rule:
         """The same rule, for a way of breaking it that brings another verdict."""

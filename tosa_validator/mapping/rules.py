@@ -59,6 +59,7 @@ CLOSE_FORM = Rule(
     "warning",
     "The device gets a form of the operator that is several times quicker, and differs slightly from TFLite's.",
     "Pass --exact for the slower form that computes just what TFLite does.",
+    minor=True,
 )
 OVERFLOW = Rule(
     "mapping.overflow",

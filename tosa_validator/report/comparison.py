@@ -59,7 +59,7 @@ def _by_part(finding: Finding) -> Hashable:
 
 def _loosely(finding: Finding) -> Hashable:
     subject = finding.detail if is_about_a_part(finding) else finding.location and finding.location.operator
-    return finding.rule, finding.severity, subject
+    return finding.rule, finding.severity == "error", finding.accepted, subject
 
 
 def _without(

@@ -83,7 +83,8 @@ def _finding(entry: object) -> Finding:
     if location and location.operator:
         detail = detail.removeprefix(f"{location.operator}: ")
     rule, hint = _field(entry, "rule", str), _field(entry, "hint", str)
-    return Finding(rule, kind, detail, hint, location, _field(entry, "accepted", bool))
+    minor = _optional(entry, "severity", str) == "note"
+    return Finding(rule, kind, detail, hint, location, _field(entry, "accepted", bool), minor)
 
 
 def _vela(entry: object) -> VelaResult:

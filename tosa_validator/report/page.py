@@ -9,14 +9,14 @@ from tosa_validator.report.wording import printable
 # Plain text, or text with the key of its style.
 Piece = str | tuple[str, str]
 
-_RED, _GREEN, _YELLOW = "31", "32", "33"
+_RED, _GREEN, _YELLOW, _CYAN = "31", "32", "33", "36"
 _STYLES = {
     "bold": "1",
     "dim": "2",
     "conforms": _GREEN,
     "accepted": _YELLOW,
     "warning": _YELLOW,
-    "note": _YELLOW,
+    "note": _CYAN,
     "undecided": _YELLOW,
     "unchecked": "2",
     "violates": _RED,

@@ -205,6 +205,8 @@ def label(finding: Finding) -> str:
     """What sets a finding apart from a plain broken rule, or nothing."""
     if finding.accepted:
         return "accepted"
+    if finding.minor:
+        return "note"
     return "" if finding.kind == "illegal" else finding.kind
 
 

@@ -53,7 +53,7 @@ def _rule(rule: Rule | None, example: Finding) -> dict[str, Any]:
         "shortDescription": description,
         "fullDescription": description,
         "help": _text(f"{meaning} {hint}".strip()),
-        "defaultConfiguration": {"level": "warning" if example.kind == "warning" else "error"},
+        "defaultConfiguration": {"level": example.replace(accepted=False).severity},
     }
 
 

@@ -92,7 +92,9 @@ def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = Fals
 def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
     """Of one kind, those of a graph's constants come last, since a constant mostly fails for its reader's sake."""
     kinds = list(VERDICT_OF_KIND)
-    return sorted(findings, key=lambda each: (each.accepted, kinds.index(each.kind), is_constant(each.location)))
+    return sorted(
+        findings, key=lambda each: (each.accepted, kinds.index(each.kind), each.minor, is_constant(each.location))
+    )
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:

@@ -112,10 +112,9 @@ def notes(report: ReportData) -> str:
     if len(found) > 2:
         found[2:] = [counted(len(found) - 2, "more rule")]
     found += [f"for Vela: {_CHOICES[result.choice]}" for result in report.vela]
-    severities = [finding.severity for finding in report.findings]
-    if accepted := severities.count("note"):
+    if accepted := sum(finding.accepted for finding in report.findings):
         found.append(f"{accepted:,} accepted")
-    if warnings := severities.count("warning"):
+    if warnings := sum(finding.severity == "warning" for finding in report.findings):
         found.append(counted(warnings, "warning"))
     if report.assumptions:
         found.append(counted(len(report.assumptions), "assumption"))
