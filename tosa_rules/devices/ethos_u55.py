@@ -1409,7 +1409,9 @@ DEVICE = DeviceTable(
             _factor,
             "illegal",
             "It enlarges a batch of 1 by 2, 4 or 8, with half-pixel centres or with aligned corners.",
-            "Enlarge the height and the width alike, by 2, 4 or 8.",
+            "Enlarge the height and the width alike, by a factor f of 2, 4 or 8. The offset matters "
+            "too: for half-pixel centres, give each axis the scale 2f / 2, the offset 1 - f and the "
+            "border f - 1, as in [4, 2, 4, 2], [-1, -1] and [1, 1].",
         ),
         LimitTable(
             "rescaled-once",
