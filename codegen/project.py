@@ -12,9 +12,11 @@ from codegen.spec import facts
 from codegen.spec.ledger import Ledger
 from codegen.spec.model import Spec, version_key
 from codegen.spec.supplement import Supplement
-from tosa_language.constraints import load_constraints, read_toml
+from tosa_language.constraints import Constraint, load_constraints, read_toml
 from tosa_language.device_file import DeviceFile, read_device
 from tosa_language.errors import SpecError
+from tosa_language.operators import Vocabulary
+from tosa_language.type_check import check_types
 
 _Loaded = TypeVar("_Loaded")
 
@@ -57,7 +59,16 @@ class Project:
         )
 
     def rule_sets(self) -> list[RuleSet]:
-        return [self.rule_set(version) for version in self.versions()]
+        rule_sets = [self.rule_set(version) for version in self.versions()]
+        # A constraint may name a type that only one version has, so its types are checked over all of them.
+        uses: dict[Constraint, list[tuple[str, Vocabulary]]] = {}
+        for rule_set in rule_sets:
+            vocabulary = self.supplement.vocabulary(rule_set.spec)
+            for constraint, operators in rule_set.applied:
+                uses.setdefault(constraint, []).extend((name, vocabulary) for name in operators)
+        for constraint, each in uses.items():
+            check_types(constraint, each)
+        return rule_sets
 
     def imported_files(self, version: str) -> dict[str, str]:
         return {

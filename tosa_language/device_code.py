@@ -7,11 +7,12 @@ import ast
 from dataclasses import dataclass
 
 from tosa_language.constraints import Constraint, premises_of
-from tosa_language.device_file import DeviceFile, suggestion
-from tosa_language.errors import SpecError
+from tosa_language.device_file import DeviceFile
+from tosa_language.errors import SpecError, suggestion
 from tosa_language.expressions import RESERVED, Compiler, all_of, names_in, tidy
 from tosa_language.operators import Vocabulary
 from tosa_language.scope import Scope
+from tosa_language.type_check import check_types
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,11 @@ def compile_device(device: DeviceFile, vocabulary: Vocabulary) -> list[LimitCode
     for constraint in sorted(device.constraints, key=lambda each: len(waiting[each])):
         if constraint.name == "operator":
             raise SpecError(f"{constraint.place}: `operator` is the name of the rule that `operators` gives")
-        alike: dict[tuple[str, ...], list[str]] = {}
         for name in constraint.operators:
             _require_operator(name, vocabulary, constraint.place)
+        check_types(constraint, [(name, vocabulary) for name in constraint.operators])
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for name in constraint.operators:
             try:
                 alike.setdefault(_body(constraint, waiting[constraint], name, vocabulary), []).append(name)
             except SpecError as error:

@@ -1,12 +1,11 @@
 """Reads the description of a device. docs/your-own-device.md describes the file, which may come from anyone."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from tosa_language.constraints import Constraint, check_names, constraints_in, is_list_of_names, read_toml
-from tosa_language.errors import SpecError
+from tosa_language.errors import SpecError, suggestion
 
 _KEYS = ("name", "target", "operators", "prefer", "passthrough", "spellings")
 _PREFERENCES = ("exact", "speed")
@@ -75,9 +74,3 @@ def _check_header(header: dict[str, Any], rest: dict[str, Any]) -> None:
         raise SpecError('`prefer` is "exact" or "speed"')
     if not isinstance(header.get("passthrough", True), bool):
         raise SpecError("`passthrough` is true or false")
-
-
-def suggestion(word: str, known: tuple[str, ...]) -> str:
-    spelling = {each.lower(): each for each in known}
-    nearest = get_close_matches(word.lower()[:100], spelling, n=1)
-    return f" (did you mean {spelling[nearest[0]]}?)" if nearest else ""

@@ -1,6 +1,6 @@
 """What the language needs to know of an operator. The generator's facts and the generated tables both have it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -35,9 +35,14 @@ class Operator(Protocol):
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The operators and enums of one version. The values of the `numeric_enums` are numbers in expressions."""
+    """The operators and enums of one version. The values of the `numeric_enums` are numbers in expressions.
+
+    `types` are the data types of every version. `rows_of` gives an operator's legal types, one for each column.
+    """
 
     version: str
     operators: Mapping[str, Operator]
     enums: Mapping[str, Collection[str]]
     numeric_enums: Collection[str]
+    types: Collection[str]
+    rows_of: Callable[[str], Sequence[Sequence[str]]]

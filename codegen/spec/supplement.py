@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from codegen.spec.model import DEDUCE, Argument, EnumValue, OperatorSpec, Spec, Support
@@ -49,7 +50,12 @@ class Supplement:
 
     def vocabulary(self, spec: Spec) -> Vocabulary:
         operators = {operator.name: operator for operator in spec.operators}
-        return Vocabulary(spec.version, operators, spec.enums, self.numeric_enums)
+
+        @cache
+        def rows_of(name: str) -> list[tuple[str, ...]]:
+            return [row.types for row in self.rows(operators[name], spec)]
+
+        return Vocabulary(spec.version, operators, spec.enums, self.numeric_enums, [*self.deduced, "shape"], rows_of)
 
     def _corrected_argument(self, operator: OperatorSpec, argument: Argument) -> Argument:
         for each in self.argument_corrections:

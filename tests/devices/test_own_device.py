@@ -151,7 +151,7 @@ def test_a_limit_on_constants_holds_for_those_that_no_node_gives(board):
     [
         (limit("strde_y == 1"), r"\[CONV2D.mine\]: the operator has nothing named strde_y; it has .*stride_y"),
         (limit("stride_y =="), r"\[CONV2D.mine\]: .* is not an expression"),
-        (limit("stride > 1"), r"\[CONV2D.mine\]: .*compared as a list"),
+        (limit("stride > 1"), r"\[CONV2D.mine\]: .*`stride` is a list, and a number is needed"),
         (limit("OC > 1", owner="CONV_2D.mine"), r"\[CONV_2D.mine\]: .*did you mean CONV2D"),
         (limit("OC > 1", owner="CONV2D.operator"), r"\[CONV2D.operator\]: `operator` is the name"),
         (limit("OC > 1", more='wen = "OC > 1"'), r"\[CONV2D.mine\]: `wen` is not a field"),
@@ -179,10 +179,10 @@ def test_a_limit_on_constants_holds_for_those_that_no_node_gives(board):
         # Its work is bounded.
         (limit("1 << 99999999999 > 0"), r"\[CONV2D.mine\]: .*shift is by more than"),
         (limit("2 ** 99999999999 > 0"), "is not part of the constraint language"),
-        (limit("in_t * 99999999999 == 'a'"), "i8 is not a number"),
+        (limit("all(x * 99999999999 > 0 for x in [in_t, 1])"), "i8 is not a number"),
         (limit("size([in_t, 99999999999]) > 0"), "i8 is not a number"),
         (limit("c > 0", more='let.a = "1 << 100"\nlet.b = "a * a"\nlet.c = "b * b"'), "more than 128 bits"),
-        (limit("replaced(stride, 0, stride) == stride"), "is not a number"),
+        (limit("replaced(stride, 0, stride) == stride"), "a number is needed"),
         (limit("$a" * 400, more=f'each = [{{a = "{"1" * 900}"}}]'), "longer than 1,000"),
         (
             limit("OC > 1" + " and OC > 1" * 80, owner='CONV2D."$a"', more="each = [" + "{a = 'x'}," * 999 + "]"),

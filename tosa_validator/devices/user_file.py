@@ -13,6 +13,7 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.devices.bounded import bounded_function
 from tosa_validator.devices.described import described
 from tosa_validator.devices.device import Device
+from tosa_validator.graph.packing import BITS
 
 
 def load_device(path: str, base_named: Callable[[str], Device]) -> Device:
@@ -47,4 +48,8 @@ def _load(path: Path, base_named: Callable[[str], Device]) -> Device:
 def _vocabulary(version: str) -> Vocabulary:
     tables = specification(version)
     operators = {name: table for name in tables.operators if (table := operator(version, name))}
-    return Vocabulary(version, operators, tables.enums, tables.numeric_enums)
+
+    def rows_of(name: str) -> list[tuple[str, ...]]:
+        return [row.types for row in operators[name].rows]
+
+    return Vocabulary(version, operators, tables.enums, tables.numeric_enums, BITS, rows_of)
