@@ -70,14 +70,14 @@ def run_micro(model_bytes, steps):
     return worker().call(interpreters.run_micro, bytes(model_bytes), steps)
 
 
-def run_reference(graph, steps):
+def run_reference(graph, steps, state=()):
     """The outputs of each step, from Arm's reference model. `graph` is a Graph, or the bytes of a .tosa file.
 
     Fails if the model finds the graph illegal or the result unpredictable.
     """
     need_arm_tools()
     try:
-        return reference.run_reference(graph if isinstance(graph, bytes) else tosa_bytes(graph), steps)
+        return reference.run_reference(graph if isinstance(graph, bytes) else tosa_bytes(graph), steps, state)
     except RunError as error:
         raise AssertionError(f"the reference model exits without a result: {error}") from None
 
@@ -139,9 +139,11 @@ def assert_witnessed(
     assert not errors, "the model does not conform:\n" + "\n".join(errors)
 
     rng = np.random.default_rng(seed)
-    wanted = list(zip(read_model(bytes(model_bytes)).subgraphs[0].inputs, part.graph.entries[0].inputs, strict=True))
+    carriers = part.graph.entries[0].inputs[: -len(part.state) or None]
+    wanted = list(zip(read_model(bytes(model_bytes)).subgraphs[0].inputs, carriers, strict=True))
     run = [_step(wanted, inputs(rng) if callable(inputs) else inputs, rng) for _ in range(steps)]
-    results = zip((run_micro if micro else run_litert)(model_bytes, run), run_reference(part.graph, run), strict=True)
+    theirs = (run_micro if micro else run_litert)(model_bytes, run)
+    results = zip(theirs, run_reference(part.graph, run, part.state), strict=True)
     for step, (expected, actual) in enumerate(results):
         assert len(actual) == len(expected), f"the graph has {len(actual)} outputs, and the model {len(expected)}"
         for index, (want, got) in enumerate(zip(expected, actual, strict=True)):

@@ -29,9 +29,9 @@ FEATURE_ORDER: tuple[str, ...] = (
 )
 # The TOSA target of each built-in device, and the device that each of its other names stands for.
 PRESETS: dict[str, str] = {
-    "ethos-u55": "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
-    "ethos-u65": "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
-    "ethos-u85": "TOSA-1.0+INT+int16+int4+variable+controlflow+doubleround+inexactround+8k",
+    "ethos-u55": "TOSA-1.0+INT+int16+int4+doubleround+inexactround+8k",
+    "ethos-u65": "TOSA-1.0+INT+int16+int4+doubleround+inexactround+8k",
+    "ethos-u85": "TOSA-1.0+INT+int16+int4+controlflow+doubleround+inexactround+8k",
 }
 SPELLINGS: dict[str, str] = {
     "ethos-u55-128": "ethos-u55",

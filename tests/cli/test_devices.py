@@ -37,7 +37,7 @@ def files(folder):
         ("ethos-u65-512", "ethos-u65"),
         ("TOSA-1.0+INT+int16+int4+u55", "ethos-u55"),
         ("TOSA-1.0+INT+FP+u55", "ethos-u55"),
-        ("ethos-u85+variable", "ethos-u85"),
+        ("ethos-u85+int16", "ethos-u85"),
     ],
 )
 def test_spellings(text, name):

@@ -16,8 +16,8 @@ from tosa_rules import VERSIONS, TargetError, parse_target, widest_target
         ("TOSA-1.00+INT+int16", "TOSA-1.0+INT+int16"),
         ("TOSA-1.1.0+FP+mxfp", "TOSA-1.1+FP+mx-common+mx-fp4e2m1+mx-fp6e2m3+mx-fp6e3m2+mx-fp8e4m3+mx-fp8e5m2+mx-int8"),
         ("TOSA-1.1-draft+FP+mx_common", "TOSA-1.1+FP+mx-common"),
-        ("Ethos-U85+FP", "TOSA-1.0+INT+FP+int16+int4+variable+controlflow+doubleround+inexactround+8k"),
-        ("ethos-u65-512", "TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k"),
+        ("Ethos-U85+FP", "TOSA-1.0+INT+FP+int16+int4+controlflow+doubleround+inexactround+8k"),
+        ("ethos-u65-512", "TOSA-1.0+INT+int16+int4+doubleround+inexactround+8k"),
     ],
 )
 def test_spellings(text, canonical):

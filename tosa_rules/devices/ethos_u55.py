@@ -1099,7 +1099,7 @@ def _aligned_alone(call: DeviceCall) -> None:
 
 DEVICE = DeviceTable(
     "ethos-u55",
-    target="TOSA-1.0+INT+int16+int4+variable+doubleround+inexactround+8k",
+    target="TOSA-1.0+INT+int16+int4+doubleround+inexactround+8k",
     operators=(
         "ARGMAX",
         "AVG_POOL2D",
@@ -1135,9 +1135,6 @@ DEVICE = DeviceTable(
         "CAST",
         "RESCALE",
         "IDENTITY",
-        "VARIABLE",
-        "VARIABLE_READ",
-        "VARIABLE_WRITE",
     ),
     prefer="speed",
     passthrough=False,

@@ -256,7 +256,7 @@ def _before_rescale(call: DeviceCall) -> None:
 
 DEVICE = DeviceTable(
     "ethos-u85",
-    target="TOSA-1.0+INT+int16+int4+variable+controlflow+doubleround+inexactround+8k",
+    target="TOSA-1.0+INT+int16+int4+controlflow+doubleround+inexactround+8k",
     operators=None,
     prefer="speed",
     passthrough=False,

@@ -15,7 +15,7 @@ from tosa_validator.devices.names import built_in
 from tosa_validator.engine.judge import Judgement, judge
 from tosa_validator.engine.rules import UNKNOWN_DIMENSION
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph.nodes import Graph
+from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.entries import map_model
 from tosa_validator.mapping.input_shapes import open_inputs
@@ -28,10 +28,11 @@ class CheckedPart:
     """The graph of one part of a file, and its `judgement` for a device.
 
     For a model, `mapped` are the operators that the graph computes, whether or not they became any node, and
-    `resized` has the true shape of each result whose stored one is a placeholder.
+    `resized` has the true shape of each result whose stored one is a placeholder. `state` has the initial value
+    of each variable that the graph takes and gives, on a device that has none.
     """
 
-    __slots__ = ("name", "device", "graph", "judgement", "assumptions", "model", "mapped", "resized")
+    __slots__ = ("name", "device", "graph", "judgement", "assumptions", "model", "mapped", "resized", "state")
 
     def __init__(
         self,
@@ -50,6 +51,7 @@ class CheckedPart:
         self.model = model
         self.mapped = mapped
         self.resized: dict[tflite.Tensor, tuple[int, ...]] = {}
+        self.state: Sequence[Tensor] = ()
 
     @property
     def findings(self) -> list[Finding]:
@@ -98,7 +100,7 @@ def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> 
     is_named = device.name is not None
     judgement = judge(mapped.graph, device.target, options.accept, is_named)
     part = CheckedPart(device, mapped.graph, judgement, mapped.assumptions, content, mapped.operators)
-    part.resized = mapped.resized
+    part.resized, part.state = mapped.resized, mapped.state
     # A device's compiler reads the file, and so knows nothing of the shapes that were given here.
     if mapped.shapes_are_stored or is_named:
         judgement.findings += placeholder_shapes(content, mapped.resized)

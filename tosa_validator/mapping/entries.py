@@ -27,11 +27,13 @@ class MappedModel:
     """The graph's findings are TFLite's own faults and what could not be mapped. `operators` are those that were.
 
     `resized` has the true shape of each result whose stored one is a placeholder. Unless `shapes_are_stored`, that
-    may be only because the user gave other shapes for the inputs.
+    may be only because the user gave other shapes for the inputs. `state` has the initial value of each variable
+    that the first entry takes and gives, after the model's own inputs and outputs.
     """
 
-    def __init__(self, graph: Graph, assumptions: list[str], context: ModelContext) -> None:
+    def __init__(self, graph: Graph, assumptions: list[str], context: ModelContext, state: list[Tensor]) -> None:
         self.graph = graph
+        self.state = state
         self.assumptions = assumptions
         self.operators = context.mapped
         self.resized = context.resized
@@ -58,6 +60,13 @@ def map_model(
         context.shapes_are_stored = all(tensor.shape == shape for tensor, shape in given.items())
     entries = [_Entry(context, subgraph, given).map() for subgraph in subgraphs]
     entries[0].name = "main"
+    variables, state = [], []
+    if context.has_state and context.variables.are_passed:
+        from tosa_validator.mapping.passed_state import pass_state
+
+        state, *_ = [pass_state(context, entry) for entry in entries]
+    elif context.has_state:
+        variables = context.variables.declarations()
     if not g.device.is_plain:
         from tosa_validator.mapping.device_forms.chains import tabulate_chains
         from tosa_validator.mapping.device_forms.separating import separate_rescales
@@ -65,11 +74,10 @@ def map_model(
         for region in regions_within(entries):
             tabulate_chains(g, region, context.read_elsewhere)
             separate_rescales(g, region)
-    variables = context.declarations()
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))
     assumptions = list(dict.fromkeys(g.assumptions))
-    return MappedModel(Graph(entries, variables, target.version, findings=findings), assumptions, context)
+    return MappedModel(Graph(entries, variables, target.version, findings=findings), assumptions, context, state)
 
 
 def selected_entries(model: tflite.Model, key: str | None) -> list[tflite.Subgraph]:

@@ -1,6 +1,7 @@
 """A model's state as TOSA variables: its resource variables, and the tensors that it marks as variable.
 
 TOSA's variables hold bytes or floats, so a wider integer is stored as its bytes, lowest first.
+For a device that has no variables, each keeps its own type, and `passed_state.py` then takes them out of the graph.
 """
 
 from __future__ import annotations
@@ -26,16 +27,18 @@ _WIDER_FLOATS = {"bf16": "fp32", "fp8e4m3": "fp16", "fp8e5m2": "fp16"}
 class Variable:
     """Holds values like `initial`, a constant, in the type and shape of `stored`."""
 
-    def __init__(self, g: Builder, name: str, initial: Tensor) -> None:
+    def __init__(self, g: Builder, name: str, initial: Tensor, is_passed: bool) -> None:
         self.name = name
         self.initial = initial
         self.origin = g.origin
         self._version = g.target.version
         dtype, count = initial.dtype, prod(initial.shape)
         # How many bytes each value is split into, or 1.
-        self.pieces = BITS[dtype] // 8 if dtype[0] == "i" else 1
+        self.pieces = BITS[dtype] // 8 if dtype[0] == "i" and not is_passed else 1
         shape = initial.shape if len(initial.shape) <= g.max_rank else (count,)
-        if self.pieces > 1:
+        if is_passed:
+            self.stored = Tensor(dtype, shape)
+        elif self.pieces > 1:
             self.stored = Tensor("i8", (count, self.pieces))
         else:
             self.stored = Tensor("i8" if dtype == "bool" else _WIDER_FLOATS.get(dtype, dtype), shape)
@@ -102,24 +105,35 @@ class Variables:
         self.declared: dict[Hashable, Variable] = {}
         self.initial_values: dict[Hashable, Tensor] | None = None
         self.folded_subgraphs: set[int] = set()
-        self._names: set[str] = set()
+        self.are_passed = _lacks_variables(g)
         self._types: dict[Hashable, str] = {}
         handles = (op for each in model.subgraphs for op in each.operators if op.type == "VAR_HANDLE")
         # LiteRT numbers the resources as it meets them.
         resources = dict.fromkeys((op.options["container"], op.options["shared_name"]) for op in handles)
         self.resource_numbers = {resource: number for number, resource in enumerate(resources)}
-        self._resource_names: dict[Hashable, str] = {number: name for number, (_, name) in enumerate(resources)}
+        # Named ahead of their use, so that a variable has the same name in the export of each signature.
+        self._names: dict[Hashable, str] = {}
+        self._taken: set[str] = set()
+        for number, (_, name) in enumerate(resources):
+            self._name(number, name)
+        for tensor in (x for each in model.subgraphs for x in each.tensors if x.is_variable):
+            self._name(tensor, tensor.name)
 
     def declarations(self) -> list[Node]:
         return [variable.declaration() for variable in self.declared.values() if 0 not in variable.stored.shape]
 
     def declare(self, key: Hashable, initial: Tensor, name: str = "") -> Variable:
-        name = self._resource_names.get(key) or name or "variable"
-        while name in self._names:
-            name = f"{name}_{len(self._names)}"
-        self._names.add(name)
-        variable = self.declared[key] = Variable(self.g, name, initial)
+        variable = self.declared[key] = Variable(self.g, self._name(key, name), initial, self.are_passed)
         return variable
+
+    def _name(self, key: Hashable, wanted: str) -> str:
+        if key not in self._names:
+            name = wanted or "variable"
+            while name in self._taken:
+                name = f"{name}_{len(self._taken)}"
+            self._taken.add(name)
+            self._names[key] = name
+        return self._names[key]
 
     def read(self, key: Hashable, tensor: tflite.Tensor) -> Tensor:
         """The value of a variable, for a `tensor` of the model."""
@@ -159,3 +173,9 @@ class Variables:
         held = self._types.setdefault(key, tensor.type)
         if held != tensor.type:
             raise Invalid(f"its variable holds {held.lower()}, not {tensor.type.lower()}", "Convert the model again.")
+
+
+def _lacks_variables(g: Builder) -> bool:
+    """Whether this is a device that cannot keep state. A plain target is only asked whether it has the extension."""
+    read = Node("VARIABLE_READ", (), (Tensor("i8", (1,)),), {"name": "variable"})
+    return not g.device.is_plain and not (g.target.has("EXT-VARIABLE") and g.device.takes([read]))

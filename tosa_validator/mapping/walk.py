@@ -9,7 +9,7 @@ from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph.nodes import Node, Tensor
+from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import (
@@ -68,8 +68,9 @@ class ModelContext:
             self._variables = Variables(self.model, self.g)
         return self._variables
 
-    def declarations(self) -> list[Node]:
-        return self._variables.declarations() if self._variables else []
+    @property
+    def has_state(self) -> bool:
+        return bool(self._variables and self._variables.declared)
 
 
 class Walk:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import cache
 
 from tosa_validator.check.exporting import stated_graph
-from tosa_validator.check.parts import check_part
+from tosa_validator.check.parts import CheckedPart, check_part
 from tosa_validator.core.errors import ValidatorError
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.formats.tflite.reader import read_model
@@ -22,7 +22,8 @@ def find_parting(session: Session, trial: Trial, symptom: str) -> Parting:
     @cache
     def results_of_first(count: int) -> Results | None:
         try:
-            return run_reference(_export_of_first(session, count), trial.calls)
+            part = _export_of_first(session, count)
+            return run_reference(tosa_bytes(stated_graph(part, target_given=True)), trial.calls, part.state)
         except RunError:
             return None
 
@@ -50,13 +51,13 @@ def _shown(subgraph: tflite.Subgraph, count: int) -> dict[tflite.Tensor, tflite.
     }
 
 
-def _export_of_first(session: Session, count: int) -> bytes:
+def _export_of_first(session: Session, count: int) -> CheckedPart:
     model = read_model(session.data)
     subgraph = model.subgraphs[session.entry.subgraph.index]
     subgraph.operators, subgraph.outputs = subgraph.operators[:count], list(_shown(subgraph, count))
     for signature in model.signatures:
         signature.outputs = {}
-    return tosa_bytes(stated_graph(check_part(model, session.device, session.options), target_given=True))
+    return check_part(model, session.device, session.options)
 
 
 def _first_difference(session: Session, trial: Trial, count: int, actual: Results) -> Parting | None:

@@ -16,7 +16,7 @@ from tosa_validator.core import limits
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.graph.constants import Listed
-from tosa_validator.graph.nodes import Graph
+from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.verify.runs import Array, Calls, OutOfTime, Results, RunError, one_line
 from tosa_validator.verify.worker import ending
 
@@ -61,19 +61,24 @@ def tosa_bytes(graph: Graph) -> bytes:
     return file.getvalue()
 
 
-def run_reference(data: bytes, calls: Calls) -> Results:
-    """What the .tosa file `data` gives. Raises RunError if it is illegal, or its result is unpredictable."""
-    results = []
+def run_reference(data: bytes, calls: Calls, state: Sequence[Tensor] = ()) -> Results:
+    """What the .tosa file `data` gives. Raises RunError if it is illegal, or its result is unpredictable.
+
+    `state` has the initial values of its last inputs. Its last outputs replace them after each call, and are left out.
+    """
+    graph, results = read_graph(data), []
+    kept: list[Array] = [np.reshape(x.data.values(), x.shape) for x in state if x.data]
+    own = len(graph.entries[0].outputs) - len(kept)
     with tempfile.TemporaryDirectory() as folder:
         for call in calls:
-            outputs, data = _call(data, call, Path(folder))
-            results.append(outputs)
+            outputs = _call(graph, data, [*call, *kept], Path(folder))
+            data, kept = tosa_bytes(graph) if graph.variables else data, outputs[own:]
+            results.append(outputs[:own])
     return results
 
 
-def _call(data: bytes, call: Sequence[npt.ArrayLike], folder: Path) -> tuple[list[Array], bytes]:
-    """The outputs, and the file for the next call, whose variables start as this call leaves them."""
-    graph = read_graph(data)
+def _call(graph: Graph, data: bytes, call: Sequence[npt.ArrayLike], folder: Path) -> list[Array]:
+    """Gives the outputs, and makes the graph's variables start as this call leaves them."""
     entry = graph.entries[0]
     names = {
         "ifm": [tensor.name for tensor in entry.inputs],
@@ -100,7 +105,7 @@ def _call(data: bytes, call: Sequence[npt.ArrayLike], folder: Path) -> tuple[lis
     for name, node in zip(files["variable"], graph.variables, strict=True):
         initial = node.attributes["initial_value"]
         initial.data = Listed(initial.dtype, np.load(folder / name).ravel().tolist())
-    return outputs, tosa_bytes(graph) if graph.variables else data
+    return outputs
 
 
 def carried(values: npt.ArrayLike) -> Array:

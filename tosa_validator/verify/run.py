@@ -107,10 +107,10 @@ def _exported(source: Source, session: Session) -> CheckedPart:
 def _trials(
     session: Session, part: CheckedPart, arrays: list[Array] | None, seed: int, notes: list[str]
 ) -> Iterable[Trial]:
-    carriers = zip(session.entry.subgraph.inputs, part.graph.entries[0].inputs, strict=True)
+    carriers = zip(session.entry.subgraph.inputs, part.graph.entries[0].inputs, strict=False)
     shapes = [carrier.shape[:-1] if tensor.type == "COMPLEX64" else carrier.shape for tensor, carrier in carriers]
     if arrays is None:
-        return made_trials(session, shapes, bool(part.graph.variables), seed, notes)
+        return made_trials(session, shapes, bool(part.graph.variables or part.state), seed, notes)
     calls = calls_of(session.entry, arrays, shapes)
     return [Trial("the given", calls, session.run_litert(calls))]
 
@@ -124,7 +124,7 @@ def _compare(session: Session, part: CheckedPart, trials: list[Trial]) -> tuple[
     failures = []
     for trial in trials:
         try:
-            actual = run_reference(export, trial.calls)
+            actual = run_reference(export, trial.calls, part.state)
         except OutOfTime as error:
             raise RunError(f"the reference model is too slow for {_title(entry)}: {error}") from None
         except RunError as error:

@@ -17,7 +17,7 @@ from tosa_validator.mapping.walk import Walk
 
 @maps("VAR_HANDLE", also=("RESOURCE",))
 def var_handle(op: Call, g: Builder) -> Tensor:
-    """VARIABLE. An integer of more than 8 bits is stored as its bytes."""
+    """VARIABLE. An integer of more than 8 bits is stored as its bytes. See [State](#state)."""
     number = op.walk.context.variables.resource_numbers[op.options["container"], op.options["shared_name"]]
     return Tensor(op.output.dtype, (1,) * len(op.output.tensor.shape), Listed("i32", (number,)))
 
