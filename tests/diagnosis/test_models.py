@@ -190,3 +190,14 @@ def test_macs_of_each_kind_of_layer(operator, weights, result, macs):
         operands.append(chain.m.constant(np.ones(result[-1:], np.float32)))
         options = {"stride_w": 1, "stride_h": 1, "padding": "VALID"}
     assert chain.then(operator, None, *operands, shape=result, **options).check().macs == macs
+
+
+def test_for_a_device_the_requirement_is_left_to_the_full_report(tmp_path, capsys):
+    (path := tmp_path / "m.tflite").write_bytes(Chain().dense().build())
+
+    def shows_it(*flags):
+        assert run(["check", str(path), "--no-config", *flags]) == 0
+        return "requires TOSA-1.0+INT" in capsys.readouterr().out
+
+    assert not shows_it("-t", DEVICE)
+    assert shows_it("-t", DEVICE, "--operators") and shows_it("-t", "TOSA-1.0+INT+doubleround+8k")

@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from lxml import etree
 
-from tosa_validator import Finding, Location, Report, validate
+from tosa_validator import Cause, Finding, Location, Report, validate
 from tosa_validator.core.findings import VERDICT_OF_KIND
 from tosa_validator.report import json_writer as json_report
 from tosa_validator.report.operators import STATUSES
@@ -53,7 +53,6 @@ def test_sarif(reports):
     assert rules.keys() == results.keys()
     assert "shortDescription" in rules["ADD.types"]
     assert results["ADD.types"]["level"] == "error"
-    assert results["mapping.custom-operator"]["suppressions"]
     assert results["mlir.unheard-of"]["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "some%20folder/graph.mlir"},
         "region": {"startLine": 12, "startColumn": 5, "endLine": 12, "endColumn": 13},
@@ -62,11 +61,23 @@ def test_sarif(reports):
     assert not run["invocations"][0]["executionSuccessful"]
 
 
+def test_an_accepted_finding_is_no_sarif_result_since_github_would_open_an_alert():
+    accepted = Finding("MUL.types", "illegal", "wrong", accepted=True)
+    left = Finding("ADD.types", "illegal", "wrong")
+    report = Report("model.tflite", None, [accepted, left], causes=[Cause("float-io", "", (), (left,), "")])
+    (run,) = json.loads(sarif_report.render([report]))["runs"]
+    (check,) = run["artifacts"][0]["properties"]["checks"]
+    assert [result["ruleId"] for result in run["results"]] == ["ADD.types"]
+    assert [finding["rule"] for finding in check["accepted"]] == ["MUL.types"]
+    assert check["causes"][0]["findings"] == [0]
+
+
 def test_sarif_fingerprints_tell_findings_apart_and_outlast_an_edit():
     def fingerprints(*indices):
         findings = [Finding("ADD.types", "illegal", "wrong", "", Location(index, "ADD", "sum")) for index in indices]
         (run,) = json.loads(sarif_report.render([Report("model.tflite", None, findings)]))["runs"]
-        return [result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]]
+        assert all(len(result["partialFingerprints"]) == 1 for result in run["results"])
+        return [result["partialFingerprints"]["tosaValidatorFinding/v1"] for result in run["results"]]
 
     assert len(set(fingerprints(0, 1))) == 2
     assert fingerprints(0, 1) == fingerprints(5, 9)

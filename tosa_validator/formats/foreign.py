@@ -13,7 +13,10 @@ _SHORTEST_HEADER = 8
 _TELLING_LINE_ENDS = 2
 
 _TO_TFLITE = "convert it to .tflite"
-_FROM_PYTORCH = f"{_TO_TFLITE}, or lower it to .pte"
+_FROM_ONNX = f"{_TO_TFLITE} with onnx2tf"
+_FROM_TENSORFLOW = f"{_TO_TFLITE} with tf.lite.TFLiteConverter"
+_FROM_GRAPH_DEF = f"{_TO_TFLITE} with tf.compat.v1.lite.TFLiteConverter"
+_FROM_PYTORCH = f"{_TO_TFLITE} with litert-torch, or lower it to .pte with ExecuTorch"
 _TRANSFER = "damaged by a text-mode transfer ({}): copy it again as binary, and mark it `binary` in .gitattributes"
 
 # A pattern for the start of the file, and what it shows. The first match counts.
@@ -32,18 +35,21 @@ _OPENINGS = (
     (rb"7z\xbc\xaf", "a 7-Zip archive: unpack it first"),
     (rb".{257}ustar", "a tar archive: unpack it first"),
     (rb"ML\xefR", "MLIR bytecode: turn it into text with `tosa-opt FILE -o graph.mlir`"),
-    (rb"\x89HDF\r?\n", f"a Keras model in HDF5: {_TO_TFLITE}"),
+    (rb"\x89HDF\r?\n", f"a Keras model in HDF5: {_FROM_TENSORFLOW}"),
     (rb".{4}BP\d\d", "an ExecuTorch program bundled with test data: check the .pte file that it was made from"),
     (rb".{4}FT\d\d", "ExecuTorch's weights, which hold no graph: check the .pte file that goes with them"),
-    (rb".{4}ORTM", f"an ONNX Runtime model: {_TO_TFLITE}"),
+    (rb".{4}ORTM", f"an ONNX Runtime model: take the .onnx file that it was made from, and {_FROM_ONNX}"),
     (rb".{4}CIR0", "a Circle model: check the .tflite file that it was made from"),
     (rb"GGUF", f"a GGUF model: {_TO_TFLITE}"),
     (rb'.{4}\0{4}\{\s*"', "safetensors weights, which hold no graph"),
     (rb"\x93NUMPY", "a NumPy array, which holds no graph"),
     (rb"\x80[\x02-\x05]", f"a Python pickle, perhaps a PyTorch model: {_FROM_PYTORCH}"),
-    (rb"\x08\x01\x12[\x80-\xff]{0,4}[\0-\x7f]\n", f"a TensorFlow SavedModel: {_TO_TFLITE}"),
-    (rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]", f"an ONNX model: {_TO_TFLITE}"),
-    (rb"\n.{1,3}\n.{1,200}\x12.(Placeholder|Const|NoOp)", f"a TensorFlow GraphDef: {_TO_TFLITE}"),
+    (rb"\x08\x01\x12[\x80-\xff]{0,4}[\0-\x7f]\n", f"a TensorFlow SavedModel: {_FROM_TENSORFLOW}"),
+    (rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]", f"an ONNX model: {_FROM_ONNX}"),
+    (
+        rb"\n.{1,3}\n.{1,200}\x12.(Placeholder|Const|NoOp)",
+        f"a TensorFlow GraphDef: {_FROM_GRAPH_DEF}",
+    ),
     (rb"\xff\xfe.{8}T\0F\0L\0003\0", _TRANSFER.format("it was saved as UTF-16")),
     (rb"\xff\xfe|\xfe\xff", "UTF-16 text: if it is MLIR, save it as UTF-8"),
     (rb".{4}TFL[0-2]", "a TFLite model in a schema older than version 3: convert it again"),
@@ -51,10 +57,10 @@ _OPENINGS = (
     (rb"\s*[{\[]\s*[\"{]", "JSON text: if it describes a flatbuffer, compile it with `flatc --binary`"),
 )
 _ZIP_MEMBERS = (
-    (b"model.weights.h5", f"a Keras model: {_TO_TFLITE}"),
+    (b"model.weights.h5", f"a Keras model: {_FROM_TENSORFLOW}"),
     (b"data.pkl", f"a PyTorch model: {_FROM_PYTORCH}"),
     (b"archive_format", f"a program saved by torch.export: {_FROM_PYTORCH}"),
-    (b"saved_model.pb", f"a zip archive of a TensorFlow SavedModel: {_TO_TFLITE}"),
+    (b"saved_model.pb", f"a zip archive of a TensorFlow SavedModel: {_FROM_TENSORFLOW}"),
 )
 
 

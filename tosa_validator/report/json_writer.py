@@ -29,26 +29,26 @@ def result_of(report: ReportData) -> dict[str, Any]:
         "requires": report.requires,
         "drafts": list(report.drafts),
         "assumptions": list(report.assumptions),
-        "causes": causes_of(report),
+        "causes": causes_of(report, report.findings),
         "macs": report.macs,
         "failing_macs": report.failing_macs,
-        "findings": [_finding(finding) for finding in report.findings],
+        "findings": [finding_of(finding) for finding in report.findings],
         "needs": {feature: [_location(user) for user in users] for feature, users in report.needs.items()},
         "vela": [_vela(result) for result in report.vela],
         "operators": [_operator(operator) for operator in report.operators],
     }
 
 
-def causes_of(report: ReportData) -> list[dict[str, Any]]:
-    """Each names its findings by their positions in the report."""
-    positions = {id(finding): at for at, finding in enumerate(report.findings)} if report.causes else {}
+def causes_of(report: ReportData, listed: Sequence[Finding]) -> list[dict[str, Any]]:
+    """Each names its findings by their positions among the `listed`."""
+    positions = {id(finding): at for at, finding in enumerate(listed)} if report.causes else {}
     return [
         {
             "id": cause.id,
             "severity": cause.severity,
             "summary": cause.summary,
             "culprits": [_location(culprit) for culprit in cause.culprits],
-            "findings": [positions[id(finding)] for finding in cause.findings],
+            "findings": [positions[id(finding)] for finding in cause.findings if id(finding) in positions],
             "advice": cause.advice,
             "code": list(cause.code),
             "command": cause.command,
@@ -75,7 +75,7 @@ def _compilation(compiled: Compilation | None) -> dict[str, Any] | None:
     return {field: getattr(compiled, field) for field in compiled.__slots__} if compiled else None
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def finding_of(finding: Finding) -> dict[str, Any]:
     return {
         "rule": finding.rule,
         "kind": finding.kind,

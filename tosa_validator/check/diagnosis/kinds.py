@@ -81,7 +81,8 @@ UNKNOWN_SHAPE = Kind(
 )
 PLACEHOLDER_SHAPES = Kind(
     "placeholder-shapes",
-    "The model has open dimensions, and the shapes that it stores are not those that it computes. Vela trusts them.",
+    "The model has open dimensions, and the shapes that it stores are not those that it computes. Vela and "
+    "TFLite Micro trust them.",
     "Convert it with a fixed batch, or run `fix`.",
 )
 DESTROYED_TENSOR = Kind(

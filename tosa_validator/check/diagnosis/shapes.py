@@ -35,7 +35,8 @@ def placeholder_shapes(case: ModelCase) -> Iterator[Explanation]:
     if findings := case.claim(lambda finding: finding.rule == rules.PLACEHOLDER_SHAPES.id):
         summary = (
             "The model has open dimensions, and stores placeholders for some of its shapes. Vela cannot parse such a "
-            ".tflite, or compiles it for the wrong shapes."
+            ".tflite, or compiles it for the wrong shapes. TFLite Micro trusts them too, and fails or gives wrong "
+            "results."
         )
         advice = "Convert with a fixed batch, as in keras.Input(shape, batch_size=1), and no other open dimension."
         if case.is_from_torch:

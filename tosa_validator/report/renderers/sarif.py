@@ -12,7 +12,7 @@ from urllib.parse import quote
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.rules import Rule
 from tosa_validator.report.data import ReportData, rules_of
-from tosa_validator.report.json_writer import causes_of
+from tosa_validator.report.json_writer import causes_of, finding_of
 from tosa_validator.report.wording import checked_against, place, printable
 from tosa_validator.version import __version__
 
@@ -25,7 +25,7 @@ _MESSAGE_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{
 
 def render(reports: Sequence[ReportData]) -> str:
     known = {rule_id: rule for report in reports for rule_id, rule in rules_of(report).items()}
-    examples = {finding.rule: finding for report in reports for finding in report.findings}
+    examples = {finding.rule: finding for report in reports for finding in _open_findings(report)}
     by_file: dict[str, list[ReportData]] = {}
     for report in reports:
         by_file.setdefault(report.file, []).append(report)
@@ -53,14 +53,26 @@ def _rule(rule: Rule | None, example: Finding) -> dict[str, Any]:
         "shortDescription": description,
         "fullDescription": description,
         "help": _text(f"{meaning} {hint}".strip()),
-        "defaultConfiguration": {"level": example.replace(accepted=False).severity},
+        "defaultConfiguration": {"level": example.severity},
     }
 
 
 def _artifact(file: str, reports: Sequence[ReportData]) -> dict[str, Any]:
-    fields = "target", "verdict", "requires", "drafts", "assumptions", "macs", "failing_macs"
-    checks = [{field: getattr(report, field) for field in fields} | {"causes": causes_of(report)} for report in reports]
+    checks = list(map(_check, reports))
     return {"location": {"uri": _uri(Path(file))}, "roles": ["analysisTarget"], "properties": {"checks": checks}}
+
+
+def _check(report: ReportData) -> dict[str, Any]:
+    fields = "target", "verdict", "requires", "drafts", "assumptions", "macs", "failing_macs"
+    return {field: getattr(report, field) for field in fields} | {
+        "causes": causes_of(report, _open_findings(report)),
+        "accepted": [finding_of(finding) for finding in report.findings if finding.accepted],
+    }
+
+
+def _open_findings(report: ReportData) -> list[Finding]:
+    """GitHub ignores `suppressions`, and would open an alert for a result that is accepted."""
+    return [finding for finding in report.findings if not finding.accepted]
 
 
 def _results(report: ReportData) -> Iterator[dict[str, Any]]:
@@ -68,7 +80,7 @@ def _results(report: ReportData) -> Iterator[dict[str, Any]]:
     target = "" if report.verdict == "error" else f" (target: {checked_against(report)})"
     occurrences: Counter[str] = Counter()
     causes = {id(finding): cause for cause in report.causes for finding in cause.findings}
-    for finding in report.findings:
+    for finding in _open_findings(report):
         cause = causes.get(id(finding))
         identity = _identity(report, finding)
         occurrences[identity] += 1
@@ -77,9 +89,8 @@ def _results(report: ReportData) -> Iterator[dict[str, Any]]:
             "level": finding.severity,
             "message": _text((f"{cause.summary} " if cause else "") + _message(finding, target)),
             **_locations(uri, finding.location),
-            "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{occurrences[identity]}"},
-            # The standard wants this on every result or on none.
-            "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
+            # GitHub works out its own primaryLocationLineHash, and warns of any other.
+            "partialFingerprints": {"tosaValidatorFinding/v1": f"{identity}:{occurrences[identity]}"},
             "properties": {
                 "kind": finding.kind,
                 "target": report.target,
@@ -99,9 +110,7 @@ def _identity(report: ReportData, finding: Finding) -> str:
 def _message(finding: Finding, target: str) -> str:
     """Whole in itself, since a binary file has no line to show beside it."""
     text = f"{place(finding.location)}: {finding.detail}" if finding.location else finding.detail
-    return (
-        ("Accepted: " if finding.accepted else "") + text + target + (f". Hint: {finding.hint}" if finding.hint else "")
-    )
+    return text + target + (f". Hint: {finding.hint}" if finding.hint else "")
 
 
 def _locations(uri: str, where: Location | None) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
         _write_with_causes(page, report, in_full)
     else:
         write_findings(page, report.findings, in_full)
-        _write_facts(page, report, with_needs=True)
+        _write_facts(page, report, in_full)
     for result in report.vela:
         from tosa_validator.report.renderers.text_vela import write_vela
 
@@ -57,16 +57,22 @@ def _write_with_causes(page: Page, report: ReportData, in_full: bool) -> None:
     write_findings(page, (each for each in others if each.severity == "error"), in_full)
     write_causes(page, report.causes, "warning")
     write_findings(page, (each for each in others if each.severity != "error"), in_full)
-    _write_facts(page, report, with_needs=in_full or report.conforms)
+    _write_facts(page, report, in_full)
     write_advice(page, report.causes, report.conforms)
 
 
-def _write_facts(page: Page, report: ReportData, with_needs: bool) -> None:
+def _write_facts(page: Page, report: ReportData, in_full: bool) -> None:
     page.gap()
     if work := failing_work(report):
         page.line("  ", work)
     for assumption in report.assumptions:
         page.line("  assumed: ", assumption)
+    # Someone who names a device has no use for another target.
+    if in_full or report.device is None:
+        _write_requirement(page, report, with_needs=in_full or report.conforms or not report.causes)
+
+
+def _write_requirement(page: Page, report: ReportData, with_needs: bool) -> None:
     if report.requires:
         page.line("  requires ", (named_target(report, report.requires), "bold"))
     elif report.conforms:
