@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tosa_validator.graph.by_hand import literal
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
     from tosa_validator.report.causes import Cause
+    from tosa_validator.report.exported import ExportReport
     from tosa_validator.report.operators import OperatorReport
     from tosa_validator.report.report import Report
     from tosa_validator.verify.library import verify_model
@@ -35,6 +36,7 @@ __all__ = [
     "Cause",
     "Change",
     "ConformanceError",
+    "ExportReport",
     "Finding",
     "FixResult",
     "Graph",
@@ -82,6 +84,7 @@ _MODULES = {
     "graph.by_hand": ("literal",),
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
     "report.causes": ("Cause",),
+    "report.exported": ("ExportReport",),
     "report.operators": ("OperatorReport",),
     "report.report": ("Report",),
     "verify.library": ("verify_model",),

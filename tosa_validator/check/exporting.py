@@ -2,6 +2,7 @@
 
 import os
 
+from tosa_validator.check.interfaces import interface_of
 from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.run import check
@@ -14,6 +15,7 @@ from tosa_validator.formats.registry import writer_for
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.graph.traversal import regions_within
 from tosa_validator.graph.work import budgeted
+from tosa_validator.report.exported import ExportReport
 from tosa_validator.report.report import Report
 
 
@@ -31,7 +33,7 @@ class ConformanceError(ValidatorError):
 
 def export_source(
     source: Source, output: str | os.PathLike[str], device: Device | None, options: Options, with_operators: bool = True
-) -> Report:
+) -> ExportReport:
     """Raises ConformanceError if the source does not conform, and OutputError if the write fails."""
     writer = writer_for(output)
     report, parts = check(source, device, options.accepting_nothing(), with_operators)
@@ -44,9 +46,15 @@ def export_source(
         raise ConformanceError(f"nothing was written, since {report.file} does not conform ({report.verdict})", report)
     if os.fspath(output).lower().endswith(".tosa") and _lacks_values(parts[0].graph):
         raise OutputError(f"{source.name} leaves out the values of constants, and a .tosa file must hold them")
-    with budgeted(source.size), replacing(output, [source.path] if source.path else []) as file:
+    inputs = [source.path] if source.path else []
+    with budgeted(source.size), replacing(output, inputs) as file:
+        interface = interface_of(parts[0], options.signature, f"{os.fspath(output)}.state.bin")
         writer(stated_graph(parts[0], target_given=device is not None), file)
-    return report
+        if interface.state_file is not None:
+            file.flush()  # A full disk then leaves both files as they were.
+            with replacing(interface.state_file, inputs) as state_file:
+                state_file.writelines(variable.initial for variable in interface.state)
+    return ExportReport(report, interface)
 
 
 def _lacks_values(graph: Graph) -> bool:

@@ -17,6 +17,7 @@ from tosa_validator.formats.registry import writer_for
 from tosa_validator.formats.source import Data, file_name, load
 from tosa_validator.graph.by_hand import require_well_typed
 from tosa_validator.graph.nodes import Graph
+from tosa_validator.report.exported import ExportReport
 from tosa_validator.report.report import Report
 
 Given: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Graph
@@ -105,8 +106,10 @@ def export(
     exact: bool = False,
     signature: str | None = None,
     part: str | None = None,
-) -> Report:
+) -> ExportReport:
     """Write the graph that `validate` judges, as .tosa or .mlir by the suffix of `output`.
+
+    The report's `interface` has what an application needs besides: scales and zero points, and any state to keep.
 
     No finding can be accepted here, since the graph would be illegal or have a hole. Raises ConformanceError if the
     source does not conform and OutputError if the write fails, and either way leaves `output` as it was.
