@@ -110,6 +110,8 @@ IN_LITERT = {
         FAULT,
         *(single("RFFT2D", [Value("FLOAT32", (4, 4)), lengths], Value("COMPLEX64")) for lengths in ([4, 1], [1, 4])),
     ),
+    "wide LOGISTIC": (OVERFLOW, *(unary("LOGISTIC", i16(scale, 4096), 2**-15) for scale in (5.34, 5.33))),
+    "wide TANH": (OVERFLOW, *(unary("TANH", i16(scale, 4096), 2**-15) for scale in (5.34, 5.33))),
     "wide exponent": (FAULT, *(unary("EXP", i16(top / 32768, 4096), 2**-15) for top in (100, 2))),
     "steep logarithm": (FAULT, *(unary("LOG", i16(0.011, 4096), scale) for scale in (2.7e-5, 2e-3))),
     "linear LSTM": (FAULT, lstm("NONE"), lstm("TANH")),

@@ -24,6 +24,7 @@ CHECKS = (
     ("MUL PRELU SQUARED_DIFFERENCE", _QUANTIZED, "overflow:products"),
     ("REDUCE_PROD", _QUANTIZED, "overflow:running_product"),
     ("ABS LEAKY_RELU QUANTIZE RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1", _INT16, "overflow:change_of_scale"),
+    ("LOGISTIC TANH", _INT16, "overflow:sigmoid_position"),
     ("AVERAGE_POOL_2D MAX_POOL_2D", _QUANTIZED, "overflow:pool"),
     (_COMPARISONS, _ANY, "litert:comparison"),
     ("DIV", _QUANTIZED, "litert:division"),

@@ -11,6 +11,7 @@ from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of
+from tosa_validator.mapping.kernels.sigmoids import position_factor
 from tosa_validator.mapping.operands import Operand
 
 _WRAP = 1 << 31
@@ -26,7 +27,7 @@ def weighted_sums(op: Call, g: Builder) -> None:
     narrow = x.dtype == "i8" or op.options.get("quantized_bias_type") == "INT32" or bool(bias and bias.dtype == "i32")
     axis = 3 if op.type == "DEPTHWISE_CONV_2D" else 0
     factor, scales = x.scale / op.output.scale, weight.tensor.scales
-    peak: float = prod(weight.shape) // weight.shape[axis] * reach_of(weight) * reach_of(x) + _largest_bias(g, bias)
+    peak: float = sum_bound(g, x, weight, bias, axis)
     # RESCALE takes one bit less than the kernels do.
     scaled = peak * _power_above(factor * max(scales)) * 2
     if max(peak * narrow, scaled) < _WRAP:
@@ -40,6 +41,12 @@ def weighted_sums(op: Call, g: Builder) -> None:
         g.warn(rules.OVERFLOW, _SUMS, "Quantize with a 64-bit bias, or split the layer." if x.dtype == "i16" else None)
     elif scaled >= _WRAP:
         g.warn(rules.OVERFLOW, _SCALED)
+
+
+def sum_bound(g: Builder, x: Operand, weight: Operand, bias: Operand | None, axis: int) -> int:
+    """The most that a sum can be, whatever the values of the weights. `axis` is that of their output channels."""
+    depth = prod(weight.shape[:axis] + weight.shape[axis + 1 :])
+    return depth * reach_of(weight) * reach_of(x) + _largest_bias(g, bias)
 
 
 def _largest_bias(g: Builder, bias: Operand | None) -> int:
@@ -90,6 +97,13 @@ def change_of_scale(op: Call, g: Builder) -> None:
     x = op.operand(0)
     if is_quantized(x) and op.output.scale:
         _check_scaling(g, reach_of(x), x.scale / op.output.scale)
+
+
+def sigmoid_position(op: Call, g: Builder) -> None:
+    x = op.operand(0)
+    if position_factor(op.type, x.scale)[0] * reach_of(x) > _WRAP:
+        detail = f"at the input scale {x.scale:.3g}, TFLite wraps around for large inputs. The graph follows the curve"
+        g.warn(rules.OVERFLOW, detail, "Clip the input before it is quantized: the curve is level beyond 11.")
 
 
 def pool(op: Call, g: Builder) -> None:

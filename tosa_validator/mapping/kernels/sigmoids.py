@@ -16,11 +16,13 @@ from tosa_validator.mapping.kernels.rescaling import centre, divide_away, narrow
 RESULT_SCALE = 2.0**-15
 _ENTRIES_PER_UNIT = 24
 _LAST_ENTRY = 255
+# Both curves are level from this position on.
+_LEVEL = 1 << 17
 
 
 def logistic_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     """Of an i16, or an i32 that would fit one, whose step is `scale`. The result is an i16 at RESULT_SCALE."""
-    position = g.mul(centre(g, x, 0), *position_factor("LOGISTIC", scale))
+    position = _position(g, x, *position_factor("LOGISTIC", scale))
 
     def mirrored() -> Tensor:
         height = _height(g, position, 9, _LAST_ENTRY - 1)
@@ -36,7 +38,7 @@ def logistic_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
 
 def tanh_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
     """Like `logistic_int16`, since `tanh(x) = 2 * logistic(2 * x) - 1`."""
-    position = g.mul(centre(g, x, 0), *position_factor("TANH", scale))
+    position = _position(g, x, *position_factor("TANH", scale))
 
     def mirrored() -> Tensor:
         height = g.sub(_height(g, position, 8, _LAST_ENTRY), 1 << 23)
@@ -54,7 +56,15 @@ def position_factor(curve: str, scale: float) -> tuple[int, int]:
     multiplier, shift = scale * _ENTRIES_PER_UNIT * 512, 0
     while multiplier <= 32767 / 2 and shift <= 30:
         multiplier, shift = multiplier * 2, shift + 1
-    return min(int(multiplier), 65535), shift
+    return int(min(multiplier, _LEVEL)), shift
+
+
+def _position(g: Builder, x: Tensor, multiplier: int, shift: int) -> Tensor:
+    """At a coarse scale, inputs that are far out on the level part are drawn in first, so that nothing overflows."""
+    if not shift:
+        reach = _LEVEL // multiplier + 1
+        x = g.clamp(x, -reach, reach)
+    return g.mul(centre(g, x, 0), multiplier, shift)
 
 
 def _from_middle(g: Builder, position: Tensor, bits: int, last: int, dropped: int) -> Tensor | None:
