@@ -94,7 +94,35 @@ def test_a_function_of_one_8_bit_tensor_is_one_table(device):
 def test_an_int16_leaky_rectifier_needs_no_select(alpha):
     values = every_value("INT16")
     model = single("LEAKY_RELU", [quantized("INT16", values.shape)], quantized("INT16", (), 3.1), alpha=alpha)
-    assert "SELECT" not in operators(model, U55, inputs=[values])
+    assert "SELECT" not in operators(model, U55, inputs=[values], exact=True)
+
+
+@pytest.mark.parametrize(("alpha", "gain"), [(0.1, 1), (0.3, 0.99999), (-0.4, 0.71), (1.7, 0.4)])
+def test_a_close_int16_leaky_rectifier_is_one_table(alpha, gain):
+    model = single("LEAKY_RELU", [Value("INT16", (65536,), 1e-4 * gain)], Value("INT16", (), 1e-4), alpha=alpha)
+    assert operators(model, U55, inputs=[EVERY_INT16], close=1) == ["TABLE", "RESCALE"]
+
+
+def test_a_leak_that_rounding_makes_the_steeper_side_is_exact_too():
+    model = single("LEAKY_RELU", [Value("INT16", (65536,), 0.5)], Value("INT16", (), 1.0), alpha=0.9)
+    assert "MAXIMUM" not in operators(model, U55, inputs=[EVERY_INT16], exact=True)
+
+
+@pytest.mark.parametrize(
+    ("slopes", "last"), [([30] * 4, "TABLE"), ([-90, 0, 9, 99], "MAXIMUM"), ([1, 2, 3, 127], "ADD")]
+)
+def test_slopes_take_the_fewest_passes_that_they_allow(slopes, last):
+    operands = [quantized("INT8", (256, 4), offset=17), Value("INT8", (), 0.01, data=slopes)]
+    model, rows = single("PRELU", operands, quantized("INT8", (), 3.0, -30)), every_value("INT8")[:, None]
+    found = operators(model, U55, inputs=[np.repeat(rows, 4, axis=1)])
+    assert [op for op in found if op != "RESCALE"][-1] == last
+
+
+@pytest.mark.parametrize("constant", [32767, -20001, 3, 0])
+def test_an_int16_sum_with_one_constant_is_one_operator(constant):
+    operands = [Value("INT16", (65536,), 2.4e-4), Value("INT16", (), 3.1e-5, data=[constant])]
+    model = single("ADD", operands, Value("INT16", (), 2.5e-4))
+    assert len(operators(model, U55, inputs=[EVERY_INT16], exact=True)) == 4
 
 
 @pytest.mark.parametrize("type", ["INT8", "UINT8"])
@@ -104,12 +132,22 @@ def test_slopes_by_channel_need_no_select(type):
     assert "SELECT" not in operators(model, U55, inputs=[np.repeat(every_value(type)[:, None], 4, axis=1)])
 
 
-@pytest.mark.parametrize("spread", [0.7, 5.3, 8.0, 10.6, 21.2, 90.0])
+@pytest.mark.parametrize("spread", [0.7, 5.3, 8.0, 10.6, 21.2, 90.0, 5e4, 1.7e5])
 @pytest.mark.parametrize(("op", "steps"), [("LOGISTIC", 3), ("TANH", 5)])
 def test_int16_sigmoids_for_every_input(op, steps, spread):
     model = single(op, [Value("INT16", (65536,), spread / 32768)], Value("INT16", (), 2.0**-15))
     assert operators(model, U55, inputs=[EVERY_INT16], close=steps).count("TABLE") == 1
     assert operators(model, U55, inputs=[EVERY_INT16], exact=True).count("TABLE") == 2
+
+
+@pytest.mark.parametrize("scale", [5.4, 18.6, 1e6])
+@pytest.mark.parametrize(("device", "exact"), [(INT, True), (U55, True), (U55, False)])
+def test_int16_sigmoids_follow_the_curve_where_litert_wraps_around(device, exact, scale):
+    x = every_value("INT16")
+    for op, curve in (("TANH", np.tanh(x * scale)), ("LOGISTIC", (1 + np.tanh(x * scale / 2)) / 2)):
+        part = checked(single(op, [Value("INT16", x.shape, scale)], Value("INT16", (), 2.0**-15)), device, exact=exact)
+        [[got]] = run_reference(part.graph, [[x.astype(np.int16)]])
+        assert np.abs(got - 32768 * curve).max() <= 2
 
 
 @pytest.mark.parametrize("op", ["EXP", "GELU"])
@@ -276,9 +314,9 @@ def resize(op, type, size, **options):
     ("size", "mode"),
     [([8, 10], "half_pixel_centers"), ([4, 20], "half_pixel_centers"), ([16, 20], ""), ([7, 9], "align_corners")],
 )
-def test_bilinear_enlarging_is_a_convolution(size, mode, type):
-    model = resize("BILINEAR", type, size, **({mode: True} if mode else {}))
-    assert "DEPTHWISE_CONV2D" in operators(model, U55)
+def test_bilinear_enlarging_is_a_convolution_or_an_average(size, mode, type):
+    found = operators(resize("BILINEAR", type, size, **({mode: True} if mode else {})), U55)
+    assert ("DEPTHWISE_CONV2D" if mode == "half_pixel_centers" else "AVG_POOL2D") in found
 
 
 @pytest.mark.parametrize(("size", "form"), [([16, 20], "RESIZE"), ([12, 10], "TILE"), ([7, 3], "CONCAT")])
@@ -305,11 +343,13 @@ def test_a_lone_row_is_repeated_after_a_bilinear_sum(type, close):
     x = quantized(type, (1, 1, 5, 3))
     model = single("RESIZE_BILINEAR", [x, [3, 10]], Value(type, (), x.scale, x.zero_point))
     assert operators(model, U85, close=close) == ["RESIZE", "RESCALE", "TILE"]
-    assert {"DEPTHWISE_CONV2D", "TILE"} <= set(operators(model, U55))
+    assert {"AVG_POOL2D", "TILE"} <= set(operators(model, U55))
 
 
 def test_an_exact_int16_enlargement_is_a_convolution():
-    assert "DEPTHWISE_CONV2D" in operators(resize("BILINEAR", "INT16", [8, 10]), U85, exact=True)
+    assert "DEPTHWISE_CONV2D" in operators(
+        resize("BILINEAR", "INT16", [8, 10], half_pixel_centers=True), U85, exact=True
+    )
 
 
 def dilations(op, scheme, factors, device):

@@ -69,10 +69,13 @@ def map_model(
         variables = context.variables.declarations()
     if not g.device.is_plain:
         from tosa_validator.mapping.device_forms.chains import tabulate_chains
+        from tosa_validator.mapping.device_forms.edges import absorb_edges
         from tosa_validator.mapping.device_forms.separating import separate_rescales
 
         for region in regions_within(entries):
             tabulate_chains(g, region, context.read_elsewhere)
+            if g.device.fast:
+                absorb_edges(g, region, context.read_elsewhere)
             separate_rescales(g, region)
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))

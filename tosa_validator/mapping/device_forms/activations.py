@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from math import exp, tanh
+from math import ceil, exp, tanh
 
+from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.arithmetic import centred_product
 from tosa_validator.mapping.kernels.lookups import interpolate_by_table
 from tosa_validator.mapping.kernels.quantized import (
+    INT16_SEGMENT_BITS,
     exponent_of,
     is_quantized,
     reach_of,
@@ -18,12 +20,15 @@ from tosa_validator.mapping.kernels.quantized import (
     to_output,
 )
 from tosa_validator.mapping.kernels.rescaling import fixed_point, narrow, rescale, widen
+from tosa_validator.mapping.kernels.scalar_kernels import scaled
 from tosa_validator.mapping.kernels.sigmoids import RESULT_SCALE, position_factor
 from tosa_validator.mapping.operands import Operand
 
 # TFLite's own table ends here for LOGISTIC, and at half of it for TANH.
 _LEVEL_FROM = 256 / 24
 _POSITIONS_PER_UNIT = 24 * 512
+# Bounds the inputs of a rectifier that are tried one by one.
+_NEAR_BEND = 1024
 
 
 def sigmoid_by_table(op: Call, g: Builder) -> Tensor | None:
@@ -33,7 +38,7 @@ def sigmoid_by_table(op: Call, g: Builder) -> Tensor | None:
         return None
     multiplier, shift = position_factor(op.type, x.scale)
     step = multiplier / (1 << shift) / _POSITIONS_PER_UNIT
-    gain = max(int(step * 32768 * (1 + is_tanh) / _LEVEL_FROM), 1)
+    gain = min(max(int(step * 32768 * (1 + is_tanh) / _LEVEL_FROM), 1), 32767)
 
     def curve(position: float) -> float:
         real = (position - 256) * 128 * step / gain
@@ -47,11 +52,20 @@ def sigmoid_by_table(op: Call, g: Builder) -> Tensor | None:
 
 def leaky_relu_by_maximum(op: Call, g: Builder) -> Tensor | None:
     """With a slope from 0 to 1, the right side of the bend is the greater. 8 bits become a table anyway."""
-    x, alpha, output = op.operand(0), op.options["alpha"], op.output
-    if x.dtype != "i16" or not 0 <= alpha <= 1:
+    x, alpha = op.operand(0), op.options["alpha"]
+    if x.dtype != "i16" or alpha < 0 or not _leak_is_smaller(op, g, alpha, 1):
         return None
-    sides = requantize(g, x.value, x, output), _leak(op, g, x.value)
-    return narrow(g, g.binary("MAXIMUM", *(widen(g, side) for side in sides)), "i16")
+    return _by_maximum(op, g, _leak(op, g, x.value))
+
+
+def leaky_relu_by_table(op: Call, g: Builder) -> Tensor | None:
+    """One int16 TABLE, whose middle entry is the bend. It cannot follow a result that saturates."""
+    x, alpha, output = op.operand(0), op.options["alpha"], op.output
+    gain = x.scale / output.scale
+    if x.dtype != "i16" or x.zero_point or output.zero_point or gain * max(abs(alpha), 1) > 1:
+        return None
+    ends = range(-32768, 32769, 1 << INT16_SEGMENT_BITS)
+    return interpolate_by_table(g, x.value, [min(round(at * gain * (alpha if at < 0 else 1)), 32767) for at in ends])
 
 
 def leaky_relu_by_halves(op: Call, g: Builder) -> Tensor | None:
@@ -67,13 +81,48 @@ def _leak(op: Call, g: Builder, value: Tensor) -> Tensor:
     return scale_to(g, value, factor, reach_of(x), output.dtype, x.zero_point, output.zero_point)
 
 
+def prelu_by_maximum(op: Call, g: Builder) -> Tensor | None:
+    """Like `leaky_relu_by_maximum`, for slopes of up to 1. If they are all the same, it becomes a table."""
+    x, alpha = op.operands(2)
+    slopes = alpha.value.data
+    if not is_quantized(x) or alpha.dtype != x.dtype or slopes is None:
+        return None
+    g.spend(slopes.count // limits.MAX_GLANCED_VALUES)
+    if not _leak_is_smaller(op, g, alpha.scale, int(slopes.bounds()[1]) - alpha.zero_point):
+        return None
+    return _by_maximum(op, g, _sloped(op, g, x))
+
+
+def _leak_is_smaller(op: Call, g: Builder, scale: float, steps: int) -> bool:
+    """Whether, once both sides are rounded, a slope of `steps * scale` is nowhere steeper than the other side."""
+    gain = op.operand(0).scale / op.output.scale
+    # Rounding moves each side by less than a step, so it can swap them only near the bend.
+    if steps * scale > 1 or (steps > 0 and _NEAR_BEND * gain * (1 - steps * scale) < 2):
+        return False
+    if steps <= 0 or not g.rounds_twice:
+        return True
+    usual, leak = fixed_point(gain), fixed_point(gain * scale)
+    near = ceil(2 / (gain * (1 - steps * scale)))
+    g.spend(near >> 5)
+    return all(abs(scaled(x * steps, *leak)) <= abs(scaled(x, *usual)) for x in range(-near, near + 1))
+
+
+def _by_maximum(op: Call, g: Builder, leak: Tensor) -> Tensor:
+    x, output = op.operand(0), op.output
+    return narrow(g, g.binary("MAXIMUM", widen(g, requantize(g, x.value, x, output)), widen(g, leak)), output.dtype)
+
+
 def prelu_by_halves(op: Call, g: Builder) -> Tensor | None:
-    (x, alpha), output = op.operands(2), op.output
+    x, alpha = op.operands(2)
     if not is_quantized(x) or alpha.dtype != x.dtype:
         return None
-    product = centred_product(g, Operand(x.tensor, g.clamp(x.value, -32768, x.zero_point)), alpha)
-    leak = to_output(g, product, x.scale * alpha.scale / output.scale, reach_of(x) * reach_of(alpha), output)
-    return _by_halves(op, g, leak, "ADD")
+    return _by_halves(op, g, _sloped(op, g, Operand(x.tensor, g.clamp(x.value, -32768, x.zero_point))), "ADD")
+
+
+def _sloped(op: Call, g: Builder, x: Operand) -> Tensor:
+    alpha, output = op.operand(1), op.output
+    scale, reach = x.scale * alpha.scale / output.scale, reach_of(x) * reach_of(alpha)
+    return to_output(g, centred_product(g, x, alpha), scale, reach, output)
 
 
 def _by_halves(op: Call, g: Builder, leak: Tensor, joining: str) -> Tensor:

@@ -9,6 +9,7 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.kernels.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
 from tosa_validator.mapping.kernels.rescaling import activate, fixed_point, narrow, rescale_by, widen
+from tosa_validator.mapping.kernels.scalar_kernels import scaled
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
 
@@ -58,10 +59,10 @@ def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
     *operand_factors, last = factors
     for position, (x, (multiplier, shift)) in enumerate(zip(op.operands(2), operand_factors, strict=True)):
         if g.rounds_twice and shift > 31 and multiplier % (1 << (shift - HEADROOM[x.dtype])):
-            if x.dtype != "i8" or not last[0] or last[1] <= 31:
-                return None
-            sign = -1 if op.type == "SUB" and position else 1
-            nudged = _equivalent((multiplier, shift), x.zero_point, sign, _edges(last, op.output.zero_point))
+            nudged = _for_one_value(x, (multiplier, shift))
+            if nudged is None and x.dtype == "i8" and last[0] and last[1] > 31:
+                sign = -1 if op.type == "SUB" and position else 1
+                nudged = _equivalent((multiplier, shift), x.zero_point, sign, _edges(last, op.output.zero_point))
             if nudged is None:
                 return None
             operand_factors[position] = nudged, shift
@@ -95,6 +96,16 @@ def _sum(op: Call, g: Builder, factors: list[Factor], last: Factor) -> Tensor:
     )
     result = scale_to(g, g.binary(op.type, a, b), last, SUM_REACH[output.dtype], output.dtype, 0, output.zero_point)
     return activate(g, result, op.options["fused_activation_function"], output)
+
+
+def _for_one_value(x: Operand, factor: Factor) -> int | None:
+    """For an operand that is one constant, a multiplier with which one rounding gives what two do."""
+    data, (multiplier, shift) = x.value.data, factor
+    if data is None or data.count != 1:
+        return None
+    value = (data.values()[0] - x.zero_point) << HEADROOM[x.dtype]
+    nudged: int = round((scaled(value, multiplier, shift) << shift) / value) if value else multiplier
+    return nudged if nudged < 1 << 31 else None
 
 
 def _equivalent(factor: Factor, zero_point: int, sign: int, edges: list[int]) -> int | None:

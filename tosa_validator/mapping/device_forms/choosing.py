@@ -19,6 +19,7 @@ from tosa_validator.mapping.device_forms.closeness import errors_with
 # Several times cheaper than any exact form. With each go the most steps by which it differs from TFLite.
 CLOSE: dict[str, tuple[int, tuple[str, ...]]] = {
     "ADD": (1, ("arithmetic.int16_sum_in_one_step",)),
+    "LEAKY_RELU": (1, ("activations.leaky_relu_by_table",)),
     "LOGISTIC": (3, ("activations.sigmoid_by_table",)),
     "RESIZE_BILINEAR": (1, ("resizing.int16_bilinear_rounded_up",)),
     "SOFTMAX": (1, ("softmax.by_division", "softmax.by_table_of_reciprocals")),
@@ -36,8 +37,12 @@ CHEAPER: dict[str, tuple[str, ...]] = {
     "MEAN": ("reductions.by_convolution",),
     "MINIMUM": ("arithmetic.extreme",),
     "MUL": ("arithmetic.product",),
-    "PRELU": ("activations.prelu_by_halves",),
-    "RESIZE_BILINEAR": ("resizing.bilinear_with_a_shift", "resizing.int16_bilinear_by_convolution"),
+    "PRELU": ("activations.prelu_by_maximum", "activations.prelu_by_halves"),
+    "RESIZE_BILINEAR": (
+        "resizing.bilinear_with_a_shift",
+        "resizing.bilinear_by_pooling",
+        "resizing.int16_bilinear_by_convolution",
+    ),
     "SUB": ("arithmetic.sum_in_one_step",),
     "SUM": ("reductions.by_convolution",),
     "TRANSPOSE_CONV": ("transposed.by_phases",),

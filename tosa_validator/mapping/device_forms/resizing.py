@@ -5,6 +5,7 @@ from __future__ import annotations
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.device_forms.windows import window_sums
 from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
 from tosa_validator.mapping.operators.movement.resizing import (
@@ -73,6 +74,21 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
         rescale(g, sums, 1 / total, "i8", once=True) if x.type == "UINT8" else divide_away(g, sums, total, x.dtype)
     )
     return _repeats_of(g, blended, height, width)
+
+
+def bilinear_by_pooling(op: Call, g: Builder) -> Tensor | None:
+    """Unless pixels are centred, that window is a plain average. Its padding counts for nothing, so needs no edges."""
+    x, (height, width) = op.operand(0), resized_axes(op)
+    down, across = _factor(height), _factor(width)
+    if not (down and across) or down == across == 1 or height.half_pixel_centers:
+        return None
+    image, shape = _repeated(g, x.value, down, across), (x.shape[0], height.count, width.count, x.shape[3])
+    pad = 0, height.count + down - 1 - image.shape[1], 0, width.count + across - 1 - image.shape[2]
+    if min(pad) < 0 or not g.target.offers("AVG_POOL2D", x.dtype):
+        return None
+    zero = g.scalar(x.dtype, -UINT8_OFFSET if x.type == "UINT8" else 0)
+    window = {"kernel": (down, across), "stride": (1, 1), "pad": pad, "acc_type": g.accumulator("AVG_POOL2D", x.dtype)}
+    return _repeats_of(g, g.op("AVG_POOL2D", (image, zero, zero), x.dtype, shape, **window), height, width)
 
 
 def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
