@@ -68,7 +68,7 @@ def test_an_attribute_has_its_own_type(right, wrong):
     assert (rules(right), rules(wrong)) == ([], ["mlir.attribute"])
 
 
-@pytest.mark.parametrize("element", ["si8", "ui8", "!quant.uniform<i8:f32, 0.5>"])
+@pytest.mark.parametrize("element", ["ui8", "!quant.uniform<i8:f32, 0.5>"])
 def test_a_value_is_used_at_the_type_that_it_has(element):
     other = f"tensor<2x{element}>"
     used = function(f"%0 = tosa.identity %x : ({other}) -> {other}", f"%x: {I8}")

@@ -37,6 +37,16 @@ def test_regions_and_variables_survive_and_the_target_is_stated():
     assert outline(read(through_tosa_opt(text))) == outline(graph)
 
 
+@pytest.mark.parametrize("target", ["TOSA-1.0+INT+8k", "TOSA-1.0+INT+FP", "TOSA-1.1+FP"])
+def test_a_target_with_no_extension_is_stated_with_no_empty_list(target):
+    graph = giving(Listed("i8", [1]), (1,))
+    graph.target, graph.version = target, target[5:8]
+    text = written(graph)
+    assert b"extensions" not in text
+    for each in text, through_tosa_opt(text):
+        assert (validate(each).target, read(each).version) == (target, graph.version)
+
+
 @pytest.mark.parametrize("dtype", sorted(packing.BITS.keys() - {"shape"}))
 def test_constants_of_every_type_keep_their_values(dtype):
     rng = random.Random(dtype)

@@ -70,7 +70,7 @@ class AttributeParser:
         if number := scanner.take(_NUMBER):
             return Number(literals.joined(number[1]), self._optional_type())
         if scanner.peek(TYPE_START):
-            return self._types.function_type() if scanner.sees(b"(") else self._types.type()
+            return self._types.function_type() if self._types.sees_function_type() else self._types.type()
         if word := scanner.take(WORD):
             return self._after_word(word[1], word.start())
         if scanner.sees(b"["):

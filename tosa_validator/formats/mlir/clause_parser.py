@@ -65,7 +65,10 @@ class ClauseParser:
 
     def properties(self, op: Operation) -> None:
         if self._scanner.accept(b"<"):
-            self._add_attributes(op, self._attributes.dictionary())
+            start, properties = self._scanner.position, self._attributes.attribute()  # It may be an alias.
+            if not isinstance(properties, dict):
+                self._scanner.fail("an operation's properties are a dictionary", start)
+            self._add_attributes(op, properties)
             self._scanner.expect(b">")
 
     def keyword_dictionary(self, op: Operation) -> None:

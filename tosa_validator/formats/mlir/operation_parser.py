@@ -150,9 +150,11 @@ class OperationParser:
         op.operands = [self._clauses.use(), *(use for _, use in self._clauses.assignments())]
         if scanner.accept(b":"):
             op.operand_types = [self._types.type()]
-            if scanner.sees(b"("):
-                op.operand_types += scanner.enclosed(b"(", self._types.type)
-        op.result_types = self._types.results() if scanner.accept(b"->") else []
+        if op.operand_types and self._types.sees_function_type():
+            signature = self._types.function_type()
+            op.operand_types, op.result_types = op.operand_types + signature.inputs, signature.results
+        else:
+            op.result_types = self._types.results() if scanner.accept(b"->") else []
         op.regions.append((yield self._region()))
         if scanner.accept_word(b"else"):
             op.regions.append((yield self._region()))

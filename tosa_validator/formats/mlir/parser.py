@@ -51,8 +51,7 @@ class Parser:
         if name in (self._types.aliases if sigil == b"!" else self._attributes.aliases):
             self._scanner.fail(f"the alias {excerpt(sigil + name)} is defined twice", start)
         if sigil == b"!":
-            # Scales are a constant's values, which each use of the alias would decode anew.
-            self._types.aliases[name] = self._types.type()._replace(scales=b"")
+            self._types.define(name)
         elif location := self._attributes.optional_location():
             self._attributes.aliases[name] = Ignored()
             self.locations[name] = location

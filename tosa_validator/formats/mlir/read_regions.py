@@ -16,7 +16,7 @@ from tosa_validator.formats.mlir.open_sizes import settle_sizes
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Reading
 from tosa_validator.formats.mlir.scanner import excerpt
-from tosa_validator.formats.mlir.syntax import Block, Elements, Operation, Type
+from tosa_validator.formats.mlir.syntax import SIGNED, Block, Elements, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
 from tosa_validator.formats.mlir.variables import VARIABLE_OPERATORS
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node, Region, Tensor
@@ -92,9 +92,10 @@ class RegionReader:
             if is_before_1_0(op):
                 self._reading.before_1_0.append(at)
             try:
-                self._complete(node, op, [type for _, type in operands], at)
+                types = [type for _, type in operands]
+                self._complete(node, op, types, at)
                 if op.regions:
-                    yield from self._nest(node, op, at)
+                    yield from self._nest(node, op, types, at)
             except FaultError as error:
                 self._reading.findings.append(error.fault.at(at))
                 # Under its dotted name the engine passes over it, as over another dialect's operator.
@@ -131,16 +132,19 @@ class RegionReader:
         node.attributes = reader.read(op.attributes)
         if node.op in VARIABLE_OPERATORS:
             self._reading.findings += self._reading.variables.settle(node, op)
-        conventions.check_signs(self._reading, node, operands, results, at)
+        conventions.check_variants(self._reading, node, operands, results, at)
 
-    def _nest(self, node: Node, op: Operation, at: Location) -> Nested[None]:
+    def _nest(self, node: Node, op: Operation, operands: list[Type], at: Location) -> Nested[None]:
         names = [name for name, each in (attribute_arguments(node.op) or {}).items() if each.kind == "graph"]
         if len(op.regions) != len(names):
             detail = f"the operator has {len(op.regions)} regions, and takes {len(names)}"
             raise FaultError(rules.STRUCTURE, detail, "Only COND_IF and WHILE_LOOP have regions, two each.")
+        signatures = []
         for name, blocks in zip(names, op.regions, strict=True):
             inner = RegionReader(self._reading, f"{name} at line {op.line}", self._scope)
             node.attributes[name] = yield inner.read(blocks or [Block([], [])], YIELD, at)
+            signatures.append(([type for _, type in blocks[0].arguments] if blocks else [], inner.returned or []))
+        conventions.check_carried(self._reading, node.op, (operands, op.result_types or []), signatures, at)
 
     def _refuse(self, op: Operation, at: Location) -> None:
         if op.name in _STRUCTURE:
@@ -176,6 +180,8 @@ def check_types(types: Sequence[Type]) -> None:
         if not type.is_tosa and type != UNKNOWN_TYPE:
             hint = "TOSA's values are tensors." if type.bare else "Convert it to one of TOSA's element types."
             raise FaultError(rules.TYPE, f"{type} is not a type of TOSA", hint)
+        if type.variant == SIGNED:
+            raise FaultError(rules.TYPE, f"{type} is not a type of the TOSA dialect", f"Write {type.dtype} instead.")
 
 
 def _plain_values(op: Operation) -> Elements | None:
@@ -183,7 +189,7 @@ def _plain_values(op: Operation) -> Elements | None:
     values = op.attributes.get("values")
     if not isinstance(values, Elements) or len(op.attributes) > 1 or op.operands or op.result_types != [values.type]:
         return None
-    return values if values.type.is_tosa and not values.type.scales else None
+    return values if values.type.is_tosa and not values.type.scales and values.type.variant != SIGNED else None
 
 
 def _results(op: Operation) -> list[Value]:

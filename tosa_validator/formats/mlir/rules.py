@@ -24,7 +24,8 @@ DUPLICATE_NAME = Rule(
 TYPE_MISMATCH = Rule(
     "mlir.type-mismatch",
     "illegal",
-    "A value has the same type where it is defined, where it is used and in a signature.",
+    "A value has the same type where it is defined, where it is used and in a signature. Tensors that an operator "
+    "needs to be of one type do not differ in being unsigned or quantized.",
     "Give both the same type.",
 )
 TYPE = Rule(

@@ -1,4 +1,4 @@
-"""A module's `tosa.target_env` attribute, to and from a target."""
+"""The attributes in which a module states its target."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.formats.mlir.syntax import Attribute
 
 TARGET_ATTRIBUTE = "tosa.target_env"
+# `tosa.target_env` cannot say "no extensions" to every tool: IREE and Arm's model converter cannot parse `[]`, and
+# tosa-opt's validation refuses `[none]`. So such a target is stated in an attribute of our own, which they pass over.
+_OWN_ATTRIBUTE = "tosa_validator.target"
 # tosa-translate keeps here the version that a .tosa file stated.
 _FILE_VERSION_ATTRIBUTE = "tosa.fbs_version"
 # MLIR's one extension for all that the draft splits into EXT-MX-*.
@@ -16,7 +19,12 @@ _LONGEST_LIST = 100
 
 def stated_version(attributes: dict[str, Attribute]) -> str | None:
     environment = attributes.get(TARGET_ATTRIBUTE)
-    stated = _version(environment) if isinstance(environment, dict) else _word(attributes.get(_FILE_VERSION_ATTRIBUTE))
+    if isinstance(environment, dict):
+        stated = _version(environment)
+    elif _OWN_ATTRIBUTE in attributes:
+        stated = _word(attributes[_OWN_ATTRIBUTE]).partition("+")[0].removeprefix("TOSA-")
+    else:
+        stated = _word(attributes.get(_FILE_VERSION_ATTRIBUTE))
     version = ".".join(stated.split(".")[:2])
     return version if version in VERSIONS else None
 
@@ -24,7 +32,7 @@ def stated_version(attributes: dict[str, Attribute]) -> str | None:
 def stated_target(attributes: dict[str, Attribute]) -> str | None:
     """The words as they stand: whether they make a target is for `parse_target` to say, if the target is needed."""
     if TARGET_ATTRIBUTE not in attributes:
-        return None
+        return _word(attributes[_OWN_ATTRIBUTE]) if _OWN_ATTRIBUTE in attributes else None
     environment = attributes[TARGET_ATTRIBUTE]
     if not isinstance(environment, dict):
         environment = {}
@@ -35,17 +43,21 @@ def stated_target(attributes: dict[str, Attribute]) -> str | None:
     return "+".join([f"TOSA-{version or _version(environment)}", *dict.fromkeys(words)])
 
 
-def attribute_text(target: Target) -> str:
+def stating(target: Target) -> dict[str, str]:
+    """The text of each attribute, by its name."""
     names = sorted(feature.lower().replace("-", "_") for feature in target.features)
     profiles = [name for name in names if name.startswith("pro_")]
     extensions = [name.removeprefix("ext_") for name in names if name.startswith("ext_")]
+    if not extensions:
+        return {_OWN_ATTRIBUTE: f'"{target}"'}
     if any(name.startswith("mx_") for name in extensions):
         extensions.append(_ALL_MX)
     version = f"{target.version}.draft" if target.draft else target.version
-    return (
+    text = (
         f'#{TARGET_ATTRIBUTE}<specification_version = "{version}", level = "{target.level.lower()}", '
         f"profiles = [{', '.join(profiles)}], extensions = [{', '.join(extensions)}]>"
     )
+    return {TARGET_ATTRIBUTE: text}
 
 
 def _version(environment: dict[str, Attribute]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from tosa_validator.core.limits import MAX_RANK
+from tosa_validator.formats.budget import Budget
 from tosa_validator.formats.mlir import spelling
 from tosa_validator.formats.mlir.scanner import BLANKS, OPAQUE_NAME, STRING_BODY, SUFFIX_TEXT, Scanner, excerpt, token
 from tosa_validator.formats.mlir.syntax import QUANTIZED, SIGNED, FunctionType, Type
@@ -26,6 +27,10 @@ _BLOCK_SCALED_DTYPES = {spelt: dtype for dtype, spelt in spelling.BLOCK_SCALED.i
 _INTEGER = re.compile(r"(u|ui|si|i)(\d+)")
 _LONGEST_SHAPE = 16 * MAX_RANK
 _LARGEST_DIMENSION = (1 << 63) - 1
+_FUNCTION = Type("function", bare=True)
+# The least text that a type takes in a list.
+_TYPE_BYTES = 4
+_EXCESS = "with its function types spelt out at each use, the text would be over {} times as long"
 
 
 class TypeParser:
@@ -33,7 +38,21 @@ class TypeParser:
         self._scanner = scanner
         self._types: dict[bytes, Type] = {}
         self._signatures: dict[bytes, FunctionType] = {}
+        self._function_aliases: dict[bytes, FunctionType] = {}
+        self._budget = Budget(len(scanner.data), _EXCESS)
         self.aliases: dict[bytes, Type] = {}
+
+    def define(self, alias: bytes) -> None:
+        """Reads the type that an alias stands for."""
+        if self.sees_function_type():
+            self._function_aliases[alias], self.aliases[alias] = self.function_type(), _FUNCTION
+        else:
+            # Scales are a constant's values, which each use of the alias would decode anew.
+            self.aliases[alias] = self.type()._replace(scales=b"")
+
+    def sees_function_type(self) -> bool:
+        alias = self._scanner.peek(_DIALECT_TYPE)
+        return alias[1] in self._function_aliases if alias else self._scanner.sees(b"(")
 
     def type(self) -> Type:
         return self._scanner.recall(_SIMPLE_TYPE, self._types, self._any_type)
@@ -46,9 +65,18 @@ class TypeParser:
         return self._scanner.recall(_SIMPLE_SIGNATURE, self._signatures, self._function_type)
 
     def _function_type(self) -> FunctionType:
+        if alias := self._scanner.take(_DIALECT_TYPE):
+            return self._aliased_function(alias[1], alias.start())
         inputs = self._scanner.enclosed(b"(", self.type)
         self._scanner.expect(b"->")
         return FunctionType(inputs, self.results())
+
+    def _aliased_function(self, alias: bytes, start: int) -> FunctionType:
+        if alias not in self._function_aliases:
+            self._scanner.fail(f"!{excerpt(alias)} is not the alias of a function type", start)
+        function = self._function_aliases[alias]
+        self._budget.spend(_TYPE_BYTES * (len(function.inputs) + len(function.results)))
+        return function
 
     def results(self) -> list[Type]:
         return self._scanner.enclosed(b"(", self.type) if self._scanner.sees(b"(") else [self.type()]
@@ -67,7 +95,7 @@ class TypeParser:
             scanner.skip_brackets()
         else:
             self._any_type()
-        return Type("function", bare=True)
+        return _FUNCTION
 
     def _tensor(self) -> Type:
         scanner = self._scanner

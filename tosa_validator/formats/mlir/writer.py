@@ -44,8 +44,7 @@ class ModuleBuilder:
         for node in self._graph.variables:
             self._declare(node)
         functions = [self._function(region, region.name if index else "main") for index, region in enumerate(entries)]
-        attributes = {target_env.TARGET_ATTRIBUTE: target_env.attribute_text(self._target)}
-        return Module(attributes, self._variables, functions)
+        return Module(target_env.stating(self._target), self._variables, functions)
 
     def _declare(self, node: Node) -> None:
         attributes = self._attributes(node)
