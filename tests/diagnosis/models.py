@@ -75,7 +75,14 @@ def placeholders():
     return chain.then("RESHAPE", None, rows, shape=(1, 1), details={"signature": (-1, -1)})
 
 
-def masked(scale):
+SCORES = {"scale": 1 / 256, "zero_point": -128}
+
+
+def offset(scale):
     chain = Chain().dense()
-    mask = chain.m.constant(np.full((1, 8), -127), "INT8", scale=scale)
-    return chain.then("ADD", None, mask, details={"scale": scale})
+    constant = chain.m.constant(np.full((1, 8), -127), "INT8", scale=scale)
+    return chain.then("ADD", None, constant, details={"scale": scale})
+
+
+def masked(scale):
+    return offset(scale).then("SOFTMAX", details=SCORES, beta=1.0)

@@ -201,3 +201,8 @@ def test_for_a_device_the_requirement_is_left_to_the_full_report(tmp_path, capsy
 
     assert not shows_it("-t", DEVICE)
     assert shows_it("-t", DEVICE, "--operators") and shows_it("-t", "TOSA-1.0+INT+doubleround+8k")
+
+
+def test_the_command_keeps_the_options_that_shape_the_graph():
+    (cause,) = float_io().check(exact=True, rounding="single").causes
+    assert "--rounding single --exact" in cause.command

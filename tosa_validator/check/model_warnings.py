@@ -40,7 +40,9 @@ def _changing_shape(model: Model, op: Operator, detail: str) -> list[Finding]:
 
 def destroyed_tensors(model: Model) -> list[Finding]:
     tensors = (tensor for subgraph in model.subgraphs for tensor in subgraph.tensors)
-    if not any(tensor.data is None and tensor.scales and tensor.scales[0] > _COARSE_SCALE for tensor in tensors):
+    is_coarse = any(tensor.data is None and tensor.scales and tensor.scales[0] > _COARSE_SCALE for tensor in tensors)
+    joins = (op for subgraph in model.subgraphs for op in subgraph.operators if op.type in ("CONCATENATION", "PACK"))
+    if not is_coarse and not any(result.scales for op in joins for result in op.outputs):
         return []
     from tosa_validator.check import coarse_scales
 

@@ -1,6 +1,7 @@
 """The rules about a file as a whole."""
 
 from tosa_validator.core.rules import Rule
+from tosa_validator.mapping.rules import COSTLY_LOOK_UP
 
 UNREADABLE = Rule(
     "file.unreadable",
@@ -27,10 +28,10 @@ PLACEHOLDER_SHAPES = Rule(
 DESTROYED_TENSOR = Rule(
     "model.destroyed-tensor",
     "warning",
-    "No result has a scale so large that the whole range of an operand falls within one step.",
-    "Keep huge values, such as a mask of -1e9, out of the model, and quantize it again.",
+    "No result has a scale so large that the whole range of an operand falls within one step, or in a join, a few.",
+    "Keep values of very different sizes out of one tensor, and quantize the model again.",
 )
-DIAGNOSED_WARNINGS = (PLACEHOLDER_SHAPES.id, DESTROYED_TENSOR.id)
+DIAGNOSED_WARNINGS = (PLACEHOLDER_SHAPES.id, DESTROYED_TENSOR.id, COSTLY_LOOK_UP.id)
 NOT_COMPILED = Rule(
     "device.not-compiled",
     "illegal",

@@ -18,10 +18,11 @@ class Part:
     `findings` are what the file around it says about it. With no `content`, it is something that can be named but
     not checked, and those findings are all there is. `method` is the method of a program that it belongs to.
 
-    `before_1_0` are the operators that are written as they were before that version of TOSA.
+    `before_1_0` are the operators that are written as they were before that version of TOSA. `npus` are those
+    that its delegates are already compiled for.
     """
 
-    __slots__ = ("content", "name", "findings", "method", "before_1_0")
+    __slots__ = ("content", "name", "findings", "method", "before_1_0", "npus")
 
     def __init__(
         self,
@@ -36,6 +37,7 @@ class Part:
         self.findings = findings
         self.method = method
         self.before_1_0 = before_1_0
+        self.npus: Sequence[str] = ()
 
 
 @contextmanager

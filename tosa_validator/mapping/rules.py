@@ -61,6 +61,12 @@ CLOSE_FORM = Rule(
     "Pass --exact for the slower form that computes just what TFLite does.",
     minor=True,
 )
+COSTLY_LOOK_UP = Rule(
+    "mapping.costly-look-up",
+    "warning",
+    "On a device, no floating-point section becomes a GATHER from a large table, which reads one element at a time.",
+    "Have the quantization cover the operator, or use other operators there.",
+)
 OVERFLOW = Rule(
     "mapping.overflow",
     "warning",

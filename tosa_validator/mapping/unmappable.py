@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tosa_validator.formats.ethos_u import npu_of_operator
 from tosa_validator.formats.tflite.model import Operator
 from tosa_validator.mapping.refusals import BeyondTosa, CustomOperator, NotMapped, Refusal
 
@@ -117,7 +118,7 @@ _KNOWN_CUSTOM = (
 def refusal_for(operator: Operator) -> Refusal:
     """Why an operator that has no mapping has none."""
     if operator.type == "CUSTOM":
-        return _refusal_of_custom(operator.custom_code or "")
+        return _refusal_of_custom(operator)
     if operator.type == "STABLEHLO_CUSTOM_CALL":
         _, why, hint = DECLARED[operator.type]
         return BeyondTosa(f"{why}: {operator.options['call_target_name']!r}", hint)
@@ -136,12 +137,16 @@ def refusal_of_builtin(builtin: str) -> Refusal:
     )
 
 
-def compiled_for(code: str) -> str | None:
-    return next((device for start, device in _COMPILED.items() if code.startswith(start)), None)
+def compiled_for(operator: Operator) -> str | None:
+    """What a compiler made this operator for, if one did."""
+    code = operator.custom_code or ""
+    device = next((device for start, device in _COMPILED.items() if code.startswith(start)), None)
+    return npu_of_operator(operator) or device
 
 
-def _refusal_of_custom(code: str) -> Refusal:
-    if device := compiled_for(code):
+def _refusal_of_custom(operator: Operator) -> Refusal:
+    code = operator.custom_code or ""
+    if device := compiled_for(operator):
         return CustomOperator(f"the custom operator '{code}' is a model already compiled for {device}", _UNCOMPILED)
     what, hint = next(((what, hint) for starts, what, hint in _KNOWN_CUSTOM if code.startswith(starts)), _ANY_CUSTOM)
     return CustomOperator(f"the custom operator '{code}' {what}", hint)

@@ -5,21 +5,26 @@ from collections.abc import Iterator
 from tosa_validator.check.diagnosis import kinds
 from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, ModelCase, locations
 from tosa_validator.check.diagnosis.data_flow import downstream, upstream
-from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, kinds_of
+from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, kinds_of, other_npu
 from tosa_validator.check.diagnosis.substitutes import UNROLL
 from tosa_validator.check.diagnosis.work import does_macs
 from tosa_validator.check.edges import Flow
+from tosa_validator.formats.ethos_u import npu_of_operator
 from tosa_validator.formats.tflite.model import Operator
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.unmappable import compiled_for
+from tosa_validator.report.cause_wording import listed
 from tosa_validator.report.wording import accepting_custom
 
 
 def already_compiled(case: ModelCase) -> Iterator[Explanation]:
-    compiled = {op: device for op in case.operators if (device := compiled_for(op.custom_code or ""))}
+    compiled = {op: device for op in case.operators if (device := compiled_for(op))}
     if findings := case.claim_errors(compiled):
-        summary = f"The model is already compiled for {next(iter(compiled.values()))}, so its operators cannot be seen."
+        summary = f"The model is already compiled for {listed(compiled.values())}, so its operators cannot be seen."
         advice = "Check the .tflite that was given to the compiler."
+        if mismatch := other_npu(filter(None, map(npu_of_operator, compiled)), case.part.device):
+            summary += f" {mismatch}"
+            advice += f" If your NPU is {case.part.device.accelerator}, give Vela that as its --accelerator-config."
         yield Explanation(kinds.ALREADY_COMPILED, summary, locations(compiled), findings, advice)
 
 

@@ -38,6 +38,7 @@ _OF_MODELS: tuple[Callable[[ModelCase], Iterator[Explanation]], ...] = (
     missing_operators.missing_operators,
     scales.destroyed_tensor,
     shapes.placeholder_shapes,
+    floats.costly_look_up,
 )
 _OF_GRAPHS = (graphs.unknown_shape, graphs.floating_point, graphs.int64)
 
@@ -71,7 +72,7 @@ def diagnose(
         work += _work(case, own)
     command = fix_command(source, [why for _, why in explained], findings, device, options)
     if not parts:
-        explained += ((None, why) for why in programs.already_compiled(findings))
+        explained += ((None, why) for why in programs.already_compiled(source.parts, findings, device))
     # Findings are told apart by identity, since hashing them would take as long as the check.
     advised = {id(each): _with_hint(each, why.advice) for _, why in explained for each in why.findings}
     causes = _causes(explained, advised, command)

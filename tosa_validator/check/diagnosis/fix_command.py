@@ -29,6 +29,10 @@ def fix_command(
     words = ["tosa-validate", "fix", f"./{name}" if name.startswith("-") else name]
     if device is not None:
         words += "--target", device.spelling
+    if options.rounding is not None:
+        words += "--rounding", options.rounding
+    if options.exact:
+        words.append("--exact")
     if options.signature is not None:
         words += "--signature", options.signature
     still_open = open_inputs(model, options.signature)

@@ -11,12 +11,14 @@ from tosa_validator.check.edges import FLOATS, MOVES, Edge, edges_of
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.formats.tflite.model import Operator, Tensor
 from tosa_validator.mapping import rules
+from tosa_validator.mapping.sections.float_search import ARITHMETIC
 from tosa_validator.report.cause_wording import listed
 
 _INEXACT = FLOATS | {"COMPLEX64", "COMPLEX128"}
 _CONVERSIONS = frozenset({"QUANTIZE", "DEQUANTIZE"})
 _NEVER_CULPRITS = _CONVERSIONS | MOVES | {"SHAPE", "CALL_ONCE"}
 _SUBSTITUTES_SHOWN = 4
+_IN_ONE_GO = "Quantize the whole model in one go, so that its parts meet as integers."
 
 _FULL_INTEGER = (
     "converter.optimizations = [tf.lite.Optimize.DEFAULT]",
@@ -109,26 +111,49 @@ def _sections(case: ModelCase, inside: list[Operator]) -> Iterator[Explanation]:
     failing = _failing(inside, findings)
     joined = _joined_by_floats(case, failing, set(inside))
     members = [op for op in inside if op in joined]
-    cures = substitutes.IN_TORCH if case.is_from_torch else substitutes.IN_KERAS
+    cures = _substitutes(case)
     computing = [op for op in members if op.type not in _NEVER_CULPRITS]
     culprits = sorted(_failing(computing, findings), key=lambda op: op.type not in cures)
     on_cpu = f"To run the float part on the CPU instead, pass {accepting(failing)}."
     if culprits:
         summary = f"The model is quantized, but the converter left {kinds_of(culprits)} in floating point."
-        advice = list(dict.fromkeys(cures[op.type] for op in culprits if op.type in cures))[:_SUBSTITUTES_SHOWN]
-        if others := [op for op in culprits if op.type not in cures]:
-            advice.append(f"Have the quantization cover {kinds_of(others)}, or use other operators there.")
-        cure = " ".join([*advice, on_cpu])
+        cure = f"{_replacing(case, culprits)} {on_cpu}"
     elif computing:
         summary = f"The model is quantized, but converts to or from floating point for {kinds_of(computing)}."
         cure = f"If these conversions run on the CPU too, pass {accepting(failing)}."
     else:
         summary = "The model is quantized, but passes values through floating point without computing on them."
-        cure = f"Quantize the whole model in one go, so that its parts meet as integers. {on_cpu}"
+        cure = f"{_IN_ONE_GO} {on_cpu}"
     flags = KEEP_THE_BODY if lie_at_the_ends(case.flows, members) else None
     if flags:
         cure += f" {CUT_IT_OFF}"
     yield Explanation(kinds.FLOAT_SECTION, summary, locations(culprits or failing), findings, cure, fix_flags=flags)
+
+
+def costly_look_up(case: ModelCase) -> Iterator[Explanation]:
+    if not (findings := case.claim(lambda finding: finding.rule == rules.COSTLY_LOOK_UP.id)):
+        return
+    culprits = list(filter(None, map(case.operator_of, findings)))
+    computing = [op for op in culprits if op.type in ARITHMETIC]
+    what = f"The converter left {kinds_of(computing)} in" if computing else "The model passes 16-bit values through"
+    summary = (
+        f"{what} floating point. {case.part.device} can do that only by looking up each element in a large table, "
+        "which is many times slower than a quantized operator."
+    )
+    advice = _replacing(case, computing) or _IN_ONE_GO
+    yield Explanation(kinds.COSTLY_LOOK_UP, summary, locations(culprits), findings, advice)
+
+
+def _substitutes(case: ModelCase) -> dict[str, str]:
+    return substitutes.IN_TORCH if case.is_from_torch else substitutes.IN_KERAS
+
+
+def _replacing(case: ModelCase, culprits: Sequence[Operator]) -> str:
+    cures = _substitutes(case)
+    advice = list(dict.fromkeys(cures[op.type] for op in culprits if op.type in cures))[:_SUBSTITUTES_SHOWN]
+    if others := [op for op in culprits if op.type not in cures]:
+        advice.append(f"Have the quantization cover {kinds_of(others)}, or use other operators there.")
+    return " ".join(advice)
 
 
 def _joined_by_floats(case: ModelCase, start: list[Operator], among: set[Operator]) -> set[Operator]:

@@ -54,6 +54,11 @@ FLOAT_SECTION = Kind(
     "An integer model holds operators that the converter left in floating point.",
     "Replace them with operators that it can quantize, or run them on the CPU.",
 )
+COSTLY_LOOK_UP = Kind(
+    "costly-look-up",
+    "Operators that the converter left in floating point become a large table, which a device reads slowly.",
+    "Have the quantization cover them, or replace them with operators that it can quantize.",
+)
 FLOAT_IO = Kind(
     "float-io",
     "The model takes or gives floats, which it only converts to or from integers.",
@@ -87,8 +92,9 @@ PLACEHOLDER_SHAPES = Kind(
 )
 DESTROYED_TENSOR = Kind(
     "destroyed-tensor",
-    "A tensor's scale is so large that all its ordinary values become one integer, as after a mask of -1e9.",
-    "Mask with a moderate value, and quantize again.",
+    "A tensor's scale is so large that its ordinary values become one integer or a few. A mask of -1e9 does that, as "
+    "does joining a detector's scores to its boxes.",
+    "Keep values of very different sizes out of one tensor, and quantize again.",
 )
 
 KINDS = {each.id: each for each in list(globals().values()) if isinstance(each, Kind)}

@@ -18,6 +18,7 @@ NEVER_QUANTIZED = {
 
 IN_ANY_FRAMEWORK = NEVER_QUANTIZED | {
     "ELU": "Use a leaky ReLU instead of ELU.",
+    "PRELU": "Have the quantization cover PRELU, or for slopes up to 1, write it as maximum(x, slopes * x).",
     "SQUARE": "Write the square as x * x, also inside a normalization layer.",
     "POW": "Write a whole power as a product, such as x * x * x.",
     "SQRT": "Write the square root as x * rsqrt(x).",

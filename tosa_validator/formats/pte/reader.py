@@ -9,6 +9,7 @@ from tosa_validator.core.limits import MAX_DELEGATED_GRAPHS
 from tosa_validator.core.mapped_files import note_glance
 from tosa_validator.formats import rules
 from tosa_validator.formats.containers import PartList
+from tosa_validator.formats.ethos_u import npu_of_delegate
 from tosa_validator.formats.parts import Part, blaming_transfer, within
 from tosa_validator.formats.pte.program import Delegate, Method, Program
 from tosa_validator.formats.registry import FORMATS
@@ -32,8 +33,11 @@ def read_parts(data: Data) -> list[Part]:
                 # ExecuTorch stores equal delegates once, so many may share these bytes.
                 program.buffer.spend(len(delegate.data))
                 _add_graphs(found, found.new_name(f"{method_name}/delegate{index}"), delegate, method.name)
-        if findings := list(_left_over(method)):
+        compiled = (npu_of_delegate(each.data) for each in method.delegates if each.backend == _ETHOS_U)
+        npus = list(dict.fromkeys(filter(None, compiled)))
+        if findings := list(_left_over(method, npus)):
             found.add(method_name, None, findings, method.name)
+            found.parts[-1].npus = npus
     return found.parts
 
 
@@ -70,11 +74,12 @@ def _read_delegate(delegate: Delegate) -> list[Part]:
     return [Part(read_graph(delegate.data))]
 
 
-def _left_over(method: Method) -> Iterator[Finding]:
+def _left_over(method: Method, npus: list[str]) -> Iterator[Finding]:
     if names := list(dict.fromkeys(method.cpu_operators)):
         yield rules.CPU_OPERATORS.finding(None, f"left on the CPU, and not checked: {', '.join(names)}")
     backends = Counter(delegate.backend for delegate in method.delegates if not _holds_graphs(delegate))
     for backend, count in backends.items():
         subject = "1 delegate is" if count == 1 else f"{count:,} delegates are"
-        form = f"already compiled for Ethos-U ({backend})" if backend == _ETHOS_U else f"for the backend {backend}"
+        npu = " and ".join(npus) or "Ethos-U"
+        form = f"already compiled for {npu} ({backend})" if backend == _ETHOS_U else f"for the backend {backend}"
         yield rules.OTHER_DELEGATE.finding(None, f"{subject} {form}, and not checked")

@@ -6,9 +6,10 @@ from math import prod
 
 from tosa_rules.light_typing import Any
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.packing import BITS
-from tosa_validator.mapping.building.builder import broadcast_shape
+from tosa_validator.mapping import rules
+from tosa_validator.mapping.building.builder import Builder, broadcast_shape
 from tosa_validator.mapping.dispatch import bind_results, map_operator, results_of
 from tosa_validator.mapping.kernels.lookups import look_up
 from tosa_validator.mapping.operands import Operand, Result
@@ -20,11 +21,17 @@ Route = tuple[tflite.Tensor, ...]
 # Until they are joined, elements are carried by the integers that were dequantized. One table cannot serve the
 # parts of a join, so each takes its table first, and they are then carried as they will leave, by each route.
 _AS_STORED: Route = ()
+_QUICK_ENTRIES = 256
 
 
 def plan_float_sections(walk: Walk) -> Plan:
     mapper = _Mapper(walk)
     return dict.fromkeys(mapper.covered, mapper.map) if mapper.needs_no_more() else {}
+
+
+def _has_gather(g: Builder) -> bool:
+    table, index = g.full("i8", (1, 512, 1), 0), Tensor("i32", (1, 1))
+    return g.device.takes([Node("GATHER", (table, index), (Tensor("i8", (1, 1, 1)),))])
 
 
 class _Mapper:
@@ -33,11 +40,12 @@ class _Mapper:
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
         self.g = walk.g
-        self.sections = FloatSections(walk.subgraph, walk.context.broken)
+        self.sections = FloatSections(walk.subgraph, walk.context.broken, _has_gather(walk.g))
         self.covered: set[tflite.Operator] = set()
         self._also_in_float: set[tflite.Operator] = set()
         self._routes: dict[tflite.Tensor, dict[Route, None]] = {}
         self._carriers: dict[tflite.Tensor | None, dict[Route, Tensor]] = {}
+        self._costly: set[tflite.Operator] = set()
         self._trace_back()
 
     def _trace_back(self) -> None:
@@ -140,9 +148,22 @@ class _Mapper:
         size, count = 1 << BITS[stored.dtype], prod(carried.tables)
         if (stored.dtype, output.dtype, count) == ("i8", "i8", 1):
             return g.table(stored, g.computed("i8", (size,), lambda: self._evaluated(route, None)))
+        if g.device.fast and size * count > _QUICK_ENTRIES:
+            self._warn_of_gather(tensor, size * count, prod(stored.shape))
         middles = g.const("i32", carried.tables, range(size // 2, size * count, size))
         index = g.add(g.cast(stored, "i32"), middles)
         return look_up(g, index, output.dtype, size * count, lambda: self._evaluated(route, None))
+
+    def _warn_of_gather(self, tensor: tflite.Tensor, entries: int, elements: int) -> None:
+        """At the first operator whose constants differ by channel, or else at the one that gives `tensor`."""
+        carried, op = self.sections.carried, self.sections.producers[tensor]
+        while earlier := [each for each in op.inputs if each and each in carried and carried[each].tables]:
+            self.g.spend(1)
+            op = self.sections.producers[earlier[0]]
+        if op not in self._costly:
+            self._costly.add(op)
+            detail = f"in floating point, it becomes {elements:,} slow look-ups in a table of {entries:,} entries"
+            self.g.findings.append(rules.COSTLY_LOOK_UP.finding(op.location, detail))
 
     def _constant_as_leaving(self, constant: Tensor, route: Route) -> Tensor:
         return self.g.computed(Result(route[-1]).dtype, constant.shape, lambda: self._evaluated(route, constant))

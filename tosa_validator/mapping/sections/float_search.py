@@ -36,13 +36,13 @@ class Carried:
     """What is known of a tensor that integers stand for.
 
     Tensors of one `place` have the same integer behind each element. A `joined` one has elements from several
-    sources. A `wide` one comes from 16 bits, too many for a table of any arithmetic. `tables` is the shape of
-    the constants that it depends on.
+    sources. `wide` has the quantization of each source of 16 bits, too many for a table of any arithmetic. `tables` is
+    the shape of the constants that it depends on.
     """
 
     __slots__ = ("place", "joined", "wide", "tables")
 
-    def __init__(self, place: object, joined: bool, wide: bool, tables: tuple[int, ...] = ()) -> None:
+    def __init__(self, place: object, joined: bool, wide: frozenset[object], tables: tuple[int, ...] = ()) -> None:
         self.place = place
         self.joined = joined
         self.wide = wide
@@ -51,9 +51,11 @@ class Carried:
 
 class FloatSections:
     """`roles` says what each operator that works on carried tensors does: `enter`, `compute`, `move` or `join` them,
-    `leave` through a QUANTIZE, or `measure` their shape."""
+    `leave` through a QUANTIZE, or `measure` their shape. Without `gathers`, what needs more than a table of 256 entries
+    stays in floating point."""
 
-    def __init__(self, subgraph: Subgraph, broken: Container[Operator]) -> None:
+    def __init__(self, subgraph: Subgraph, broken: Container[Operator], gathers: bool = True) -> None:
+        self._gathers = gathers
         self.carried: dict[Tensor, Carried] = {}
         self.roles: dict[Operator, str] = {}
         self.producers: dict[Tensor, Operator] = {}
@@ -72,12 +74,14 @@ class FloatSections:
             if first.data is not None:
                 self._dequantized_constants.add(result)
             elif _is_stored(first):
-                self.carried[result] = Carried(first, joined=False, wide=first.type == "INT16")
+                wide = frozenset([_quantization(first)] if first.type == "INT16" else [])
+                self.carried[result] = Carried(first, joined=False, wide=wide)
                 return "enter"
         if self.carried.keys().isdisjoint(op.inputs):
             return None
         if op.type == "QUANTIZE":
-            return "leave" if _is_stored(result) else None
+            has_table = self._gathers or (first in self.carried and self.carried[first].wide <= {_quantization(result)})
+            return "leave" if _is_stored(result) and has_table else None
         if op.type == "SHAPE":
             return "measure"
         if op.type in ARITHMETIC and self._computes(op):
@@ -98,12 +102,12 @@ class FloatSections:
         if op.type == "SELECT" and operands[0].shape != result.shape:
             return False
         tables = _widest([each.tables for each in known] + [tensor.shape for tensor in constants])
-        if not 0 < prod(tables) <= (1 if first.joined else _MAX_TABLES):
+        if not 0 < prod(tables) <= (1 if first.joined or not self._gathers else _MAX_TABLES):
             return False
         grows = any(tensor.shape != result.shape for tensor in operands if tensor in self.carried)
         if grows and prod(tables) == 1:
             return False
-        self.carried[result] = Carried(first.place, first.joined, False, tables if prod(tables) > 1 else ())
+        self.carried[result] = Carried(first.place, first.joined, first.wide, tables if prod(tables) > 1 else ())
         return True
 
     def _moves(self, op: Operator) -> bool:
@@ -121,7 +125,7 @@ class FloatSections:
         parts, result = data_operands(op), op.outputs[0]
         if result.type != "FLOAT32" or not all(part in self.carried or self._is_constant(part) for part in parts):
             return False
-        wide = any(self.carried[part].wide for part in parts if part in self.carried)
+        wide = frozenset(each for part in parts if part in self.carried for each in self.carried[part].wide)
         self.carried[result] = Carried(result, joined=True, wide=wide)
         return True
 
@@ -144,6 +148,10 @@ def data_operands(op: Operator) -> list[Tensor]:
 
 def _is_stored(tensor: Tensor) -> bool:
     return tensor.type in _STORED_TYPES and len(tensor.scales) == 1 and tensor.scales[0] > 0
+
+
+def _quantization(tensor: Tensor) -> object:
+    return tensor.type, tuple(tensor.scales), tuple(tensor.zero_points)
 
 
 def _widest(shapes: Iterable[tuple[int, ...]]) -> tuple[int, ...]:
