@@ -89,8 +89,12 @@ def test_state_carries_from_call_to_call():
     m.op("VAR_HANDLE", [], [handle], shared_name="last")
     m.op("READ_VARIABLE", [handle], [m.output("INT16", (4, 3), scale=1e-3)])
     m.op("ASSIGN_VARIABLE", [handle, fresh], [])
-    assert verify_model(m.build(), inputs=np.full((4, 3), -999)).agrees
-    assert verify_model(m.build()).partings[0].location.operator == "PRELU"
+    for target in (None, "ethos-u85"):
+        [once] = verify_model(m.build(), target, inputs=np.full((4, 3), -999)).outputs
+        assert (once.difference, once.varied) == (0, False)
+        found = verify_model(m.build(), target)
+        assert found.outputs[0].difference > found.outputs[0].allowed
+        assert found.partings[0].location.operator == "PRELU"
 
 
 def test_the_target_decides_the_export_and_a_dequantized_output_is_in_steps():

@@ -18,6 +18,8 @@ from tosa_validator.verify.given_inputs import Arrays
 from tosa_validator.verify.result import write_verification
 from tosa_validator.verify.run import verify
 
+_STATUS = {"agrees": 0, "differs": 1, "inconclusive": 2}
+
 
 def run(arguments: SimpleNamespace) -> int:
     config = config_from(arguments)
@@ -35,7 +37,7 @@ def run(arguments: SimpleNamespace) -> int:
         return EXIT_STATUS[error.report.verdict]
     write_verification(page, found)
     show(page)
-    return 0 if found.agrees else 1
+    return _STATUS[found.verdict]
 
 
 def _arrays(words: list[str]) -> Arrays | None:

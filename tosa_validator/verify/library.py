@@ -29,7 +29,8 @@ def verify_model(
     """Run a TFLite model in LiteRT and its export in Arm's reference model, and compare every signature's outputs.
 
     `inputs` are arrays or the paths of .npy or .npz files: one, a list, or a mapping by name. Without them, random
-    and extreme ones are made from `seed`. `tolerance` is in steps, and `float_tolerance` a share of the largest value.
+    and extreme ones are made from `seed`, and others are searched for if those leave an output still.
+    `tolerance` is in steps, and `float_tolerance` a share of the largest value.
 
     Raises ConformanceError if the model has no export, RunError if LiteRT cannot run it, and UsageError if an
     argument is wrong or the `verify` extra is not installed.

@@ -13,6 +13,7 @@ Maker = Callable[[np.dtype[np.generic], tuple[int, ...], bool, np.random.Generat
 _USUAL_FLOAT = 2.0
 _LARGE_FLOAT = 100.0
 _SMALL_FLOAT = 1e-3
+_FLOAT_NOISE = 0.02
 # A wide integer that is not quantized is most often an index, a count or a divisor.
 _USUAL_INTEGERS = (1, 7)
 
@@ -59,6 +60,15 @@ def mixed_extremes(
         return np.asarray(rng.choice(_extremes(dtype, quantized), shape), dtype)
     low, high = np.log([_SMALL_FLOAT, _LARGE_FLOAT])
     return _floats(dtype, shape, lambda size: rng.choice([-1, 1], size) * np.exp(rng.uniform(low, high, size)))
+
+
+def from_texture(dtype: np.dtype[np.generic], texture: Array, quantized: bool, rng: np.random.Generator) -> Array:
+    """Values from 0 to 1, spread between the extremes. Floats get some noise, since flat ones magnify rounding."""
+    low, high = _extremes(dtype, quantized and dtype.itemsize < 8)
+    values = low + texture.astype(np.float64) * (high - low)
+    if dtype.kind in "fc":
+        return _floats(dtype, texture.shape, lambda size: rng.normal(0, _FLOAT_NOISE, size)) + values.astype(dtype)
+    return np.asarray(np.rint(values), dtype)
 
 
 EXTREMES: dict[str, Maker] = {"lowest": lowest_values, "highest": highest_values, "mixed extreme": mixed_extremes}

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import cache
 
 from tosa_validator.check.exporting import stated_graph
-from tosa_validator.check.parts import CheckedPart, check_part
+from tosa_validator.check.parts import check_part
 from tosa_validator.core.errors import ValidatorError
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.formats.tflite.reader import read_model
@@ -22,8 +22,7 @@ def find_parting(session: Session, trial: Trial, symptom: str) -> Parting:
     @cache
     def results_of_first(count: int) -> Results | None:
         try:
-            part = _export_of_first(session, count)
-            return run_reference(tosa_bytes(stated_graph(part, target_given=True)), trial.calls, part.state)
+            return _run_first(session, trial, count)
         except RunError:
             return None
 
@@ -40,6 +39,15 @@ def find_parting(session: Session, trial: Trial, symptom: str) -> Parting:
     )
 
 
+def inner_parting(session: Session, trial: Trial) -> Parting | None:
+    """The first operator whose result differs, if any does. Raises ValidatorError if they cannot all be shown."""
+    count = len(session.entry.subgraph.operators)
+    actual = _run_first(session, trial, count)
+    if len(actual[0]) != len(_shown(session.entry.subgraph, count)):
+        raise RunError("some cannot be outputs of the export")
+    return _first_difference(session, trial, count, actual)
+
+
 def _shown(subgraph: tflite.Subgraph, count: int) -> dict[tflite.Tensor, tflite.Operator]:
     """The results of the first operators that can be outputs. An int64 is often an i32 until it is one."""
     return {
@@ -51,13 +59,14 @@ def _shown(subgraph: tflite.Subgraph, count: int) -> dict[tflite.Tensor, tflite.
     }
 
 
-def _export_of_first(session: Session, count: int) -> CheckedPart:
+def _run_first(session: Session, trial: Trial, count: int) -> Results:
     model = read_model(session.data)
     subgraph = model.subgraphs[session.entry.subgraph.index]
     subgraph.operators, subgraph.outputs = subgraph.operators[:count], list(_shown(subgraph, count))
     for signature in model.signatures:
         signature.outputs = {}
-    return check_part(model, session.device, session.options)
+    part = check_part(model, session.device, session.options)
+    return run_reference(tosa_bytes(stated_graph(part, target_given=True)), trial.calls, part.state)
 
 
 def _first_difference(session: Session, trial: Trial, count: int, actual: Results) -> Parting | None:

@@ -3,6 +3,7 @@
 import importlib.util
 import io
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -34,7 +35,8 @@ def arm_tool(name: str = _PROGRAM) -> Path | None:
     """Where one of the programs of tosa-tools is, if it is installed."""
     package = importlib.util.find_spec("tosa_tools")
     folders = (package and package.submodule_search_locations) or ()
-    return next((path for folder in folders if (path := Path(folder, "bin", name)).is_file()), None)
+    paths = (Path(folder, "bin", name + suffix) for folder in folders for suffix in ("", ".exe"))
+    return next(filter(Path.is_file, paths), None)
 
 
 def run_arm_tool(name: str, *arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -48,8 +50,8 @@ def run_arm_tool(name: str, *arguments: str | Path, stdin: bytes = b"") -> subpr
             capture_output=True,
             timeout=limits.MAX_RUN_SECONDS,
             check=False,
-            # With a path, the reference model would start a debugger on a fatal error.
-            env={"PATH": "", "OMP_NUM_THREADS": "1"},
+            # With a path, the reference model would start a debugger on a fatal error. Windows needs the rest.
+            env={**os.environ, "PATH": "", "OMP_NUM_THREADS": "1"},
         )
     except subprocess.TimeoutExpired:
         raise OutOfTime(f"it did not finish in {limits.MAX_RUN_SECONDS} s") from None

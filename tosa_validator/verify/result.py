@@ -2,9 +2,16 @@
 
 from dataclasses import dataclass
 from math import inf
+from typing import Literal
 
 from tosa_validator.core.findings import Location
 from tosa_validator.report.page import Page, Piece
+
+_HEADLINES = {
+    "agrees": ("agrees with", "conforms"),
+    "differs": ("differs from", "violates"),
+    "inconclusive": ("is not shown to match", "undecided"),
+}
 
 
 @dataclass(frozen=True)
@@ -12,7 +19,8 @@ class OutputDifference:
     """The farthest that one output is from LiteRT's, over all the inputs that were tried.
 
     `difference` and `allowed` are counts of steps if `in_steps`, and otherwise shares of the output's largest value.
-    `inputs` names those that gave the difference, and `detail` has the values.
+    `inputs` names those that gave the difference, and `detail` has the values. Unless the output `varied` with
+    the inputs, a constant would have matched it, and so it is not said to agree.
     """
 
     signature: str | None
@@ -22,10 +30,11 @@ class OutputDifference:
     in_steps: bool
     inputs: str
     detail: str
+    varied: bool = True
 
     @property
     def agrees(self) -> bool:
-        return self.difference <= self.allowed
+        return self.varied and self.difference <= self.allowed
 
 
 @dataclass(frozen=True)
@@ -49,8 +58,16 @@ class Verification:
     notes: tuple[str, ...]
 
     @property
+    def verdict(self) -> Literal["agrees", "differs", "inconclusive"]:
+        """It is inconclusive if nothing differs, but no output of some signature varied."""
+        if self.partings:
+            return "differs"
+        shown = {each.signature for each in self.outputs if each.varied}
+        return "agrees" if shown and all(each.signature in shown for each in self.outputs) else "inconclusive"
+
+    @property
     def agrees(self) -> bool:
-        return not self.partings
+        return self.verdict == "agrees"
 
     def __bool__(self) -> bool:
         return self.agrees
@@ -73,9 +90,17 @@ def named(location: Location) -> str:
     return f'#{location.index} {location.operator} "{location.tensor}"'
 
 
+def _difference(output: OutputDifference) -> Piece:
+    if output.difference <= output.allowed and not output.varied:
+        return "never varied", "undecided"
+    return amount(output.difference, output.in_steps), "conforms" if output.agrees else "violates"
+
+
 def write_verification(page: Page, found: Verification) -> None:
-    verdict = ("agrees with", "conforms") if found.agrees else ("differs from", "violates")
-    page.line((found.file, "bold"), " ", verdict, " its export", f" for {found.target}" if found.target else "")
+    target = f" for {found.target}" if found.target else ""
+    varied = sum(each.varied for each in found.outputs)
+    extent = f", in {varied} of {len(found.outputs)} outputs" if found.agrees and varied < len(found.outputs) else ""
+    page.line((found.file, "bold"), " ", _HEADLINES[found.verdict], " its export", target, extent)
     page.gap()
     signatures = {each.signature for each in found.outputs} | {each.signature for each in found.partings}
 
@@ -85,7 +110,7 @@ def write_verification(page: Page, found: Verification) -> None:
     rows: list[list[Piece]] = [
         [
             f'{within(each.signature)}"{each.name}"',
-            (amount(each.difference, each.in_steps), "conforms" if each.agrees else "violates"),
+            _difference(each),
             amount(each.allowed, each.in_steps),
             each.inputs if each.difference else "",
         ]
@@ -98,6 +123,9 @@ def write_verification(page: Page, found: Verification) -> None:
         place = f" at {named(parting.location)}" if parting.location else ""
         page.line(f"  {within(parting.signature)}On {parting.inputs} inputs, they part{place}.")
         page.line(f"      {parting.detail}")
+    if varied < len(found.outputs) and not found.partings:
+        page.gap()
+        page.line("  A constant would match an output that never varied. Give --input some samples on which it does.")
     page.gap()
     for note in found.notes:
         page.line("  ", ("note", "note"), f": {note}")

@@ -1,24 +1,24 @@
 """One verification, from a file's contents to what was found. The library and the command go through here."""
 
 import importlib.util
-from collections.abc import Iterable
 
 from tosa_validator.check.exporting import ConformanceError, stated_graph
 from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source, read_source
-from tosa_validator.core.errors import UsageError
+from tosa_validator.core.errors import UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.verify.entries import ARRAY_TYPES, Entry, Tolerances, entries_of
 from tosa_validator.verify.given_inputs import Arrays, calls_of, open_shapes
-from tosa_validator.verify.parting import find_parting
+from tosa_validator.verify.parting import find_parting, inner_parting
 from tosa_validator.verify.reference import arm_tool, run_reference, tosa_bytes
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
 from tosa_validator.verify.runs import Array, OutOfTime, RunError
 from tosa_validator.verify.session import Session, Trial
-from tosa_validator.verify.trials import made_trials
+from tosa_validator.verify.trials import given_trials, made_trials
+from tosa_validator.verify.variation import Variation
 from tosa_validator.verify.worker import Worker
 
 
@@ -50,10 +50,12 @@ def verify(
             part = _exported(source, session)
             notes += part.assumptions
             try:
-                trials = list(_trials(session, part, own, seed, notes))
+                trials, variations = _trials(session, part, own, seed, notes)
             except RunError as error:
                 raise RunError(f"{name}: LiteRT cannot run {_title(entry)}, so nothing was compared: {error}") from None
-            differences, parting = _compare(session, part, trials)
+            differences, parting = _compare(session, part, trials, variations)
+            if parting is None and not all(each.varied for each in differences):
+                parting = _compare_inside(session, trials[0], notes)
             outputs += differences
             partings += [parting] if parting else []
             notes += _warnings(part)
@@ -106,16 +108,17 @@ def _exported(source: Source, session: Session) -> CheckedPart:
 
 def _trials(
     session: Session, part: CheckedPart, arrays: list[Array] | None, seed: int, notes: list[str]
-) -> Iterable[Trial]:
+) -> tuple[list[Trial], list[Variation]]:
     carriers = zip(session.entry.subgraph.inputs, part.graph.entries[0].inputs, strict=False)
     shapes = [carrier.shape[:-1] if tensor.type == "COMPLEX64" else carrier.shape for tensor, carrier in carriers]
     if arrays is None:
         return made_trials(session, shapes, bool(part.graph.variables or part.state), seed, notes)
-    calls = calls_of(session.entry, arrays, shapes)
-    return [Trial("the given", calls, session.run_litert(calls))]
+    return given_trials(session, shapes, calls_of(session.entry, arrays, shapes), seed)
 
 
-def _compare(session: Session, part: CheckedPart, trials: list[Trial]) -> tuple[list[OutputDifference], Parting | None]:
+def _compare(
+    session: Session, part: CheckedPart, trials: list[Trial], variations: list[Variation]
+) -> tuple[list[OutputDifference], Parting | None]:
     """The worst difference of each output, and where they part in the first trial that shows it."""
     entry, export = session.entry, tosa_bytes(stated_graph(part, target_given=session.device is not None))
     tensors = list(entry.subgraph.outputs)
@@ -134,12 +137,27 @@ def _compare(session: Session, part: CheckedPart, trials: list[Trial]) -> tuple[
             for position, (tensor, measure) in enumerate(zip(tensors, measures, strict=True)):
                 gap, name = measure.gap(gots[position], wants[position]), entry.names_of(tensor)[0]
                 if position not in worst or gap.size > worst[position].difference:
+                    varied = variations[position].has_varied
                     worst[position] = OutputDifference(
-                        entry.key, name, gap.size, measure.allowed, measure.in_steps, trial.name, gap.detail
+                        entry.key, name, gap.size, measure.allowed, measure.in_steps, trial.name, gap.detail, varied
                     )
                 if gap.size > measure.allowed:
                     failures.append((trial, f'In the output "{name}", {gap.detail}.'))
     return list(worst.values()), find_parting(session, *failures[0]) if failures else None
+
+
+def _compare_inside(session: Session, trial: Trial, notes: list[str]) -> Parting | None:
+    """An output that never varied shows no fault, but the tensors before it may."""
+    try:
+        parting = inner_parting(session, trial)
+    except ValidatorError as error:
+        notes.append(f"the tensors inside {_title(session.entry)} could not be compared: {error}")
+        return None
+    if parting is None:
+        notes.append(
+            f"on {trial.name} inputs, no tensor inside {_title(session.entry)} differs by more than is allowed"
+        )
+    return parting
 
 
 def _warnings(part: CheckedPart) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tosa_validator.check.options import Options
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
-from tosa_validator.verify.entries import Entry, Tolerances
+from tosa_validator.verify.entries import Entry, Measure, Tolerances
 from tosa_validator.verify.interpreters import run_litert
 from tosa_validator.verify.runs import Calls, Results
 from tosa_validator.verify.worker import Worker
@@ -25,6 +25,12 @@ class Session:
 
     def run_litert(self, calls: Calls, tensors: list[int] | None = None) -> Results:
         return self.worker.call(run_litert, self.data, calls, self.entry.key, tensors)
+
+    def variation_measures(self) -> list[Measure]:
+        """The stricter of the user's tolerance and the usual one, lest a loose one make an output count as still."""
+        outputs = list(self.entry.subgraph.outputs)
+        both = (each.measures(self.model, self.entry, outputs) for each in (self.tolerances, Tolerances()))
+        return [min(pair, key=lambda measure: measure.allowed) for pair in zip(*both, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,71 @@
 """Chooses the inputs on which an entry point is compared, and has LiteRT run them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from tosa_validator.formats.tflite.model import Tensor
 from tosa_validator.verify.entries import dtype_of
 from tosa_validator.verify.made_inputs import EXTREMES, Maker, mild_values, random_values
-from tosa_validator.verify.runs import Array, OutOfTime, RunError
+from tosa_validator.verify.runs import Array, Calls, OutOfTime, RunError
+from tosa_validator.verify.search import affordable_tries, search
 from tosa_validator.verify.session import Session, Trial
-
-# Enough for what one call stores to be read by the next, and for that to be read in turn.
-_CALLS_WITH_STATE = 3
+from tosa_validator.verify.state_depth import FEW_CALLS, calls_to_fill
+from tosa_validator.verify.variation import Variation, variation_of
 
 
 def made_trials(
     session: Session, shapes: Sequence[tuple[int, ...]], has_state: bool, seed: int, notes: list[str]
-) -> Iterator[Trial]:
-    """Inputs that LiteRT refuses, such as an index out of range, are left out. Raises RunError if it takes none."""
-    inputs, rng = session.entry.subgraph.inputs, np.random.default_rng(seed)
+) -> tuple[list[Trial], list[Variation]]:
+    """The trials, and how far they move each output.
+
+    Inputs that LiteRT refuses, such as an index out of range, are left out. Raises RunError if it takes none.
+    """
+    rng = np.random.default_rng(seed)
+    lengths = (calls_to_fill(session.model), FEW_CALLS) if has_state else (1, 1)
+    trials = _fixed_kinds(session, shapes, lengths, rng, notes)
+    measures = session.variation_measures()
+
+    def variation(position: int) -> Variation:
+        return variation_of(position, measures[position], [trial.expected for trial in trials])
+
+    dull = [at for at in range(len(measures)) if shapes and not variation(at).is_lively]
+    for position in dull:
+        if not variation(position).is_lively:
+            tries = max(affordable_tries(session, len(trials[0].calls)) // len(dull), 1)
+            found = search(session, trials[0], position, measures[position], tries, rng)
+            trials += [Trial("searched", calls, session.run_litert(calls)) for calls in found]
+    return trials, [variation(position) for position in range(len(measures))]
+
+
+def given_trials(
+    session: Session, shapes: Sequence[tuple[int, ...]], calls: Calls, seed: int
+) -> tuple[list[Trial], list[Variation]]:
+    """Several samples must give different outputs. A single one must give others than some made input does."""
+    trial = Trial("the given", calls, session.run_litert(calls))
+    runs = [[outputs] for outputs in trial.expected]
+    if len(calls) == 1:
+        with suppress(RunError):
+            runs += [each.expected for each in _fixed_kinds(session, shapes, (1, 1), np.random.default_rng(seed), [])]
+    return [trial], [variation_of(at, measure, runs) for at, measure in enumerate(session.variation_measures())]
+
+
+def _fixed_kinds(
+    session: Session,
+    shapes: Sequence[tuple[int, ...]],
+    lengths: tuple[int, int],
+    rng: np.random.Generator,
+    notes: list[str],
+) -> list[Trial]:
+    """`lengths` are the numbers of calls with random inputs, and with extreme ones."""
+    inputs = session.entry.subgraph.inputs
     refusals: dict[str, RunError] = {}
 
     def attempt(name: str, make: Maker, nonzero: bool = False) -> Trial | None:
         calls = [
             [make(dtype_of(x), shape, bool(x.scales), rng) for x, shape in zip(inputs, shapes, strict=True)]
-            for _ in range(_CALLS_WITH_STATE if has_state else 1)
+            for _ in range(lengths[name in EXTREMES])
         ]
         if nonzero:
             calls = [[_without_zeros(x, values) for x, values in zip(inputs, call, strict=True)] for call in calls]
@@ -49,7 +90,7 @@ def made_trials(
         raise refusals["random"]
     if refusals:
         notes.append(f"LiteRT refuses the {', '.join(refusals)} inputs: {next(iter(refusals.values()))}")
-    return filter(None, trials)
+    return list(filter(None, trials))
 
 
 def _without_zeros(tensor: Tensor, values: Array) -> Array:

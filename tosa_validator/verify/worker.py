@@ -3,12 +3,14 @@
 multiprocessing would either fork a caller that may have threads, or run the caller's script again.
 """
 
+import faulthandler
 import os
 import pickle
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, Self, TypeVar, cast
@@ -17,6 +19,8 @@ from tosa_validator.core import limits
 from tosa_validator.verify.runs import OutOfTime, RunError, one_line
 
 _Result = TypeVar("_Result")
+# The two processes may not read quite the same time.
+_CLOCK_TICK = 0.05
 
 
 class Worker:
@@ -41,14 +45,15 @@ class Worker:
         # The process shares this position, and would leave a gap before what it next prints.
         self._log.seek(0)
         self._log.truncate()
+        began = time.monotonic()
         try:
             pickle.dump((self._seconds, function, arguments), requests)
             requests.flush()
             answer: _Result | RunError = pickle.load(answers)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, pickle.UnpicklingError):  # On Windows, a closed pipe is a plain OSError.
             status = process.wait()
             self._stop()
-            if status == -signal.SIGALRM:
+            if time.monotonic() - began >= self._seconds - _CLOCK_TICK:
                 raise OutOfTime(f"it did not finish in {self._seconds} s") from None
             answer = RunError(ending(status))
         if isinstance(answer, RunError):
@@ -67,7 +72,7 @@ class Worker:
     def _stop(self) -> None:
         process, self._process = self._process, None
         if process is not None:
-            with suppress(BrokenPipeError), process:
+            with suppress(OSError), process:
                 process.kill()
 
     def _said(self) -> str:
@@ -88,15 +93,15 @@ def _serve() -> None:
             seconds, function, arguments = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
-        # The alarm ends this process even inside a kernel, and even if the caller is gone.
-        signal.alarm(seconds)
+        # Its thread needs no lock of Python's, so it ends this process inside a kernel, and if the caller is gone.
+        faulthandler.dump_traceback_later(seconds, exit=True)
         try:
             answer = function(*arguments)
         except RunError as error:
             answer = error
         except Exception as error:
             answer = RunError(one_line(f"{type(error).__name__}: {error}"))
-        signal.alarm(0)
+        faulthandler.cancel_dump_traceback_later()
         pickle.dump(answer, answers)
         answers.flush()
 

@@ -1,0 +1,97 @@
+"""Searches for inputs that move an output which random ones leave nearly still.
+
+It climbs in both directions. While the output is stuck at one end of its range, the tensors just before it show
+which way is up. Only LiteRT runs, so the inputs that it finds suit any other form of the model too.
+"""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from tosa_validator.check.diagnosis.work import macs_of_operator
+from tosa_validator.formats.tflite.model import Subgraph, Tensor
+from tosa_validator.verify.entries import ARRAY_TYPES, Measure, dtype_of
+from tosa_validator.verify.made_inputs import from_texture
+from tosa_validator.verify.runs import Array, Calls, OutOfTime, Results, RunError
+from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.textures import changed, texture
+from tosa_validator.verify.variation import variation_of
+
+# Work is counted in multiply-accumulates and not in seconds, so that a seed gives the same inputs on any machine.
+_WORK = 3e10
+_WORK_PER_CALL = 1e5
+_WORK_PER_VALUE = 10
+_FEWEST_TRIES, _MOST_TRIES = 8, 1000
+_FRESH_SHARE = 0.2
+_WATCHED_TENSORS = 5
+
+
+@dataclass(frozen=True)
+class _Try:
+    """`watched` has what each call gives for the output, and then for the tensors before it."""
+
+    textures: list[Array]
+    calls: Calls
+    watched: Results
+    heights: dict[int, list[float]]
+
+
+def affordable_tries(session: Session, calls: int) -> int:
+    operators = [op for subgraph in session.model.subgraphs for op in subgraph.operators]
+    values = sum(prod(x.shape) for op in operators for x in op.outputs)
+    work = _WORK_PER_CALL + _WORK_PER_VALUE * values + sum(macs_of_operator(op, {}) for op in operators)
+    return int(np.clip(_WORK / (work * calls), _FEWEST_TRIES, _MOST_TRIES))
+
+
+def search(
+    session: Session, start: Trial, position: int, measure: Measure, tries: int, rng: np.random.Generator
+) -> list[Calls]:
+    """The calls that take the output at `position` farthest up and down from `start`, if they move it at all."""
+    subgraph = session.entry.subgraph
+    watched = [x.index for x in _leading_to(subgraph.outputs[position], subgraph)]
+    shapes = [(len(start.calls), *np.shape(values)) for values in start.calls[0]]
+    base = session.run_litert(start.calls, watched)
+    usual = [np.median(x, axis=0) for x in _stacked(base)]
+    best: dict[int, _Try] = {}
+    for count in range(tries):
+        parent = best.get(1 if count % 2 else -1)
+        if parent is None or count < _FEWEST_TRIES or rng.random() < _FRESH_SHARE:
+            textures = [texture(shape, rng) for shape in shapes]
+        else:
+            textures = [changed(each, rng) for each in parent.textures]
+        calls = _calls_from(textures, subgraph, rng)
+        try:
+            results = session.run_litert(calls, watched)
+        except OutOfTime:
+            raise
+        except RunError:
+            continue
+        moves = [x - middle for x, middle in zip(_stacked(results), usual, strict=True)]
+        tried = _Try(textures, calls, results, {way: [(way * x).max(initial=0) for x in moves] for way in (1, -1)})
+        best |= {way: tried for way in (1, -1) if way not in best or tried.heights[way] >= best[way].heights[way]}
+        if variation_of(0, measure, [base, results]).is_lively:
+            return [calls]
+    distinct = {id(each): each for each in best.values()}.values()
+    return [each.calls for each in distinct if variation_of(0, measure, [base, each.watched]).size]
+
+
+def _leading_to(output: Tensor, subgraph: Subgraph) -> list[Tensor]:
+    """The output, and then the nearest tensors that it is computed from."""
+    writers = {x: op for op in subgraph.operators for x in op.outputs}
+    tensors = [output]
+    for tensor in tensors:
+        if tensor in writers and len(tensors) < _WATCHED_TENSORS:
+            operands = (x for x in dict.fromkeys(writers[tensor].inputs) if x and x in writers and x not in tensors)
+            tensors += [x for x in operands if x.type in ARRAY_TYPES and 0 not in x.shape]
+    return tensors
+
+
+def _stacked(results: Results) -> list[Array]:
+    """Each tensor as finite floats, with the calls along its first axis."""
+    return [np.nan_to_num(np.real(each).astype(np.float64), posinf=0, neginf=0) for each in zip(*results, strict=True)]
+
+
+def _calls_from(textures: list[Array], subgraph: Subgraph, rng: np.random.Generator) -> Calls:
+    inputs = zip(subgraph.inputs, textures, strict=True)
+    return list(zip(*(from_texture(dtype_of(x), each, bool(x.scales), rng) for x, each in inputs), strict=True))

@@ -1,0 +1,37 @@
+"""Whether outputs vary with the inputs. One that does not would agree with a graph that computes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tosa_validator.verify.entries import Measure
+from tosa_validator.verify.runs import Results
+
+# No constant is within the tolerance of two values that are further apart than twice that.
+_VARIED = 2
+# An output that moves by fewer tolerances than this can still hide a fault in an early layer.
+_LIVELY = 32
+_LIVELY_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Variation:
+    """The farthest that an output moves from its values in the first run, as its `measure` counts."""
+
+    size: float
+    measure: Measure
+
+    @property
+    def has_varied(self) -> bool:
+        return self.size > _VARIED * self.measure.allowed
+
+    @property
+    def is_lively(self) -> bool:
+        enough = _LIVELY * self.measure.allowed
+        return self.size > (enough if self.measure.in_steps else min(enough, _LIVELY_SHARE))
+
+
+def variation_of(position: int, measure: Measure, runs: Sequence[Results]) -> Variation:
+    """Each call is held against the same call of the first run, since state that settles moves on any input."""
+    first, *others = runs
+    pairs = (pair for run in others for pair in zip(run, first, strict=False))
+    return Variation(max((measure.gap(a[position], b[position]).size for a, b in pairs), default=0), measure)
