@@ -21,7 +21,7 @@ def test_a_target_with_floats_needs_no_change():
     assert fixed(float_io(), "TOSA-1.0+INT+FP") == (float_io().build(), ())
 
 
-@pytest.mark.parametrize(("type", "version"), [("UINT8", 1), ("INT8", 2), ("INT16", 5)])
+@pytest.mark.parametrize(("type", "version"), [("INT8", 2), ("INT16", 5)])
 def test_a_transpose_gets_the_version_of_its_new_type(type, version):
     m = ModelBuilder()
     x = then(m, "TRANSPOSE", [m.input("FLOAT32", (2, 3)), m.constant([1, 0])], shape=(3, 2))

@@ -187,3 +187,20 @@ def test_memory_does_not_grow_with_the_weights(tmp_path):
     assert int(said.stdout) < 64
     for path in paths:
         path.unlink()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_file_is_not_renamed_while_it_is_mapped_which_windows_forbids(tmp_path, monkeypatch):
+    m = ModelBuilder()
+    x = m.input("INT8", (1 << 20,), scale=0.5)
+    m.outputs.append(then(m, "MAXIMUM", [x, m.constant(np.ones(1 << 20), "INT8", scale=0.5)]))
+    replace, mapped = os.replace, []
+
+    def watching(old, new):
+        with open("/proc/self/maps") as maps:
+            mapped.append(old in maps.read())
+        replace(old, new)
+
+    monkeypatch.setattr(os, "replace", watching)
+    tv.fix_model(m.build(), tmp_path / "fixed.tflite", INT)
+    assert mapped == [False]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor, callees
+from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
 
 FLOATS = frozenset({"FLOAT16", "BFLOAT16", "FLOAT32", "FLOAT64"})
 # These only rearrange their first operand, so a conversion gives the same values on either side of them.
@@ -22,7 +23,8 @@ class Edge(NamedTuple):
 
     `conversions` are QUANTIZE, DEQUANTIZE or CAST. An input may have several, and outputs may share one. `moves` lie
     between them and `outer`, and `shape_readers` are the SHAPE operators that read any tensor on the way. Of
-    outputs that share a conversion, the first has all of those.
+    outputs that share a conversion, the first has all of those. It `needs_outer_type` if TFLite Micro runs the model
+    only while the moves keep that type.
     """
 
     subgraph: Subgraph
@@ -31,6 +33,7 @@ class Edge(NamedTuple):
     conversions: tuple[Operator, ...]
     moves: tuple[Operator, ...]
     shape_readers: tuple[Operator, ...]
+    needs_outer_type: bool = False
 
     @property
     def operators(self) -> tuple[Operator, ...]:
@@ -47,7 +50,9 @@ class Edge(NamedTuple):
     @property
     def can_move(self) -> bool:
         """Whether a host could take it over. A host applies any scale that it finds, which a CAST would ignore."""
-        return self.inner is not None and bool(self.inner.scales) == (self.conversions[0].type != "CAST")
+        if self.inner is None or self.needs_outer_type:
+            return False
+        return bool(self.inner.scales) == (self.conversions[0].type != "CAST")
 
 
 class Flow:
@@ -86,7 +91,34 @@ def entry_subgraphs(model: Model) -> list[Subgraph]:
 
 def edges_of(model: Model) -> list[Edge]:
     flows = map(Flow, entry_subgraphs(model))
-    return [edge for flow in flows for edge in (*_at_inputs(flow), *_at_outputs(flow))]
+    edges = [(flow, edge) for flow in flows for edge in (*_at_inputs(flow), *_at_outputs(flow))]
+    wide = {edge.conversions for flow, edge in edges if _transposes_any_int32(flow, edge)}
+    if wide and micro_has_kernels(model):
+        return [edge._replace(needs_outer_type=edge.conversions in wide) for _, edge in edges]
+    return [edge for _, edge in edges]
+
+
+def largest_index(flow: Flow, tensor: Tensor) -> int | None:
+    """The most that a tensor can hold, if it has the results of ARG_MAX or ARG_MIN and they fit in 16 bits."""
+    op = flow.writer.get(tensor)
+    for _ in flow.subgraph.operators:  # A damaged model may have a cycle.
+        if op is None or (moved := _moved_by(op)) is None:
+            break
+        op = flow.writer.get(moved)
+    if op is None or op.type not in ("ARG_MAX", "ARG_MIN") or len(op.inputs) != 2:
+        return None
+    searched, axis = op.inputs
+    if searched is None or axis is None or axis.data is None:
+        return None
+    shape, at = searched.signature or searched.shape, int.from_bytes(axis.data[:4], "little", signed=True)
+    return shape[at] - 1 if -len(shape) <= at < len(shape) and 0 < shape[at] <= 1 << 15 else None
+
+
+def _transposes_any_int32(flow: Flow, edge: Edge) -> bool:
+    """TFLite Micro has no TRANSPOSE of int32, and only small indices can go through one of a narrower type."""
+    if edge.inner is None or edge.inner.type != "INT32" or all(op.type != "TRANSPOSE" for op in edge.moves):
+        return False
+    return largest_index(flow, edge.inner) is None
 
 
 def _at_inputs(flow: Flow) -> Iterator[Edge]:

@@ -28,7 +28,7 @@ def run(arguments: SimpleNamespace) -> int:
     write_report(page, result.report)
     show(page)
     if result.report.conforms:
-        warn(f"wrote {arguments.output}")
+        warn(f"wrote {', '.join([arguments.output, *result.host_files])}")
         if device is None and not result.changes:
             warn("with no --target, every type is allowed: name your device to have the model fitted to it")
     else:

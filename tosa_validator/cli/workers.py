@@ -16,11 +16,15 @@ from tosa_validator.report.report import Report
 
 # The batch of a worker process. Each makes its own, since a user's constraints cannot be pickled.
 _batch: Batch
+# A pool refuses more workers there.
+_MOST_ON_WINDOWS = 61
 
 
 def check_in_parallel(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator[list[Report]]:
     """The reports of each file, in order."""
     done = 0
+    if os.name == "nt":
+        jobs = min(jobs, _MOST_ON_WINDOWS)
     while done < len(paths):
         try:
             for reports in _in_pool(batch, paths[done:], jobs):

@@ -24,7 +24,7 @@ def move_conversions(editor: Editor, failing: Set[Operator]) -> list[Change]:
         for tensor in tensors:
             retype(tensor, *form)
         for move in moves:
-            editor.suit_version(move)
+            editor.mark_retyped(move)
     for subgraph in flows:
         editor.bypass(subgraph, wanted)
     return changes

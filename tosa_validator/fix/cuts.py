@@ -53,13 +53,7 @@ def keep_only(editor: Editor, subgraph: Subgraph, run: Iterable[Operator]) -> li
     border = [tensor for op in subgraph.operators if op in own for tensor in op.outputs if tensor in read_outside]
     outputs = [tensor for tensor in subgraph.outputs if tensor in made]
     outputs += [tensor for tensor in border if tensor not in subgraph.outputs]
-    # Weights that the model works out for itself go with whatever reads them.
-    read = {tensor for op in kept for tensor in op.inputs}
-    for op in reversed(subgraph.operators):
-        if op in steady and not read.isdisjoint(op.outputs):
-            kept.add(op)
-            read.update(op.inputs)
-    return _cut(editor, subgraph, [op for op in subgraph.operators if op in kept], outputs)
+    return _cut(editor, subgraph, _with_their_weights(subgraph, kept), outputs)
 
 
 def cut_after(editor: Editor, subgraph: Subgraph, ends: Sequence[Operator]) -> list[Change]:
@@ -84,6 +78,17 @@ def _on_constants(subgraph: Subgraph) -> set[Operator]:
             steady.add(op)
             constants.update(op.outputs)
     return steady
+
+
+def _with_their_weights(subgraph: Subgraph, operators: Iterable[Operator]) -> list[Operator]:
+    """These in order, with the operators that work out the weights which they read."""
+    chosen, steady = set(operators), _on_constants(subgraph)
+    read = {tensor for op in chosen for tensor in op.inputs}
+    for op in reversed(subgraph.operators):
+        if op in steady and not read.isdisjoint(op.outputs):
+            chosen.add(op)
+            read.update(op.inputs)
+    return [op for op in subgraph.operators if op in chosen]
 
 
 def _edges_beside(model: Model, run: set[Operator]) -> set[Operator]:
@@ -118,12 +123,14 @@ def _cut(editor: Editor, subgraph: Subgraph, kept: Sequence[Operator], outputs: 
 
     called = reachable_subgraphs(editor.model)
     subgraph.inputs, subgraph.outputs = inputs, outputs
+    editor.cut_off += _with_their_weights(subgraph, dropped)
     editor.set_operators(subgraph, kept)
     for signature in editor.model.signatures:
         if signature.subgraph is subgraph:
             signature.inputs, signature.outputs = _named(signature.inputs, inputs), _named(signature.outputs, outputs)
     # These are emptied and not removed, since operators and signatures know subgraphs by their numbers.
-    for uncalled in called - reachable_subgraphs(editor.model):
+    for uncalled in sorted(called - reachable_subgraphs(editor.model), key=lambda each: each.index):
+        editor.cut_off += uncalled.operators
         uncalled.inputs, uncalled.outputs = [], []
         editor.set_operators(uncalled, [])
     return changes

@@ -1,7 +1,7 @@
 """The edits that all the fixes are made of. They change a Model in memory, which can then be checked like any other."""
 
 import copy
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -20,27 +20,40 @@ _FIRST_VERSIONS = {
 
 
 class Editor:
-    """Tensors are only ever added, so each keeps its index. `origins` has each operator's position in the file."""
+    """Tensors are only ever added, so each keeps its index. `origins` has each operator's position in the file.
+
+    `retyped` are the operators whose types have changed, and `cut_off` those that a cut has left to the host.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.origins = {op: at for subgraph in model.subgraphs for at, op in enumerate(subgraph.operators)}
         self.raised_a_version = False
+        self.retyped: set[Operator] = set()
+        self.cut_off: list[Operator] = []
         self._tensors = [list(subgraph.tensors) for subgraph in model.subgraphs]
         for subgraph, tensors in zip(model.subgraphs, self._tensors, strict=True):
             subgraph.tensors = tensors
 
-    def constant(self, subgraph: Subgraph, like: Tensor, suffix: str, values: npt.ArrayLike) -> Tensor:
-        """A new int32 constant, named after another tensor."""
-        array, tensor = np.asarray(values), copy.copy(like)
+    def tensor(self, subgraph: Subgraph, like: Tensor, suffix: str, type: str) -> Tensor:
+        """A new tensor with the shape of another, and named after it."""
+        tensor = copy.copy(like)
         tensor.index, tensor.name = len(subgraph.tensors), like.name + suffix
-        tensor.shape, tensor.signature, tensor.is_variable = array.shape, None, False
-        retype(tensor, "INT32")
-        tensor.data = memoryview(encode(array, tensor.type))
+        tensor.data, tensor.is_variable = None, False
+        retype(tensor, type)
         self._tensors[subgraph.index].append(tensor)
         return tensor
 
-    def suit_version(self, op: Operator) -> None:
+    def constant(self, subgraph: Subgraph, like: Tensor, suffix: str, values: npt.ArrayLike) -> Tensor:
+        """A new int32 constant, named after another tensor."""
+        array, tensor = np.asarray(values), self.tensor(subgraph, like, suffix, "INT32")
+        tensor.shape, tensor.signature = array.shape, None
+        tensor.data = memoryview(encode(array, tensor.type))
+        return tensor
+
+    def mark_retyped(self, op: Operator) -> None:
+        """Also gives it the version that its new type needs."""
+        self.retyped.add(op)
         first = _FIRST_VERSIONS.get((op.type, op.outputs[0].type), 1) if op.outputs else 1
         if op.version < first:
             op.version, self.raised_a_version = first, True
@@ -64,7 +77,7 @@ class Editor:
             if result not in fixed and result.scales == operand.scales:
                 merged[result] = operand
             elif operand in fixed or operand.is_variable or operand.data is not None or result.scales != operand.scales:
-                kept.append(self._copying(subgraph, operand, result))
+                kept.append(self.reshaping(subgraph, operand, result))
             else:
                 merged[operand] = result
         for op in kept:
@@ -80,14 +93,19 @@ class Editor:
         remaining = (op for each in self.model.subgraphs for op in each.operators)
         self.model.operator_codes = list(dict.fromkeys((op.type, op.version) for op in remaining))
 
-    def _copying(self, subgraph: Subgraph, operand: Tensor, result: Tensor) -> Operator:
-        """A RESHAPE that changes nothing, for where both tensors must stay."""
+    def reshaping(self, subgraph: Subgraph, operand: Tensor, result: Tensor) -> Operator:
+        """A RESHAPE from one tensor to another. If their shapes are the same, it is a copy."""
         shape = result.signature if result.signature and result.signature.count(-1) == 1 else result.shape
-        op = Operator()
-        op.type, op.custom_code, op.version = "RESHAPE", None, 1
-        op.inputs, op.outputs = [operand, self.constant(subgraph, result, "/shape", shape)], [result]
-        op.intermediates, op.options, op.has_options = (), {"new_shape": shape}, True
-        return op
+        inputs = [operand, self.constant(subgraph, result, "/shape", shape)]
+        return new_operator("RESHAPE", inputs, result, {"new_shape": shape})
+
+
+def new_operator(builtin: str, inputs: Sequence[Tensor], result: Tensor, options: Mapping[str, object]) -> Operator:
+    op = Operator()
+    op.type, op.custom_code, op.version = builtin, None, 1
+    op.inputs, op.outputs = inputs, [result]
+    op.intermediates, op.options, op.has_options = (), dict(options), bool(options)
+    return op
 
 
 def retype(tensor: Tensor, type: str, scales: Sequence[float] = (), zero_points: Sequence[int] = ()) -> None:

@@ -130,7 +130,7 @@ def _narrow_operator(editor: Editor, subgraph: Subgraph, op: Operator, copies: d
             copies[tensor] = editor.constant(subgraph, tensor, "/int32", values)
     op.inputs = [copies.get(tensor, tensor) for tensor in op.inputs]
     op.options = op.options | {name: "INT32" for name in _TYPE_OPTIONS if op.options.get(name) == "INT64"}
-    editor.suit_version(op)
+    editor.mark_retyped(op)
 
 
 def _is_idle_cast(op: Operator) -> bool:

@@ -9,9 +9,10 @@ from tosa_validator.report.report import Report
 
 @dataclass(frozen=True)
 class Change:
-    """`kind` is `conversion`, `int64`, `shape`, `cut` or `metadata`. `name` is that of the tensor or the metadata.
+    """`kind` is `conversion`, `int64`, `shape`, `cut`, `runtime` or `metadata`.
 
-    `scale` and `zero_point` are set where the host must now quantize an input or dequantize an output.
+    `name` is that of the tensor or the metadata. `scale` and `zero_point` are set where the host must now quantize an
+    input or dequantize an output.
     """
 
     kind: str
@@ -26,10 +27,14 @@ class Change:
 
 @dataclass(frozen=True)
 class FixResult:
-    """The changes, in the order in which they were made, and the report on the changed model."""
+    """The changes, in the order in which they were made, and the report on the changed model.
+
+    `host_files` are the files beside the model that describe what a cut leaves to the host.
+    """
 
     changes: tuple[Change, ...]
     report: Report
+    host_files: tuple[str, ...] = ()
 
 
 def scale_text(scale: float) -> str:

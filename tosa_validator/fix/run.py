@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from tosa_validator.check.options import Options
@@ -14,14 +17,16 @@ from tosa_validator.devices.device import Device
 from tosa_validator.fix import cuts, metadata
 from tosa_validator.fix.conversions import move_conversions
 from tosa_validator.fix.editing import Editor
+from tosa_validator.fix.host_files import write_host_files
 from tosa_validator.fix.int64 import narrow_int64
+from tosa_validator.fix.micro_moves import still_unsuited, suit_micro
 from tosa_validator.fix.numbering import options_after, what_is_left
 from tosa_validator.fix.result import Change, FixResult
 from tosa_validator.fix.shapes import pin_shapes
 from tosa_validator.formats.atomic import replacing
 from tosa_validator.formats.pages import releasing_pages_of
 from tosa_validator.formats.registry import FORMATS, identify
-from tosa_validator.formats.source import Data, file_name, load
+from tosa_validator.formats.source import contents, file_name
 from tosa_validator.formats.tflite.model import Model, Operator
 from tosa_validator.formats.tflite.rewriting import rewrite
 from tosa_validator.formats.tflite.writer import chunks
@@ -69,18 +74,28 @@ def fix_source(
             original = None if is_cut else check(read_source(source.name, data, source.path), device, options)[0]
             report = what_is_left(editor, report, original)
         return FixResult(tuple(changes), report)
-    with replacing(output, [source.path] if source.path else []) as file:
-        if changes:
-            moved_bytes = rewrite(data, model, editor.origins, metadata.REMOVED, file)
-            changes += metadata.stale_metadata(editor, changes, moved_bytes)
-        else:
-            file.writelines(releasing_pages_of(chunks(data), [data]))
-        if mapping := mapping_of(data):
-            release(mapping)
-        written = _read_back(file)
-        name = file_name(output)
-        report = _confirmed(read_source(name, written) if written else Source(name, source.parts), device, new_options)
-    return FixResult(tuple(changes), report)
+    inputs = [source.path] if source.path else []
+    with ExitStack() as files:
+        file = files.enter_context(replacing(output, inputs))
+        # Windows can neither rename nor remove a file that is mapped, so it is a copy that is read back.
+        with TemporaryFile(dir=_folder_of(file)) as copy:
+            if changes:
+                moved_bytes = rewrite(data, model, editor.origins, metadata.REMOVED, copy)
+                changes += metadata.stale_metadata(editor, changes, moved_bytes)
+            else:
+                copy.writelines(releasing_pages_of(chunks(data), [data]))
+            if mapping := mapping_of(data):
+                release(mapping)
+            copy.seek(0)
+            report = _confirmed(read_source(file_name(output), contents(copy)), device, new_options)
+            copy.seek(0)
+            copyfileobj(copy, file)
+        file.flush()
+        host_files = write_host_files(files, editor, data, output, inputs)
+    if host_files:
+        names = " and ".join(map(file_name, host_files))
+        changes.append(Change("cut", None, f"The options and constants of what was cut off are in {names}."))
+    return FixResult(tuple(changes), report, tuple(host_files))
 
 
 def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, options: Options, cut: Cut) -> list[Change]:
@@ -122,14 +137,14 @@ def _retype(editor: Editor, source: Source, device: Device | None, options: Opti
         failing = {subgraphs[at.scope].operators[at.index] for at in places if at and at.index is not None}
         made = failing and (move_conversions(editor, failing) or narrow_int64(editor, failing))
         if not made:
-            return changes, report.conforms
+            return changes + still_unsuited(editor), report.conforms
         changes += made
+        suit_micro(editor)
 
 
-def _read_back(file: BinaryIO) -> Data | None:
-    """None for a pipe or a device, which cannot be read back."""
-    file.flush()
-    return load(file.name) if isinstance(file.name, str) and os.path.isfile(file.name) else None
+def _folder_of(file: BinaryIO) -> str | None:
+    """It has room for the model, which the usual one for temporary files may not. None for a pipe or a device."""
+    return os.path.dirname(file.name) if isinstance(file.name, str) and os.path.isfile(file.name) else None
 
 
 def _confirmed(written: Source, device: Device | None, options: Options) -> Report:

@@ -16,6 +16,8 @@ Window = Data | memoryview
 
 # A mapping holds a file descriptor for as long as it lives, so a file below this size is read instead.
 _SMALL_FILE = 1 << 19
+# Windows has no such flag.
+_NOT_WAITING: int = getattr(os, "O_NONBLOCK", 0)
 
 
 def load(path: str | os.PathLike[str]) -> Data:
@@ -24,14 +26,14 @@ def load(path: str | os.PathLike[str]) -> Data:
         with open(path, "rb", opener=_open_without_waiting) as file:
             status = os.fstat(file.fileno())
             if stat.S_ISREG(status.st_mode):
-                return file.read() if status.st_size < _SMALL_FILE else _map(file)
+                return contents(file)
             if stat.S_ISFIFO(status.st_mode):
                 return _drain(file)
     except FileNotFoundError:
         raise UnreadableError("a link to a file that is missing" if os.path.islink(path) else "no such file") from None
-    except IsADirectoryError:
-        raise UnreadableError(_describe_folder(path)) from None
     except OSError as error:
+        if os.path.isdir(path):  # Windows calls this a lack of permission.
+            raise UnreadableError(_describe_folder(path)) from None
         raise UnreadableError(f"cannot be read: {(error.strerror or str(error)).lower()}") from None
     except ValueError as error:
         raise UnreadableError(f"cannot be read: {error}") from None
@@ -40,10 +42,13 @@ def load(path: str | os.PathLike[str]) -> Data:
 
 def _open_without_waiting(path: str, flags: int) -> int:
     """A plain open of a named pipe waits for ever if nothing writes to it."""
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    return os.open(path, flags | _NOT_WAITING)
 
 
-def _map(file: BinaryIO) -> Data:
+def contents(file: BinaryIO) -> Data:
+    """Those of an ordinary file that is open at its start."""
+    if os.fstat(file.fileno()).st_size < _SMALL_FILE:
+        return file.read()
     try:
         return mmap(file.fileno(), 0, access=ACCESS_READ)
     except OSError:  # Some file systems cannot map.
@@ -51,7 +56,8 @@ def _map(file: BinaryIO) -> Data:
 
 
 def _drain(pipe: BinaryIO) -> bytes:
-    os.set_blocking(pipe.fileno(), True)
+    if _NOT_WAITING:
+        os.set_blocking(pipe.fileno(), True)
     return read_bounded(pipe)
 
 

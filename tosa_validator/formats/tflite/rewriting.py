@@ -105,6 +105,8 @@ class _Rewriter:
         if not was or (tensor.shape, tensor.signature) != (was.shape, was.signature):
             table.update(shape=tensor.shape, has_rank=True)
             table.pop("shape_signature", None)
+            if tensor.signature:
+                table["shape_signature"] = tensor.signature
         if not was or tensor.type != was.type:
             table["type"] = TENSOR_TYPES.index(tensor.type)
             table.pop("quantization", None)
