@@ -43,17 +43,24 @@ class Constraint:
     claims: list[str] = field(default_factory=list)
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(_MOST_BYTES + 1)
-        if len(data) > _MOST_BYTES:
-            raise SpecError(f"{path}: is larger than {_MOST_BYTES:,} bytes")
+    except OSError as error:
+        raise SpecError(f"{path}: {error.strerror}") from None
+    if len(data) > _MOST_BYTES:
+        raise SpecError(f"{path}: is larger than {_MOST_BYTES:,} bytes")
+    return data
+
+
+def read_toml(path: Path, data: bytes | None = None) -> dict[str, Any]:
+    """`data` is the file's contents, if they have been read."""
+    data = read_bytes(path) if data is None else data
+    try:
         if any(line.count(b".") > _MOST_DOTS for line in data.split(b"\n")):
             raise SpecError(f"{path}: a line has more than {_MOST_DOTS} dots")
         return tomllib.loads(data.decode("utf-8-sig"))
-    except OSError as error:
-        raise SpecError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SpecError(f"{path}: TOML must be saved as UTF-8") from None
     except ValueError as error:  # Not TOML, or a number of too many digits.

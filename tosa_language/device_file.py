@@ -28,8 +28,8 @@ class DeviceFile:
     constraints: list[Constraint]
 
 
-def read_device(path: Path) -> DeviceFile:
-    document = read_toml(path)
+def read_device(path: Path, data: bytes | None = None) -> DeviceFile:
+    document = read_toml(path, data)
     header = {key: document.pop(key) for key in _KEYS if key in document}
     try:
         _check_header(header, document)

@@ -1,8 +1,13 @@
+import os
+
+import numpy as np
 import pytest
 
 from tests.cli.models import FP, INT
+from tests.devices.test_own_device import HEADER, limit
 from tosa_rules import VERSIONS, operator_names, widest_target
 from tosa_validator import Graph, Node, Region, Tensor, UsageError, literal, offered_by, supports, validate
+from tosa_validator.devices.names import device_named
 
 
 @pytest.mark.parametrize(
@@ -92,3 +97,65 @@ def test_a_literal_in_a_graph():
 def test_a_constant_must_suit_its_type():
     assert supports("CONV2D", "ethos-u85", input="i8", input_zp=[127])
     assert "input_zp holds 128" in str(supports("CONV2D", "ethos-u85", input="i8", input_zp=[128]))
+
+
+def test_a_tensor_with_no_data_is_no_constant():
+    weight, bias = Tensor("i8", (4, 3, 3, 8)), Tensor("i32", (4,))
+    for arguments in {"weight": weight}, {"weight": "i8", "bias": bias}:
+        (finding,) = supports("CONV2D", "ethos-u55", **arguments).findings
+        assert finding.rule == "ethos-u55.CONV2D.constant-weights"
+    assert supports("CONV2D", "ethos-u55", weight="i8[4,3,3,8]")
+    assert supports("CONV2D", "ethos-u55", weight=literal("i8", (1, 1, 1, 1), [1]))
+    assert supports("CONV2D", "ethos-u85", weight=weight)
+
+
+WINDOW = {"kernel": (2, 2), "pad": (1, 1, 1, 1), "input": "i8[1,4,4,1]"}
+
+
+@pytest.mark.parametrize(
+    ("operator", "legal", "illegal"),
+    [
+        ("RESHAPE", {"input1": "i8[6]", "shape": [2, 3]}, {"input1": "i8[6]", "shape": [7]}),
+        ("RESHAPE", {"input1": "i8[?,4]", "output": "i8[8]"}, {"input1": "i8[?,4]", "output": "i8[6]"}),
+        ("RESHAPE", {"shape": [2]}, {"shape": Tensor("shape", (1,))}),
+        ("RESHAPE", {"shape": [2]}, {"shape": [1.5]}),
+        ("TILE", {"input1": "i8[2]", "multiples": [2]}, {"input1": "i8[65536]", "multiples": [65536]}),
+        ("AVG_POOL2D", WINDOW | {"stride": (2, 2)}, WINDOW | {"stride": (4, 4)}),
+    ],
+)
+def test_what_follows_from_the_arguments_counts_too(operator, legal, illegal):
+    assert supports(operator, "ethos-u55", **legal)
+    assert not supports(operator, "ethos-u55", **illegal)
+
+
+@pytest.mark.parametrize("pair", [np.array, lambda values: [np.int32(each) for each in values]])
+def test_numbers_may_be_numpys(pair):
+    assert supports("CONV2D", "ethos-u55", stride=pair([2, 2]), input_zp=pair([3]), local_bound=np.False_)
+    assert not supports("CONV2D", "ethos-u55", stride=pair([0, 2]))
+    x, y = Tensor("i8", (2, 3)), Tensor("i8", (3, 2))
+    node = Node("TRANSPOSE", [x], [y], {"perms": (perms := pair([1, 0]))})
+    assert supports(node, INT) and validate(Graph([Region("main", [x], [node], [y])]), INT)
+    assert node.attributes["perms"] is perms
+
+
+def test_a_node_takes_no_further_arguments():
+    with pytest.raises(UsageError, match="'axis' cannot be given"):
+        supports(Node("REVERSE", [], []), INT, axis=0)
+
+
+def test_a_limit_refuses_a_node_only_if_it_would_beside_any_neighbours(tmp_path):
+    board = tmp_path / "board.toml"
+    board.write_text(HEADER + limit("followed_by(output, RESCALE) and stride_y == 1"))
+    assert supports("CONV2D", board, stride=(1, 1))
+    assert not supports("CONV2D", board, stride=(2, 2))
+
+
+def test_a_devices_file_is_compiled_again_only_after_an_edit(tmp_path):
+    board = tmp_path / "board.toml"
+    board.write_text(HEADER + limit("stride_y == 1"))
+    before = board.stat()
+    assert device_named(board) is device_named(board)
+    assert not supports("CONV2D", board, stride=(2, 2))
+    board.write_text(HEADER + limit("stride_y == 2"))
+    os.utime(board, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert supports("CONV2D", board, stride=(2, 2))

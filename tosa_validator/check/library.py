@@ -15,7 +15,7 @@ from tosa_validator.devices.user_constraints import Constraint
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.registry import writer_for
 from tosa_validator.formats.source import Data, file_name, load
-from tosa_validator.graph.by_hand import require_well_typed
+from tosa_validator.graph.by_hand import require_well_typed, with_plain_numbers
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.report.exported import ExportReport
 from tosa_validator.report.report import Report
@@ -133,7 +133,7 @@ def name_of(source: Given) -> str:
 def open_source(source: Given) -> Source:
     if isinstance(source, Graph):
         require_well_typed(source)
-        return Source(name_of(source), [Part(source)])
+        return Source(name_of(source), [Part(with_plain_numbers(source))])
     return read_source(name_of(source), data_of(source), _path_of(source))
 
 

@@ -31,9 +31,7 @@ def described(table: DeviceTable, base: Device, file: str | None = None) -> Devi
     if not table.passthrough or any(isinstance(each, PassthroughLimit) for each in base.limits):
         limits.append(PassthroughLimit(table.name))
     prefers_speed = base.prefers_speed if table.prefer is None else table.prefer == "speed"
-    return Device(
-        base.target, table.name, limits, prefers_speed=prefers_speed, spelling=file, accelerator=base.accelerator
-    )
+    return Device(base.target, table.name, limits, prefers_speed=prefers_speed, file=file, accelerator=base.accelerator)
 
 
 def _absence(device: str, operator: str) -> LimitTable:

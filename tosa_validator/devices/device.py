@@ -7,17 +7,17 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.core.rules import Fault, Limit, Rule
-from tosa_validator.graph.nodes import Graph, Node
+from tosa_validator.graph.nodes import Graph, Node, Tensor
 
 
 class Device:
     """A plain target has no `name`. One that `prefers_speed` takes a close form that is much cheaper than the exact.
 
-    `spelling` is what a user types to name it, which may be a path. `accelerator` is Vela's name for the built-in
-    device that this is or builds on, such as `ethos-u55-64`.
+    `spelling` is what a user types to name it, which is its `file` if it has one. `accelerator` is Vela's name
+    for the built-in device that this is or builds on, such as `ethos-u55-64`.
     """
 
-    __slots__ = ("target", "name", "limits", "prefers_speed", "spelling", "accelerator", "_by_operator")
+    __slots__ = ("target", "name", "limits", "prefers_speed", "spelling", "accelerator", "file", "_by_operator")
 
     def __init__(
         self,
@@ -26,14 +26,15 @@ class Device:
         limits: Sequence[Limit] = (),
         *,
         prefers_speed: bool = False,
-        spelling: str | None = None,
         accelerator: str | None = None,
+        file: str | None = None,
     ) -> None:
         self.target = target
         self.name = name
         self.limits = tuple(limits)
         self.prefers_speed = prefers_speed
-        self.spelling = spelling or name or str(target)
+        self.file = file
+        self.spelling = file or name or str(target)
         self.accelerator = accelerator
         self._by_operator: dict[str | None, list[Limit]] = {}
         for limit in self.limits:
@@ -48,7 +49,7 @@ class Device:
             self.name,
             (*self.limits, *limits),
             prefers_speed=self.prefers_speed,
-            spelling=self.spelling,
+            file=self.file,
             accelerator=self.accelerator,
         )
 
@@ -62,12 +63,11 @@ class Device:
 
         return Inspection(self.target, self._by_operator).takes
 
-    def objections(self, node: Node) -> list[Fault]:
-        """What its description has against a node whatever its neighbours are, and whichever operands are constant."""
-        from tosa_validator.devices.inspection import Inspection
+    def objections(self, node: Node, open_operands: Container[Tensor]) -> list[Fault]:
+        """What its description has against a node, whatever its neighbours are and its `open_operands` come from."""
+        from tosa_validator.devices.questions import Question
 
-        inspection = Inspection(self.target, self._by_operator)
-        return [fault for fault in inspection.of_question(node) if fault.rule.kind != "undecided"]
+        return list(Question(self.target, self._by_operator, open_operands).objections(node))
 
     def breaches(self, graph: Graph, earlier: Sequence[Finding] = (), accepted: Container[str] = ()) -> list[Finding]:
         """At most one finding for each limit and operator. Operators that have failed already may be malformed."""

@@ -73,10 +73,6 @@ class Inspection:
         self._asked_about.clear()  # A mapping may change a node between its trials.
         return all(fault.rule.kind == "warning" for node in nodes for fault in self._faults(node))
 
-    def of_question(self, node: Node) -> Iterator[Fault]:
-        """The node stands in no graph."""
-        return self._own_faults(node)
-
     def _faults(self, node: Node) -> Iterator[Fault]:
         yield from self._own_faults(node)
         for tensor in node.inputs:
@@ -159,7 +155,10 @@ class Inspection:
     def call(self, node: Node) -> InspectedCall | None:
         """None if the node's operands cannot be told apart."""
         outline = self._nodes.outline_of(node, _sources(node))
-        return InspectedCall(self, outline, node) if outline and outline.well_formed else None
+        return self._new_call(outline, node) if outline and outline.well_formed else None
+
+    def _new_call(self, outline: Outline, node: Node) -> InspectedCall:
+        return InspectedCall(self, outline, node)
 
     def _is_legal(self, node: Node) -> bool:
         return not self._nodes.judge(node, _sources(node)).faults
@@ -206,11 +205,7 @@ class InspectedCall(NodeCall, DeviceCall):
         self.is_undecided = True
 
     def is_constant(self, name: str) -> bool:
-        if self._constant(name) is not None:
-            return True
-        if self._inspection.neighbours is None:  # A question gives an operand's type, and not where it comes from.
-            raise LeftOpen
-        return False
+        return self._constant(name) is not None
 
     def values(self, name: str) -> Any:
         data = self._constant(name)

@@ -1,8 +1,11 @@
 """Loads a device from the user's own file, with the compiler that makes the built-in ones."""
 
+import os
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
+from tosa_language.constraints import read_bytes
 from tosa_language.device_code import compile_device
 from tosa_language.device_file import read_device
 from tosa_language.errors import SpecError
@@ -19,15 +22,18 @@ from tosa_validator.graph.packing import BITS
 def load_device(path: str, base_named: Callable[[str], Device]) -> Device:
     """Raises UsageError with the file, the rule and the cause."""
     try:
-        return _load(Path(path), base_named)
+        if not os.path.isfile(path):  # Reading a pipe might never end.
+            raise SpecError(f"{Path(path)}: there is no such file to describe a device")
+        return _compiled(path, read_bytes(Path(path)), base_named)
     except SpecError as error:
         raise UsageError("".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(error))) from None
 
 
-def _load(path: Path, base_named: Callable[[str], Device]) -> Device:
-    if not path.is_file():  # Reading a pipe might never end.
-        raise SpecError(f"{path}: there is no such file to describe a device")
-    file = read_device(path)
+@lru_cache(maxsize=16)
+def _compiled(name: str, data: bytes, base_named: Callable[[str], Device]) -> Device:
+    """Kept by the file's contents, since an edit need not change its size or its time."""
+    path = Path(name)
+    file = read_device(path, data)
     try:
         base = base_named(file.target)
     except UsageError as error:

@@ -49,6 +49,36 @@ def require_well_typed(graph: Graph) -> None:
             _require_tensors(node)
 
 
+def with_plain_numbers(graph: Graph) -> Graph:
+    """The graph, or a copy in which the attributes that were numpy's numbers and arrays are Python's."""
+    regions = {each: Region(each.name, each.inputs, [], each.outputs) for each in regions_within(graph.entries)}
+    nodes = [*graph.variables, *(node for region in regions for node in region.nodes)]
+    if all(plain(value) is value for node in nodes for value in node.attributes.values()):
+        return graph
+
+    def copied(node: Node) -> Node:
+        attributes = {
+            name: regions.get(value, value) if isinstance(value, Region) else plain(value)
+            for name, value in node.attributes.items()
+        }
+        return Node(node.op, node.inputs, node.outputs, attributes, node.origin)
+
+    for original, region in regions.items():
+        region.nodes = list(map(copied, original.nodes))
+    entries, variables = [regions[each] for each in graph.entries], list(map(copied, graph.variables))
+    return Graph(entries, variables, graph.version, graph.target, graph.findings)
+
+
+def plain(value: object) -> object:
+    """Python's number or tuple for one of numpy's numbers or arrays, or a list of those. Anything else stays."""
+    if isinstance(value, list | tuple) and any(hasattr(each, "tolist") for each in value):
+        return tuple(map(plain, value))
+    if not hasattr(value, "tolist") or isinstance(value, type):
+        return value
+    listed = value.tolist()
+    return tuple(listed) if isinstance(listed, list) else listed
+
+
 def _require_list(given: object, kind: type, what: str) -> None:
     if not isinstance(given, list | tuple) or not all(isinstance(each, kind) for each in given):
         raise UsageError(f"{what} must be a list of {kind.__name__} objects")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import tosa_rules
@@ -45,19 +45,25 @@ class _Solution:
     fault: GraphFault | None = None
 
 
-def infer_shapes(graph: Graph, target: Target, given: Mapping[Tensor, tuple[int, ...]]) -> Inference:
-    """`given` has shapes for some of the inputs. The graph itself is left as it is."""
+def infer_shapes(
+    graph: Graph, target: Target, given: Mapping[Tensor, tuple[int, ...]], excused: Collection[str] = ()
+) -> Inference:
+    """`given` has shapes for some of the inputs. The graph itself is left as it is.
+
+    Nothing is inferred from a malformed node, unless the rules that it breaks are `excused`, by their short names.
+    """
     copy, tensor_in_copy = copied(graph)
     for tensor, shape in given.items():
         if tensor in tensor_in_copy:
             _set_shape(tensor_in_copy[tensor], shape)
     _take_shapes_of_variables(copy)
-    faults = _Propagation(copy, target).run()
+    faults = _Propagation(copy, target, excused).run()
     return Inference(copy, [faults[node].finding(at) for node, at in located_nodes(copy) if node in faults])
 
 
 class _Propagation:
-    def __init__(self, graph: Graph, target: Target) -> None:
+    def __init__(self, graph: Graph, target: Target, excused: Collection[str]) -> None:
+        self._excused = {"types", *excused}
         self._graph = graph
         self._context = Context(target, damaged=True)
         regions = list(regions_within(graph.entries))
@@ -135,7 +141,7 @@ class _Propagation:
         return solution
 
     def _solved(self, node: Node, outline: Outline, involved: list[Tensor]) -> _Solution:
-        if outline.found.failed - {"types"}:
+        if outline.found.failed - self._excused:
             return _Solution()
         trials = Trials(self._context, outline, node)
         cost = sum(1 + len(each.shape) // 4 for each in involved)
