@@ -52,6 +52,13 @@ def test_inputs_are_found_for_an_output_that_noise_leaves_still(target):
     assert verify_model(detector(), target).verdict == "agrees"
 
 
+def test_tokens_are_tried_from_the_whole_table():
+    m = ModelBuilder()
+    table = m.constant(np.arange(200) * (np.arange(200) > 50), "FLOAT32")
+    m.op("GATHER", [table, m.input("INT32", (4,))], [m.output("FLOAT32", (4,))])
+    assert verify_model(m.build()).agrees
+
+
 def test_a_constant_never_agrees(tmp_path, capsys):
     model = silenced(sound()).build()
     found = verify_model(model)

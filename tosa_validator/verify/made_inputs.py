@@ -62,9 +62,16 @@ def mixed_extremes(
     return _floats(dtype, shape, lambda size: rng.choice([-1, 1], size) * np.exp(rng.uniform(low, high, size)))
 
 
-def from_texture(dtype: np.dtype[np.generic], texture: Array, quantized: bool, rng: np.random.Generator) -> Array:
-    """Values from 0 to 1, spread between the extremes. Floats get some noise, since flat ones magnify rounding."""
+def from_texture(
+    dtype: np.dtype[np.generic], texture: Array, quantized: bool, rows: int | None, rng: np.random.Generator
+) -> Array:
+    """Values from 0 to 1, spread between the extremes, or for a wide integer over the `rows` of a table.
+
+    Floats get some noise, since flat ones only magnify rounding.
+    """
     low, high = _extremes(dtype, quantized and dtype.itemsize < 8)
+    if rows and dtype.kind in "iu" and dtype.itemsize >= 4 and not quantized:
+        high = rows - 1
     values = low + texture.astype(np.float64) * (high - low)
     if dtype.kind in "fc":
         return _floats(dtype, texture.shape, lambda size: rng.normal(0, _FLOAT_NOISE, size)) + values.astype(dtype)

@@ -25,6 +25,7 @@ _WORK_PER_VALUE = 10
 _FEWEST_TRIES, _MOST_TRIES = 8, 1000
 _FRESH_SHARE = 0.2
 _WATCHED_TENSORS = 5
+_TABLE_OPERAND = {"GATHER": 0, "EMBEDDING_LOOKUP": 1}
 
 
 @dataclass(frozen=True)
@@ -93,5 +94,11 @@ def _stacked(results: Results) -> list[Array]:
 
 
 def _calls_from(textures: list[Array], subgraph: Subgraph, rng: np.random.Generator) -> Calls:
-    inputs = zip(subgraph.inputs, textures, strict=True)
-    return list(zip(*(from_texture(dtype_of(x), each, bool(x.scales), rng) for x, each in inputs), strict=True))
+    inputs, rows = zip(subgraph.inputs, textures, strict=True), _table_rows(subgraph)
+    return list(zip(*(from_texture(dtype_of(x), each, bool(x.scales), rows, rng) for x, each in inputs), strict=True))
+
+
+def _table_rows(subgraph: Subgraph) -> int | None:
+    """The length of the shortest constant table that the model looks rows up in, which its tokens must stay below."""
+    tables = (op.inputs[_TABLE_OPERAND[op.type]] for op in subgraph.operators if op.type in _TABLE_OPERAND)
+    return min((x.shape[0] for x in tables if x and x.data is not None and x.shape), default=None)

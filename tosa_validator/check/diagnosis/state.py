@@ -17,5 +17,6 @@ def state(case: ModelCase) -> Iterator[Explanation]:
     operators = list(filter(None, map(case.operator_of, findings)))
     if not case.is_from_torch and any("SEQUENCE" in op.type for op in operators):
         advice = f"A fused recurrent layer always keeps its state. {UNROLL}"
+    advice += " Or name a device, such as ethos-u55: its export takes and gives the state."
     culprits = [op.location for op in operators if op.type != "CALL_ONCE"]
     yield Explanation(kinds.STATE, summary, culprits or places(findings), findings, advice)
