@@ -1,6 +1,9 @@
 import pytest
 
 from tests.cli.models import FP, INT
+from tests.oracles import need_arm_tools
+from tosa_validator import Report
+from tosa_validator.report.renderers.registry import RENDERERS
 
 SETTINGS = f"""
 [tool.tosa-validator]
@@ -104,3 +107,50 @@ def test_settings_are_never_overlooked(command, folder, contents, message):
     outcome = command("check", "float.tflite")
     assert outcome.status == 2
     assert message in outcome.err
+
+
+@pytest.fixture
+def parent(folder, monkeypatch):
+    """The path of the settings, which are in the folder above the working directory."""
+    text = SETTINGS.replace('target = "board"', 'target = "board"\nrounding = "single"\nexact = false')
+    (folder / "pyproject.toml").write_text(text)
+    (folder / "below").mkdir()
+    monkeypatch.chdir(folder / "below")
+    return str(folder / "pyproject.toml")
+
+
+def test_a_report_has_the_settings_that_took_effect(command, parent):
+    def used(*argv):
+        outcome = command("check", *argv, "--format", "json")
+        assert Report.from_json(outcome.out).to_json() == outcome.out
+        return outcome.results[0]["settings"]
+
+    usual = {"target": "board", "targets.board": INT, "rounding": "single"}
+    assert used("../int.tflite") == {"file": parent, "values": usual}
+    assert used("../open.tflite")["values"] == usual | {"input-shapes.x": "1x4"}
+    assert used("../open.tflite", "--input-shape", "x=1x8")["values"] == usual
+    assert used("../custom.tflite", "--accept-custom", "Other")["values"] == usual | {"accept-custom": ["Detect"]}
+    assert used("../int.tflite", "-t", "desktop", "--rounding", "single")["values"] == {"targets.desktop": FP}
+    assert used("../int.tflite", "-t", INT, "--rounding", "single") is used("../int.tflite", "--no-config") is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"check ../int.tflite --format {name}" for name in RENDERERS),
+        "check ../int.tflite ../open.tflite",
+        "export ../int.tflite -o out.tosa",
+        "export ../float.tflite -o out.tosa",
+        "fix ../open.tflite -o out.tflite",
+        "verify ../int.tflite",
+        "diff ../int.tflite ../int.tflite",
+        "explain ADD",
+    ],
+)
+def test_every_report_names_the_settings(command, parent, line):
+    if line.startswith("verify"):
+        need_arm_tools()
+    printed = command(*line.split()).out
+    assert parent in printed and "targets.board" in printed
+    assert "of_another_model" not in printed
+    assert ("input-shapes.x" in printed) == ("open.tflite" in line)

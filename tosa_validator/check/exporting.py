@@ -7,7 +7,7 @@ from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.run import check
 from tosa_validator.check.selection import listed
-from tosa_validator.check.sources import Source
+from tosa_validator.check.sources import Source, files_read
 from tosa_validator.core.errors import OutputError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.atomic import replacing
@@ -46,7 +46,7 @@ def export_source(
         raise ConformanceError(f"nothing was written, since {report.file} does not conform ({report.verdict})", report)
     if os.fspath(output).lower().endswith(".tosa") and _lacks_values(parts[0].graph):
         raise OutputError(f"{source.name} leaves out the values of constants, and a .tosa file must hold them")
-    inputs = [source.path] if source.path else []
+    inputs = files_read(source, device, options)
     with budgeted(source.size), replacing(output, inputs) as file:
         interface = interface_of(parts[0], options.signature, f"{os.fspath(output)}.state.bin")
         writer(stated_graph(parts[0], target_given=device is not None), file)

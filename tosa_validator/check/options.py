@@ -8,6 +8,7 @@ from tosa_rules.light_typing import Any
 from tosa_validator.check.rule_index import require_known
 from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.core.rules import Limit
+from tosa_validator.core.settings import Settings
 
 ROUNDINGS = ("double", "single")
 _MAX_DIMENSION = 2**31 - 1
@@ -21,11 +22,12 @@ class Options:
 
     Each of `input_shapes` must be for an input of the file. `default_shapes` are used where they name an input with
     unknown dimensions, and are otherwise taken to be meant for another file. `limits` are the user's `constraints`.
+    `settings` are those of these options that a file gave, and `files` all that were read to make them.
     """
 
     __slots__ = (
         "input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "accept_io",
-        "accept_operators", "limits", "part", "input_prefix", "exact", "vela",
+        "accept_operators", "limits", "part", "input_prefix", "exact", "vela", "settings", "files",
     )  # fmt: skip
 
     def __init__(
@@ -43,6 +45,8 @@ class Options:
         accept_operator: Iterable[str | int] | int = (),
         constraints: Iterable[Callable[[Any], bool]] = (),
         vela: bool = False,
+        settings: Settings | None = None,
+        files: Iterable[str] = (),
     ) -> None:
         if rounding is not None and rounding not in ROUNDINGS:
             raise UsageError(f'rounding must be "double" or "single", not {rounding!r}')
@@ -59,6 +63,8 @@ class Options:
         # What advice puts before the name of an input, in a file with several parts.
         self.input_prefix = ""
         self.vela = vela
+        self.settings = settings
+        self.files = tuple(files)
         self.limits = tuple(map(_limit, several(constraints)))
         self.accept = _names(accept, "accept")
         self.accept_custom = _names(accept_custom, "accept_custom")

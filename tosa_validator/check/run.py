@@ -62,6 +62,11 @@ def check(
         compiled = [compile_part(part, source.data, device.accelerator) for part in parts]
         findings += broken_promises(compiled)
     requires = _joint_requirement(parts)
+    settings = None
+    if options.settings:
+        from tosa_validator.check.settings_used import settings_used
+
+        settings = settings_used(options, [part for part, _ in chosen], findings)
     count = sum(map(_count_operators, parts))
 
     def operators() -> tuple[OperatorReport, ...]:
@@ -82,6 +87,7 @@ def check(
         macs=diagnosis.macs if diagnosis else None,
         failing_macs=diagnosis.failing_macs if diagnosis else None,
         vela=compiled,
+        settings=settings,
         operator_count=count,
         operators=() if not with_operators else operators() if count <= _LISTED_AT_ONCE else operators,
         rules=rules_named_by(findings, (limit for part in parts for limit in part.device.limits)),

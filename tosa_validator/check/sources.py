@@ -7,7 +7,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UnreadableError, ValidatorError
+from tosa_validator.devices.device import Device
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.registry import identify
 from tosa_validator.formats.source import Data
@@ -30,6 +32,11 @@ class Source:
     def size(self) -> int | None:
         """The file's, in bytes, which bounds the work that it may ask for."""
         return None if self.data is None else len(self.data)
+
+
+def files_read(source: Source, device: Device | None, options: Options) -> list[str | os.PathLike[str]]:
+    """Those of one check, which no output may replace."""
+    return [each for each in (source.path, device.file if device else None, *options.files) if each]
 
 
 def read_source(name: str, data: Data, path: str | os.PathLike[str] | None = None) -> Source:

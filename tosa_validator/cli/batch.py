@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 
@@ -30,13 +30,15 @@ class Batch:
     that the command line gives may be meant for another.
     """
 
-    def __init__(self, arguments: SimpleNamespace, targets: Iterable[str], with_operators: bool, several: bool) -> None:
+    def __init__(self, arguments: SimpleNamespace, targets: Sequence[str], with_operators: bool, several: bool) -> None:
         self.arguments = arguments
         self.config = config_from(arguments)
         self.devices = self.config.choose_devices(targets)
         self.with_operators = with_operators
-        self._options = options_from(arguments, self.config, several)
+        self._options = options_from(arguments, self.config, several, targets)
         self._several = several
+        # What it reads besides the files that it checks.
+        self.files = [*self._options.files, *(device.file for device in self.devices if device and device.file)]
         if self._options.vela:
             from tosa_validator.check.vela.comparing import require_vela
 
@@ -75,8 +77,9 @@ class Batch:
         return blaming(self.arguments.constraints)
 
     def failure(self, path: str, rule: Rule, cause: str) -> list[Report]:
-        findings = [rule.finding(None, cause)]
+        findings, settings = [rule.finding(None, cause)], self._options.settings
         targets = [(str(device.target), device.name) if device else (None, None) for device in self.devices]
         return [
-            Report(file_name(path), target, findings, device=name, rules={rule.id: rule}) for target, name in targets
+            Report(file_name(path), target, findings, device=name, settings=settings, rules={rule.id: rule})
+            for target, name in targets
         ]

@@ -37,7 +37,7 @@ def run(arguments: SimpleNamespace) -> int:
         from tosa_validator.formats.atomic import replacing
 
         # Opened first, so that a wrong output is refused before a long run and not after it.
-        with replacing(output, protected([*paths, batch.config.path, arguments.constraints])) as file:
+        with replacing(output, protected([*paths, *batch.files])) as file:
             if output.lower().endswith(SUFFIXES):  # `check -o *.tflite` would overwrite the first of them.
                 raise UsageError(f"{output} is no name for a report; `export` is what writes graphs")
             reports = _check_all(batch, paths, jobs)

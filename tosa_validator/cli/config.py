@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from tosa_rules.light_typing import Any
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
+from tosa_validator.core.settings import Settings
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.names import device_named, is_file_name
 from tosa_validator.formats.source import file_name
 
+_FILE = "pyproject.toml"
 _TABLE = "tosa-validator"
 # A table that was overlooked would leave the target wide open, so near misses are refused.
 _SPELLINGS = (_TABLE, "tosa_validator", "tosa-validate", "tosa_validate")
@@ -22,16 +24,19 @@ _KEYS = (
 
 
 class Config:
-    """The settings of one file, or with no `path`, the defaults."""
+    """The settings of one file, or with no `path`, the defaults. `files` are all that were read to find them."""
 
-    __slots__ = ("path", "named_devices", "devices", "options")
+    __slots__ = ("path", "files", "_table", "named_devices", "devices", "options")
 
     def __init__(self, table: dict[str, Any], path: str | None = None) -> None:
         _reject_unknown_keys(table)
         self.path = path
+        self._table = table
         folder = os.path.dirname(path or "")  # A device's file is found from the settings that name it.
         self.named_devices = {name: device_named(text, folder) for name, text in _subtable(table, "targets").items()}
         self.devices = [self.device(text, folder) for text in _strings(table, "target")]
+        files = path, *(each.file for each in (*self.named_devices.values(), *self.devices))
+        self.files = [each for each in files if each]
         if "target" in table and not self.devices:
             raise UsageError("target is an empty list; leave it out to allow everything")
         self.options = Options(
@@ -67,6 +72,25 @@ class Config:
             raise UsageError(f"{self.path} sets several targets: choose one with --target")
         return first
 
+    def in_force(self, flags: Mapping[str, Any], targets: Sequence[str], shapes: Container[str]) -> Settings | None:
+        """Those for which the command has a flag, unless the `flags`, `targets` and `shapes` given replace them."""
+        if self.path is None:
+            return None
+        table = self._table
+        values = {"target": table["target"]} if "target" in table and not targets else {}
+        chosen = targets or _strings(table, "target")
+        values |= {f"targets.{name}": text for name, text in _subtable(table, "targets").items() if name in chosen}
+        if "input_shape" in flags:
+            given = _subtable(table, "input-shapes").items()
+            values |= {f"input-shapes.{name}": shape for name, shape in given if name not in shapes}
+        for key, value in table.items():
+            flag = key.replace("-", "_")
+            # A flag that takes a list adds to the setting, and any other replaces it.
+            is_replaced = flags.get(flag) and not isinstance(flags[flag], list)
+            if key != "target" and flag in flags and not is_replaced and value is not False and value != []:
+                values[key] = value
+        return Settings(file_name(self.path), values) if values else None
+
 
 def find_config() -> Config:
     """From the nearest pyproject.toml that has our table, in the working directory or above it."""
@@ -74,13 +98,18 @@ def find_config() -> Config:
         folder = os.getcwd()
     except OSError:
         return Config({})
-    while True:
-        path = os.path.join(folder, "pyproject.toml")
-        if os.path.isfile(path) and _could_hold_table(text := _read(path)) and (config := _parse(text, path)):
-            return config
+    path, config, read = _FILE, None, []
+    while config is None:
+        if os.path.isfile(path):
+            read.append(path)
+            config = _parse(text, path) if _could_hold_table(text := _read(path)) else None
         folder, name = os.path.split(folder)
         if not name:
-            return Config({})
+            break
+        path = os.path.join(folder, _FILE)
+    config = config or Config({})
+    config.files += read
+    return config
 
 
 def load_config(path: str) -> Config:

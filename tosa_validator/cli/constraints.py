@@ -4,6 +4,7 @@ Only a flag can ask for this. Were it a setting, a check in someone else's check
 """
 
 import runpy
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from traceback import extract_tb
@@ -27,7 +28,9 @@ def blaming(path: str) -> Iterator[None]:
         raise UsageError(f"{path}, line {frames[-1].lineno}: {cause}") from None
 
 
-def load_constraints(path: str) -> Sequence[Constraint]:
+def load_constraints(path: str) -> tuple[Sequence[Constraint], list[str]]:
+    """The constraints, and the files that they come from: this one, and the modules that it imports."""
+    imported = set(sys.modules)
     try:
         with blaming(path):
             constraints = runpy.run_path(path).get("CONSTRAINTS")
@@ -35,4 +38,5 @@ def load_constraints(path: str) -> Sequence[Constraint]:
         raise UsageError(f"cannot run {path}: {error}") from None
     if not isinstance(constraints, list | tuple) or not constraints:
         raise UsageError(f"{path} must set CONSTRAINTS to a list of functions")
-    return constraints
+    files = (getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - imported)
+    return constraints, [path, *(each for each in files if isinstance(each, str))]

@@ -17,7 +17,7 @@ from tosa_validator.formats.source import file_name
 from tosa_validator.report.comparison import Comparison, compare
 from tosa_validator.report.json_reader import read_all
 from tosa_validator.report.page import Page
-from tosa_validator.report.renderers.text import write_findings
+from tosa_validator.report.renderers.text import write_findings, write_settings
 from tosa_validator.report.report import Report
 from tosa_validator.report.wording import counted, headline, requirement
 
@@ -44,6 +44,9 @@ def run(arguments: SimpleNamespace) -> int:
     for report in old:
         if id(report) not in paired:
             page.line("removed: ", headline(report))
+    page.gap()
+    for side, reports in ("old", old), ("new", new):
+        write_settings(page, *(report.settings for report in reports), lead=f"{side}: ")
     page.gap()
     if regressed:
         page.line(("regression" if len(pairs) == 1 else f"regressions in {regressed} of {len(pairs)} results", "error"))

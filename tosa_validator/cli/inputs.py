@@ -10,8 +10,6 @@ from tosa_validator.check.sources import Source, read_source
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.formats.registry import SUFFIXES, usual_suffixes
 from tosa_validator.formats.source import Data, file_name, load, read_bounded
-from tosa_validator.formats.tflite.model import Model
-from tosa_validator.mapping.input_shapes import open_inputs
 
 STANDARD_INPUT = "-"
 
@@ -72,7 +70,7 @@ def protected(paths: Iterable[str | None]) -> list[str]:
 
 def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | None) -> None:
     """A mistyped name in --input-shape must not be ignored merely because there are several files."""
-    from tosa_validator.graph.inputs import open_keys
+    from tosa_validator.check.settings_used import names_of_no_open_input
 
     for path in paths:
         if not names or not os.path.isfile(path):  # A pipe can be read only once.
@@ -81,9 +79,6 @@ def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | 
             parts = source_at(path).parts
         except UnreadableError:
             continue
-        for part in parts:
-            if content := part.content:
-                keys = open_inputs(content, signature) if isinstance(content, Model) else open_keys(content)
-                names = [name for name in names if {name, name.removeprefix(f"{part.name}:")}.isdisjoint(keys)]
+        names = names_of_no_open_input(names, parts, signature)
     if names:
         raise UsageError(f"none of the models has an input named {names[0]!r} with unknown dimensions")

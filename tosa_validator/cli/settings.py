@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 
 from tosa_rules.light_typing import Any
-from tosa_validator.check.options import Options
+from tosa_validator.check.options import Options, several
 from tosa_validator.cli.config import Config, find_config, load_config
 from tosa_validator.core.errors import UsageError
+from tosa_validator.core.settings import Settings
 
 
 def config_from(arguments: SimpleNamespace) -> Config:
@@ -19,9 +20,19 @@ def config_from(arguments: SimpleNamespace) -> Config:
     return load_config(arguments.config)
 
 
-def options_from(arguments: SimpleNamespace, config: Config, several_files: bool = False) -> Options:
+def settings_from(arguments: SimpleNamespace, config: Config, targets: Sequence[str] | None = None) -> Settings | None:
+    """Those in force. `targets` are the ones that were asked for, if not by --target."""
+    flags = vars(arguments)
+    shapes = given_shapes(arguments) if "input_shape" in flags else {}
+    return config.in_force(flags, several(arguments.target) if targets is None else targets, shapes)
+
+
+def options_from(
+    arguments: SimpleNamespace, config: Config, several_files: bool = False, targets: Sequence[str] | None = None
+) -> Options:
     """A command need not have every flag."""
     flags, shapes = vars(arguments), given_shapes(arguments)
+    constraints, modules = _constraints(flags.get("constraints"))
     given = Options(
         input_shapes=None if several_files else shapes,
         default_shapes=shapes if several_files else None,
@@ -34,7 +45,9 @@ def options_from(arguments: SimpleNamespace, config: Config, several_files: bool
         accept_io=flags.get("accept_io", False),
         accept_operator=flags.get("accept_operator", ()),
         vela=flags.get("vela", False),
-        constraints=_constraints(flags.get("constraints")),
+        constraints=constraints,
+        settings=settings_from(arguments, config, targets),
+        files=[*config.files, *modules],
     )
     return given.on_top_of(config.options)
 
@@ -59,9 +72,9 @@ def whole_number(text: str | None, flag: str, default: int) -> int:
     return int(text)
 
 
-def _constraints(path: str | None) -> Sequence[Callable[[Any], bool]]:
+def _constraints(path: str | None) -> tuple[Sequence[Callable[[Any], bool]], list[str]]:
     if path is None:
-        return ()
+        return (), []
     from tosa_validator.cli.constraints import load_constraints
 
     return load_constraints(path)

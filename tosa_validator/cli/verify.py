@@ -12,7 +12,7 @@ from tosa_validator.cli.settings import config_from, options_from, whole_number
 from tosa_validator.core.errors import UsageError
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.data import EXIT_STATUS
-from tosa_validator.report.renderers.text import write_report
+from tosa_validator.report.renderers.text import write_report, write_settings
 from tosa_validator.verify.entries import Tolerances
 from tosa_validator.verify.given_inputs import Arrays
 from tosa_validator.verify.result import write_verification
@@ -36,6 +36,7 @@ def run(arguments: SimpleNamespace) -> int:
         warn(str(error))
         return EXIT_STATUS[error.report.verdict]
     write_verification(page, found)
+    write_settings(page, found.settings)
     show(page)
     return _STATUS[found.verdict]
 

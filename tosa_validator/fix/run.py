@@ -10,7 +10,8 @@ from typing import BinaryIO
 
 from tosa_validator.check.options import Options
 from tosa_validator.check.run import check
-from tosa_validator.check.sources import Source, read_source
+from tosa_validator.check.settings_used import settings_used
+from tosa_validator.check.sources import Source, files_read, read_source
 from tosa_validator.core.errors import OutputError, UsageError
 from tosa_validator.core.mapped_files import mapping_of, release
 from tosa_validator.devices.device import Device
@@ -62,6 +63,8 @@ def fix_source(
     model, data = source.parts[0].content if source.parts else None, source.data
     if data is None or not isinstance(model, Model) or identify(data) is not _TFLITE:
         raise UsageError(f"only a plain TFLite model can be fixed, and {source.name} is not one")
+    options = options.on_top_of(Options())
+    options.settings = settings_used(options, source.parts)  # While the model still has its unknown dimensions.
     editor = Editor(model)
     with budgeted(source.size):
         changes = _reshape_and_cut(editor, source, device, options, cut)
@@ -74,7 +77,7 @@ def fix_source(
             original = None if is_cut else check(read_source(source.name, data, source.path), device, options)[0]
             report = what_is_left(editor, report, original)
         return FixResult(tuple(changes), report)
-    inputs = [source.path] if source.path else []
+    inputs = files_read(source, device, options)
     with ExitStack() as files:
         file = files.enter_context(replacing(output, inputs))
         # Windows can neither rename nor remove a file that is mapped, so it is a copy that is read back.

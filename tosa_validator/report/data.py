@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from tosa_validator.core.findings import Finding, Location, verdict_of
 from tosa_validator.core.rules import Rule
+from tosa_validator.core.settings import Settings
 from tosa_validator.report.causes import Cause
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.vela import VelaResult
@@ -21,12 +22,12 @@ class ReportData:
     versions of TOSA that those two targets belong to. `device` is the name of the device that has the `target`, if
     one was named. `causes` put findings down to something in the model. If an operator fails, `macs` counts the
     multiply-accumulates of one run, and `failing_macs` those of all the operators that fail. `vela` has a result for
-    each part of the file, if Vela was asked.
+    each part of the file, if Vela was asked. `settings` are those that the command took from a file, if any.
     """
 
     __slots__ = (
         "file", "target", "device", "requires", "findings", "assumptions", "needs", "drafts", "causes", "macs",
-        "failing_macs", "vela", "operator_count", "_operators", "_rules",
+        "failing_macs", "vela", "settings", "operator_count", "_operators", "_rules",
     )  # fmt: skip
 
     def __init__(
@@ -44,6 +45,7 @@ class ReportData:
         macs: int | None = None,
         failing_macs: int | None = None,
         vela: Iterable[VelaResult] = (),
+        settings: Settings | None = None,
         operator_count: int = 0,
         operators: tuple[OperatorReport, ...] | Callable[[], tuple[OperatorReport, ...]] = (),
         rules: Mapping[str, Rule] | None = None,
@@ -60,6 +62,7 @@ class ReportData:
         self.macs = macs
         self.failing_macs = failing_macs
         self.vela = tuple(vela)
+        self.settings = settings
         self.operator_count = operator_count
         self._operators = operators
         self._rules = rules or {}

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from tosa_validator.core.errors import UnreadableError, require_type
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, Location, SourceFrame
+from tosa_validator.core.settings import Settings
 from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.json_writer import SCHEMA_VERSION
@@ -51,12 +52,17 @@ def read_result(result: object, kind: type[R]) -> R:
         macs=_optional(result, "macs", int),
         failing_macs=_optional(result, "failing_macs", int),
         vela=[_vela(each) for each in _optional(result, "vela", list) or ()],
+        settings=_settings(_optional(result, "settings", dict)),
         operator_count=len(operators),
         operators=operators,
     )
     if (stated := _field(result, "verdict", str)) != report.verdict:
         raise _not_ours(f"its verdict is {stated!r}, but its findings give {report.verdict!r}")
     return report
+
+
+def _settings(entry: object) -> Settings | None:
+    return None if entry is None else Settings(_field(entry, "file", str), _field(entry, "values", dict))
 
 
 def _cause(entry: object, findings: list[Finding]) -> Cause:

@@ -29,6 +29,7 @@ def result_of(report: ReportData) -> dict[str, Any]:
         "requires": report.requires,
         "drafts": list(report.drafts),
         "assumptions": list(report.assumptions),
+        "settings": settings_of(report),
         "causes": causes_of(report, report.findings),
         "macs": report.macs,
         "failing_macs": report.failing_macs,
@@ -37,6 +38,10 @@ def result_of(report: ReportData) -> dict[str, Any]:
         "vela": [_vela(result) for result in report.vela],
         "operators": [_operator(operator) for operator in report.operators],
     }
+
+
+def settings_of(report: ReportData) -> dict[str, Any] | None:
+    return {"file": report.settings.file, "values": dict(report.settings.values)} if report.settings else None
 
 
 def causes_of(report: ReportData, listed: Sequence[Finding]) -> list[dict[str, Any]]:

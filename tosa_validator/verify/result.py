@@ -5,6 +5,7 @@ from math import inf
 from typing import Literal
 
 from tosa_validator.core.findings import Location
+from tosa_validator.core.settings import Settings
 from tosa_validator.report.page import Page, Piece
 
 _HEADLINES = {
@@ -56,6 +57,7 @@ class Verification:
     outputs: tuple[OutputDifference, ...]
     partings: tuple[Parting, ...]
     notes: tuple[str, ...]
+    settings: Settings | None = None
 
     @property
     def verdict(self) -> Literal["agrees", "differs", "inconclusive"]:

@@ -6,6 +6,7 @@ from tosa_validator.check.exporting import ConformanceError, stated_graph
 from tosa_validator.check.options import Options
 from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.run import check
+from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, read_source
 from tosa_validator.core.errors import UsageError, ValidatorError
 from tosa_validator.devices.device import Device
@@ -60,7 +61,8 @@ def verify(
             partings += [parting] if parting else []
             notes += _warnings(part)
     target = (device.name or str(device.target)) if device else None
-    return Verification(name, target, tuple(outputs), tuple(partings), tuple(dict.fromkeys(notes)))
+    settings = settings_used(options, source.parts)
+    return Verification(name, target, tuple(outputs), tuple(partings), tuple(dict.fromkeys(notes)), settings)
 
 
 def _require_runtimes() -> None:

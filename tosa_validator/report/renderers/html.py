@@ -108,6 +108,7 @@ def _facts(report: ReportData) -> str:
     facts += [(feature, some_operators(users)) for feature, users in report.needs.items()]
     facts += [("Work", work)] if (work := failing_work(report)) else []
     facts += [("Assumed", assumption) for assumption in report.assumptions]
+    facts += [("Settings", str(report.settings))] if report.settings else []
     if not report.conforms and (runs := fitting_runs(report.operators)):
         more = f" and {len(runs) - _RUNS_SHOWN:,} more" if len(runs) > _RUNS_SHOWN else ""
         facts.append(("Runs that fit", "; ".join(map(span, runs[:_RUNS_SHOWN])) + more))

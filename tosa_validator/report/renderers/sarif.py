@@ -12,7 +12,7 @@ from urllib.parse import quote
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.rules import Rule
 from tosa_validator.report.data import ReportData, rules_of
-from tosa_validator.report.json_writer import causes_of, finding_of
+from tosa_validator.report.json_writer import causes_of, finding_of, settings_of
 from tosa_validator.report.wording import checked_against, place, printable
 from tosa_validator.version import __version__
 
@@ -65,6 +65,7 @@ def _artifact(file: str, reports: Sequence[ReportData]) -> dict[str, Any]:
 def _check(report: ReportData) -> dict[str, Any]:
     fields = "target", "verdict", "requires", "drafts", "assumptions", "macs", "failing_macs"
     return {field: getattr(report, field) for field in fields} | {
+        "settings": settings_of(report),
         "causes": causes_of(report, _open_findings(report)),
         "accepted": [finding_of(finding) for finding in report.findings if finding.accepted],
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding
+from tosa_validator.core.settings import Settings
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import is_about_a_part
 from tosa_validator.report.page import Page
@@ -67,6 +68,7 @@ def _write_facts(page: Page, report: ReportData, in_full: bool) -> None:
         page.line("  ", work)
     for assumption in report.assumptions:
         page.line("  assumed: ", assumption)
+    write_settings(page, report.settings)
     # Someone who names a device has no use for another target.
     if in_full or report.device is None:
         _write_requirement(page, report, with_needs=in_full or report.conforms or not report.causes)
@@ -81,6 +83,13 @@ def _write_requirement(page: Page, report: ReportData, with_needs: bool) -> None
         page.line("  no TOSA target takes this file as it stands")
     if report.needs and with_needs:
         page.table([(feature, some_operators(users)) for feature, users in report.needs.items()], indent="      ")
+
+
+def write_settings(page: Page, *settings: Settings | None, lead: str = "  ") -> None:
+    """One line for the settings of any number of reports, which come from one file."""
+    if used := [each for each in settings if each]:
+        values = {key: value for each in used for key, value in each.values.items()}
+        page.line(lead, "settings from ", str(Settings(used[0].file, values)))
 
 
 def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = False) -> None:

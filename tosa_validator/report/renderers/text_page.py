@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.page import Page
-from tosa_validator.report.renderers.text import write_report
+from tosa_validator.report.renderers.text import write_report, write_settings
 from tosa_validator.report.wording import accepting_custom, unexplained
 
 # More reports than this would bury the summary, whose rows name the rules that fail.
@@ -47,6 +47,8 @@ def render(
         from tosa_validator.report.renderers.text_tables import write_summary
 
         write_summary(page, reports, targets)
+        page.gap()
+        write_settings(page, *(report.settings for report in reports))
     page.gap()
     page.line((advice, "dim"))
     return f"{text}\n" if (text := page.text()) else ""

@@ -1,0 +1,34 @@
+"""Which of the settings in force bear on one file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from tosa_validator.check.options import Options
+from tosa_validator.core.findings import Finding
+from tosa_validator.core.settings import Settings
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.graph.inputs import open_keys
+from tosa_validator.mapping.input_shapes import open_inputs
+
+
+def settings_used(
+    options: Options, parts: Sequence[Part], findings: Iterable[Finding] | None = None
+) -> Settings | None:
+    """A shape that is meant for another file is left out, and so is acceptance if none of `findings` is accepted."""
+    if options.settings is None:
+        return None
+    idle = {f"input-shapes.{name}" for name in names_of_no_open_input(options.default_shapes, parts, options.signature)}
+    accepts = findings is None or any(each.accepted for each in findings)
+    return options.settings.keeping(lambda key: key not in idle and (accepts or not key.startswith("accept")))
+
+
+def names_of_no_open_input(names: Iterable[str], parts: Sequence[Part], signature: str | None) -> list[str]:
+    """Those of `names` that no part has for an input with unknown dimensions."""
+    left = list(names)
+    for part in parts:
+        if left and (content := part.content):
+            keys = open_inputs(content, signature) if isinstance(content, Model) else open_keys(content)
+            left = [name for name in left if {name, name.removeprefix(f"{part.name}:")}.isdisjoint(keys)]
+    return left

@@ -1,0 +1,34 @@
+"""The settings that a run took from a file, which its report names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from tosa_validator.core.findings import Record
+
+
+class Settings(Record):
+    """`values` has those that took effect, as the `file` gives them. A key in a table is dotted: `input-shapes.x`."""
+
+    __slots__ = ("file", "values")
+
+    def __init__(self, file: str, values: Mapping[str, object]) -> None:
+        self.file = file
+        self.values = values
+
+    def keeping(self, is_kept: Callable[[str], bool]) -> Settings | None:
+        """None if no key is kept."""
+        values = {key: value for key, value in self.values.items() if is_kept(key)}
+        return Settings(self.file, values) if values else None
+
+    def __hash__(self) -> int:
+        return hash((self.file, frozenset(self.values)))
+
+    def __str__(self) -> str:
+        return f"{self.file}: " + ", ".join(f"{key} = {_as_toml(value)}" for key, value in self.values.items())
+
+
+def _as_toml(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_toml, value))}]"
+    return f'"{value}"' if isinstance(value, str) else str(value).lower()
