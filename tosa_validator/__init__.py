@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from tosa_validator.check.constraints import constraint
     from tosa_validator.check.exporting import ConformanceError
     from tosa_validator.check.library import assert_conforms, export, validate
+    from tosa_validator.check.options import Rounding
     from tosa_validator.check.queries import supports
     from tosa_validator.core.errors import OutputError, UnreadableError, UsageError, ValidatorError
-    from tosa_validator.core.findings import Finding, Location, SourceFrame
+    from tosa_validator.core.findings import Finding, FindingKind, Location, Severity, SourceFrame, Verdict
     from tosa_validator.devices.user_constraints import NodeView, Operand
     from tosa_validator.engine.query import Support, offered_by
     from tosa_validator.fix.library import fix_model
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
     from tosa_validator.report.causes import Cause
     from tosa_validator.report.exported import ExportReport
-    from tosa_validator.report.operators import OperatorReport
+    from tosa_validator.report.operators import OperatorReport, OperatorStatus
     from tosa_validator.report.report import Report
     from tosa_validator.verify.library import verify_model
     from tosa_validator.verify.result import OutputDifference, Parting, Verification
@@ -38,6 +39,7 @@ __all__ = [
     "ConformanceError",
     "ExportReport",
     "Finding",
+    "FindingKind",
     "FixResult",
     "Graph",
     "Location",
@@ -45,18 +47,22 @@ __all__ = [
     "NodeView",
     "Operand",
     "OperatorReport",
+    "OperatorStatus",
     "OutputDifference",
     "OutputError",
     "Parting",
     "Region",
     "Report",
+    "Rounding",
     "RunError",
+    "Severity",
     "SourceFrame",
     "Support",
     "Tensor",
     "UnreadableError",
     "UsageError",
     "ValidatorError",
+    "Verdict",
     "Verification",
     "__version__",
     "assert_conforms",
@@ -74,9 +80,10 @@ _MODULES = {
     "check.constraints": ("constraint",),
     "check.exporting": ("ConformanceError",),
     "check.library": ("assert_conforms", "export", "validate"),
+    "check.options": ("Rounding",),
     "check.queries": ("supports",),
     "core.errors": ("OutputError", "UnreadableError", "UsageError", "ValidatorError"),
-    "core.findings": ("Finding", "Location", "SourceFrame"),
+    "core.findings": ("Finding", "FindingKind", "Location", "Severity", "SourceFrame", "Verdict"),
     "devices.user_constraints": ("NodeView", "Operand"),
     "engine.query": ("Support", "offered_by"),
     "fix.library": ("fix_model",),
@@ -85,7 +92,7 @@ _MODULES = {
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
     "report.causes": ("Cause",),
     "report.exported": ("ExportReport",),
-    "report.operators": ("OperatorReport",),
+    "report.operators": ("OperatorReport", "OperatorStatus"),
     "report.report": ("Report",),
     "verify.library": ("verify_model",),
     "verify.result": ("OutputDifference", "Parting", "Verification"),

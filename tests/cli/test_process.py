@@ -16,7 +16,7 @@ from tosa_validator.formats.registry import SUFFIXES
 COMMAND = [sys.executable, "-m", "tosa_validator"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "xterm", "NO_COLOR": "", "PYTHONUNBUFFERED": ""}
 SLOW_TO_IMPORT = {
-    "numpy", "flatbuffers", "argparse", "re", "typing", "json", "tomllib", "enum", "dataclasses", "pathlib",
+    "numpy", "flatbuffers", "argparse", "json", "tomllib", "dataclasses", "pathlib",
 }  # fmt: skip
 STALL = 'import time\ndef stall(node):\n "Waits."\n print("up", flush=True)\n time.sleep(600)\nCONSTRAINTS = [stall]'
 

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from typing import BinaryIO, Literal, TypeAlias, TypedDict, Unpack
+from typing import BinaryIO, TypeAlias, TypedDict, Unpack
 
 from tosa_validator.check.exporting import export_source
-from tosa_validator.check.options import GivenShapes, Options
+from tosa_validator.check.options import GivenShapes, Options, Rounding
 from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
@@ -21,7 +21,6 @@ from tosa_validator.report.exported import ExportReport
 from tosa_validator.report.report import Report
 
 Given: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Graph
-Rounding: TypeAlias = Literal["double", "single"]
 
 
 class _Arguments(TypedDict, total=False):

@@ -12,7 +12,7 @@ from tosa_validator.formats.tflite.model import callees
 from tosa_validator.graph.nodes import Graph, Tensor, signature_of
 from tosa_validator.graph.traversal import held_regions, is_opaque, located_nodes
 from tosa_validator.mapping import rules as mapping_rules
-from tosa_validator.report.operators import STATUSES, OperatorReport, findings_by_operator
+from tosa_validator.report.operators import STATUSES, OperatorReport, OperatorStatus, findings_by_operator
 
 Operands = Sequence[Tensor | tflite.Tensor | None]
 
@@ -97,13 +97,13 @@ def _unsettled(sources: Sequence[_Listed], findings: Iterable[Finding]) -> set[K
     return keys
 
 
-def _scope_statuses(sources: Sequence[_Listed], findings: Iterable[Finding]) -> dict[int, str]:
+def _scope_statuses(sources: Sequence[_Listed], findings: Iterable[Finding]) -> dict[int, OperatorStatus]:
     """The worst that was found in each scope, or in those that it runs."""
     callers: dict[int, set[int]] = {}
     for source in sources:
         for inner in source.inner_scopes:
             callers.setdefault(inner, set()).add(source.location.scope)
-    statuses: dict[int, str] = {}
+    statuses: dict[int, OperatorStatus] = {}
     pending = [(each.location.scope, _status([each], checked=True)) for each in findings if each.location]
     while pending:
         scope, status = pending.pop()
@@ -114,14 +114,14 @@ def _scope_statuses(sources: Sequence[_Listed], findings: Iterable[Finding]) -> 
     return statuses
 
 
-def _worst(*statuses: str) -> str:
+def _worst(*statuses: OperatorStatus) -> OperatorStatus:
     return max(statuses, key=STATUSES.index)
 
 
-def _status(findings: Sequence[Finding], checked: bool) -> str:
+def _status(findings: Sequence[Finding], checked: bool) -> OperatorStatus:
     if findings:
         if (verdict := verdict_of(findings)) != "conforms":
-            return verdict
+            return "unchecked" if verdict == "error" else verdict
         if any(finding.accepted and finding.kind != "warning" for finding in findings):
             return "accepted"
     return "conforms" if checked else "unchecked"

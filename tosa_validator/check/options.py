@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, get_args
 
-from tosa_rules.light_typing import Any
 from tosa_validator.check.rule_index import require_known
 from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.core.rules import Limit
 from tosa_validator.core.settings import Settings
 
-ROUNDINGS = ("double", "single")
+Rounding: TypeAlias = Literal["double", "single"]
+ROUNDINGS: tuple[Rounding, ...] = get_args(Rounding)
 _MAX_DIMENSION = 2**31 - 1
 
 # By an input's name, or by its position.
@@ -35,7 +36,7 @@ class Options:
         *,
         input_shapes: GivenShapes | None = None,
         default_shapes: GivenShapes | None = None,
-        rounding: str | None = None,
+        rounding: Rounding | None = None,
         exact: bool = False,
         signature: str | None = None,
         part: str | None = None,

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Literal, Self, TypeAlias
 
-from tosa_rules.light_typing import Self
 from tosa_validator.core.errors import UsageError
 
+Verdict: TypeAlias = Literal["conforms", "undecided", "violates", "unmappable", "error"]
+FindingKind: TypeAlias = Literal["unreadable", "unmappable", "illegal", "unpredictable", "undecided", "warning"]
+Severity: TypeAlias = Literal["error", "warning", "note"]
+
 # Each kind of finding with the verdict that it brings about, gravest first.
-VERDICT_OF_KIND = {
+VERDICT_OF_KIND: dict[FindingKind, Verdict] = {
     "unreadable": "error",
     "unmappable": "unmappable",
     "illegal": "violates",
@@ -18,10 +22,11 @@ VERDICT_OF_KIND = {
 }
 
 
-def require_kind(kind: str) -> None:
+def require_kind(kind: str) -> FindingKind:
     """A kind that no verdict stands for must never pass as a warning."""
     if not isinstance(kind, str) or kind not in VERDICT_OF_KIND:
         raise UsageError(f"{kind!r} is not a kind of finding; they are {', '.join(VERDICT_OF_KIND)}")
+    return kind
 
 
 class Record:
@@ -116,7 +121,7 @@ class Finding(Record):
     def __init__(
         self,
         rule: str,
-        kind: str,
+        kind: FindingKind,
         detail: str,
         hint: str = "",
         location: Location | None = None,
@@ -139,13 +144,13 @@ class Finding(Record):
         return f"{operator}: {self.detail}" if operator else self.detail
 
     @property
-    def severity(self) -> str:
+    def severity(self) -> Severity:
         """`error` if this keeps the file from conforming, else `warning`, or `note` if it is accepted or minor."""
         if self.accepted or self.minor:
             return "note"
         return "warning" if self.kind == "warning" else "error"
 
 
-def verdict_of(findings: Iterable[Finding]) -> str:
+def verdict_of(findings: Iterable[Finding]) -> Verdict:
     kinds = {finding.kind for finding in findings if not finding.accepted}
     return next((verdict for kind, verdict in VERDICT_OF_KIND.items() if kind in kinds), "conforms")

@@ -30,11 +30,10 @@ class Rule:
     def __init__(
         self, id: str, kind: str, meaning: str, hint: str = "", *, acceptable: bool = False, minor: bool = False
     ) -> None:
-        require_kind(kind)
         if acceptable and kind == "undecided":
             raise ValueError(f"{id} leaves something undecided, so it cannot be acceptable")
         self.id = id
-        self.kind = kind
+        self.kind = require_kind(kind)
         self.meaning = meaning
         self.hint = hint
         self.acceptable = acceptable or kind == "warning"

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 
 from tosa_validator.check.exporting import ConformanceError
-from tosa_validator.check.library import Given, Rounding, device_of, name_of, open_source
-from tosa_validator.check.options import GivenShapes, Options, several
+from tosa_validator.check.library import Given, device_of, name_of, open_source
+from tosa_validator.check.options import GivenShapes, Options, Rounding, several
 from tosa_validator.check.sources import naming
 from tosa_validator.core.errors import require_type
 from tosa_validator.devices.user_constraints import Constraint

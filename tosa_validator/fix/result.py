@@ -1,6 +1,7 @@
 """What `fix` says that it did."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from tosa_validator.report.report import Report
 
 @dataclass(frozen=True)
 class Change:
-    """`kind` is `conversion`, `int64`, `shape`, `cut`, `runtime` or `metadata`.
+    """One change to the model.
 
     `name` is that of the tensor or the metadata. `scale` and `zero_point` are set where the host must now quantize an
     input or dequantize an output.
     """
 
-    kind: str
+    kind: Literal["conversion", "int64", "shape", "cut", "runtime", "metadata"]
     name: str | None
     message: str
     scale: float | None = None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from tosa_validator.core.findings import Finding, Location, Record
 
 
@@ -34,6 +36,6 @@ class Cause(Record):
         self.command = command
 
     @property
-    def severity(self) -> str:
+    def severity(self) -> Literal["error", "warning"]:
         """`error` if it keeps the file from conforming, else `warning`."""
         return "error" if any(finding.severity == "error" for finding in self.findings) else "warning"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from tosa_validator.core.findings import Finding, Location, verdict_of
+from tosa_validator.core.findings import Finding, Location, Verdict, verdict_of
 from tosa_validator.core.rules import Rule
 from tosa_validator.core.settings import Settings
 from tosa_validator.report.causes import Cause
@@ -68,7 +68,7 @@ class ReportData:
         self._rules = rules or {}
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         """`conforms`, `undecided`, `violates` or `unmappable`; from the command, also `error`."""
         return verdict_of(self.findings)
 

@@ -1,7 +1,7 @@
 """Reading reports back from our JSON format. Fields that a later version adds are ignored."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from tosa_validator.core.errors import UnreadableError, require_type
 from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, Location, SourceFrame
@@ -10,7 +10,7 @@ from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.json_writer import SCHEMA_VERSION
 from tosa_validator.report.operators import STATUSES, OperatorReport
-from tosa_validator.report.vela import Compilation, Placement, VelaResult
+from tosa_validator.report.vela import Choice, Compilation, Placement, Processor, VelaResult
 
 T = TypeVar("T")
 R = TypeVar("R", bound=ReportData)
@@ -97,10 +97,15 @@ def _vela(entry: object) -> VelaResult:
     version, accelerator = _field(entry, "version", str), _field(entry, "accelerator", str)
     model, export = (_compilation(_optional(entry, key, dict)) for key in ("model", "export"))
     placements = tuple(
-        Placement(_location(_field(each, "location", dict)), _field(each, "on", str), _optional(each, "reason", str))
+        Placement(
+            _location(_field(each, "location", dict)),
+            _one_of(each, "on", get_args(Processor)),
+            _optional(each, "reason", str),
+        )
         for each in _items(entry, "placements", dict)
     )
-    part, choice = (_optional(entry, key, str) for key in ("part", "choice"))
+    part, stated = (_optional(entry, key, str) for key in ("part", "choice"))
+    choice = None if stated is None else _one_of(entry, "choice", get_args(Choice))
     return VelaResult(version, accelerator, part, model, export, placements, choice)
 
 
@@ -141,6 +146,14 @@ def _field(entry: Any, key: str, kind: type[T]) -> T:
     if not isinstance(entry, dict) or key not in entry:
         raise _not_ours(f"{key!r} is missing")
     return _typed(entry[key], key, kind)
+
+
+def _one_of(entry: object, key: str, words: tuple[T, ...]) -> T:
+    stated = _field(entry, key, str)
+    for word in words:
+        if word == stated:
+            return word
+    raise _not_ours(f"{key!r} cannot be {stated!r}")
 
 
 def _optional(entry: Any, key: str, kind: type[T]) -> T | None:

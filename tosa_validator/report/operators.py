@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Literal, TypeAlias, get_args
 
 from tosa_validator.core.findings import Finding, Key, Location, Record, key_of
 
 # From the best to the worst.
-STATUSES = ("conforms", "accepted", "unchecked", "undecided", "violates", "unmappable")
+OperatorStatus: TypeAlias = Literal["conforms", "accepted", "unchecked", "undecided", "violates", "unmappable"]
+STATUSES: tuple[OperatorStatus, ...] = get_args(OperatorStatus)
 
 
 class OperatorReport(Record):
@@ -21,7 +23,9 @@ class OperatorReport(Record):
 
     __slots__ = ("location", "status", "reads_from", "nodes")
 
-    def __init__(self, location: Location, status: str, reads_from: tuple[int, ...], nodes: tuple[str, ...]) -> None:
+    def __init__(
+        self, location: Location, status: OperatorStatus, reads_from: tuple[int, ...], nodes: tuple[str, ...]
+    ) -> None:
         self.location = location
         self.status = status
         self.reads_from = reads_from

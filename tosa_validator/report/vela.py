@@ -1,6 +1,11 @@
 """What Arm's compiler made of a model and of our export."""
 
+from typing import Literal, TypeAlias
+
 from tosa_validator.core.findings import Location, Record
+
+Processor: TypeAlias = Literal["npu", "cpu"]
+Choice: TypeAlias = Literal["model", "export"]
 
 
 class Compilation(Record):
@@ -30,7 +35,7 @@ class Placement(Record):
 
     __slots__ = ("location", "on", "reason")
 
-    def __init__(self, location: Location, on: str, reason: str | None = None) -> None:
+    def __init__(self, location: Location, on: Processor, reason: str | None = None) -> None:
         self.location = location
         self.on = on
         self.reason = reason
@@ -52,7 +57,7 @@ class VelaResult(Record):
         model: Compilation | None,
         export: Compilation | None,
         placements: tuple[Placement, ...],
-        choice: str | None,
+        choice: Choice | None,
     ) -> None:
         self.version = version
         self.accelerator = accelerator

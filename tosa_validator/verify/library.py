@@ -2,8 +2,8 @@
 
 from math import inf
 
-from tosa_validator.check.library import Given, Rounding, data_of, device_of, name_of
-from tosa_validator.check.options import GivenShapes, Options
+from tosa_validator.check.library import Given, data_of, device_of, name_of
+from tosa_validator.check.options import GivenShapes, Options, Rounding
 from tosa_validator.check.sources import naming
 from tosa_validator.core.errors import UsageError
 from tosa_validator.graph.nodes import Graph

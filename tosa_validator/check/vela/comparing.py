@@ -15,7 +15,7 @@ from tosa_validator.formats.tflite.model import Model, Operator
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.graph.nodes import Graph
-from tosa_validator.report.vela import Compilation, Placement, VelaResult
+from tosa_validator.report.vela import Choice, Compilation, Placement, VelaResult
 
 
 def require_vela(devices: Iterable[Device | None]) -> None:
@@ -39,7 +39,7 @@ def compile_part(part: CheckedPart, data: Data | None, accelerator: str) -> Vela
     return VelaResult(vela_version(), accelerator, part.name, model, export, placements, _choice(model, export))
 
 
-def _choice(model: Compilation | None, export: Compilation | None) -> str | None:
+def _choice(model: Compilation | None, export: Compilation | None) -> Choice | None:
     """Never the export of a model: nothing has run what Vela makes of it, and that lacks the model's interface."""
     if model is not None:
         return "model" if model.error is None else None
