@@ -75,8 +75,13 @@ def offered_by(operator: str, /, version: str = tosa_rules.VERSIONS[0], **argume
     if table is None:
         return []
     widest = tosa_rules.widest_target(version)
-    answers = (_answer(asked, widest) for asked in partial_nodes(table, arguments))
-    ways = {way for node, answer in answers if answer for way in _ways_to_meet(_demands(node, widest), version)}
+    cache, ways = NodeCache(Context(widest)), set[frozenset[str]]()
+    for asked in partial_nodes(table, arguments):
+        node = _alone(asked.node).entries[0].nodes[0]
+        sources = [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs]
+        its_ways = _ways_to_meet(cache.judge(node, sources).demands, version)
+        if not its_ways <= ways and _answer(asked, widest)[1]:
+            ways |= its_ways
     in_order = sorted(ways, key=lambda way: (len(way), sorted(map(FEATURE_ORDER.index, way))))
     return [str(Target(version, way)) for way in in_order]
 
@@ -97,13 +102,16 @@ def _asked(operator: str | Node, table: OperatorTable, arguments: Mapping[str, A
     return [PartialNode(operator)]
 
 
-def _answer(asked: PartialNode, target: Target) -> tuple[Node, Support]:
-    """The node with every size that follows from those given, and what TOSA's rules say of it."""
-    node = asked.node
+def _alone(node: Node) -> Graph:
     require_well_typed(Graph([Region("", [], [node], [])]))
     inputs = [each for each in dict.fromkeys(node.inputs) if each.data is None]
-    alone = Node(node.op, node.inputs, node.outputs, node.attributes)  # Its origin is in another graph.
-    graph = with_plain_numbers(Graph([Region(node.op, inputs, [alone], [])]))
+    copy = Node(node.op, node.inputs, node.outputs, node.attributes)  # Its origin is in another graph.
+    return with_plain_numbers(Graph([Region(node.op, inputs, [copy], [])]))
+
+
+def _answer(asked: PartialNode, target: Target) -> tuple[Node, Support]:
+    """The node with every size that follows from those given, and what TOSA's rules say of it."""
+    node, graph = asked.node, _alone(asked.node)
     ignored = {*(rule.id for rule in _LEFT_OPEN), *(f"{node.op}.{name}" for name in asked.unset_rules)}
     if target.has("EXT-SHAPE"):  # Another operator may compute a shape.
         ignored.add(rules.SHAPE_IN_SIGNATURE.id)
@@ -123,11 +131,6 @@ def _answer(asked: PartialNode, target: Target) -> tuple[Node, Support]:
 def _place(finding: Finding, node: Node) -> Location:
     """Only a node in one of its regions needs more than the operator's name."""
     return finding.location if finding.location and finding.location.scope else Location(operator=node.op)
-
-
-def _demands(node: Node, target: Target) -> Sequence[Needs]:
-    sources = [INPUT if tensor.data is None else CONSTANT for tensor in node.inputs]
-    return NodeCache(Context(target)).judge(node, sources).demands
 
 
 def _misfits(node: Node) -> Iterator[Finding]:
