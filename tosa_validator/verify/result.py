@@ -127,7 +127,7 @@ def write_verification(page: Page, found: Verification) -> None:
         page.line(f"      {parting.detail}")
     if varied < len(found.outputs) and not found.partings:
         page.gap()
-        page.line("  A constant would match an output that never varied. Give --input some samples on which it does.")
+        page.line("  A constant would match an output that never varied. If it can vary, show that with --input.")
     page.gap()
     for note in found.notes:
         page.line("  ", ("note", "note"), f": {note}")
