@@ -118,6 +118,12 @@ def test_slopes_take_the_fewest_passes_that_they_allow(slopes, last):
     assert [op for op in found if op != "RESCALE"][-1] == last
 
 
+def test_the_constants_of_an_exact_int16_sum_are_scaled_beforehand():
+    operands = [Value("INT16", (64, 3), 2.4e-4), Value("INT16", (), 3.1e-5, data=[32767, -20001, 3])]
+    part = assert_witnessed(single("ADD", operands, Value("INT16", (), 2.5e-4)), U55, exact=True)
+    assert all(node.inputs[0].data is None for node in part.graph.entries[0].nodes)
+
+
 @pytest.mark.parametrize("constant", [32767, -20001, 3, 0])
 def test_an_int16_sum_with_one_constant_is_one_operator(constant):
     operands = [Value("INT16", (65536,), 2.4e-4), Value("INT16", (), 3.1e-5, data=[constant])]
@@ -325,24 +331,27 @@ def test_nearest_enlarging(size, form):
 
 
 def test_bilinear_sums_are_rounded_in_one_pass():
-    assert operators(resize("BILINEAR", "INT8", [8, 10], half_pixel_centers=True), U85) == ["RESIZE", "RESCALE"]
+    assert operators(resize("BILINEAR", "INT8", [8, 10], half_pixel_centers=True), U85, close=1) == [
+        "RESIZE",
+        "RESCALE",
+    ]
     model = resize("BILINEAR", "INT16", [7, 13], half_pixel_centers=True)
     assert operators(model, U85, close=1) == ["RESIZE", "RESCALE"]
     assert "RESIZE" not in operators(model, U85, exact=True)
 
 
-@pytest.mark.parametrize("size", [[8, 10], [4, 10], [7, 13], [3, 2], [32, 9]])
+@pytest.mark.parametrize("size", [[12, 10], [4, 15], [7, 13], [3, 2], [32, 9]])
 @pytest.mark.parametrize("mode", [{}, {"half_pixel_centers": True}, {"align_corners": True}])
 def test_an_8_bit_bilinear_sum_is_only_shifted(size, mode):
-    *_, last = assert_witnessed(resize("BILINEAR", "INT8", size, **mode), U85).graph.entries[0].nodes
+    *_, last = assert_witnessed(resize("BILINEAR", "INT8", size, **mode), U85, exact=True).graph.entries[0].nodes
     assert (last.op, list(last.inputs[1].data.values())) == ("RESCALE", [1 << 30])
 
 
-@pytest.mark.parametrize(("type", "close"), [("INT8", 0), ("INT16", 1)])
-def test_a_lone_row_is_repeated_after_a_bilinear_sum(type, close):
+@pytest.mark.parametrize("type", ["INT8", "INT16"])
+def test_a_lone_row_is_repeated_after_a_bilinear_sum(type):
     x = quantized(type, (1, 1, 5, 3))
     model = single("RESIZE_BILINEAR", [x, [3, 10]], Value(type, (), x.scale, x.zero_point))
-    assert operators(model, U85, close=close) == ["RESIZE", "RESCALE", "TILE"]
+    assert operators(model, U85, close=1) == ["RESIZE", "RESCALE", "TILE"]
     assert {"AVG_POOL2D", "TILE"} <= set(operators(model, U55))
 
 

@@ -21,7 +21,7 @@ CLOSE: dict[str, tuple[int, tuple[str, ...]]] = {
     "ADD": (1, ("arithmetic.int16_sum_in_one_step",)),
     "LEAKY_RELU": (1, ("activations.leaky_relu_by_table",)),
     "LOGISTIC": (3, ("activations.sigmoid_by_table",)),
-    "RESIZE_BILINEAR": (1, ("resizing.int16_bilinear_rounded_up",)),
+    "RESIZE_BILINEAR": (1, ("resizing.bilinear_rounded_up",)),
     "SOFTMAX": (1, ("softmax.by_division", "softmax.by_table_of_reciprocals")),
     "SUB": (1, ("arithmetic.int16_sum_in_one_step",)),
     "TANH": (5, ("activations.sigmoid_by_table",)),
@@ -39,9 +39,9 @@ CHEAPER: dict[str, tuple[str, ...]] = {
     "MUL": ("arithmetic.product",),
     "PRELU": ("activations.prelu_by_maximum", "activations.prelu_by_halves"),
     "RESIZE_BILINEAR": (
-        "resizing.bilinear_with_a_shift",
         "resizing.bilinear_by_pooling",
-        "resizing.int16_bilinear_by_convolution",
+        "resizing.bilinear_by_convolution",
+        "resizing.bilinear_with_a_shift",
     ),
     "SUB": ("arithmetic.sum_in_one_step",),
     "SUM": ("reductions.by_convolution",),
@@ -56,7 +56,6 @@ INSTEAD: dict[str, tuple[str, ...]] = {
     "DEPTHWISE_CONV_2D": ("windows.with_shorter_strides", "filters.undilated", "filters.with_repeated_channels"),
     "FULLY_CONNECTED": ("matrix.by_matmul",),
     "MAX_POOL_2D": ("windows.with_shorter_strides",),
-    "RESIZE_BILINEAR": ("resizing.bilinear_by_convolution",),
     "RESIZE_NEAREST_NEIGHBOR": ("resizing.nearest_by_repeating",),
     "TRANSPOSE": ("moving.transpose_in_few_axes",),
 }

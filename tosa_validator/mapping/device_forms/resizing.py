@@ -104,18 +104,14 @@ def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
     return sums and _repeats_of(g, rescale(g, sums, 1 / (rows.unit * columns.unit), "i8"), height, width)
 
 
-def int16_bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
-    return bilinear_by_convolution(op, g) if op.output.dtype == "i16" else None
-
-
-def int16_bilinear_rounded_up(op: Call, g: Builder) -> Tensor | None:
+def bilinear_rounded_up(op: Call, g: Builder) -> Tensor | None:
     """TFLite rounds halves away from zero, which takes passes of its own over sums of 32 bits or more."""
     x, (height, width) = op.operand(0), resized_axes(op)
     rows, columns = height.linear_in_fixed_point(), width.linear_in_fixed_point()
-    if x.dtype != "i16" or rows.unit * columns.unit == 1 or not g.target.offers("RESIZE", "i16"):
+    if x.type not in ("INT8", "INT16") or rows.unit * columns.unit == 1 or not g.target.offers("RESIZE", x.dtype):
         return None
-    sums = one_resize(g, x.value, rows, columns, "BILINEAR", "i48")
-    return sums and _repeats_of(g, rescale(g, sums, 1 / (rows.unit * columns.unit), "i16"), height, width)
+    sums = one_resize(g, x.value, rows, columns, "BILINEAR", "i48" if x.dtype == "i16" else "i32")
+    return sums and _repeats_of(g, rescale(g, sums, 1 / (rows.unit * columns.unit), x.dtype, once=True), height, width)
 
 
 def _factor(axis: ResizedAxis) -> int | None:
