@@ -38,6 +38,7 @@ class Constraint:
     since: str = "1.0"
     when: str = ""
     unless_target_has: str = ""
+    separable: bool = False
     let: dict[str, str] = field(default_factory=dict)
     after: list[str] = field(default_factory=list)
     claims: list[str] = field(default_factory=list)
@@ -71,15 +72,25 @@ def read_toml(path: Path, data: bytes | None = None) -> dict[str, Any]:
 
 def load_constraints(folder: Path) -> list[Constraint]:
     constraints = [each for path in sorted(folder.glob("*.toml")) for each in constraints_in(read_toml(path), path)]
+    for each in constraints:
+        if each.separable:
+            raise SpecError(f"{each.place}: `separable` is only for a device's limits")
     check_names(constraints)
     return constraints
 
 
-def constraints_in(document: dict[str, Any], path: Path) -> Iterator[Constraint]:
-    families = document.pop("families", {})
+def families_in(document: dict[str, Any], path: Path) -> dict[str, list[str]]:
+    families = document.get("families", {})
     if not isinstance(families, dict) or not all(map(is_list_of_names, families.values())):
         raise SpecError(f"{path}: [families] gives each family a list of operators")
+    return families
+
+
+def constraints_in(document: dict[str, Any], path: Path) -> Iterator[Constraint]:
+    families = families_in(document, path)
     for owner, tables in document.items():
+        if owner == "families":
+            continue
         if not isinstance(tables, dict) or (owner not in families and not owner.isupper()):
             raise SpecError(f"{path}: [{owner}] is neither an operator nor one of this file's families")
         for name, table in tables.items():
@@ -133,13 +144,13 @@ def _check_fields(table: Any, place: str) -> None:
     for key in sorted((table.keys() - known) | (set(_REQUIRED) - table.keys())):
         raise SpecError(f"{place}: `{key}` is {'missing' if key in known else 'not a field of a constraint'}")
     for key, value in table.items():
-        container = list if key in (*_LISTS, "each") else dict if key == "let" else str
+        container: type = list if key in (*_LISTS, "each") else {"let": dict, "separable": bool}.get(key, str)
         members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         if not isinstance(value, container) or not all(
             isinstance(each, dict if key == "each" else str) for each in members
         ):
             raise SpecError(f"{place}: `{key}` has a value of the wrong type")
-        if key in ("let", "after") and len(value) > _MOST_NAMES:
+        if key in ("let", "after") and len(members) > _MOST_NAMES:
             raise SpecError(f"{place}: `{key}` has more than {_MOST_NAMES} names")
     if "each" in table and "claims" in table:
         raise SpecError(f"{place}: with `each`, every entry has its own `claims`")
@@ -150,6 +161,8 @@ def _check_fields(table: Any, place: str) -> None:
 
 
 def _filled(value: Any, words: dict[str, Any]) -> Any:
+    if isinstance(value, bool):
+        return value
     if isinstance(value, dict):
         return {key: _filled(each, words) for key, each in value.items()}
     if isinstance(value, list):

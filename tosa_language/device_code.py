@@ -3,16 +3,20 @@
 A rule of TOSA fails only when it is certain to. A limit must also be certain to hold, or it is left undecided.
 """
 
-import ast
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tosa_language.constraints import Constraint, premises_of
 from tosa_language.device_file import DeviceFile
-from tosa_language.errors import SpecError, suggestion
-from tosa_language.expressions import RESERVED, Compiler, all_of, names_in, tidy
+from tosa_language.errors import SpecError
+from tosa_language.expressions import RESERVED, all_of, names_in, tidy
+from tosa_language.neighbours import NeighbourCompiler, require_operator
 from tosa_language.operators import Vocabulary
 from tosa_language.scope import Scope
 from tosa_language.type_check import check_types
+
+# Named conditions call each other, and Python's stack is not endless.
+_DEEPEST_CONDITION = 12
 
 
 @dataclass(frozen=True)
@@ -24,87 +28,87 @@ class LimitCode:
     body: tuple[str, ...]
 
 
-def compile_device(device: DeviceFile, vocabulary: Vocabulary) -> list[LimitCode]:
-    """Each limit comes after those that it waits for."""
+@dataclass(frozen=True)
+class DeviceCode:
+    """`conditions` are the bodies of the functions that limits call, by name. Each gives True, False or None."""
+
+    conditions: dict[str, tuple[str, ...]]
+    limits: list[LimitCode]
+
+
+def compile_device(device: DeviceFile, vocabulary: Vocabulary) -> DeviceCode:
+    """Each limit comes after those that it waits for, and each condition after those that it uses."""
     for name in device.operators or ():
-        _require_operator(name, vocabulary, f"{device.path}: `operators`")
+        require_operator(name, vocabulary, f"{device.path}: `operators`")
+    compiler = _DeviceCompiler(device, vocabulary)
+    for condition in device.conditions:
+        compiler.define(condition)
     by_name = {each.name: each for each in device.constraints}
     waiting = {each: [name for name in premises_of(each, by_name) if name in by_name] for each in device.constraints}
-    limits = []
-    for constraint in sorted(device.constraints, key=lambda each: len(waiting[each])):
-        if constraint.name == "operator":
-            raise SpecError(f"{constraint.place}: `operator` is the name of the rule that `operators` gives")
+    in_order = sorted(device.constraints, key=lambda each: len(waiting[each]))
+    return DeviceCode(compiler.bodies, [code for each in in_order for code in compiler.limit(each, waiting[each])])
+
+
+class _DeviceCompiler:
+    def __init__(self, device: DeviceFile, vocabulary: Vocabulary) -> None:
+        self._families = device.families
+        self._vocabulary = vocabulary
+        self._functions: dict[tuple[str, str], str] = {}
+        self._depths: dict[str, int] = {}
+        self.bodies: dict[str, tuple[str, ...]] = {}
+
+    def define(self, condition: Constraint) -> None:
+        def lines(compiler: NeighbourCompiler) -> list[str]:
+            holds, fails = (compiler.certainly(condition.holds, outcome) for outcome in (True, False))
+            return [f"if {holds}:", "    return True", f"return False if {fails} else None"]
+
+        for code in self._compiled(condition, lines):
+            function = f"_{code.operators[0].lower()}__{condition.name}"
+            depth = 1 + max((self._depths.get(name, 0) for name in names_in(code.body)), default=0)
+            if depth > _DEEPEST_CONDITION:
+                raise SpecError(f"{condition.place}: rests on more than {_DEEPEST_CONDITION} conditions in a row")
+            self.bodies[function], self._depths[function] = code.body, depth
+            for operator in code.operators:
+                if (operator, condition.name) in self._functions or self._scope(operator).has(condition.name):
+                    raise SpecError(f"{condition.place}: {operator} has something of that name already")
+                self._functions[operator, condition.name] = function
+
+    def limit(self, limit: Constraint, premises: list[str]) -> list[LimitCode]:
+        if limit.name == "operator":
+            raise SpecError(f"{limit.place}: `operator` is the name of the rule that `operators` gives")
+
+        def lines(compiler: NeighbourCompiler) -> list[str]:
+            exempt = [f"not call.passed({', '.join(map(repr, premises))})"] if premises else []
+            exempt += [compiler.certainly(limit.when, False)] if limit.when else []
+            applies = [compiler.certainly(limit.when, True)] if limit.when else []
+            return [
+                *([f"if {tidy(' or '.join(exempt))}:", "    return"] if exempt else []),
+                *(compiler.define(name, text) for name, text in limit.let.items()),
+                f"if {compiler.certainly(limit.holds, True)}:",
+                "    return",
+                f"if {all_of([*applies, compiler.certainly(limit.holds, False)])}:",
+                f"    call.refuse({compiler.message(limit.message)})",
+                "else:",
+                "    call.leave_undecided()",
+            ]
+
+        return self._compiled(limit, lines)
+
+    def _compiled(self, constraint: Constraint, write: Callable[[NeighbourCompiler], list[str]]) -> list[LimitCode]:
+        """Operators for which the code comes out the same share it."""
         for name in constraint.operators:
-            _require_operator(name, vocabulary, constraint.place)
-        check_types(constraint, [(name, vocabulary) for name in constraint.operators])
+            require_operator(name, self._vocabulary, constraint.place)
+        check_types(constraint, [(name, self._vocabulary) for name in constraint.operators], self._families)
         alike: dict[tuple[str, ...], list[str]] = {}
         for name in constraint.operators:
+            scope = self._scope(name)
             try:
-                alike.setdefault(_body(constraint, waiting[constraint], name, vocabulary), []).append(name)
+                lines = write(NeighbourCompiler(name, scope, self._vocabulary, self._families, self._functions))
             except SpecError as error:
                 which = f"for {name}, " if len(constraint.operators) > 1 else ""
                 raise SpecError(f"{constraint.place}: {which}{error}") from None
-        limits += [LimitCode(constraint, operators, body) for body, operators in alike.items()]
-    return limits
+            alike.setdefault((*scope.prologue(names_in(lines)), *lines), []).append(name)
+        return [LimitCode(constraint, operators, body) for body, operators in alike.items()]
 
-
-def _require_operator(name: str, vocabulary: Vocabulary, place: str) -> None:
-    if name not in vocabulary.operators:
-        nearest = suggestion(name, tuple(vocabulary.operators))
-        raise SpecError(f"{place}: TOSA {vocabulary.version} has no operator {name!r}{nearest}")
-
-
-def _body(constraint: Constraint, premises: list[str], operator: str, vocabulary: Vocabulary) -> tuple[str, ...]:
-    scope = Scope(vocabulary.operators[operator], vocabulary, RESERVED)
-    compiler = _NeighbourCompiler(scope, vocabulary)
-    exempt = [f"not call.passed({', '.join(map(repr, premises))})"] if premises else []
-    exempt += [compiler.certainly(constraint.when, False)] if constraint.when else []
-    applies = [compiler.certainly(constraint.when, True)] if constraint.when else []
-    lines = [f"if {tidy(' or '.join(exempt))}:", "    return"] if exempt else []
-    lines += [compiler.define(name, text) for name, text in constraint.let.items()]
-    lines += [
-        f"if {all_of([*applies, compiler.certainly(constraint.holds, False)])}:",
-        f"    call.refuse({compiler.message(constraint.message)})",
-        f"elif {tidy(f'not ({compiler.certainly(constraint.holds, True)})')}:",
-        "    call.leave_undecided()",
-    ]
-    return (*scope.prologue(names_in(lines)), *lines)
-
-
-class _NeighbourCompiler(Compiler):
-    """Adds what only a device may ask: which operators stand before and after a node."""
-
-    def __init__(self, scope: Scope, vocabulary: Vocabulary) -> None:
-        super().__init__(scope)
-        self._vocabulary = vocabulary
-
-    def _truth(self, node: ast.expr, outcome: bool) -> str:
-        match node:
-            case ast.Call(func=ast.Name(id="followed_by" | "preceded_by" as name), args=arguments, keywords=[]):
-                code = f"call.{name}({self._neighbour(name, arguments, outcome)})"
-            case ast.Call(func=ast.Name(id="is_returned"), args=[operand], keywords=[]):
-                code = f"call.is_returned({self._tensor(operand, 'output')!r})"
-            case _:
-                return super()._truth(node, outcome)
-        return code if outcome else f"(not {code})"
-
-    def _neighbour(self, function: str, arguments: list[ast.expr], outcome: bool) -> str:
-        category = "output" if function == "followed_by" else "input"
-        match arguments:
-            case [operand, ast.Name(id=operator), *conditions] if len(conditions) <= 1:
-                _require_operator(operator, self._vocabulary, function)
-                parts = [repr(self._tensor(operand, category)), repr(operator)]
-            case _:
-                raise SpecError(f"{function} takes an {category}, an operator, and perhaps a condition on that")
-        for condition in conditions:
-            inner = self._inner(Scope(self._vocabulary.operators[operator], self._vocabulary, RESERVED, inline=True))
-            truth = inner._truth(condition, outcome)
-            # To be certain that there is no such neighbour, there must be none that might meet the condition.
-            parts.append(f"lambda call: {truth if outcome else f'not ({truth})'}")
-        return ", ".join(parts)
-
-    def _tensor(self, node: ast.expr, category: str) -> str:
-        argument = self._argument(node)
-        if argument.category != category or argument.kind != "tensor":
-            raise SpecError(f"{argument.name} is not an {category} that is one tensor")
-        return argument.name
+    def _scope(self, operator: str) -> Scope:
+        return Scope(self._vocabulary.operators[operator], self._vocabulary, RESERVED)

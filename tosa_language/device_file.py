@@ -1,13 +1,17 @@
 """Reads the description of a device. docs/your-own-device.md describes the file, which may come from anyone."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tosa_language.constraints import Constraint, check_names, constraints_in, is_list_of_names, read_toml
+from tosa_language.constraints import Constraint, check_names, constraints_in, families_in, is_list_of_names, read_toml
 from tosa_language.errors import SpecError, suggestion
+from tosa_language.expressions import parse
+from tosa_language.neighbours import Families, written_out_size
 
-_KEYS = ("name", "target", "operators", "prefer", "passthrough", "spellings")
+_KEYS = ("name", "target", "operators", "prefer", "passthrough", "tied_weights", "spellings")
 _PREFERENCES = ("exact", "speed")
 _LONGEST_NAME = 64
 # The characters of all the limits, once for each operator that they are about. Compiling takes time in proportion.
@@ -16,7 +20,10 @@ _MOST_TEXT = 300_000
 
 @dataclass(frozen=True)
 class DeviceFile:
-    """`target` may name a built-in device. That also gives what is None here, and limits before these."""
+    """`target` may name a built-in device. That also gives what is None here, and limits before these.
+
+    Each of `conditions` has only a name and what `holds`.
+    """
 
     path: Path
     name: str
@@ -24,7 +31,10 @@ class DeviceFile:
     operators: list[str] | None
     prefer: str | None
     passthrough: bool
+    tied_weights: bool
     spellings: list[str]
+    families: Families
+    conditions: list[Constraint]
     constraints: list[Constraint]
 
 
@@ -35,7 +45,10 @@ def read_device(path: Path, data: bytes | None = None) -> DeviceFile:
         _check_header(header, document)
     except SpecError as error:
         raise SpecError(f"{path}: {error}") from None
-    constraints, text = [], 0
+    families = families_in(document, path)
+    named = {} if "conditions" in families else document.pop("conditions", {})
+    conditions = list(_conditions(named, families, path))
+    constraints, text = [], sum(_length(each, families) for each in conditions)
     for each in constraints_in(document, path):
         if each.claims or each.unless_target_has or each.since != Constraint.since:
             raise SpecError(f"{each.place}: `claims`, `since` and `unless_target_has` are only for TOSA's own rules")
@@ -43,19 +56,45 @@ def read_device(path: Path, data: bytes | None = None) -> DeviceFile:
             raise SpecError(f"{each.place}: `meaning` or `hint` has a character that cannot be printed")
         if not each.operators:
             raise SpecError(f"{each.place}: is about no operator")
-        text += len(each.operators) * len(repr((each.holds, each.when, each.message, each.let, each.after)))
+        text += _length(each, families)
         if text > _MOST_TEXT:
             raise SpecError(f"{each.place}: the limits, written out for each operator, pass {_MOST_TEXT:,} characters")
         constraints.append(each)
+    if text > _MOST_TEXT:
+        raise SpecError(f"{path}: the conditions, written out for each operator, pass {_MOST_TEXT:,} characters")
     check_names(constraints)
     defaults: dict[str, Any] = {
         "name": path.stem,
         "operators": None,
         "prefer": None,
         "passthrough": True,
+        "tied_weights": True,
         "spellings": [],
     }
-    return DeviceFile(path=path, constraints=constraints, **defaults | header)
+    return DeviceFile(path=path, families=families, conditions=conditions, constraints=constraints, **defaults | header)
+
+
+def _conditions(entries: Any, families: Families, path: Path) -> Iterator[Constraint]:
+    """Those of the table [conditions], whose keys are `name.OPERATOR`, in the order of their names."""
+    for name, owners in entries.items():
+        place = f"{path}: [conditions] {name}"
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+            raise SpecError(f"{place}: a condition's name is in lower case, with underscores")
+        if not isinstance(owners, dict) or not all(isinstance(each, str) for each in owners.values()):
+            raise SpecError(f'{place}: a condition is written as {name}.OPERATOR = "expression"')
+        for owner, holds in owners.items():
+            text = " ".join(holds.split())
+            yield Constraint(name, families.get(owner, [owner]), f"{place}.{owner}", text, "", "", "")
+
+
+def _length(constraint: Constraint, families: Families) -> int:
+    """Its characters, once for each of its operators and for each operator that a neighbour may be."""
+    characters = len(repr((constraint.holds, constraint.when, constraint.message, constraint.let, constraint.after)))
+    try:
+        parts = sum(written_out_size(parse(text), families) for text in (constraint.holds, constraint.when) if text)
+    except SpecError as error:
+        raise SpecError(f"{constraint.place}: {error}") from None
+    return len(constraint.operators) * max(characters, parts)
 
 
 def _check_header(header: dict[str, Any], rest: dict[str, Any]) -> None:
@@ -72,5 +111,6 @@ def _check_header(header: dict[str, Any], rest: dict[str, Any]) -> None:
             raise SpecError(f"`{key}` is a list of strings")
     if header.get("prefer", "exact") not in _PREFERENCES:
         raise SpecError('`prefer` is "exact" or "speed"')
-    if not isinstance(header.get("passthrough", True), bool):
-        raise SpecError("`passthrough` is true or false")
+    for key in ("passthrough", "tied_weights"):
+        if not isinstance(header.get(key, True), bool):
+            raise SpecError(f"`{key}` is true or false")

@@ -14,6 +14,7 @@ from tosa_language.comparisons import Never, Operand, never_equal, require_names
 from tosa_language.constraints import Constraint
 from tosa_language.errors import SpecError
 from tosa_language.expressions import parse
+from tosa_language.neighbours import Families, operators_named
 from tosa_language.operators import Argument, Vocabulary
 from tosa_language.value_types import ANY, BOOLEAN, NUMBER, SHAPE, Kind, OperatorTypes, Type, list_of, listed
 
@@ -46,11 +47,13 @@ _SIGNATURES = {
 }
 
 
-def check_types(constraint: Constraint, uses: Iterable[tuple[str, Vocabulary]]) -> None:
+def check_types(
+    constraint: Constraint, uses: Iterable[tuple[str, Vocabulary]], families: Families | None = None
+) -> None:
     """`uses` are the operators that it is about, each with its version. Raises SpecError."""
     idle: list[dict[str, str]] = []
     for operator, vocabulary in uses:
-        checker = _Checker(OperatorTypes(operator, vocabulary))
+        checker = _Checker(OperatorTypes(operator, vocabulary), families or {})
         try:
             checker.constraint(constraint)
         except SpecError as error:
@@ -77,6 +80,7 @@ class _Checker:
     """`idle` has a complaint for each expression that is useless for this operator, but may serve another."""
 
     types: OperatorTypes
+    families: Families
     defined: dict[str, Type] = field(default_factory=dict)
     idle: dict[str, str] = field(default_factory=dict)
 
@@ -107,12 +111,13 @@ class _Checker:
                 return self._joined([self._comparison(*step) for step in steps], need_all=True)
             case ast.Call(func=ast.Name(id="all" | "any"), args=[ast.GeneratorExp() as loop]):
                 return self._in_loop(loop)._condition(loop.elt)
-            case ast.Call(func=ast.Name(id="followed_by" | "preceded_by"), args=[_, ast.Name(id=operator), condition]):
-                if operator in self.types.vocabulary.operators:
-                    neighbour = replace(self, types=OperatorTypes(operator, self.types.vocabulary))
-                    settled = neighbour._condition(condition)
-                    return settled if settled and not settled.outcome else None
-                return None
+            case ast.Call(func=ast.Name(id="followed_by" | "preceded_by" as name), args=[_, neighbours, condition]):
+                vocabulary = self.types.vocabulary
+                answers = [
+                    replace(self, types=OperatorTypes(operator, vocabulary))._condition(condition)
+                    for operator in operators_named(neighbours, self.families, vocabulary, name)
+                ]
+                return answers[0] if all(each and not each.outcome for each in answers) else None
         kind = self._value(node).kind
         if kind not in (Kind.BOOLEAN, Kind.ELEMENT, Kind.ANY):
             text = ast.unparse(node)

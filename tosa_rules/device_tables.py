@@ -6,6 +6,9 @@ from collections.abc import Callable
 
 from tosa_rules.language import Call
 
+Operators = tuple[str, ...]
+Test = Callable[["DeviceCall"], object]
+
 
 class DeviceCall(Call):
     """One node that has been held to TOSA's rules, with its neighbours."""
@@ -18,12 +21,32 @@ class DeviceCall(Call):
     def leave_undecided(self) -> None:
         raise NotImplementedError
 
-    def followed_by(self, output: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
+    def meets(self, condition: Callable[[DeviceCall], bool | None]) -> bool | None:
+        """The outcome of a named condition for this node, or None if that turns on something unknown."""
+        raise NotImplementedError
+
+    def followed_by(self, output: str, operators: Operators, test: Test | None = None, past: Operators = ()) -> bool:
         """Whether such a node is all that uses the output, which is then no result of its region either."""
         raise NotImplementedError
 
-    def preceded_by(self, input: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
-        """Whether such a node computes the input."""
+    def preceded_by(self, input: str, operators: Operators, test: Test | None = None, past: Operators = ()) -> bool:
+        """Whether such a node computes the input, or for a list, any of its members."""
+        raise NotImplementedError
+
+    def only_read_by(self, output: str, operators: Operators) -> bool:
+        """Whether every use of the output is by such a node."""
+        raise NotImplementedError
+
+    def also_read_by(self, input: str, operators: Operators) -> bool:
+        """Whether such a node uses the input too, and is not on its way to this one."""
+        raise NotImplementedError
+
+    def is_shared(self, tensor: str) -> bool:
+        """Whether an input or an output has several uses, or is a result of its region."""
+        raise NotImplementedError
+
+    def is_reshaped(self, tensor: str) -> bool:
+        """Whether the neighbour on that side sees an input or an output in another shape, leading ones apart."""
         raise NotImplementedError
 
     def is_returned(self, output: str) -> bool:
@@ -32,9 +55,9 @@ class DeviceCall(Call):
 
 
 class LimitTable:
-    """`check` serves each of the `operators`."""
+    """`check` serves each of the `operators`. A `separable` limit is met once the node is kept from its neighbours."""
 
-    __slots__ = ("name", "operators", "check", "kind", "meaning", "hint")
+    __slots__ = ("name", "operators", "check", "kind", "meaning", "hint", "separable")
 
     def __init__(
         self,
@@ -44,6 +67,7 @@ class LimitTable:
         kind: str,
         meaning: str,
         hint: str,
+        separable: bool = False,
     ) -> None:
         self.name = name
         self.operators = operators
@@ -51,12 +75,13 @@ class LimitTable:
         self.kind = kind
         self.meaning = meaning
         self.hint = hint
+        self.separable = separable
 
 
 class DeviceTable:
     """A device's file, compiled. `target` may name a built-in device, on which this one then builds."""
 
-    __slots__ = ("name", "target", "operators", "prefer", "passthrough", "limits")
+    __slots__ = ("name", "target", "operators", "prefer", "passthrough", "tied_weights", "limits")
 
     def __init__(
         self,
@@ -65,6 +90,7 @@ class DeviceTable:
         operators: tuple[str, ...] | None,
         prefer: str | None,
         passthrough: bool,
+        tied_weights: bool,
         limits: tuple[LimitTable, ...],
     ) -> None:
         self.name = name
@@ -72,4 +98,5 @@ class DeviceTable:
         self.operators = operators
         self.prefer = prefer
         self.passthrough = passthrough
+        self.tied_weights = tied_weights
         self.limits = limits

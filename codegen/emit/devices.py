@@ -21,9 +21,12 @@ def generate(project: Project, earlier: dict[str, str]) -> dict[str, str]:
         if not version or version[1] not in project.specs:
             raise SpecError(f"{device.path}: the target starts with no version that has been imported")
         spec = project.supplement.corrected(project.specs[version[1]])
-        limits = compile_device(device, project.supplement.vocabulary(spec))
-        imports = sorted(HELPERS & {name for limit in limits for name in names_in(limit.body)})
-        text = templates.get_template("device.py.jinja").render(device=device, limits=_named(limits), imports=imports)
+        code = compile_device(device, project.supplement.vocabulary(spec))
+        bodies = [*code.conditions.values(), *(limit.body for limit in code.limits)]
+        imports = sorted(HELPERS & {name for body in bodies for name in names_in(body)})
+        text = templates.get_template("device.py.jinja").render(
+            device=device, conditions=code.conditions, limits=_named(code.limits), imports=imports
+        )
         modules[f"tosa_rules/devices/{device.name.replace('-', '_')}.py"] = text
     return formatted(modules)
 

@@ -4,6 +4,7 @@ from tests.devices.graphs import (
     WIDE,
     at_run_time,
     conv,
+    copy,
     matmul,
     op,
     pool,
@@ -46,6 +47,11 @@ def padded(x, value=0):
 
 def joined(x):
     return op("CONCAT", [x, t(x.dtype, *x.shape)], None, (*x.shape[:-1], 2 * x.shape[-1]), axis=len(x.shape) - 1)
+
+
+def after(x):
+    """`x` as the second half of a CONCAT."""
+    return op("CONCAT", [t(x.dtype, *x.shape), x], None, (*x.shape[:-1], 2 * x.shape[-1]), axis=len(x.shape) - 1)
 
 
 def enlarged(factor, batch=1):
@@ -94,6 +100,9 @@ def _shared():
     for name in POOLS:
         yield f"{name}.channels", *(pool(name, i8(1, 2, 1, depth), (2, 1)) for depth in depths)
     yield "RESIZE.channels", *(resize(i8(1, 2, 1, depth), *HALF_PIXEL) for depth in depths)
+    doubled = rescale(conv(i8(1, 16, 16, 12), name="DEPTHWISE_CONV2D"))
+    wider = (op("CONCAT", [i8(1, 16, 16, 32), x], None, (1, 16, 16, 56), axis=3) for x in (copy(doubled), doubled))
+    yield "DEPTHWISE_CONV2D.multiplier-alone", *wider
     yield "graph.passthrough", op("IDENTITY", [i8(4)]), i8(4)
 
 
@@ -186,6 +195,12 @@ def _u55_others():
     yield "RESIZE.factor", enlarged(4), enlarged(3)
     yield "RESIZE.factor", enlarged(2), enlarged(2, batch=2)
     yield "RESIZE.factor", *(resize(i8(1, 2, 2, 1), *ALIGNED, border=(each, each)) for each in (0, 1))
+    large = resize(i8(1, 3, 7, 3), (8, 2, 8, 2), (-3, -3), (3, 3))
+    batches = (
+        op("PAD", [x, dims(1, 0, 0, 0, 0, 0, 0, 0), const("i8", [1])], None, (2, 12, 28, 3))
+        for x in (copy(large), large)
+    )
+    yield "RESIZE.before-batch-padding", *batches
     yield "RESIZE.aligned-alone", *(joined(resize(i8(1, 4, 4, 2), *form)) for form in (HALF_PIXEL, ALIGNED))
     yield "RESIZE.one-type", *(each(resize(i8(1, 1, 1, 2), *HALF_PIXEL), "i32") for each in (rescale, unit))
 
@@ -232,6 +247,8 @@ def _u85():
     cropped = (conv(i8(1, 1, 2, 1), (5, 1), (4, 1), (0, cut, 0, 0), name="TRANSPOSE_CONV2D") for cut in (-1, -2))
     yield "TRANSPOSE_CONV2D.cropped-output", *cropped
     yield from _narrowing(lambda x: op("CAST", [x], "i16"), lambda x: op("BITWISE_NOT", [x]))
+    windows = (conv(t("i16", 1, 18, 9 + width, 64), (9, width), (3, 3)) for width in (11, 9))
+    yield "CONV2D.input-buffer", *map(rescale, windows)
     cast = op("CAST", [t("bool", 2, 8)], "i32")
     yield "CAST.before-rescale", rescale(cast, per_channel=True), unit(cast, "i8", per_channel=True)
 

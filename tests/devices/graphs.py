@@ -112,6 +112,10 @@ def reshape(x, *shape):
     return op("RESHAPE", [x, dims(*shape)], None, shape)
 
 
+def copy(x):
+    return op("TILE", [x, dims(*(1 for _ in x.shape))])
+
+
 def matmul(a, b):
     inputs = [a, b, zeros(a.dtype, 1), zeros(a.dtype, 1)]
     return op("MATMUL", inputs, WIDE[a.dtype], (*a.shape[:2], b.shape[2]))

@@ -20,6 +20,12 @@ def accelerator(device):
     return device_named(device).accelerator
 
 
+def refusals(data, device):
+    """The rules for which it does not compile at all."""
+    errors = [finding.rule for finding in validate(data, device).findings if finding.kind != "warning"]
+    return [rule for rule in errors if "miscompiled" not in rule]
+
+
 @pytest.fixture(scope="module")
 def vela_compiles(tmp_path_factory):
     jobs = list(dict.fromkeys((data, accelerator(device)) for device, _, *sides in FILES for data in sides))
@@ -28,15 +34,16 @@ def vela_compiles(tmp_path_factory):
 
 @pytest.mark.parametrize(("device", "rule", "inside", "outside"), FILES, ids=[rule for _, rule, *_ in FILES])
 def test_a_limit_lies_where_vela_stops(device, rule, inside, outside, vela_compiles):
-    assert validate(inside, device).findings == ()
-    assert [finding.rule for finding in validate(outside, device).findings if finding.kind != "warning"] == [rule]
-    assert [vela_compiles[data, accelerator(device)] for data in (inside, outside)] == [True, False]
+    assert [refusals(data, device) for data in (inside, outside)] == [[], [rule]]
+    assert [bool(vela_compiles[data, accelerator(device)]) for data in (inside, outside)] == [True, False]
 
 
 @pytest.mark.parametrize("device", PRESETS)
 def test_every_limit_has_a_boundary(device):
     limits = {limit.rule.id for limit in device_named(device).limits if not limit.rule.id.endswith(".operator")}
-    assert limits == {rule for each, rule, *_ in FILES if each == device}
+    assert {rule for rule in limits if "miscompiled" not in rule} == {
+        rule for each, rule, *_ in FILES if each == device
+    }
 
 
 @pytest.mark.parametrize("device", ["ethos-u55", "ethos-u85"])

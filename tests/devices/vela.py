@@ -9,29 +9,38 @@ from pathlib import Path
 
 import pytest
 
+_SYSTEMS = {
+    "ethos-u55": "Ethos_U55_High_End_Embedded",
+    "ethos-u65": "Ethos_U65_Embedded",
+    "ethos-u85": "Ethos_U85_SYS_Flash_High",
+}
+
 
 def need_vela():
     pytest.importorskip("ethosu.regor", reason="needs ethos-u-vela: pip install -e '.[oracles]'")
 
 
 def compiled(folder, jobs):
-    """For each pair of a .tosa file's bytes and an accelerator, whether Vela puts all of it on the NPU."""
+    """For each pair of a .tosa file's bytes and an accelerator, Vela's file, if all of it is on the NPU."""
     need_vela()
     for number, (data, accelerator) in enumerate(jobs):
         (folder / f"{number:05}.{accelerator}.tosa").write_bytes(data)
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run([sys.executable, "-P", __file__, folder], capture_output=True, check=True, env=environment)
-    return [word == b"True" for word in done.stdout.split()]
+    written = (folder / f"{number:05}.{accelerator}_vela.tflite" for number, (_, accelerator) in enumerate(jobs))
+    return [path if word == b"True" else None for word, path in zip(done.stdout.split(), written, strict=True)]
 
 
 def _compiles(path, vela):
-    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w+") as log:
+    with tempfile.TemporaryFile("w+") as log:
         if not (child := os.fork()):
             status = 1
             try:
                 os.dup2(log.fileno(), 1)
                 os.dup2(log.fileno(), 2)
-                status = vela.main([str(path), "--accelerator-config", path.suffixes[0][1:], "--output-dir", folder])
+                options = "--accelerator-config", path.suffixes[0][1:], "--output-dir", str(path.parent)
+                system = "--config", "Arm/vela.ini", "--system-config", _SYSTEMS[path.suffixes[0][1:10]]
+                status = vela.main([str(path), *options, *system, "--memory-mode", "Shared_Sram"])
                 sys.stdout.flush()
             finally:
                 os._exit(status or 0)

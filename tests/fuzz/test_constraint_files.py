@@ -19,7 +19,7 @@ RULE = "[ABS.rule]\nholds = '1 == 1'\nmeaning = 'm'\nmessage = 'm'\nhint = 'h'\n
         (RULE + "each = [{only = 1}]", "`only` is a list"),
         (RULE + "each = [{only = [[1]]}]", "`only` is a list"),
         pytest.param(RULE + f"since = '{'1' * 5000}.0'", "`since` is a version", id="long version"),
-        pytest.param("a = " + "[" * 5000, "nested too deeply", id="deep array"),
+        pytest.param("a = " + "[" * 100_000, "nested too deeply", id="deep array"),
         pytest.param("a = " + "1" * 5000, "digits", id="long number"),
     ],
 )

@@ -162,6 +162,19 @@ def test_an_int16_curve_is_a_table(op):
     assert operators(model, U85, inputs=[EVERY_INT16]) == ["TABLE", "RESCALE"]
 
 
+@pytest.mark.parametrize("depth", [16, 2000])
+def test_int16_layers_that_share_weights_keep_their_biases_out_of_the_convolution(depth):
+    m, rng = ModelBuilder(), np.random.default_rng(0)
+    x, weight = (
+        m.input("INT16", (4, depth), scale=1e-4),
+        m.constant(rng.integers(-127, 128, (8, depth)), "INT8", scale=0.003),
+    )
+    for bias in (m.constant(rng.integers(-99999, 99999, 8), "INT64", scale=3e-7), None):
+        m.op("FULLY_CONNECTED", [x, weight, bias], [m.output("INT16", (4, 8), scale=1.1e-4 * depth**0.5)])
+    nodes = assert_witnessed(m.build(), U85).graph.entries[0].nodes
+    assert [node.inputs[2].data.bounds() for node in nodes if node.op == "CONV2D"] == [(0, 0)] * 2
+
+
 def softmax(classes, scale=0.1, op="SOFTMAX"):
     result = Value("INT8", (), 1 / 256, -128) if op == "SOFTMAX" else Value("INT8", (), 1 / 16, 127)
     return single(op, [Value("INT8", (256, classes), scale, 5)], result, **({"beta": 1.0} if op == "SOFTMAX" else {}))
@@ -431,9 +444,11 @@ def test_many_rows_are_searched_as_channels(rows, forms):
 def test_unsigned_edges_are_kept_apart_from_what_a_device_refuses_beside_them(op, operand, options):
     x = quantized("UINT8", (1, 16, 16, 1))
     model = single(op, [x, operand], Value("UINT8", (), x.scale, x.zero_point), **options)
-    for device, multiplier in (U55, (1 << 30) + 1), (U85, 1 << 30):
-        nodes = assert_witnessed(model, device, inputs=[every_value("UINT8").reshape(x.shape)]).graph.entries[0].nodes
-        assert [node.inputs[1].data.values()[0] for node in nodes if node.op == "RESCALE"] == [multiplier] * 2
+    for device, entering in (U55, (1 << 30) + 1), (U85, 1 << 30):
+        part = assert_witnessed(model, device, inputs=[every_value("UINT8").reshape(x.shape)])
+        rescales = [node for node in part.graph.entries[0].nodes if node.op == "RESCALE"]
+        assert part.findings == []
+        assert [node.inputs[1].data.values()[0] for node in rescales] == [entering, (1 << 30) + 1]
 
 
 @pytest.mark.parametrize(("order", "joined"), [([3, 0, 1, 2], (49, 2048)), ([1, 3, 2, 0], (7, 7, 2048))])
@@ -449,7 +464,9 @@ def test_a_row_of_rescales_of_scale_one_is_broken(device):
     x, total = m.input("INT16", (1, 4, 4, 8), scale=0.001), m.tensor("INT16", (1, 1, 4, 8), scale=0.001)
     m.op("SUM", [x, m.constant([1], "INT32")], [total], keep_dims=True)
     m.op("ABS", [total], [m.output("INT16", total.shape, scale=0.001)])
-    assert operators(m.build(), device) == ["DEPTHWISE_CONV2D", "RESCALE", "RESCALE", "RESCALE", "ABS", "RESCALE"]
+    assert validate(m.build(), device).findings == ()
+    computing = [name for name in operators(m.build(), device) if name != "TILE"]
+    assert computing == ["DEPTHWISE_CONV2D", "RESCALE", "RESCALE", "RESCALE", "ABS", "RESCALE"]
 
 
 def test_searching_reversing_and_gathering_along_other_axes():

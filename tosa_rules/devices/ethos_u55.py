@@ -13,6 +13,7 @@ from tosa_rules.language import (
     length,
     magnitude,
     positions,
+    power_of_two,
     same,
     show,
     size,
@@ -22,35 +23,820 @@ from tosa_rules.language import (
 )
 
 
+def _slice__is_slice(call: DeviceCall) -> bool | None:
+    if True:
+        return True
+    return False if False else None
+
+
+def _tile__is_slice(call: DeviceCall) -> bool | None:
+    if (
+        size(call.values("multiples")) == 1
+        and call.is_shared("input1")
+        and (not call.is_reshaped("input1"))
+        and call.preceded_by("input1", ("SLICE",))
+    ):
+        return True
+    return (
+        False
+        if size(call.values("multiples")) != 1
+        or not call.is_shared("input1")
+        or call.is_reshaped("input1")
+        or (not call.preceded_by("input1", ("SLICE",)))
+        else None
+    )
+
+
+def _pad__is_padding(call: DeviceCall) -> bool | None:
+    if (
+        call.value("pad_const") == 0
+        and sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) == 0
+    ):
+        return True
+    return (
+        False
+        if call.value("pad_const") != 0
+        or sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) != 0
+        else None
+    )
+
+
+def _conv2d__reads_padded_slice(call: DeviceCall) -> bool | None:
+    if call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: (
+            call.meets(_pad__is_padding) is True
+            and (not call.is_reshaped("input1"))
+            and (
+                call.preceded_by("input1", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+                or call.preceded_by("input1", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+            )
+        ),
+    ):
+        return True
+    return (
+        False
+        if not call.preceded_by(
+            "input",
+            ("PAD",),
+            lambda call: (
+                not (
+                    call.meets(_pad__is_padding) is False
+                    or call.is_reshaped("input1")
+                    or (
+                        not (
+                            call.preceded_by(
+                                "input1", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False
+                            )
+                            or call.preceded_by(
+                                "input1", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False
+                            )
+                        )
+                    )
+                )
+            ),
+        )
+        else None
+    )
+
+
+def _rescale__is_unit(call: DeviceCall) -> bool | None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if NC == 1 and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0):
+        return True
+    return False if NC != 1 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) else None
+
+
+def _rescale__is_shift(call: DeviceCall) -> bool | None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    rounding_mode = call.given["rounding_mode"]
+    if (
+        NC == 1
+        and power_of_two(at(call.values("multiplier"), 0))
+        and (at(call.values("multiplier"), 0) <= 1 << at(call.values("shift"), 0))
+        and (at(call.values("shift"), 0) <= 31 or rounding_mode != "DOUBLE_ROUND")
+    ):
+        return True
+    return (
+        False
+        if NC != 1
+        or power_of_two(at(call.values("multiplier"), 0)) is False
+        or at(call.values("multiplier"), 0) > 1 << at(call.values("shift"), 0)
+        or (at(call.values("shift"), 0) > 31 and rounding_mode == "DOUBLE_ROUND")
+        else None
+    )
+
+
+def _rescale__widens(call: DeviceCall) -> bool | None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if bits(in_t) <= 16 and out_t == "i32" and (NC == 1) and (not call.is_shared("output")):
+        return True
+    return False if bits(in_t) > 16 or out_t != "i32" or NC != 1 or call.is_shared("output") else None
+
+
+def _rescale__narrows(call: DeviceCall) -> bool | None:
+    out_t = call.types["out_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if bits(out_t) <= 16 and NC == 1:
+        return True
+    return False if bits(out_t) > 16 or NC != 1 else None
+
+
+def _rescale__is_whole(call: DeviceCall) -> bool | None:
+    if (
+        at(call.values("multiplier"), 0) % (1 << at(call.values("shift"), 0)) == 0
+        and at(call.values("multiplier"), 0) >> at(call.values("shift"), 0) < 32768
+    ):
+        return True
+    return (
+        False
+        if at(call.values("multiplier"), 0) % (1 << at(call.values("shift"), 0)) != 0
+        or at(call.values("multiplier"), 0) >> at(call.values("shift"), 0) >= 32768
+        else None
+    )
+
+
+def _rescale__is_fixed(call: DeviceCall) -> bool | None:
+    in_t = call.types["in_t"]
+    if at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0) + 24 - 5 * bits(in_t) // 8:
+        return True
+    return (
+        False
+        if at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) + 24 - 5 * bits(in_t) // 8
+        else None
+    )
+
+
+def _rescale__is_below_fixed(call: DeviceCall) -> bool | None:
+    in_t = call.types["in_t"]
+    if at(call.values("multiplier"), 0) < 1 << at(call.values("shift"), 0) + 24 - 5 * bits(in_t) // 8:
+        return True
+    return (
+        False
+        if at(call.values("multiplier"), 0) >= 1 << at(call.values("shift"), 0) + 24 - 5 * bits(in_t) // 8
+        else None
+    )
+
+
+def _add__has_one_type(call: DeviceCall) -> bool | None:
+    if (
+        call.preceded_by(
+            "input1", ("RESCALE",), lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i8"
+        )
+        and call.preceded_by(
+            "input2", ("RESCALE",), lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i8"
+        )
+        or (
+            call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i16",
+            )
+            and call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i16",
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i8"),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i8"),
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i16"),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i16"),
+            )
+        )
+        else None
+    )
+
+
+def _add__reads_narrow(call: DeviceCall) -> bool | None:
+    if call.meets(_add__has_one_type) is True and (
+        call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__is_unit) is True)
+        and call.preceded_by("input2", ("RESCALE",), lambda call: call.meets(_rescale__is_unit) is True)
+        or (
+            call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__narrows) is True)
+            and (
+                call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__is_whole) is True)
+                and call.preceded_by("input2", ("RESCALE",), lambda call: call.meets(_rescale__is_whole) is True)
+                or (
+                    call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__is_fixed) is True)
+                    and call.preceded_by(
+                        "input2", ("RESCALE",), lambda call: call.meets(_rescale__is_below_fixed) is True
+                    )
+                )
+                or (
+                    call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__is_below_fixed) is True)
+                    and call.preceded_by("input2", ("RESCALE",), lambda call: call.meets(_rescale__is_fixed) is True)
+                )
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if call.meets(_add__has_one_type) is False
+        or (
+            (
+                not call.preceded_by("input1", ("RESCALE",), lambda call: not call.meets(_rescale__is_unit) is False)
+                or not call.preceded_by("input2", ("RESCALE",), lambda call: not call.meets(_rescale__is_unit) is False)
+            )
+            and (
+                not call.followed_by("output", ("RESCALE",), lambda call: not call.meets(_rescale__narrows) is False)
+                or (
+                    (
+                        not call.preceded_by(
+                            "input1", ("RESCALE",), lambda call: not call.meets(_rescale__is_whole) is False
+                        )
+                        or not call.preceded_by(
+                            "input2", ("RESCALE",), lambda call: not call.meets(_rescale__is_whole) is False
+                        )
+                    )
+                    and (
+                        not call.preceded_by(
+                            "input1", ("RESCALE",), lambda call: not call.meets(_rescale__is_fixed) is False
+                        )
+                        or not call.preceded_by(
+                            "input2", ("RESCALE",), lambda call: not call.meets(_rescale__is_below_fixed) is False
+                        )
+                    )
+                    and (
+                        not call.preceded_by(
+                            "input1", ("RESCALE",), lambda call: not call.meets(_rescale__is_below_fixed) is False
+                        )
+                        or not call.preceded_by(
+                            "input2", ("RESCALE",), lambda call: not call.meets(_rescale__is_fixed) is False
+                        )
+                    )
+                )
+            )
+        )
+        else None
+    )
+
+
+def _mul__reads_narrow(call: DeviceCall) -> bool | None:
+    in_t = call.types["in_t"]
+    if (
+        in_t != "i32"
+        or (
+            call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__widens) is True
+                    and call.meets(_rescale__is_unit) is True
+                    and (call.types["in_t"] == "i8")
+                ),
+            )
+            and call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__widens) is True
+                    and call.meets(_rescale__is_unit) is True
+                    and (call.types["in_t"] == "i8")
+                ),
+            )
+        )
+        or (
+            call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__widens) is True
+                    and call.meets(_rescale__is_unit) is True
+                    and (call.types["in_t"] == "i16")
+                ),
+            )
+            and call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__widens) is True
+                    and call.meets(_rescale__is_unit) is True
+                    and (call.types["in_t"] == "i16")
+                ),
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if in_t == "i32"
+        and (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i8"
+                    )
+                ),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i8"
+                    )
+                ),
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i16"
+                    )
+                ),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i16"
+                    )
+                ),
+            )
+        )
+        else None
+    )
+
+
+def _maximum__reads_narrow(call: DeviceCall) -> bool | None:
+    if (
+        call.preceded_by(
+            "input1",
+            ("RESCALE",),
+            lambda call: (
+                call.meets(_rescale__widens) is True
+                and call.meets(_rescale__is_unit) is True
+                and (call.types["in_t"] == "i8")
+            ),
+        )
+        and call.preceded_by(
+            "input2",
+            ("RESCALE",),
+            lambda call: (
+                call.meets(_rescale__widens) is True
+                and call.meets(_rescale__is_unit) is True
+                and (call.types["in_t"] == "i8")
+            ),
+        )
+        or (
+            call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__widens) is True
+                    and call.meets(_rescale__is_unit) is True
+                    and (call.types["in_t"] == "i16")
+                ),
+            )
+            and call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__widens) is True
+                    and call.meets(_rescale__is_unit) is True
+                    and (call.types["in_t"] == "i16")
+                ),
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i8"
+                    )
+                ),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i8"
+                    )
+                ),
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i16"
+                    )
+                ),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__widens) is False
+                        or call.meets(_rescale__is_unit) is False
+                        or call.types["in_t"] != "i16"
+                    )
+                ),
+            )
+        )
+        else None
+    )
+
+
+def _abs__reads_narrow(call: DeviceCall) -> bool | None:
+    if call.preceded_by(
+        "input1",
+        ("RESCALE",),
+        lambda call: call.meets(_rescale__widens) is True and call.meets(_rescale__is_unit) is True,
+    ):
+        return True
+    return (
+        False
+        if not call.preceded_by(
+            "input1",
+            ("RESCALE",),
+            lambda call: not (call.meets(_rescale__widens) is False or call.meets(_rescale__is_unit) is False),
+        )
+        else None
+    )
+
+
+def _rescale__is_fused(call: DeviceCall) -> bool | None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if (
+        call.meets(_rescale__widens) is True
+        and (
+            call.followed_by("output", ("ADD", "SUB"), lambda call: call.meets(_add__reads_narrow) is True)
+            or call.followed_by("output", ("MUL",), lambda call: call.meets(_mul__reads_narrow) is True)
+            or call.followed_by(
+                "output", ("MAXIMUM", "MINIMUM"), lambda call: call.meets(_maximum__reads_narrow) is True
+            )
+            or call.followed_by("output", ("ABS", "NEGATE"), lambda call: call.meets(_abs__reads_narrow) is True)
+            or (call.meets(_rescale__is_unit) is True and call.followed_by("output", ("REDUCE_SUM", "CAST")))
+        )
+        or (
+            bits(in_t) >= 32
+            and (not call.is_shared("input"))
+            and (
+                call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"))
+                or (NC == 1 and call.preceded_by("input", ("MATMUL", "REDUCE_SUM")))
+                or (
+                    call.meets(_rescale__narrows) is True
+                    and (
+                        call.preceded_by("input", ("ADD", "SUB"), lambda call: call.meets(_add__reads_narrow) is True)
+                        or call.preceded_by(
+                            "input", ("ABS", "NEGATE"), lambda call: call.meets(_abs__reads_narrow) is True
+                        )
+                        or call.preceded_by(
+                            "input",
+                            ("MUL",),
+                            lambda call: call.meets(_mul__reads_narrow) is True and call.value("shift") == 0,
+                        )
+                    )
+                )
+                or (
+                    call.meets(_rescale__is_shift) is True
+                    and (
+                        call.preceded_by("input", ("ADD", "SUB", "ABS", "NEGATE"))
+                        or call.preceded_by("input", ("MUL",), lambda call: call.value("shift") == 0)
+                    )
+                )
+                or (
+                    call.meets(_rescale__is_unit) is True
+                    and call.preceded_by("input", ("MUL", "MAXIMUM", "MINIMUM", "ARITHMETIC_RIGHT_SHIFT"))
+                )
+                or (
+                    call.meets(_rescale__is_shift) is True
+                    and out_t == "i16"
+                    and (at(call.values("multiplier"), 0) << 7 == 1 << at(call.values("shift"), 0))
+                    and call.preceded_by("input", ("TABLE",))
+                )
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if (
+            call.meets(_rescale__widens) is False
+            or (
+                not (
+                    call.followed_by("output", ("ADD", "SUB"), lambda call: not call.meets(_add__reads_narrow) is False)
+                    or call.followed_by("output", ("MUL",), lambda call: not call.meets(_mul__reads_narrow) is False)
+                    or call.followed_by(
+                        "output", ("MAXIMUM", "MINIMUM"), lambda call: not call.meets(_maximum__reads_narrow) is False
+                    )
+                    or call.followed_by(
+                        "output", ("ABS", "NEGATE"), lambda call: not call.meets(_abs__reads_narrow) is False
+                    )
+                )
+                and (call.meets(_rescale__is_unit) is False or not call.followed_by("output", ("REDUCE_SUM", "CAST")))
+            )
+        )
+        and (
+            bits(in_t) < 32
+            or call.is_shared("input")
+            or (
+                not call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"))
+                and (NC != 1 or not call.preceded_by("input", ("MATMUL", "REDUCE_SUM")))
+                and (
+                    call.meets(_rescale__narrows) is False
+                    or (
+                        not (
+                            call.preceded_by(
+                                "input", ("ADD", "SUB"), lambda call: not call.meets(_add__reads_narrow) is False
+                            )
+                            or call.preceded_by(
+                                "input", ("ABS", "NEGATE"), lambda call: not call.meets(_abs__reads_narrow) is False
+                            )
+                        )
+                        and (
+                            not call.preceded_by(
+                                "input",
+                                ("MUL",),
+                                lambda call: not (call.meets(_mul__reads_narrow) is False or call.value("shift") != 0),
+                            )
+                        )
+                    )
+                )
+                and (
+                    call.meets(_rescale__is_shift) is False
+                    or (
+                        not call.preceded_by("input", ("ADD", "SUB", "ABS", "NEGATE"))
+                        and (not call.preceded_by("input", ("MUL",), lambda call: not call.value("shift") != 0))
+                    )
+                )
+                and (
+                    call.meets(_rescale__is_unit) is False
+                    or not call.preceded_by("input", ("MUL", "MAXIMUM", "MINIMUM", "ARITHMETIC_RIGHT_SHIFT"))
+                )
+                and (
+                    call.meets(_rescale__is_shift) is False
+                    or out_t != "i16"
+                    or at(call.values("multiplier"), 0) << 7 != 1 << at(call.values("shift"), 0)
+                    or (not call.preceded_by("input", ("TABLE",)))
+                )
+            )
+        )
+        else None
+    )
+
+
+def _rescale__reads_part(call: DeviceCall) -> bool | None:
+    if (
+        not call.is_reshaped("input")
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        or (
+            not call.is_shared("input")
+            and call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__is_unit) is True
+                    and call.value("output_zp") == 0
+                    and (
+                        call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+                        or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+                    )
+                ),
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if (
+            call.is_reshaped("input")
+            or not (
+                call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+                or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+            )
+        )
+        and (
+            call.is_shared("input")
+            or not call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__is_unit) is False
+                        or call.value("output_zp") != 0
+                        or (
+                            not (
+                                call.preceded_by(
+                                    "input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False
+                                )
+                                or call.preceded_by(
+                                    "input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
+        else None
+    )
+
+
+def _rescale__writes_part(call: DeviceCall) -> bool | None:
+    shape = call.shapes["input"]
+    if (
+        call.followed_by("output", ("CONCAT", "PAD"))
+        and (not call.is_reshaped("output"))
+        and (size(sliced(shape, None, -3)) == 1)
+    ):
+        return True
+    return (
+        False
+        if not call.followed_by("output", ("CONCAT", "PAD"))
+        or call.is_reshaped("output")
+        or size(sliced(shape, None, -3)) != 1
+        else None
+    )
+
+
+def _rescale__has_no_scale(call: DeviceCall) -> bool | None:
+    if call.meets(_rescale__is_unit) is True or call.meets(_rescale__writes_part) is False:
+        return True
+    return False if call.meets(_rescale__is_unit) is False and call.meets(_rescale__writes_part) is True else None
+
+
+def _concat__is_in_parts(call: DeviceCall) -> bool | None:
+    if not call.preceded_by("input1", ("RESCALE",), lambda call: not call.meets(_rescale__has_no_scale) is True):
+        return True
+    return (
+        False
+        if call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__has_no_scale) is False)
+        else None
+    )
+
+
+def _pad__is_in_parts(call: DeviceCall) -> bool | None:
+    if not call.preceded_by("input1", ("RESCALE",), lambda call: not call.meets(_rescale__has_no_scale) is True):
+        return True
+    return (
+        False
+        if call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__has_no_scale) is False)
+        else None
+    )
+
+
+def _tile__is_in_parts(call: DeviceCall) -> bool | None:
+    if size(call.values("multiples")) > 1:
+        return True
+    return False if size(call.values("multiples")) <= 1 else None
+
+
+def _avg_pool2d__is_in_parts(call: DeviceCall) -> bool | None:
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    if stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1):
+        return True
+    return False if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1) else None
+
+
+def _rescale__reads_parts(call: DeviceCall) -> bool | None:
+    if not call.is_shared("input") and (
+        call.preceded_by("input", ("CONCAT",), lambda call: call.meets(_concat__is_in_parts) is True)
+        or call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_in_parts) is True)
+        or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_in_parts) is True)
+        or call.preceded_by(
+            "input", ("AVG_POOL2D", "MAX_POOL2D"), lambda call: call.meets(_avg_pool2d__is_in_parts) is True
+        )
+    ):
+        return True
+    return (
+        False
+        if call.is_shared("input")
+        or not (
+            call.preceded_by("input", ("CONCAT",), lambda call: not call.meets(_concat__is_in_parts) is False)
+            or call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_in_parts) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_in_parts) is False)
+            or call.preceded_by(
+                "input", ("AVG_POOL2D", "MAX_POOL2D"), lambda call: not call.meets(_avg_pool2d__is_in_parts) is False
+            )
+        )
+        else None
+    )
+
+
 def _concat_no_bool(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
+    if in_out_t != "bool":
+        return
     if in_out_t == "bool":
         call.refuse("the data is boolean, which the device does not have")
-    elif not in_out_t != "bool":
+    else:
         call.leave_undecided()
 
 
 def _const_no_bool(call: DeviceCall) -> None:
     out_t = call.types["out_t"]
+    if out_t != "bool" or not call.is_returned("output"):
+        return
     if out_t == "bool" and call.is_returned("output"):
         call.refuse("the graph returns a boolean constant, which the device does not have")
-    elif not (out_t != "bool" or not call.is_returned("output")):
+    else:
         call.leave_undecided()
 
 
 def _cast_no_bool(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     out_t = call.types["out_t"]
+    if in_t != "bool" and out_t != "bool":
+        return
     if in_t == "bool" or out_t == "bool":
         call.refuse(f"it converts {in_t} to {out_t}, and the device has no booleans")
-    elif not (in_t != "bool" and out_t != "bool"):
+    else:
         call.leave_undecided()
 
 
 def _cast_signed(call: DeviceCall) -> None:
+    if not call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            not (
+                call.given["input_unsigned"] is False
+                or call.types["in_t"] != "i16"
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+            )
+        ),
+    ) and (
+        not call.followed_by(
+            "output",
+            ("RESCALE",),
+            lambda call: (
+                not (
+                    call.given["output_unsigned"] is False
+                    or call.types["out_t"] != "i16"
+                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                )
+            ),
+        )
+    ):
+        return
     if call.preceded_by(
         "input",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             call.given["input_unsigned"]
             and call.types["in_t"] == "i16"
@@ -58,7 +844,7 @@ def _cast_signed(call: DeviceCall) -> None:
         ),
     ) or call.followed_by(
         "output",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             call.given["output_unsigned"]
             and call.types["out_t"] == "i16"
@@ -66,87 +852,69 @@ def _cast_signed(call: DeviceCall) -> None:
         ),
     ):
         call.refuse("a RESCALE next to it has unsigned 16-bit values, and Vela fails on the two together")
-    elif not (
-        not call.preceded_by(
-            "input",
-            "RESCALE",
-            lambda call: (
-                not (
-                    call.given["input_unsigned"] is False
-                    or call.types["in_t"] != "i16"
-                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                )
-            ),
-        )
-        and (
-            not call.followed_by(
-                "output",
-                "RESCALE",
-                lambda call: (
-                    not (
-                        call.given["output_unsigned"] is False
-                        or call.types["out_t"] != "i16"
-                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                    )
-                ),
-            )
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
 def _int32_only(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
+    if in_out_t == "i32":
+        return
     if in_out_t != "i32":
         call.refuse(f"it shifts {in_out_t}, and the device shifts only i32")
-    elif not in_out_t == "i32":
+    else:
         call.leave_undecided()
 
 
 def _narrow_types(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
+    if in_out_t in ("i8", "i16"):
+        return
     if in_out_t not in ("i8", "i16"):
         call.refuse(f"the data is {in_out_t}, and the device takes only i8 and i16 here")
-    elif not in_out_t in ("i8", "i16"):
+    else:
         call.leave_undecided()
 
 
 def _matmul_int8_only(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
+    if in_t == "i8":
+        return
     if in_t != "i8":
         call.refuse(f"the matrices are {in_t}, and the device multiplies only those of i8")
-    elif not in_t == "i8":
+    else:
         call.leave_undecided()
 
 
 def _matmul_size(call: DeviceCall) -> None:
     N, _, C = spread(call.shapes["A"], 3)
     _, _, W = spread(call.shapes["B"], 3)
+    if N <= 65536 and C <= 65536 and (W <= 65536):
+        return
     if N > 65536 or C > 65536 or W > 65536:
         call.refuse(
             f"the second matrix is {show(call.shapes['B'])}, and the device takes at most 65536 "
             "positions along each axis"
         )
-    elif not (N <= 65536 and C <= 65536 and (W <= 65536)):
+    else:
         call.leave_undecided()
 
 
 def _nearest_only(call: DeviceCall) -> None:
     mode = call.given["mode"]
+    if mode == "NEAREST_NEIGHBOR" or (
+        same(call.values("scale"), (1, 1, 1, 1))
+        and same(call.values("offset"), (0, 0))
+        and same(call.values("border"), (0, 0))
+    ):
+        return
     if mode != "NEAREST_NEIGHBOR" and (
         differ(call.values("scale"), (1, 1, 1, 1))
         or differ(call.values("offset"), (0, 0))
         or differ(call.values("border"), (0, 0))
     ):
         call.refuse("it is bilinear, and the device takes only the nearest neighbour")
-    elif not (
-        mode == "NEAREST_NEIGHBOR"
-        or (
-            same(call.values("scale"), (1, 1, 1, 1))
-            and same(call.values("offset"), (0, 0))
-            and same(call.values("border"), (0, 0))
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -154,25 +922,26 @@ def _negate_signed(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
     if in_out_t != "i16":
         return
+    if not call.preceded_by(
+        "input1", ("RESCALE",), lambda call: not (call.given["input_unsigned"] is False or call.types["in_t"] != "i16")
+    ) and (
+        not call.followed_by(
+            "output",
+            ("RESCALE",),
+            lambda call: not (call.given["output_unsigned"] is False or call.types["out_t"] != "i16"),
+        )
+    ):
+        return
     if in_out_t == "i16" and (
-        call.preceded_by("input1", "RESCALE", lambda call: call.given["input_unsigned"] and call.types["in_t"] == "i16")
+        call.preceded_by(
+            "input1", ("RESCALE",), lambda call: call.given["input_unsigned"] and call.types["in_t"] == "i16"
+        )
         or call.followed_by(
-            "output", "RESCALE", lambda call: call.given["output_unsigned"] and call.types["out_t"] == "i16"
+            "output", ("RESCALE",), lambda call: call.given["output_unsigned"] and call.types["out_t"] == "i16"
         )
     ):
         call.refuse("a RESCALE next to it has unsigned 16-bit values, and Vela fails on the two together")
-    elif not (
-        not call.preceded_by(
-            "input1", "RESCALE", lambda call: not (call.given["input_unsigned"] is False or call.types["in_t"] != "i16")
-        )
-        and (
-            not call.followed_by(
-                "output",
-                "RESCALE",
-                lambda call: not (call.given["output_unsigned"] is False or call.types["out_t"] != "i16"),
-            )
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -180,31 +949,141 @@ def _rank(call: DeviceCall) -> None:
     shape1 = call.shapes["input"]
     if length(shape1) <= 4:
         return
-    if length(shape1) > 4 and (call.followed_by("output", "RESHAPE") or call.preceded_by("input", "RESHAPE")):
+    if not call.followed_by("output", ("RESHAPE",)) and (not call.preceded_by("input", ("RESHAPE",))):
+        return
+    if length(shape1) > 4 and (call.followed_by("output", ("RESHAPE",)) or call.preceded_by("input", ("RESHAPE",))):
         call.refuse(f"it has the rank {length(shape1)} and a RESHAPE next to it, on which Vela crashes")
-    elif not (not call.followed_by("output", "RESHAPE") and (not call.preceded_by("input", "RESHAPE"))):
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_beside_reshape(call: DeviceCall) -> None:
+    if not call.also_read_by("input", ("RESHAPE",)) and (
+        not call.is_reshaped("input")
+        or not call.preceded_by("input", ("RESCALE",), lambda call: not call.meets(_rescale__is_unit) is False)
+    ):
+        return
+    if call.also_read_by("input", ("RESHAPE",)) or (
+        call.is_reshaped("input")
+        and call.preceded_by("input", ("RESCALE",), lambda call: call.meets(_rescale__is_unit) is True)
+    ):
+        call.refuse("Vela reads its input in another shape that the tensor has, and then goes wrong or crashes")
+    else:
         call.leave_undecided()
 
 
 def _avg_pool2d_channels(call: DeviceCall) -> None:
+    if at(call.shapes["input"], -1) <= 65536:
+        return
     if at(call.shapes["input"], -1) > 65536:
         call.refuse(f"the input has {at(call.shapes['input'], -1)} channels, and the device takes at most 65536")
-    elif not at(call.shapes["input"], -1) <= 65536:
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_padding(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    if larger(dilation_y, dilation_x) <= 2 and N <= 1:
+        return
+    if (
+        pad_top + pad_left <= 0
+        or not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ) and call.meets(_conv2d__reads_padded_slice) is False:
+        return
+    if (larger(dilation_y, dilation_x) > 2 or N > 1) and (
+        pad_top + pad_left > 0
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        or call.meets(_conv2d__reads_padded_slice) is True
+    ):
+        call.refuse("it reads a SLICE, and Vela then loses the padding at its top and left")
+    else:
+        call.leave_undecided()
+
+
+def _depthwise_conv2d_miscompiled_padding(call: DeviceCall) -> None:
+    N, _, _, C = spread(call.shapes["input"], 4)
+    _, _, _, M = spread(call.shapes["weight"], 4)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    if larger(dilation_y, dilation_x) <= 2 and (C <= 1 or M <= 1) and (N <= 1):
+        return
+    if (
+        pad_top + pad_left <= 0
+        or not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ) and call.meets(_conv2d__reads_padded_slice) is False:
+        return
+    if (larger(dilation_y, dilation_x) > 2 or (C > 1 and M > 1) or N > 1) and (
+        pad_top + pad_left > 0
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        or call.meets(_conv2d__reads_padded_slice) is True
+    ):
+        call.refuse("it reads a SLICE, and Vela then loses the padding at its top and left")
+    else:
+        call.leave_undecided()
+
+
+def _avg_pool2d_miscompiled_padding(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    if N <= 1:
+        return
+    if (
+        pad_top + pad_left <= 0
+        or not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ):
+        return
+    if (
+        N > 1
+        and pad_top + pad_left > 0
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+    ):
+        call.refuse("it reads a SLICE, and Vela then loses the padding at its top and left")
+    else:
         call.leave_undecided()
 
 
 def _constant_weights(call: DeviceCall) -> None:
+    if call.is_constant("weight") and call.is_constant("bias"):
+        return
     if not call.is_constant("weight") or not call.is_constant("bias"):
         call.refuse("the weights or the bias are computed at run time, and the device needs constants")
-    elif not (call.is_constant("weight") and call.is_constant("bias")):
+    else:
         call.leave_undecided()
 
 
 def _transpose_conv2d_int8_only(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
+    if in_t == "i8":
+        return
     if in_t != "i8":
         call.refuse(f"the input is {in_t}, and the device takes only i8 here")
-    elif not in_t == "i8":
+    else:
         call.leave_undecided()
 
 
@@ -219,17 +1098,34 @@ def _transpose_conv2d_stride(call: DeviceCall) -> None:
     columns = OW - larger(out_pad_left, 0) - larger(out_pad_right, 0)
     y = smaller(stride_y, (rows - 1) * stride_y + 1)
     x = smaller(stride_x, (columns - 1) * stride_x + 1)
-    if (y != x or y > 2) and (y != 1 or x != 2 or IH != 1 or (KH != 1)) and (y != 2 or x != 1 or IW != 1 or (KW != 1)):
-        call.refuse(
-            f"the strides are {show(stride)} for an output of {OH} by {OW}, and the device enlarges "
-            "both axes by 1 or both by 2"
-        )
-    elif not (
+    if (
         y == x
         and y <= 2
         or (y == 1 and x == 2 and (IH == 1) and (KH == 1))
         or (y == 2 and x == 1 and (IW == 1) and (KW == 1))
     ):
+        return
+    if (y != x or y > 2) and (y != 1 or x != 2 or IH != 1 or (KH != 1)) and (y != 2 or x != 1 or IW != 1 or (KW != 1)):
+        call.refuse(
+            f"the strides are {show(stride)} for an output of {OH} by {OW}, and the device enlarges "
+            "both axes by 1 or both by 2"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _transpose_conv2d_miscompiled_input(call: DeviceCall) -> None:
+    if call.is_reshaped("input") or not (
+        call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+        or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+    ):
+        return
+    if not call.is_reshaped("input") and (
+        call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+        or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+    ):
+        call.refuse("its input is a part of a larger tensor, and Vela takes it for the whole")
+    else:
         call.leave_undecided()
 
 
@@ -237,17 +1133,21 @@ def _conv3d_int8_only(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     pad_d0, pad_d1, _, _, _, _ = call.elements("pad", 6)
     stride_d, _, _ = call.elements("stride", 3)
+    if in_t == "i8" or (stride_d == 1 and pad_d0 == 0 and (pad_d1 == 0)):
+        return
     if in_t != "i8" and (stride_d != 1 or pad_d0 != 0 or pad_d1 != 0):
         call.refuse(f"the input is {in_t}, and the device strides and pads along the depth only for i8")
-    elif not (in_t == "i8" or (stride_d == 1 and pad_d0 == 0 and (pad_d1 == 0))):
+    else:
         call.leave_undecided()
 
 
 def _flat_kernel(call: DeviceCall) -> None:
     _, KD, _, _, _ = spread(call.shapes["weight"], 5)
+    if KD == 1:
+        return
     if KD != 1:
         call.refuse(f"the kernel's depth is {KD}, and the device has only 1")
-    elif not KD == 1:
+    else:
         call.leave_undecided()
 
 
@@ -255,9 +1155,11 @@ def _rescaled(call: DeviceCall) -> None:
     out_t = call.types["out_t"]
     if out_t != "i48":
         return
-    if out_t == "i48" and (not call.followed_by("output", "RESCALE")):
+    if call.followed_by("output", ("RESCALE",)):
+        return
+    if out_t == "i48" and (not call.followed_by("output", ("RESCALE",))):
         call.refuse("the 48-bit result is not used by one RESCALE alone, and the device cannot store it")
-    elif not call.followed_by("output", "RESCALE"):
+    else:
         call.leave_undecided()
 
 
@@ -271,6 +1173,8 @@ def _conv2d_stride(call: DeviceCall) -> None:
     dilation = call.given["dilation"]
     if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
         return
+    if sum(pad) == 0 and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1):
+        return
     if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
         sum(pad) != 0 or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
     ):
@@ -278,7 +1182,7 @@ def _conv2d_stride(call: DeviceCall) -> None:
             f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
             f"{show(dilation)}, and the device's strides are at most 3 for such a convolution"
         )
-    elif not (sum(pad) == 0 and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)):
+    else:
         call.leave_undecided()
 
 
@@ -293,6 +1197,8 @@ def _depthwise_conv2d_stride(call: DeviceCall) -> None:
     dilation = call.given["dilation"]
     if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
         return
+    if C == 1 and M > 1 and (sum(pad) == 0) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1):
+        return
     if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
         C != 1 or M <= 1 or sum(pad) != 0 or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
     ):
@@ -300,7 +1206,7 @@ def _depthwise_conv2d_stride(call: DeviceCall) -> None:
             f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
             f"{show(dilation)}, and the device's strides are at most 3 for such a convolution"
         )
-    elif not (C == 1 and M > 1 and (sum(pad) == 0) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)):
+    else:
         call.leave_undecided()
 
 
@@ -314,6 +1220,8 @@ def _conv3d_stride(call: DeviceCall) -> None:
     dilation = call.given["dilation"]
     if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
         return
+    if KD == 1 and stride_d == 1 and (sum(pad) == 0) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1):
+        return
     if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and (
         KD != 1 or stride_d != 1 or sum(pad) != 0 or (dilation_y != 1 and KH != 1) or (dilation_x != 1 and KW != 1)
     ):
@@ -321,9 +1229,7 @@ def _conv3d_stride(call: DeviceCall) -> None:
             f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
             f"{show(dilation)}, and the device's strides are at most 3 for such a convolution"
         )
-    elif not (
-        KD == 1 and stride_d == 1 and (sum(pad) == 0) and (dilation_y == 1 or KH == 1) and (dilation_x == 1 or KW == 1)
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -332,23 +1238,253 @@ def _fused(call: DeviceCall) -> None:
     if in_t != "i48":
         return
     if (
+        call.preceded_by("input", ("CONV2D",))
+        or call.preceded_by("input", ("DEPTHWISE_CONV2D",))
+        or call.preceded_by("input", ("TRANSPOSE_CONV2D",))
+        or call.preceded_by("input", ("CONV3D",))
+        or call.preceded_by("input", ("MATMUL",))
+        or call.preceded_by("input", ("RESIZE",), lambda call: differ(call.values("scale"), (1, 1, 1, 1)))
+    ):
+        return
+    if (
         in_t == "i48"
-        and (not call.preceded_by("input", "CONV2D"))
-        and (not call.preceded_by("input", "DEPTHWISE_CONV2D"))
-        and (not call.preceded_by("input", "TRANSPOSE_CONV2D"))
-        and (not call.preceded_by("input", "CONV3D"))
-        and (not call.preceded_by("input", "MATMUL"))
-        and (not call.preceded_by("input", "RESIZE", lambda call: not same(call.values("scale"), (1, 1, 1, 1))))
+        and (not call.preceded_by("input", ("CONV2D",)))
+        and (not call.preceded_by("input", ("DEPTHWISE_CONV2D",)))
+        and (not call.preceded_by("input", ("TRANSPOSE_CONV2D",)))
+        and (not call.preceded_by("input", ("CONV3D",)))
+        and (not call.preceded_by("input", ("MATMUL",)))
+        and (not call.preceded_by("input", ("RESIZE",), lambda call: not same(call.values("scale"), (1, 1, 1, 1))))
     ):
         call.refuse("the input has 48 bits, which the device has only inside a convolution")
-    elif not (
-        call.preceded_by("input", "CONV2D")
-        or call.preceded_by("input", "DEPTHWISE_CONV2D")
-        or call.preceded_by("input", "TRANSPOSE_CONV2D")
-        or call.preceded_by("input", "CONV3D")
-        or call.preceded_by("input", "MATMUL")
-        or call.preceded_by("input", "RESIZE", lambda call: differ(call.values("scale"), (1, 1, 1, 1)))
+    else:
+        call.leave_undecided()
+
+
+def _rescale_miscompiled_input(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    if in_t != "i32" and out_t != "i32":
+        return
+    if (
+        call.meets(_rescale__reads_part) is False
+        and call.meets(_rescale__reads_parts) is False
+        or call.meets(_rescale__is_fused) is True
     ):
+        return
+    if (
+        (in_t == "i32" or out_t == "i32")
+        and (call.meets(_rescale__reads_part) is True or call.meets(_rescale__reads_parts) is True)
+        and (call.meets(_rescale__is_fused) is False)
+    ):
+        call.refuse("it reads a part of a larger tensor, and Vela puts that part at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _rescale_miscompiled_output(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    if in_t != "i32" and out_t != "i32":
+        return
+    if call.meets(_rescale__writes_part) is False or call.meets(_rescale__is_fused) is True:
+        return
+    if (
+        (in_t == "i32" or out_t == "i32")
+        and call.meets(_rescale__writes_part) is True
+        and (call.meets(_rescale__is_fused) is False)
+    ):
+        call.refuse("it writes a part of a larger tensor, and Vela puts that part at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_between_joins(call: DeviceCall) -> None:
+    if call.meets(_rescale__reads_parts) is False or call.meets(_rescale__writes_part) is False:
+        return
+    if call.meets(_rescale__reads_parts) is True and call.meets(_rescale__writes_part) is True:
+        call.refuse("it reads one joined tensor and writes into another, and Vela puts its results at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_clamp(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    input_unsigned = call.given["input_unsigned"]
+    output_unsigned = call.given["output_unsigned"]
+    if (
+        call.value("input_zp") != 0
+        or input_unsigned
+        or (
+            (output_unsigned is False or bits(in_t) > bits(out_t))
+            and (
+                bits(in_t) >= bits(out_t)
+                or all(
+                    at(call.values("multiplier"), i) <= 1 << at(call.values("shift"), i)
+                    for i in positions(call.values("shift"))
+                )
+            )
+        )
+    ):
+        return
+    if call.is_shared("input") or (
+        (not call.preceded_by("input", ("NEGATE", "REDUCE_MIN"), past=("CONCAT", "PAD")) or out_t == "i32")
+        and (
+            call.meets(_rescale__is_unit) is False
+            or not call.preceded_by("input", ("AVG_POOL2D", "MAX_POOL2D", "REDUCE_MAX", "RESIZE", "CAST"))
+        )
+        and (
+            output_unsigned is False
+            or not call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__is_unit) is False or call.given["output_unsigned"]),
+            )
+        )
+        and (
+            call.meets(_rescale__is_unit) is False
+            or not call.preceded_by(
+                "input", ("RESCALE",), lambda call: not (call.value("output_zp") != 0 or call.given["output_unsigned"])
+            )
+        )
+    ):
+        return
+    if (
+        call.value("input_zp") == 0
+        and input_unsigned is False
+        and (
+            output_unsigned
+            and bits(in_t) <= bits(out_t)
+            or (
+                bits(in_t) < bits(out_t)
+                and any(
+                    at(call.values("multiplier"), i) > 1 << at(call.values("shift"), i)
+                    for i in positions(call.values("shift"))
+                )
+            )
+        )
+        and (not call.is_shared("input"))
+        and (
+            call.preceded_by("input", ("NEGATE", "REDUCE_MIN"), past=("CONCAT", "PAD"))
+            and out_t != "i32"
+            or (
+                call.meets(_rescale__is_unit) is True
+                and call.preceded_by("input", ("AVG_POOL2D", "MAX_POOL2D", "REDUCE_MAX", "RESIZE", "CAST"))
+            )
+            or (
+                output_unsigned
+                and call.preceded_by(
+                    "input",
+                    ("RESCALE",),
+                    lambda call: call.meets(_rescale__is_unit) is True and call.given["output_unsigned"] is False,
+                )
+            )
+            or (
+                call.meets(_rescale__is_unit) is True
+                and call.preceded_by(
+                    "input",
+                    ("RESCALE",),
+                    lambda call: call.value("output_zp") == 0 and call.given["output_unsigned"] is False,
+                )
+            )
+        )
+    ):
+        call.refuse(
+            f"Vela fuses it into the operator before it, and then clamps its results to the range of a signed {in_t}"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _rescale_miscompiled_reshaped(call: DeviceCall) -> None:
+    if (
+        not call.is_reshaped("output")
+        or not call.is_shared("output")
+        or (
+            not call.only_read_by(
+                "output",
+                (
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "LOGICAL_LEFT_SHIFT",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "SUB",
+                    "ABS",
+                    "NEGATE",
+                    "CLZ",
+                    "CAST",
+                    "RESCALE",
+                ),
+            )
+        )
+    ):
+        return
+    if (
+        call.is_reshaped("output")
+        and call.is_shared("output")
+        and call.only_read_by(
+            "output",
+            (
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "LOGICAL_LEFT_SHIFT",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "SUB",
+                "ABS",
+                "NEGATE",
+                "CLZ",
+                "CAST",
+                "RESCALE",
+            ),
+        )
+    ):
+        call.refuse(
+            "Vela repeats it for each reader of the RESHAPE after it, reading in one shape and writing in another"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_unsigned_input(call: DeviceCall) -> None:
+    input_unsigned = call.given["input_unsigned"]
+    output_unsigned = call.given["output_unsigned"]
+    if (
+        not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+        or (input_unsigned is False and (output_unsigned is False or not call.is_reshaped("output")))
+    ):
+        return
+    if (
+        (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        and (input_unsigned or (output_unsigned and call.is_reshaped("output")))
+    ):
+        call.refuse(
+            "its values are unsigned and its input is a part of a larger tensor, and Vela takes it for the whole"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_unsigned_output(call: DeviceCall) -> None:
+    output_unsigned = call.given["output_unsigned"]
+    if output_unsigned is False or call.meets(_rescale__writes_part) is False:
+        return
+    if output_unsigned and call.meets(_rescale__writes_part) is True:
+        call.refuse(
+            "its values are unsigned and its output is a part of a larger tensor, and Vela takes it for the whole"
+        )
+    else:
         call.leave_undecided()
 
 
@@ -359,11 +1495,13 @@ def _avg_pool2d_stride(call: DeviceCall) -> None:
     pad = call.given["pad"]
     if (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1):
         return
+    if same(pad, (0, 0, 0, 0)):
+        return
     if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and differ(pad, (0, 0, 0, 0)):
         call.refuse(
             f"the strides are {show(stride)} with the padding {show(pad)}, and the device pads only up to a stride of 3"
         )
-    elif not same(pad, (0, 0, 0, 0)):
+    else:
         call.leave_undecided()
 
 
@@ -374,6 +1512,11 @@ def _multiplier(call: DeviceCall) -> None:
     if C <= 1 or M <= 1:
         return
     line = larger(OH, OW) * C
+    if OH * OW <= 65536 and (
+        line <= 16384
+        or (line <= 65536 and call.followed_by("output", ("RESCALE",), lambda call: call.types["out_t"] != "i32"))
+    ):
+        return
     if (
         C > 1
         and M > 1
@@ -383,7 +1526,7 @@ def _multiplier(call: DeviceCall) -> None:
                 line > 16384
                 and (
                     line > 65536
-                    or not call.followed_by("output", "RESCALE", lambda call: not call.types["out_t"] == "i32")
+                    or not call.followed_by("output", ("RESCALE",), lambda call: not call.types["out_t"] == "i32")
                 )
             )
         )
@@ -392,25 +1535,45 @@ def _multiplier(call: DeviceCall) -> None:
             f"it multiplies {C} channels by {M} for an output of {OH} by {OW}, which is too large for "
             "the device to interleave"
         )
-    elif not (
-        OH * OW <= 65536
+    else:
+        call.leave_undecided()
+
+
+def _multiplier_alone(call: DeviceCall) -> None:
+    _, _, _, C = spread(call.shapes["input"], 4)
+    _, _, _, M = spread(call.shapes["weight"], 4)
+    if C <= 1 or M <= 1:
+        return
+    if not call.followed_by("output", ("CONCAT", "PAD")) and (
+        not call.followed_by("output", ("RESCALE",), lambda call: not call.meets(_rescale__writes_part) is False)
+    ):
+        return
+    if (
+        C > 1
+        and M > 1
         and (
-            line <= 16384
-            or (line <= 65536 and call.followed_by("output", "RESCALE", lambda call: call.types["out_t"] != "i32"))
+            call.followed_by("output", ("CONCAT", "PAD"))
+            or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__writes_part) is True)
         )
     ):
+        call.refuse(
+            f"it has the multiplier {M}, and Vela cannot write such a result into the CONCAT or PAD that follows"
+        )
+    else:
         call.leave_undecided()
 
 
 def _padded_kernel(call: DeviceCall) -> None:
     kernel_y, kernel_x = call.elements("kernel", 2)
     pad = call.given["pad"]
+    if larger(kernel_y, kernel_x) <= 8 or same(pad, (0, 0, 0, 0)):
+        return
     if larger(kernel_y, kernel_x) > 8 and differ(pad, (0, 0, 0, 0)):
         call.refuse(
             f"the window is {kernel_y} by {kernel_x} with the padding {show(pad)}, and the device pads "
             "only up to 8 by 8"
         )
-    elif not (larger(kernel_y, kernel_x) <= 8 or same(pad, (0, 0, 0, 0))):
+    else:
         call.leave_undecided()
 
 
@@ -418,17 +1581,19 @@ def _argmax_channels(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     shape1 = call.shapes["input"]
     axis = call.given["axis"]
-    if in_t != "i8" or axis != length(shape1) - 1 or at(shape1, axis) > 127 or (size(sliced(shape1, None, -3)) != 1):
-        call.refuse(
-            f"it searches axis {axis} of {in_t}{show(shape1)}, and the device searches at most 127 "
-            "values of i8 along the last axis, in a batch of 1"
-        )
-    elif not (
+    if (
         in_t == "i8"
         and axis == length(shape1) - 1
         and (at(shape1, axis) <= 127)
         and (size(sliced(shape1, None, -3)) == 1)
     ):
+        return
+    if in_t != "i8" or axis != length(shape1) - 1 or at(shape1, axis) > 127 or (size(sliced(shape1, None, -3)) != 1):
+        call.refuse(
+            f"it searches axis {axis} of {in_t}{show(shape1)}, and the device searches at most 127 "
+            "values of i8 along the last axis, in a batch of 1"
+        )
+    else:
         call.leave_undecided()
 
 
@@ -436,6 +1601,12 @@ def _reduce_sum_size(call: DeviceCall) -> None:
     shape1 = call.shapes["input"]
     axis = call.given["axis"]
     if axis >= length(shape1) - 1:
+        return
+    if (
+        size(sliced(shape1, None, axis)) <= 65536
+        and at(shape1, axis) <= 65536
+        and (size(sliced(shape1, axis + 1, None)) <= 65536)
+    ):
         return
     if axis < length(shape1) - 1 and (
         size(sliced(shape1, None, axis)) > 65536
@@ -446,11 +1617,7 @@ def _reduce_sum_size(call: DeviceCall) -> None:
             f"it sums axis {axis} of {show(shape1)}, which must be transposed, and the device "
             "transposes at most 65536 positions before, along and after the axis"
         )
-    elif not (
-        size(sliced(shape1, None, axis)) <= 65536
-        and at(shape1, axis) <= 65536
-        and (size(sliced(shape1, axis + 1, None)) <= 65536)
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -459,31 +1626,28 @@ def _reduce_sum_channels(call: DeviceCall) -> None:
     axis = call.given["axis"]
     if axis != length(shape1) - 1 or at(shape1, axis) <= 65536:
         return
+    if not call.followed_by("output", ("RESCALE",)) or not call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            not (call.value("input_zp") == 0 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0))
+        ),
+    ):
+        return
     if (
         axis == length(shape1) - 1
         and at(shape1, axis) > 65536
-        and call.followed_by("output", "RESCALE")
+        and call.followed_by("output", ("RESCALE",))
         and call.preceded_by(
             "input",
-            "RESCALE",
+            ("RESCALE",),
             lambda call: (
                 call.value("input_zp") != 0 and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
             ),
         )
     ):
         call.refuse(f"it sums {at(shape1, axis)} quantized values, and the device sums at most 65536")
-    elif not (
-        not call.followed_by("output", "RESCALE")
-        or not call.preceded_by(
-            "input",
-            "RESCALE",
-            lambda call: (
-                not (
-                    call.value("input_zp") == 0 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                )
-            ),
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -511,6 +1675,26 @@ def _transpose_size(call: DeviceCall) -> None:
     between = size(sliced(shape1, a + 1, b))
     after = size(sliced(shape1, b + 1, None))
     wider = larger(at(shape1, a), at(shape1, b))
+    if all(extent <= 65536 for extent in shape1) and (
+        size(shape1) <= most
+        or (
+            size(sliced(shape1, None, -3)) == 1
+            and sum(sliced(moved, None, -3)) == 0
+            and all(extent <= most for extent in shape1)
+        )
+        or all(at(moved, i) == 0 or size(shape1) <= most * at(shape1, i) for i in positions(perms))
+        or (
+            sum(moved) == 2
+            and (
+                a == length(shape1) - 2
+                and before <= 65536
+                or (b == 1 and after <= most)
+                or (b == length(shape1) - 2 and a == b - 1 and (before == 1) and (after <= most))
+                or (between * wider * larger(before, after) <= most and before * between * after <= most)
+            )
+        )
+    ):
+        return
     if (
         is_integer(in_out_t)
         and size(shape1) > 16384
@@ -547,28 +1731,37 @@ def _transpose_size(call: DeviceCall) -> None:
             f"it permutes {in_out_t}{show(shape1)} by {show(perms)}, which takes the device an axis of "
             f"more than {most} positions"
         )
-    elif not (
-        all(extent <= 65536 for extent in shape1)
-        and (
-            size(shape1) <= most
-            or (
-                size(sliced(shape1, None, -3)) == 1
-                and sum(sliced(moved, None, -3)) == 0
-                and all(extent <= most for extent in shape1)
-            )
-            or all(at(moved, i) == 0 or size(shape1) <= most * at(shape1, i) for i in positions(perms))
-            or (
-                sum(moved) == 2
-                and (
-                    a == length(shape1) - 2
-                    and before <= 65536
-                    or (b == 1 and after <= most)
-                    or (b == length(shape1) - 2 and a == b - 1 and (before == 1) and (after <= most))
-                    or (between * wider * larger(before, after) <= most and before * between * after <= most)
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_result(call: DeviceCall) -> None:
+    if not call.preceded_by("input1", ("TRANSPOSE",), lambda call: not not call.is_returned("output")) and (
+        not call.preceded_by(
+            "input1",
+            ("RESHAPE",),
+            lambda call: (
+                not (
+                    not call.is_returned("output")
+                    or sum(each - 1 for each in call.shapes["input1"])
+                    != sum(each - 1 for each in call.shapes["output"])
                 )
-            )
+            ),
         )
     ):
+        return
+    if call.preceded_by("input1", ("TRANSPOSE",), lambda call: call.is_returned("output")) or call.preceded_by(
+        "input1",
+        ("RESHAPE",),
+        lambda call: (
+            call.is_returned("output")
+            and sum(each - 1 for each in call.shapes["input1"]) == sum(each - 1 for each in call.shapes["output"])
+        ),
+    ):
+        call.refuse(
+            "Vela merges it with the operator that gives its input, and then never writes that result of the graph"
+        )
+    else:
         call.leave_undecided()
 
 
@@ -576,18 +1769,303 @@ def _axis(call: DeviceCall) -> None:
     shape = call.shapes["input1"]
     axis = call.given["axis"]
     last = length(shape) - 1
+    if axis < last or last > 3 or (last == 3 and at(shape, 0) > 1):
+        return
     if axis >= last and last <= 3 and (last != 3 or at(shape, 0) <= 1):
         call.refuse(f"it reverses the last axis of {show(shape)}, and the device cannot reverse channels")
-    elif not (axis < last or last > 3 or (last == 3 and at(shape, 0) > 1)):
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_rounding(call: DeviceCall) -> None:
+    if call.value("shift") <= 31:
+        return
+    if call.value("shift") > 31:
+        call.refuse(f"it shifts by {call.value('shift')}, and Vela makes it round twice, so results can be a step off")
+    else:
+        call.leave_undecided()
+
+
+def _clamp_miscompiled_output(call: DeviceCall) -> None:
+    if (
+        call.is_shared("input")
+        or not call.preceded_by("input", ("TRANSPOSE",))
+        or (not call.followed_by("output", ("CONCAT", "PAD")))
+        or call.is_reshaped("output")
+    ):
+        return
+    if (
+        not call.is_shared("input")
+        and call.preceded_by("input", ("TRANSPOSE",))
+        and call.followed_by("output", ("CONCAT", "PAD"))
+        and (not call.is_reshaped("output"))
+    ):
+        call.refuse(
+            "Vela fuses it into the TRANSPOSE before it, and then puts its results at the wrong place "
+            "in the CONCAT or PAD"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _table_miscompiled_output(call: DeviceCall) -> None:
+    if (
+        call.is_shared("input1")
+        or not call.preceded_by("input1", ("TRANSPOSE",))
+        or (not call.followed_by("output", ("CONCAT", "PAD")))
+        or call.is_reshaped("output")
+    ):
+        return
+    if (
+        not call.is_shared("input1")
+        and call.preceded_by("input1", ("TRANSPOSE",))
+        and call.followed_by("output", ("CONCAT", "PAD"))
+        and (not call.is_reshaped("output"))
+    ):
+        call.refuse(
+            "Vela fuses it into the TRANSPOSE before it, and then puts its results at the wrong place "
+            "in the CONCAT or PAD"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _reduce_max_miscompiled_input(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if (
+        axis == length(shape1) - 2
+        and size(sliced(shape1, None, -3)) <= 1
+        and (not call.preceded_by("input", ("RESHAPE",)))
+    ):
+        return
+    if not (
+        call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+        or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+    ) or call.is_reshaped("input"):
+        return
+    if (
+        (axis != length(shape1) - 2 or size(sliced(shape1, None, -3)) > 1 or call.preceded_by("input", ("RESHAPE",)))
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+    ):
+        call.refuse("its input is a part of a larger tensor, and Vela takes it for the whole")
+    else:
+        call.leave_undecided()
+
+
+def _reduce_max_miscompiled_output(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if (
+        axis == length(shape1) - 2
+        and size(sliced(shape1, None, -3)) <= 1
+        and (not call.preceded_by("input", ("RESHAPE",)))
+    ):
+        return
+    if not call.followed_by("output", ("CONCAT", "PAD")) or call.is_reshaped("output"):
+        return
+    if (
+        (axis != length(shape1) - 2 or size(sliced(shape1, None, -3)) > 1 or call.preceded_by("input", ("RESHAPE",)))
+        and call.followed_by("output", ("CONCAT", "PAD"))
+        and (not call.is_reshaped("output"))
+    ):
+        call.refuse("its output is a part of a larger tensor, and Vela takes it for the whole")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_storage(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if axis != length(shape1) - 1:
+        return
+    if not call.preceded_by(
+        "input",
+        ("REDUCE_SUM",),
+        lambda call: not call.given["axis"] >= length(call.shapes["input"]) - 1,
+        past=("RESCALE",),
+    ):
+        return
+    if axis == length(shape1) - 1 and call.preceded_by(
+        "input", ("REDUCE_SUM",), lambda call: call.given["axis"] < length(call.shapes["input"]) - 1, past=("RESCALE",)
+    ):
+        call.refuse("Vela gives the result of the REDUCE_SUM before it too little memory")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_broadcast(call: DeviceCall) -> None:
+    shape1 = call.shapes["input1"]
+    shape2 = call.shapes["input2"]
+    shape = call.shapes["output"]
+    if size(shape1) >= size(shape) or size(shape2) >= size(shape):
+        return
+    if not call.also_read_by("input1", ("RESHAPE",)) and (
+        not call.preceded_by(
+            "input1",
+            ("RESCALE",),
+            lambda call: not (call.meets(_rescale__widens) is False or not call.also_read_by("input", ("RESHAPE",))),
+        )
+    ):
+        return
+    if (
+        size(shape1) < size(shape)
+        and size(shape2) < size(shape)
+        and (
+            call.also_read_by("input1", ("RESHAPE",))
+            or call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: call.meets(_rescale__widens) is True and call.also_read_by("input", ("RESHAPE",)),
+            )
+        )
+    ):
+        call.refuse("it broadcasts both operands, and Vela reads the first in the shape of a RESHAPE that uses it too")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_rank(call: DeviceCall) -> None:
+    if call.is_reshaped("output") or not call.followed_by(
+        "output",
+        ("RESHAPE",),
+        lambda call: (
+            not (
+                call.is_returned("output")
+                or smaller(length(call.shapes["input1"]), length(call.shapes["output"])) > 4
+                or larger(length(call.shapes["input1"]), length(call.shapes["output"])) <= 4
+            )
+        ),
+    ):
+        return
+    if not call.is_reshaped("output") and call.followed_by(
+        "output",
+        ("RESHAPE",),
+        lambda call: (
+            not call.is_returned("output")
+            and smaller(length(call.shapes["input1"]), length(call.shapes["output"])) <= 4
+            and (larger(length(call.shapes["input1"]), length(call.shapes["output"])) > 4)
+        ),
+    ):
+        call.refuse("Vela hands it to the operator beyond the RESHAPE that follows, which takes it at the wrong rank")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_wrapping(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    if not call.passed("no-bool") or bits(out_t) >= bits(in_t):
+        return
+    if call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")):
+        return
+    if bits(out_t) < bits(in_t) and (not call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM"))):
+        call.refuse(f"values that do not fit {out_t} should wrap, and Vela makes them saturate")
+    else:
+        call.leave_undecided()
+
+
+def _matmul_miscompiled_input(call: DeviceCall) -> None:
+    if not call.passed("int8-only"):
+        return
+    if not (
+        call.preceded_by("A", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+        or call.preceded_by("A", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+    ) or call.is_reshaped("A"):
+        return
+    if (
+        call.preceded_by("A", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+        or call.preceded_by("A", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+    ) and (not call.is_reshaped("A")):
+        call.refuse("its input is a part of a larger tensor, and Vela takes it for the whole")
+    else:
+        call.leave_undecided()
+
+
+def _matmul_miscompiled_output(call: DeviceCall) -> None:
+    if not call.passed("int8-only"):
+        return
+    if call.is_reshaped("output") or (
+        not call.followed_by("output", ("PAD",), lambda call: not length(call.shapes["output"]) != 4, past=("RESCALE",))
+        and (
+            not call.followed_by(
+                "output",
+                ("CONCAT",),
+                lambda call: not (length(call.shapes["output"]) != 4 or among(call.given["axis"], (0, 2)) is False),
+                past=("RESCALE",),
+            )
+        )
+    ):
+        return
+    if not call.is_reshaped("output") and (
+        call.followed_by("output", ("PAD",), lambda call: length(call.shapes["output"]) == 4, past=("RESCALE",))
+        or call.followed_by(
+            "output",
+            ("CONCAT",),
+            lambda call: length(call.shapes["output"]) == 4 and among(call.given["axis"], (0, 2)),
+            past=("RESCALE",),
+        )
+    ):
+        call.refuse("its output is a part of a larger tensor, and Vela takes it for the whole")
+    else:
         call.leave_undecided()
 
 
 def _reduce_min_one_type(call: DeviceCall) -> None:
     if not call.passed("narrow-types"):
         return
+    if not call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            not (
+                spread(call.shapes["multiplier"], 1)[0] != 1
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                or call.value("output_zp") != 0
+                or (
+                    bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                    and (
+                        call.types["in_t"] != call.types["out_t"]
+                        or (
+                            call.given["input_unsigned"] is False
+                            and (
+                                not call.preceded_by(
+                                    "input",
+                                    ("RESCALE",),
+                                    lambda call: (
+                                        not (
+                                            bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                                            or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                        )
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                )
+            )
+        ),
+    ) and (
+        not call.followed_by(
+            "output",
+            ("RESCALE",),
+            lambda call: (
+                not (
+                    at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    or call.value("input_zp") != 0
+                    or (call.types["in_t"] == call.types["out_t"] and call.given["output_unsigned"] is False)
+                )
+            ),
+        )
+    ):
+        return
     if call.preceded_by(
         "input",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             spread(call.shapes["multiplier"], 1)[0] == 1
             and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
@@ -600,7 +2078,7 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
                         call.given["input_unsigned"]
                         or call.preceded_by(
                             "input",
-                            "RESCALE",
+                            ("RESCALE",),
                             lambda call: (
                                 bits(call.types["in_t"]) < bits(call.types["out_t"])
                                 and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
@@ -612,7 +2090,7 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
         ),
     ) or call.followed_by(
         "output",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
             and call.value("input_zp") == 0
@@ -623,53 +2101,7 @@ def _reduce_min_one_type(call: DeviceCall) -> None:
             "a RESCALE next to it changes the type or the signedness at a scale of 1, and Vela fails "
             "on the two together"
         )
-    elif not (
-        not call.preceded_by(
-            "input",
-            "RESCALE",
-            lambda call: (
-                not (
-                    spread(call.shapes["multiplier"], 1)[0] != 1
-                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                    or call.value("output_zp") != 0
-                    or (
-                        bits(call.types["in_t"]) >= bits(call.types["out_t"])
-                        and (
-                            call.types["in_t"] != call.types["out_t"]
-                            or (
-                                call.given["input_unsigned"] is False
-                                and (
-                                    not call.preceded_by(
-                                        "input",
-                                        "RESCALE",
-                                        lambda call: (
-                                            not (
-                                                bits(call.types["in_t"]) >= bits(call.types["out_t"])
-                                                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                                            )
-                                        ),
-                                    )
-                                )
-                            )
-                        )
-                    )
-                )
-            ),
-        )
-        and (
-            not call.followed_by(
-                "output",
-                "RESCALE",
-                lambda call: (
-                    not (
-                        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                        or call.value("input_zp") != 0
-                        or (call.types["in_t"] == call.types["out_t"] and call.given["output_unsigned"] is False)
-                    )
-                ),
-            )
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -677,13 +2109,58 @@ def _resize_one_type(call: DeviceCall) -> None:
     _, IH, IW, _ = spread(call.shapes["input"], 4)
     if not call.passed("nearest-only") or IH != 1 or IW != 1:
         return
+    if not call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            not (
+                spread(call.shapes["multiplier"], 1)[0] != 1
+                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                or call.value("output_zp") != 0
+                or (
+                    bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                    and (
+                        call.types["in_t"] != call.types["out_t"]
+                        or (
+                            call.given["input_unsigned"] is False
+                            and (
+                                not call.preceded_by(
+                                    "input",
+                                    ("RESCALE",),
+                                    lambda call: (
+                                        not (
+                                            bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                                            or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                        )
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                )
+            )
+        ),
+    ) and (
+        not call.followed_by(
+            "output",
+            ("RESCALE",),
+            lambda call: (
+                not (
+                    at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    or call.value("input_zp") != 0
+                    or (call.types["in_t"] == call.types["out_t"] and call.given["output_unsigned"] is False)
+                )
+            ),
+        )
+    ):
+        return
     if (
         IH == 1
         and IW == 1
         and (
             call.preceded_by(
                 "input",
-                "RESCALE",
+                ("RESCALE",),
                 lambda call: (
                     spread(call.shapes["multiplier"], 1)[0] == 1
                     and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
@@ -696,7 +2173,7 @@ def _resize_one_type(call: DeviceCall) -> None:
                                 call.given["input_unsigned"]
                                 or call.preceded_by(
                                     "input",
-                                    "RESCALE",
+                                    ("RESCALE",),
                                     lambda call: (
                                         bits(call.types["in_t"]) < bits(call.types["out_t"])
                                         and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
@@ -709,7 +2186,7 @@ def _resize_one_type(call: DeviceCall) -> None:
             )
             or call.followed_by(
                 "output",
-                "RESCALE",
+                ("RESCALE",),
                 lambda call: (
                     at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
                     and call.value("input_zp") == 0
@@ -722,53 +2199,7 @@ def _resize_one_type(call: DeviceCall) -> None:
             "a RESCALE next to it changes the type or the signedness at a scale of 1, and Vela fails "
             "on the two together"
         )
-    elif not (
-        not call.preceded_by(
-            "input",
-            "RESCALE",
-            lambda call: (
-                not (
-                    spread(call.shapes["multiplier"], 1)[0] != 1
-                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                    or call.value("output_zp") != 0
-                    or (
-                        bits(call.types["in_t"]) >= bits(call.types["out_t"])
-                        and (
-                            call.types["in_t"] != call.types["out_t"]
-                            or (
-                                call.given["input_unsigned"] is False
-                                and (
-                                    not call.preceded_by(
-                                        "input",
-                                        "RESCALE",
-                                        lambda call: (
-                                            not (
-                                                bits(call.types["in_t"]) >= bits(call.types["out_t"])
-                                                or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                                            )
-                                        ),
-                                    )
-                                )
-                            )
-                        )
-                    )
-                )
-            ),
-        )
-        and (
-            not call.followed_by(
-                "output",
-                "RESCALE",
-                lambda call: (
-                    not (
-                        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                        or call.value("input_zp") != 0
-                        or (call.types["in_t"] == call.types["out_t"] and call.given["output_unsigned"] is False)
-                    )
-                ),
-            )
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -788,6 +2219,23 @@ def _factor(call: DeviceCall) -> None:
     ):
         return
     most = larger(scale_y_n, scale_x_n)
+    if N == 1 and (
+        scale_y_d == 2
+        and scale_x_d == 2
+        and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
+        and among(most, (4, 8, 16))
+        and (scale_y_n == most or (scale_y_n == 2 and IH == 1))
+        and (scale_x_n == most or (scale_x_n == 2 and IW == 1))
+        or (
+            among(most, (2, 4, 8))
+            and (scale_y_n > 1 or IH == 1)
+            and (scale_x_n > 1 or IW == 1)
+            and (most * larger(IH - 1, 1) >= OH - 1)
+            and (most * larger(IW - 1, 1) >= OW - 1)
+            and (most * larger(IH - 1, 1) == OH - 1 or most * larger(IW - 1, 1) == OW - 1)
+        )
+    ):
+        return
     if (
         (IH > 1 or IW > 1)
         and (
@@ -823,25 +2271,33 @@ def _factor(call: DeviceCall) -> None:
             f"{show(call.values('scale'))} and the offset {show(call.values('offset'))}, and the device "
             "enlarges only a batch of 1, by 2, 4 or 8, with half-pixel centres or aligned corners"
         )
-    elif not (
-        N == 1
-        and (
-            scale_y_d == 2
-            and scale_x_d == 2
-            and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
-            and among(most, (4, 8, 16))
-            and (scale_y_n == most or (scale_y_n == 2 and IH == 1))
-            and (scale_x_n == most or (scale_x_n == 2 and IW == 1))
-            or (
-                among(most, (2, 4, 8))
-                and (scale_y_n > 1 or IH == 1)
-                and (scale_x_n > 1 or IW == 1)
-                and (most * larger(IH - 1, 1) >= OH - 1)
-                and (most * larger(IW - 1, 1) >= OW - 1)
-                and (most * larger(IH - 1, 1) == OH - 1 or most * larger(IW - 1, 1) == OW - 1)
-            )
+    else:
+        call.leave_undecided()
+
+
+def _reduce_min_miscompiled_reshaped(call: DeviceCall) -> None:
+    if not call.passed("rank"):
+        return
+    if not call.is_reshaped("output") and (not call.followed_by("output", ("TRANSPOSE",))):
+        return
+    if call.is_reshaped("output") or call.followed_by("output", ("TRANSPOSE",)):
+        call.refuse(
+            "Vela computes it by a maximum and two subtractions, the last of them in the shape of the RESHAPE after it"
         )
-    ):
+    else:
+        call.leave_undecided()
+
+
+def _transpose_conv2d_miscompiled_padding(call: DeviceCall) -> None:
+    out_pad_top, _, out_pad_left, _ = call.elements("out_pad", 4)
+    out_pad = call.given["out_pad"]
+    if not call.passed("stride"):
+        return
+    if out_pad_top <= 0 and out_pad_left <= 0:
+        return
+    if out_pad_top > 0 or out_pad_left > 0:
+        call.refuse(f"its output is padded by {show(out_pad)}, and Vela leaves a part of such an output unwritten")
+    else:
         call.leave_undecided()
 
 
@@ -849,9 +2305,13 @@ def _rescaled_once(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if not call.passed("int8-only") or in_t != "i16":
         return
-    if in_t == "i16" and call.followed_by("output", "RESCALE", lambda call: call.followed_by("output", "RESCALE")):
+    if not call.followed_by("output", ("RESCALE",), lambda call: not not call.followed_by("output", ("RESCALE",))):
+        return
+    if in_t == "i16" and call.followed_by(
+        "output", ("RESCALE",), lambda call: call.followed_by("output", ("RESCALE",))
+    ):
         call.refuse("two RESCALEs follow it, and Vela may then join neither to it, as 48 bits need")
-    elif not not call.followed_by("output", "RESCALE", lambda call: not not call.followed_by("output", "RESCALE")):
+    else:
         call.leave_undecided()
 
 
@@ -860,34 +2320,73 @@ def _narrowing(call: DeviceCall) -> None:
     (NC,) = spread(call.shapes["multiplier"], 1)
     if not call.passed("fused") or in_t != "i48" or NC != 1:
         return
+    if at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) or (
+        not call.followed_by("output", ("CAST",))
+        and (not call.followed_by("output", ("NEGATE",)))
+        and (not call.followed_by("output", ("ARGMAX",)))
+        and (not call.followed_by("output", ("RESIZE",)))
+        and (not call.followed_by("output", ("CONV3D",)))
+        and (not call.followed_by("output", ("TRANSPOSE_CONV2D",)))
+        and (not call.followed_by("output", ("REDUCE_MIN",)))
+        and (
+            not call.followed_by(
+                "output",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                        or (
+                            not call.followed_by("output", ("CAST",))
+                            and (not call.followed_by("output", ("NEGATE",)))
+                            and (not call.followed_by("output", ("ARGMAX",)))
+                            and (not call.followed_by("output", ("RESIZE",)))
+                            and (not call.followed_by("output", ("CONV3D",)))
+                            and (not call.followed_by("output", ("TRANSPOSE_CONV2D",)))
+                            and (not call.followed_by("output", ("REDUCE_MIN",)))
+                            and (
+                                not call.followed_by(
+                                    "output",
+                                    ("RESCALE",),
+                                    lambda call: (
+                                        not at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
+    ):
+        return
     if (
         in_t == "i48"
         and NC == 1
         and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
         and (
-            call.followed_by("output", "CAST")
-            or call.followed_by("output", "NEGATE")
-            or call.followed_by("output", "ARGMAX")
-            or call.followed_by("output", "RESIZE")
-            or call.followed_by("output", "CONV3D")
-            or call.followed_by("output", "TRANSPOSE_CONV2D")
-            or call.followed_by("output", "REDUCE_MIN")
+            call.followed_by("output", ("CAST",))
+            or call.followed_by("output", ("NEGATE",))
+            or call.followed_by("output", ("ARGMAX",))
+            or call.followed_by("output", ("RESIZE",))
+            or call.followed_by("output", ("CONV3D",))
+            or call.followed_by("output", ("TRANSPOSE_CONV2D",))
+            or call.followed_by("output", ("REDUCE_MIN",))
             or call.followed_by(
                 "output",
-                "RESCALE",
+                ("RESCALE",),
                 lambda call: (
                     at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
                     and (
-                        call.followed_by("output", "CAST")
-                        or call.followed_by("output", "NEGATE")
-                        or call.followed_by("output", "ARGMAX")
-                        or call.followed_by("output", "RESIZE")
-                        or call.followed_by("output", "CONV3D")
-                        or call.followed_by("output", "TRANSPOSE_CONV2D")
-                        or call.followed_by("output", "REDUCE_MIN")
+                        call.followed_by("output", ("CAST",))
+                        or call.followed_by("output", ("NEGATE",))
+                        or call.followed_by("output", ("ARGMAX",))
+                        or call.followed_by("output", ("RESIZE",))
+                        or call.followed_by("output", ("CONV3D",))
+                        or call.followed_by("output", ("TRANSPOSE_CONV2D",))
+                        or call.followed_by("output", ("REDUCE_MIN",))
                         or call.followed_by(
                             "output",
-                            "RESCALE",
+                            ("RESCALE",),
                             lambda call: at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0),
                         )
                     )
@@ -899,47 +2398,7 @@ def _narrowing(call: DeviceCall) -> None:
             "it narrows 48 bits at a scale of 1, and Vela then hands those bits to the next operator, "
             "which cannot take them"
         )
-    elif not (
-        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-        or (
-            not call.followed_by("output", "CAST")
-            and (not call.followed_by("output", "NEGATE"))
-            and (not call.followed_by("output", "ARGMAX"))
-            and (not call.followed_by("output", "RESIZE"))
-            and (not call.followed_by("output", "CONV3D"))
-            and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
-            and (not call.followed_by("output", "REDUCE_MIN"))
-            and (
-                not call.followed_by(
-                    "output",
-                    "RESCALE",
-                    lambda call: (
-                        not (
-                            at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                            or (
-                                not call.followed_by("output", "CAST")
-                                and (not call.followed_by("output", "NEGATE"))
-                                and (not call.followed_by("output", "ARGMAX"))
-                                and (not call.followed_by("output", "RESIZE"))
-                                and (not call.followed_by("output", "CONV3D"))
-                                and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
-                                and (not call.followed_by("output", "REDUCE_MIN"))
-                                and (
-                                    not call.followed_by(
-                                        "output",
-                                        "RESCALE",
-                                        lambda call: (
-                                            not at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                                        ),
-                                    )
-                                )
-                            )
-                        )
-                    ),
-                )
-            )
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -949,27 +2408,27 @@ def _stride_after_pad(call: DeviceCall) -> None:
     stride = call.given["stride"]
     if not call.passed("stride") or ((stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1)):
         return
+    if not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False):
+        return
     if (stride_y > 3 and OH > 1 or (stride_x > 3 and OW > 1)) and call.preceded_by(
-        "input",
-        "PAD",
-        lambda call: (
-            call.value("pad_const") == 0
-            and sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) == 0
-        ),
+        "input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True
     ):
         call.refuse(
             f"the strides are {show(stride)} after a PAD of zeros, and the device pads only up to a stride of 3"
         )
-    elif not not call.preceded_by(
-        "input",
-        "PAD",
-        lambda call: (
-            not (
-                call.value("pad_const") != 0
-                or sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) != 0
-            )
-        ),
-    ):
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_floor(call: DeviceCall) -> None:
+    round = call.given["round"]
+    if not call.passed("int32-only"):
+        return
+    if round or (call.is_constant("input2") and call.within("input2", 0, 0)):
+        return
+    if round is False and (not call.is_constant("input2") or call.within("input2", 0, 0) is False):
+        call.refuse("it drops the low bits, and Vela makes it round them")
+    else:
         call.leave_undecided()
 
 
@@ -977,13 +2436,41 @@ def _resize_signed(call: DeviceCall) -> None:
     _, IH, IW, _ = spread(call.shapes["input"], 4)
     if not call.passed("factor", "nearest-only") or (IH <= 1 and IW <= 1) or same(call.values("scale"), (1, 1, 1, 1)):
         return
+    if not call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            not (
+                call.given["output_unsigned"] is False
+                and (
+                    call.given["input_unsigned"] is False
+                    or spread(call.shapes["multiplier"], 1)[0] != 1
+                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    or (call.value("output_zp") != 0)
+                )
+            )
+        ),
+    ) and (
+        not call.followed_by(
+            "output",
+            ("RESCALE",),
+            lambda call: (
+                not (
+                    call.given["output_unsigned"] is False
+                    or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                    or call.value("input_zp") != 0
+                )
+            ),
+        )
+    ):
+        return
     if (
         (IH > 1 or IW > 1)
         and differ(call.values("scale"), (1, 1, 1, 1))
         and (
             call.preceded_by(
                 "input",
-                "RESCALE",
+                ("RESCALE",),
                 lambda call: (
                     call.given["output_unsigned"]
                     or (
@@ -996,7 +2483,7 @@ def _resize_signed(call: DeviceCall) -> None:
             )
             or call.followed_by(
                 "output",
-                "RESCALE",
+                ("RESCALE",),
                 lambda call: (
                     call.given["output_unsigned"]
                     and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
@@ -1006,67 +2493,55 @@ def _resize_signed(call: DeviceCall) -> None:
         )
     ):
         call.refuse("a RESCALE next to it has unsigned values, and Vela fails on the two together")
-    elif not (
-        not call.preceded_by(
-            "input",
-            "RESCALE",
-            lambda call: (
-                not (
-                    call.given["output_unsigned"] is False
-                    and (
-                        call.given["input_unsigned"] is False
-                        or spread(call.shapes["multiplier"], 1)[0] != 1
-                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                        or (call.value("output_zp") != 0)
-                    )
-                )
-            ),
-        )
-        and (
-            not call.followed_by(
-                "output",
-                "RESCALE",
-                lambda call: (
-                    not (
-                        call.given["output_unsigned"] is False
-                        or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                        or call.value("input_zp") != 0
-                    )
-                ),
-            )
-        )
-    ):
+    else:
         call.leave_undecided()
 
 
 def _narrowed_between(call: DeviceCall) -> None:
     if not call.passed("factor", "nearest-only"):
         return
-    if call.preceded_by(
+    if not call.preceded_by(
         "input",
-        "RESCALE",
-        lambda call: (
-            call.types["in_t"] == "i16"
-            and call.types["out_t"] == "i8"
-            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
-            and call.preceded_by("input", "RESIZE")
-        ),
-    ):
-        call.refuse(
-            "its input comes from another RESIZE through a RESCALE of scale 1, and Vela fails on the three together"
-        )
-    elif not not call.preceded_by(
-        "input",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             not (
                 call.types["in_t"] != "i16"
                 or call.types["out_t"] != "i8"
                 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                or (not call.preceded_by("input", "RESIZE"))
+                or (not call.preceded_by("input", ("RESIZE",)))
             )
         ),
     ):
+        return
+    if call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            call.types["in_t"] == "i16"
+            and call.types["out_t"] == "i8"
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+            and call.preceded_by("input", ("RESIZE",))
+        ),
+    ):
+        call.refuse(
+            "its input comes from another RESIZE through a RESCALE of scale 1, and Vela fails on the three together"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _before_batch_padding(call: DeviceCall) -> None:
+    if not call.passed("factor", "nearest-only"):
+        return
+    if call.is_reshaped("output") or not call.followed_by(
+        "output", ("PAD",), lambda call: not at(call.values("padding"), 0) + at(call.values("padding"), 1) <= 0
+    ):
+        return
+    if not call.is_reshaped("output") and call.followed_by(
+        "output", ("PAD",), lambda call: at(call.values("padding"), 0) + at(call.values("padding"), 1) > 0
+    ):
+        call.refuse("Vela cannot write its result into the PAD of the batch that follows")
+    else:
         call.leave_undecided()
 
 
@@ -1080,20 +2555,21 @@ def _aligned_alone(call: DeviceCall) -> None:
         or (scale_y_d == 2 and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2)))
     ):
         return
+    if not call.followed_by("output", ("CONCAT",), lambda call: not call.given["axis"] <= 0) and (
+        not call.followed_by("output", ("PAD",))
+    ):
+        return
     if (
         (IH > 1 or IW > 1)
         and differ(call.values("scale"), (1, 1, 1, 1))
         and (scale_y_d != 2 or differ(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2)))
         and (
-            call.followed_by("output", "CONCAT", lambda call: call.given["axis"] > 0)
-            or call.followed_by("output", "PAD")
+            call.followed_by("output", ("CONCAT",), lambda call: call.given["axis"] > 0)
+            or call.followed_by("output", ("PAD",))
         )
     ):
         call.refuse("it aligns corners, and Vela cannot write such a result into the CONCAT or PAD that follows")
-    elif not (
-        not call.followed_by("output", "CONCAT", lambda call: not call.given["axis"] <= 0)
-        and (not call.followed_by("output", "PAD"))
-    ):
+    else:
         call.leave_undecided()
 
 
@@ -1138,6 +2614,7 @@ DEVICE = DeviceTable(
     ),
     prefer="speed",
     passthrough=False,
+    tied_weights=False,
     limits=(
         LimitTable(
             "no-bool",
@@ -1170,6 +2647,7 @@ DEVICE = DeviceTable(
             "illegal",
             "No RESCALE of scale 1 next to it reads or writes unsigned 16-bit values.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart.",
+            separable=True,
         ),
         LimitTable(
             "int32-only",
@@ -1218,6 +2696,7 @@ DEVICE = DeviceTable(
             "illegal",
             "No RESCALE next to it reads or writes unsigned 16-bit values.",
             "Keep the values signed, or negate them as int32.",
+            separable=True,
         ),
         LimitTable(
             "rank",
@@ -1226,6 +2705,16 @@ DEVICE = DeviceTable(
             "illegal",
             "Above a rank of 4, no RESHAPE stands next to it.",
             "Join axes, so that the rank is at most 4.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-beside-reshape",
+            ("REDUCE_MIN",),
+            _miscompiled_beside_reshape,
+            "illegal",
+            "Its input has no other shape: no RESHAPE reads it too, and it is not reshaped from a RESCALE of scale 1.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "channels",
@@ -1234,6 +2723,33 @@ DEVICE = DeviceTable(
             "illegal",
             "The input has at most 65,536 channels.",
             "Split the channels, or reduce them in an earlier layer.",
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("CONV2D",),
+            _conv2d_miscompiled_padding,
+            "illegal",
+            "A padded convolution or pool that Vela splits into several does not read a SLICE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("DEPTHWISE_CONV2D",),
+            _depthwise_conv2d_miscompiled_padding,
+            "illegal",
+            "A padded convolution or pool that Vela splits into several does not read a SLICE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("AVG_POOL2D", "MAX_POOL2D"),
+            _avg_pool2d_miscompiled_padding,
+            "illegal",
+            "A padded convolution or pool that Vela splits into several does not read a SLICE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "constant-weights",
@@ -1258,6 +2774,15 @@ DEVICE = DeviceTable(
             "illegal",
             "The strides are both 1 or both 2, except along an axis on which the input and the kernel have the size 1.",
             "Upsample in several steps of 2.",
+        ),
+        LimitTable(
+            "miscompiled-input",
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_miscompiled_input,
+            "illegal",
+            "It does not read a SLICE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "int8-only",
@@ -1318,6 +2843,72 @@ DEVICE = DeviceTable(
             "Rescale straight after the convolution that gives the 48 bits.",
         ),
         LimitTable(
+            "miscompiled-input",
+            ("RESCALE",),
+            _rescale_miscompiled_input,
+            "illegal",
+            "A RESCALE from or to int32 that Vela cannot fuse into its neighbour does not read a SLICE,"
+            " a CONCAT, a PAD or a TILE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("RESCALE",),
+            _rescale_miscompiled_output,
+            "illegal",
+            "A RESCALE from or to int32 that Vela cannot fuse into its neighbour does not go straight "
+            "to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-between-joins",
+            ("RESCALE",),
+            _miscompiled_between_joins,
+            "illegal",
+            "It does not stand between two operators that join tensors, such as CONCAT and PAD.",
+            "Put a copy before or after it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-clamp",
+            ("RESCALE",),
+            _miscompiled_clamp,
+            "illegal",
+            "A RESCALE whose results pass the range of its input's type is not one that Vela fuses into"
+            " the operator before it.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-reshaped",
+            ("RESCALE",),
+            _rescale_miscompiled_reshaped,
+            "illegal",
+            "Its result is not reshaped for several elementwise operands.",
+            "RESHAPE before the RESCALE.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-unsigned-input",
+            ("RESCALE",),
+            _miscompiled_unsigned_input,
+            "illegal",
+            "The input of a RESCALE with unsigned values does not come from a SLICE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-unsigned-output",
+            ("RESCALE",),
+            _miscompiled_unsigned_output,
+            "illegal",
+            "The output of a RESCALE with unsigned values does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "stride",
             ("AVG_POOL2D", "MAX_POOL2D"),
             _avg_pool2d_stride,
@@ -1334,6 +2925,15 @@ DEVICE = DeviceTable(
             "its longer side times the input's channels is at most 65,536, or 16,384 for results that "
             "stay int32.",
             "Use a multiplier of 1, or a plain convolution.",
+        ),
+        LimitTable(
+            "multiplier-alone",
+            ("DEPTHWISE_CONV2D",),
+            _multiplier_alone,
+            "illegal",
+            "With several channels and a multiplier above 1, the result does not go straight to a CONCAT or a PAD.",
+            "Put a copy before the CONCAT or PAD. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "padded-kernel",
@@ -1376,6 +2976,16 @@ DEVICE = DeviceTable(
             "RESHAPE the tensor to three axes where that is possible, or SLICE it and transpose the pieces.",
         ),
         LimitTable(
+            "miscompiled-result",
+            ("TRANSPOSE",),
+            _miscompiled_result,
+            "illegal",
+            "Its input is not a result of the graph that comes from a TRANSPOSE, or from a RESHAPE of "
+            "only axes of size 1.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "axis",
             ("REVERSE",),
             _axis,
@@ -1384,12 +2994,111 @@ DEVICE = DeviceTable(
             "RESHAPE the tensor to have one more axis, of size 1, at its end.",
         ),
         LimitTable(
+            "miscompiled-rounding",
+            ("MUL",),
+            _miscompiled_rounding,
+            "warning",
+            "The shift is at most 31.",
+            "Shift by at most 31, and leave the rest to a RESCALE.",
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("CLAMP",),
+            _clamp_miscompiled_output,
+            "illegal",
+            "It does not stand between a TRANSPOSE and a CONCAT or a PAD.",
+            "Put a copy before or after it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("TABLE",),
+            _table_miscompiled_output,
+            "illegal",
+            "It does not stand between a TRANSPOSE and a CONCAT or a PAD.",
+            "Put a copy before or after it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input",
+            ("REDUCE_MAX",),
+            _reduce_max_miscompiled_input,
+            "illegal",
+            "Unless it runs along the last axis but one of a tensor that was not reshaped, it does not read a SLICE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("REDUCE_MAX",),
+            _reduce_max_miscompiled_output,
+            "illegal",
+            "Unless it runs along the last axis but one of a tensor that was not reshaped, it does not "
+            "go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-storage",
+            ("REDUCE_MAX",),
+            _miscompiled_storage,
+            "illegal",
+            "One that runs along the last axis does not follow a REDUCE_SUM along another.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-broadcast",
+            ("ADD", "ARITHMETIC_RIGHT_SHIFT", "LOGICAL_LEFT_SHIFT", "MAXIMUM", "MINIMUM", "MUL", "SUB"),
+            _miscompiled_broadcast,
+            "illegal",
+            "If both operands are broadcast, no RESHAPE reads the first too.",
+            "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-rank",
+            ("SLICE",),
+            _miscompiled_rank,
+            "illegal",
+            "No RESHAPE after it only adds or drops leading axes of size 1, to or from a rank above 4.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-wrapping",
+            ("CAST",),
+            _miscompiled_wrapping,
+            "warning",
+            "A CAST that narrows follows an operator that bounds its values.",
+            "Keep the values within the narrow type, as with MAXIMUM and MINIMUM.",
+        ),
+        LimitTable(
+            "miscompiled-input",
+            ("MATMUL",),
+            _matmul_miscompiled_input,
+            "illegal",
+            "Its first matrix is not a SLICE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("MATMUL",),
+            _matmul_miscompiled_output,
+            "illegal",
+            "Its result does not go straight to a PAD of rank 4, or to such a CONCAT of batches or rows.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "one-type",
             ("REDUCE_MIN",),
             _reduce_min_one_type,
             "illegal",
             "No RESCALE next to it changes only the type, or only whether the values are signed.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart, or change the type with CAST.",
+            separable=True,
         ),
         LimitTable(
             "one-type",
@@ -1399,6 +3108,7 @@ DEVICE = DeviceTable(
             "If it spreads one pixel, no RESCALE next to it changes only the type, or only whether the "
             "values are signed.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart, or change the type with CAST.",
+            separable=True,
         ),
         LimitTable(
             "factor",
@@ -1409,6 +3119,23 @@ DEVICE = DeviceTable(
             "Enlarge the height and the width alike, by a factor f of 2, 4 or 8. The offset matters "
             "too: for half-pixel centres, give each axis the scale 2f / 2, the offset 1 - f and the "
             "border f - 1, as in [4, 2, 4, 2], [-1, -1] and [1, 1].",
+        ),
+        LimitTable(
+            "miscompiled-reshaped",
+            ("REDUCE_MIN",),
+            _reduce_min_miscompiled_reshaped,
+            "illegal",
+            "Its result does not go straight to a RESHAPE, or to a TRANSPOSE, which Vela may make into one.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_miscompiled_padding,
+            "illegal",
+            "It adds no rows at the top and no columns at the left.",
+            "Give the kernel rows or columns of zeros at its top and left instead.",
         ),
         LimitTable(
             "rescaled-once",
@@ -1425,6 +3152,7 @@ DEVICE = DeviceTable(
             "illegal",
             "What narrows 48 bits at a scale of 1 is not used only by an operator that Vela rewrites, such as CAST.",
             "Make the RESCALE per-channel, which keeps the two apart.",
+            separable=True,
         ),
         LimitTable(
             "stride-after-pad",
@@ -1436,12 +3164,21 @@ DEVICE = DeviceTable(
             "Add the zeros with CONCAT, or use a stride of at most 3.",
         ),
         LimitTable(
+            "miscompiled-floor",
+            ("ARITHMETIC_RIGHT_SHIFT",),
+            _miscompiled_floor,
+            "illegal",
+            "It rounds, since the device has no shift that floors.",
+            "Subtract half a step, and shift with `round`.",
+        ),
+        LimitTable(
             "signed",
             ("RESIZE",),
             _resize_signed,
             "illegal",
             "Its values are signed, also once a RESCALE of scale 1 next to it is joined to it.",
             "Resize signed values, and add 1 to the multiplier of a RESCALE of scale 1, which keeps the two apart.",
+            separable=True,
         ),
         LimitTable(
             "narrowed-between",
@@ -1450,6 +3187,16 @@ DEVICE = DeviceTable(
             "illegal",
             "Its input is not just the result of another RESIZE, which a RESCALE has narrowed.",
             "Add 1 to that RESCALE's multiplier, which keeps them apart.",
+            separable=True,
+        ),
+        LimitTable(
+            "before-batch-padding",
+            ("RESIZE",),
+            _before_batch_padding,
+            "illegal",
+            "Its result does not go straight to a PAD of the batch.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "aligned-alone",
@@ -1458,6 +3205,7 @@ DEVICE = DeviceTable(
             "illegal",
             "A result with aligned corners does not go straight to a CONCAT or a PAD.",
             "Use half-pixel centres.",
+            separable=True,
         ),
     ),
 )

@@ -9,5 +9,6 @@ DEVICE = DeviceTable(
     operators=None,
     prefer=None,
     passthrough=True,
+    tied_weights=True,
     limits=(),
 )

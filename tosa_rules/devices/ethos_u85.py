@@ -2,28 +2,516 @@
 """The device ethos-u85."""
 
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
-from tosa_rules.language import at, show, smaller, spread
+from tosa_rules.language import at, bits, larger, length, positions, power_of_two, show, size, sliced, smaller, spread
+
+
+def _slice__is_slice(call: DeviceCall) -> bool | None:
+    if True:
+        return True
+    return False if False else None
+
+
+def _tile__is_slice(call: DeviceCall) -> bool | None:
+    if (
+        size(call.values("multiples")) == 1
+        and call.is_shared("input1")
+        and (not call.is_reshaped("input1"))
+        and call.preceded_by("input1", ("SLICE",))
+    ):
+        return True
+    return (
+        False
+        if size(call.values("multiples")) != 1
+        or not call.is_shared("input1")
+        or call.is_reshaped("input1")
+        or (not call.preceded_by("input1", ("SLICE",)))
+        else None
+    )
+
+
+def _pad__is_padding(call: DeviceCall) -> bool | None:
+    if (
+        call.value("pad_const") == 0
+        and sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) == 0
+    ):
+        return True
+    return (
+        False
+        if call.value("pad_const") != 0
+        or sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) != 0
+        else None
+    )
+
+
+def _conv2d__reads_padded_slice(call: DeviceCall) -> bool | None:
+    if call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: (
+            call.meets(_pad__is_padding) is True
+            and (not call.is_reshaped("input1"))
+            and (
+                call.preceded_by("input1", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+                or call.preceded_by("input1", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+            )
+        ),
+    ):
+        return True
+    return (
+        False
+        if not call.preceded_by(
+            "input",
+            ("PAD",),
+            lambda call: (
+                not (
+                    call.meets(_pad__is_padding) is False
+                    or call.is_reshaped("input1")
+                    or (
+                        not (
+                            call.preceded_by(
+                                "input1", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False
+                            )
+                            or call.preceded_by(
+                                "input1", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False
+                            )
+                        )
+                    )
+                )
+            ),
+        )
+        else None
+    )
+
+
+def _rescale__is_unit(call: DeviceCall) -> bool | None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if NC == 1 and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0):
+        return True
+    return False if NC != 1 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) else None
+
+
+def _rescale__widens(call: DeviceCall) -> bool | None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if bits(in_t) <= 16 and out_t == "i32" and (NC == 1) and (not call.is_shared("output")):
+        return True
+    return False if bits(in_t) > 16 or out_t != "i32" or NC != 1 or call.is_shared("output") else None
+
+
+def _add__reads_narrow(call: DeviceCall) -> bool | None:
+    if (
+        call.preceded_by(
+            "input1", ("RESCALE",), lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i8"
+        )
+        and call.preceded_by(
+            "input2", ("RESCALE",), lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i8"
+        )
+        or (
+            call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i16",
+            )
+            and call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: call.meets(_rescale__widens) is True and call.types["in_t"] == "i16",
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i8"),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i8"),
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i16"),
+            )
+            or not call.preceded_by(
+                "input2",
+                ("RESCALE",),
+                lambda call: not (call.meets(_rescale__widens) is False or call.types["in_t"] != "i16"),
+            )
+        )
+        else None
+    )
+
+
+def _rescale__is_chained(call: DeviceCall) -> bool | None:
+    if call.meets(_rescale__widens) is False or (
+        not call.is_shared("input")
+        and (
+            call.preceded_by(
+                "input",
+                (
+                    "CONV2D",
+                    "CONV3D",
+                    "DEPTHWISE_CONV2D",
+                    "MATMUL",
+                    "REDUCE_SUM",
+                    "TRANSPOSE_CONV2D",
+                    "AVG_POOL2D",
+                    "MAX_POOL2D",
+                    "REDUCE_ALL",
+                    "REDUCE_ANY",
+                    "REDUCE_MAX",
+                    "REDUCE_MIN",
+                    "ARGMAX",
+                    "CLAMP",
+                    "TABLE",
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+            )
+            or call.preceded_by("input", ("RESCALE", "SLICE", "TRANSPOSE", "REVERSE"))
+        )
+    ):
+        return True
+    return (
+        False
+        if call.meets(_rescale__widens) is True
+        and (
+            call.is_shared("input")
+            or (
+                not call.preceded_by(
+                    "input",
+                    (
+                        "CONV2D",
+                        "CONV3D",
+                        "DEPTHWISE_CONV2D",
+                        "MATMUL",
+                        "REDUCE_SUM",
+                        "TRANSPOSE_CONV2D",
+                        "AVG_POOL2D",
+                        "MAX_POOL2D",
+                        "REDUCE_ALL",
+                        "REDUCE_ANY",
+                        "REDUCE_MAX",
+                        "REDUCE_MIN",
+                        "ARGMAX",
+                        "CLAMP",
+                        "TABLE",
+                        "ABS",
+                        "ADD",
+                        "ARITHMETIC_RIGHT_SHIFT",
+                        "BITWISE_AND",
+                        "BITWISE_NOT",
+                        "BITWISE_OR",
+                        "BITWISE_XOR",
+                        "CAST",
+                        "CLZ",
+                        "EQUAL",
+                        "GREATER",
+                        "GREATER_EQUAL",
+                        "INTDIV",
+                        "LOGICAL_AND",
+                        "LOGICAL_LEFT_SHIFT",
+                        "LOGICAL_NOT",
+                        "LOGICAL_OR",
+                        "LOGICAL_RIGHT_SHIFT",
+                        "LOGICAL_XOR",
+                        "MAXIMUM",
+                        "MINIMUM",
+                        "MUL",
+                        "NEGATE",
+                        "SELECT",
+                        "SUB",
+                    ),
+                )
+                and (not call.preceded_by("input", ("RESCALE", "SLICE", "TRANSPOSE", "REVERSE")))
+            )
+        )
+        else None
+    )
+
+
+def _avg_pool2d__is_split(call: DeviceCall) -> bool | None:
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    kernel_y, kernel_x = call.elements("kernel", 2)
+    stride_y, stride_x = call.elements("stride", 2)
+    pad = call.given["pad"]
+    if sum(pad) > 0 and (larger(kernel_y, kernel_x) > 8 or (stride_y > 3 and OH > 1) or (stride_x > 3 and OW > 1)):
+        return True
+    return (
+        False
+        if sum(pad) <= 0
+        or (larger(kernel_y, kernel_x) <= 8 and (stride_y <= 3 or OH <= 1) and (stride_x <= 3 or OW <= 1))
+        else None
+    )
+
+
+def _rescale__writes_part(call: DeviceCall) -> bool | None:
+    shape = call.shapes["input"]
+    if (
+        call.followed_by("output", ("CONCAT", "PAD"))
+        and (not call.is_reshaped("output"))
+        and (size(sliced(shape, None, -3)) == 1)
+    ):
+        return True
+    return (
+        False
+        if not call.followed_by("output", ("CONCAT", "PAD"))
+        or call.is_reshaped("output")
+        or size(sliced(shape, None, -3)) != 1
+        else None
+    )
+
+
+def _rescale__has_no_scale(call: DeviceCall) -> bool | None:
+    if call.meets(_rescale__is_unit) is True or call.meets(_rescale__writes_part) is False:
+        return True
+    return False if call.meets(_rescale__is_unit) is False and call.meets(_rescale__writes_part) is True else None
+
+
+def _concat__is_in_parts(call: DeviceCall) -> bool | None:
+    if not call.preceded_by("input1", ("RESCALE",), lambda call: not call.meets(_rescale__has_no_scale) is True):
+        return True
+    return (
+        False
+        if call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__has_no_scale) is False)
+        else None
+    )
+
+
+def _tile__is_in_parts(call: DeviceCall) -> bool | None:
+    if size(call.values("multiples")) > 1:
+        return True
+    return False if size(call.values("multiples")) <= 1 else None
+
+
+def _rescale__reads_joined(call: DeviceCall) -> bool | None:
+    if not call.is_shared("input") and (
+        call.preceded_by("input", ("CONCAT", "PAD"), lambda call: call.meets(_concat__is_in_parts) is True)
+        or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_in_parts) is True)
+    ):
+        return True
+    return (
+        False
+        if call.is_shared("input")
+        or not (
+            call.preceded_by("input", ("CONCAT", "PAD"), lambda call: not call.meets(_concat__is_in_parts) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_in_parts) is False)
+        )
+        else None
+    )
+
+
+def _rescale__reads_parts(call: DeviceCall) -> bool | None:
+    if call.meets(_rescale__reads_joined) is True or (
+        not call.is_shared("input")
+        and call.preceded_by(
+            "input",
+            ("RESCALE",),
+            lambda call: call.meets(_rescale__is_unit) is True and call.meets(_rescale__reads_joined) is True,
+        )
+    ):
+        return True
+    return (
+        False
+        if call.meets(_rescale__reads_joined) is False
+        and (
+            call.is_shared("input")
+            or not call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: (
+                    not (call.meets(_rescale__is_unit) is False or call.meets(_rescale__reads_joined) is False)
+                ),
+            )
+        )
+        else None
+    )
 
 
 def _channels(call: DeviceCall) -> None:
+    if at(call.shapes["input"], -1) <= 65536:
+        return
     if at(call.shapes["input"], -1) > 65536:
         call.refuse(f"the input has {at(call.shapes['input'], -1)} channels, and the device takes at most 65536")
-    elif not at(call.shapes["input"], -1) <= 65536:
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_padding(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    if larger(dilation_y, dilation_x) <= 2 and N <= 1 and (larger(stride_y, stride_x) <= 3):
+        return
+    lost = pad_top + pad_left + sum(pad) * (larger(stride_y, stride_x) // 4)
+    if (
+        lost <= 0
+        or not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ) and call.meets(_conv2d__reads_padded_slice) is False:
+        return
+    if (larger(dilation_y, dilation_x) > 2 or N > 1 or larger(stride_y, stride_x) > 3) and (
+        lost > 0
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        or call.meets(_conv2d__reads_padded_slice) is True
+    ):
+        call.refuse("it reads a SLICE, and Vela then loses the padding at its top and left")
+    else:
+        call.leave_undecided()
+
+
+def _depthwise_conv2d_miscompiled_padding(call: DeviceCall) -> None:
+    N, _, _, C = spread(call.shapes["input"], 4)
+    _, _, _, M = spread(call.shapes["weight"], 4)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    if larger(dilation_y, dilation_x) <= 2 and (C <= 1 or M <= 1) and (N <= 1) and (larger(stride_y, stride_x) <= 3):
+        return
+    lost = pad_top + pad_left + sum(pad) * (larger(stride_y, stride_x) // 4)
+    if (
+        lost <= 0
+        or not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ) and call.meets(_conv2d__reads_padded_slice) is False:
+        return
+    if (larger(dilation_y, dilation_x) > 2 or (C > 1 and M > 1) or N > 1 or (larger(stride_y, stride_x) > 3)) and (
+        lost > 0
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        or call.meets(_conv2d__reads_padded_slice) is True
+    ):
+        call.refuse("it reads a SLICE, and Vela then loses the padding at its top and left")
+    else:
+        call.leave_undecided()
+
+
+def _avg_pool2d_miscompiled_padding(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    pad = call.given["pad"]
+    if call.meets(_avg_pool2d__is_split) is False and N <= 1 and (larger(stride_y, stride_x) <= 3):
+        return
+    lost = pad_top + pad_left + sum(pad) * (larger(stride_y, stride_x) // 4)
+    if (
+        lost <= 0
+        or not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ):
+        return
+    if (
+        (call.meets(_avg_pool2d__is_split) is True or N > 1 or larger(stride_y, stride_x) > 3)
+        and lost > 0
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+    ):
+        call.refuse("it reads a SLICE, and Vela then loses the padding at its top and left")
+    else:
+        call.leave_undecided()
+
+
+def _max_pool2d_miscompiled_padding(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    pad = call.given["pad"]
+    if N <= 1 and larger(stride_y, stride_x) <= 3:
+        return
+    lost = pad_top + pad_left + sum(pad) * (larger(stride_y, stride_x) // 4)
+    if (
+        lost <= 0
+        or not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ):
+        return
+    if (
+        (N > 1 or larger(stride_y, stride_x) > 3)
+        and lost > 0
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+    ):
+        call.refuse("it reads a SLICE, and Vela then loses the padding at its top and left")
+    else:
         call.leave_undecided()
 
 
 def _undefined(call: DeviceCall) -> None:
     operator_name = call.given["operator_name"]
+    if False:
+        return
     if True:
         call.refuse(f"the device cannot run the custom operator {operator_name}")
-    elif not False:
+    else:
         call.leave_undecided()
 
 
 def _transpose_conv2d_constant_weights(call: DeviceCall) -> None:
+    if call.is_constant("weight") and call.is_constant("bias"):
+        return
     if not call.is_constant("weight") or not call.is_constant("bias"):
         call.refuse("the weights or the bias are computed at run time, and the device needs constants here")
-    elif not (call.is_constant("weight") and call.is_constant("bias")):
+    else:
         call.leave_undecided()
 
 
@@ -33,11 +521,13 @@ def _conv3d_constant_weights(call: DeviceCall) -> None:
     stride_d, _, _ = call.elements("stride", 3)
     if KD <= 1 and stride_d <= 1 and (pad_d0 + pad_d1 <= 0):
         return
+    if call.is_constant("weight") and call.is_constant("bias"):
+        return
     if (KD > 1 or stride_d > 1 or pad_d0 + pad_d1 > 0) and (
         not call.is_constant("weight") or not call.is_constant("bias")
     ):
         call.refuse("the weights or the bias are computed at run time, and the device needs constants here")
-    elif not (call.is_constant("weight") and call.is_constant("bias")):
+    else:
         call.leave_undecided()
 
 
@@ -45,19 +535,9 @@ def _signed(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if in_t != "i16":
         return
-    if in_t == "i16" and call.preceded_by(
+    if not call.preceded_by(
         "input",
-        "RESCALE",
-        lambda call: (
-            call.given["input_unsigned"]
-            and call.types["in_t"] == "i16"
-            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
-        ),
-    ):
-        call.refuse("its input is unsigned before a RESCALE of scale 1, and Vela fails on the two together")
-    elif not not call.preceded_by(
-        "input",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             not (
                 call.given["input_unsigned"] is False
@@ -66,6 +546,18 @@ def _signed(call: DeviceCall) -> None:
             )
         ),
     ):
+        return
+    if in_t == "i16" and call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            call.given["input_unsigned"]
+            and call.types["in_t"] == "i16"
+            and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
+        ),
+    ):
+        call.refuse("its input is unsigned before a RESCALE of scale 1, and Vela fails on the two together")
+    else:
         call.leave_undecided()
 
 
@@ -74,6 +566,10 @@ def _cropped_output(call: DeviceCall) -> None:
     out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
     stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
+    if (OH == 1 or stride_y <= OH or smaller(out_pad_top, out_pad_bottom) >= 0) and (
+        OW == 1 or stride_x <= OW or smaller(out_pad_left, out_pad_right) >= 0
+    ):
+        return
     if (
         OH != 1
         and stride_y > OH
@@ -81,10 +577,22 @@ def _cropped_output(call: DeviceCall) -> None:
         or (OW != 1 and stride_x > OW and (smaller(out_pad_left, out_pad_right) < 0))
     ):
         call.refuse(f"the output is cropped to {OH} by {OW}, which is less than the strides {show(stride)}")
-    elif not (
-        (OH == 1 or stride_y <= OH or smaller(out_pad_top, out_pad_bottom) >= 0)
-        and (OW == 1 or stride_x <= OW or smaller(out_pad_left, out_pad_right) >= 0)
+    else:
+        call.leave_undecided()
+
+
+def _transpose_conv2d_miscompiled_input(call: DeviceCall) -> None:
+    if call.is_reshaped("input") or not (
+        call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+        or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
     ):
+        return
+    if not call.is_reshaped("input") and (
+        call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+        or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+    ):
+        call.refuse("its input is a part of a larger tensor, and Vela takes it for the whole")
+    else:
         call.leave_undecided()
 
 
@@ -92,29 +600,9 @@ def _widened_input(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if in_t != "i16":
         return
-    if in_t == "i16" and call.preceded_by(
+    if not call.preceded_by(
         "input",
-        "RESCALE",
-        lambda call: (
-            spread(call.shapes["multiplier"], 1)[0] == 1
-            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
-            and (
-                call.types["in_t"] == "i8"
-                or call.preceded_by(
-                    "input",
-                    "RESCALE",
-                    lambda call: (
-                        call.types["in_t"] == "i8"
-                        and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
-                    ),
-                )
-            )
-        ),
-    ):
-        call.refuse("its input is an i8 tensor that a RESCALE widens at a scale of 1, on which Vela crashes")
-    elif not not call.preceded_by(
-        "input",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             not (
                 spread(call.shapes["multiplier"], 1)[0] != 1
@@ -124,7 +612,7 @@ def _widened_input(call: DeviceCall) -> None:
                     and (
                         not call.preceded_by(
                             "input",
-                            "RESCALE",
+                            ("RESCALE",),
                             lambda call: (
                                 not (
                                     call.types["in_t"] != "i8"
@@ -137,6 +625,28 @@ def _widened_input(call: DeviceCall) -> None:
             )
         ),
     ):
+        return
+    if in_t == "i16" and call.preceded_by(
+        "input",
+        ("RESCALE",),
+        lambda call: (
+            spread(call.shapes["multiplier"], 1)[0] == 1
+            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+            and (
+                call.types["in_t"] == "i8"
+                or call.preceded_by(
+                    "input",
+                    ("RESCALE",),
+                    lambda call: (
+                        call.types["in_t"] == "i8"
+                        and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+                    ),
+                )
+            )
+        ),
+    ):
+        call.refuse("its input is an i8 tensor that a RESCALE widens at a scale of 1, on which Vela crashes")
+    else:
         call.leave_undecided()
 
 
@@ -145,34 +655,73 @@ def _narrowing(call: DeviceCall) -> None:
     (NC,) = spread(call.shapes["multiplier"], 1)
     if in_t != "i48" or NC != 1:
         return
+    if at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) or (
+        not call.followed_by("output", ("CAST",))
+        and (not call.followed_by("output", ("NEGATE",)))
+        and (not call.followed_by("output", ("ABS",)))
+        and (not call.followed_by("output", ("CLZ",)))
+        and (not call.followed_by("output", ("BITWISE_NOT",)))
+        and (not call.followed_by("output", ("CONV3D",)))
+        and (not call.followed_by("output", ("TRANSPOSE_CONV2D",)))
+        and (
+            not call.followed_by(
+                "output",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                        or (
+                            not call.followed_by("output", ("CAST",))
+                            and (not call.followed_by("output", ("NEGATE",)))
+                            and (not call.followed_by("output", ("ABS",)))
+                            and (not call.followed_by("output", ("CLZ",)))
+                            and (not call.followed_by("output", ("BITWISE_NOT",)))
+                            and (not call.followed_by("output", ("CONV3D",)))
+                            and (not call.followed_by("output", ("TRANSPOSE_CONV2D",)))
+                            and (
+                                not call.followed_by(
+                                    "output",
+                                    ("RESCALE",),
+                                    lambda call: (
+                                        not at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
+    ):
+        return
     if (
         in_t == "i48"
         and NC == 1
         and (at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0))
         and (
-            call.followed_by("output", "CAST")
-            or call.followed_by("output", "NEGATE")
-            or call.followed_by("output", "ABS")
-            or call.followed_by("output", "CLZ")
-            or call.followed_by("output", "BITWISE_NOT")
-            or call.followed_by("output", "CONV3D")
-            or call.followed_by("output", "TRANSPOSE_CONV2D")
+            call.followed_by("output", ("CAST",))
+            or call.followed_by("output", ("NEGATE",))
+            or call.followed_by("output", ("ABS",))
+            or call.followed_by("output", ("CLZ",))
+            or call.followed_by("output", ("BITWISE_NOT",))
+            or call.followed_by("output", ("CONV3D",))
+            or call.followed_by("output", ("TRANSPOSE_CONV2D",))
             or call.followed_by(
                 "output",
-                "RESCALE",
+                ("RESCALE",),
                 lambda call: (
                     at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
                     and (
-                        call.followed_by("output", "CAST")
-                        or call.followed_by("output", "NEGATE")
-                        or call.followed_by("output", "ABS")
-                        or call.followed_by("output", "CLZ")
-                        or call.followed_by("output", "BITWISE_NOT")
-                        or call.followed_by("output", "CONV3D")
-                        or call.followed_by("output", "TRANSPOSE_CONV2D")
+                        call.followed_by("output", ("CAST",))
+                        or call.followed_by("output", ("NEGATE",))
+                        or call.followed_by("output", ("ABS",))
+                        or call.followed_by("output", ("CLZ",))
+                        or call.followed_by("output", ("BITWISE_NOT",))
+                        or call.followed_by("output", ("CONV3D",))
+                        or call.followed_by("output", ("TRANSPOSE_CONV2D",))
                         or call.followed_by(
                             "output",
-                            "RESCALE",
+                            ("RESCALE",),
                             lambda call: at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0),
                         )
                     )
@@ -184,38 +733,112 @@ def _narrowing(call: DeviceCall) -> None:
             "it narrows 48 bits at a scale of 1, and Vela then hands those bits to the next operator, "
             "which cannot take them"
         )
-    elif not (
-        at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_clamp(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    input_unsigned = call.given["input_unsigned"]
+    output_unsigned = call.given["output_unsigned"]
+    if (
+        call.value("input_zp") != 0
+        or input_unsigned
         or (
-            not call.followed_by("output", "CAST")
-            and (not call.followed_by("output", "NEGATE"))
-            and (not call.followed_by("output", "ABS"))
-            and (not call.followed_by("output", "CLZ"))
-            and (not call.followed_by("output", "BITWISE_NOT"))
-            and (not call.followed_by("output", "CONV3D"))
-            and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+            (output_unsigned is False or bits(in_t) > bits(out_t))
             and (
-                not call.followed_by(
-                    "output",
-                    "RESCALE",
+                bits(in_t) >= bits(out_t)
+                or all(
+                    at(call.values("multiplier"), i) <= 1 << at(call.values("shift"), i)
+                    for i in positions(call.values("shift"))
+                )
+            )
+        )
+    ):
+        return
+    if (
+        call.is_shared("input")
+        or (
+            call.meets(_rescale__widens) is True
+            and call.followed_by(
+                "output", ("ADD", "MAXIMUM", "MINIMUM", "SUB"), lambda call: call.meets(_add__reads_narrow) is True
+            )
+        )
+        or (
+            not call.preceded_by(
+                "input",
+                (
+                    "MAX_POOL2D",
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+            )
+            and (
+                not call.preceded_by(
+                    "input",
+                    ("CONCAT", "PAD"),
                     lambda call: (
                         not (
-                            at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
+                            call.meets(_concat__is_in_parts) is False
                             or (
-                                not call.followed_by("output", "CAST")
-                                and (not call.followed_by("output", "NEGATE"))
-                                and (not call.followed_by("output", "ABS"))
-                                and (not call.followed_by("output", "CLZ"))
-                                and (not call.followed_by("output", "BITWISE_NOT"))
-                                and (not call.followed_by("output", "CONV3D"))
-                                and (not call.followed_by("output", "TRANSPOSE_CONV2D"))
+                                not call.preceded_by(
+                                    "input1",
+                                    (
+                                        "MAX_POOL2D",
+                                        "ABS",
+                                        "ADD",
+                                        "ARITHMETIC_RIGHT_SHIFT",
+                                        "BITWISE_AND",
+                                        "BITWISE_NOT",
+                                        "BITWISE_OR",
+                                        "BITWISE_XOR",
+                                        "CAST",
+                                        "CLZ",
+                                        "EQUAL",
+                                        "GREATER",
+                                        "GREATER_EQUAL",
+                                        "INTDIV",
+                                        "LOGICAL_AND",
+                                        "LOGICAL_LEFT_SHIFT",
+                                        "LOGICAL_NOT",
+                                        "LOGICAL_OR",
+                                        "LOGICAL_RIGHT_SHIFT",
+                                        "LOGICAL_XOR",
+                                        "MAXIMUM",
+                                        "MINIMUM",
+                                        "MUL",
+                                        "NEGATE",
+                                        "SELECT",
+                                        "SUB",
+                                    ),
+                                )
                                 and (
-                                    not call.followed_by(
-                                        "output",
-                                        "RESCALE",
-                                        lambda call: (
-                                            not at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0)
-                                        ),
+                                    not call.preceded_by(
+                                        "input1", ("RESCALE",), lambda call: not call.meets(_rescale__is_unit) is False
                                     )
                                 )
                             )
@@ -223,8 +846,326 @@ def _narrowing(call: DeviceCall) -> None:
                     ),
                 )
             )
+            and (
+                call.meets(_rescale__is_unit) is False
+                or not call.preceded_by(
+                    "input", ("AVG_POOL2D", "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "ARGMAX", "RESIZE")
+                )
+            )
+            and (
+                not call.preceded_by(
+                    "input",
+                    ("RESCALE",),
+                    lambda call: not (call.meets(_rescale__is_unit) is False or call.given["output_unsigned"]),
+                )
+            )
+            and (
+                call.meets(_rescale__is_unit) is False
+                or not call.preceded_by(
+                    "input",
+                    ("RESCALE",),
+                    lambda call: not (call.value("output_zp") != 0 or call.given["output_unsigned"]),
+                )
+            )
         )
     ):
+        return
+    if (
+        call.value("input_zp") == 0
+        and input_unsigned is False
+        and (
+            output_unsigned
+            and bits(in_t) <= bits(out_t)
+            or (
+                bits(in_t) < bits(out_t)
+                and any(
+                    at(call.values("multiplier"), i) > 1 << at(call.values("shift"), i)
+                    for i in positions(call.values("shift"))
+                )
+            )
+        )
+        and (not call.is_shared("input"))
+        and (
+            call.meets(_rescale__widens) is False
+            or not call.followed_by(
+                "output", ("ADD", "MAXIMUM", "MINIMUM", "SUB"), lambda call: not call.meets(_add__reads_narrow) is False
+            )
+        )
+        and (
+            call.preceded_by(
+                "input",
+                (
+                    "MAX_POOL2D",
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+            )
+            or call.preceded_by(
+                "input",
+                ("CONCAT", "PAD"),
+                lambda call: (
+                    call.meets(_concat__is_in_parts) is True
+                    and (
+                        call.preceded_by(
+                            "input1",
+                            (
+                                "MAX_POOL2D",
+                                "ABS",
+                                "ADD",
+                                "ARITHMETIC_RIGHT_SHIFT",
+                                "BITWISE_AND",
+                                "BITWISE_NOT",
+                                "BITWISE_OR",
+                                "BITWISE_XOR",
+                                "CAST",
+                                "CLZ",
+                                "EQUAL",
+                                "GREATER",
+                                "GREATER_EQUAL",
+                                "INTDIV",
+                                "LOGICAL_AND",
+                                "LOGICAL_LEFT_SHIFT",
+                                "LOGICAL_NOT",
+                                "LOGICAL_OR",
+                                "LOGICAL_RIGHT_SHIFT",
+                                "LOGICAL_XOR",
+                                "MAXIMUM",
+                                "MINIMUM",
+                                "MUL",
+                                "NEGATE",
+                                "SELECT",
+                                "SUB",
+                            ),
+                        )
+                        or call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__is_unit) is True)
+                    )
+                ),
+            )
+            or (
+                call.meets(_rescale__is_unit) is True
+                and call.preceded_by(
+                    "input", ("AVG_POOL2D", "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "ARGMAX", "RESIZE")
+                )
+            )
+            or call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: call.meets(_rescale__is_unit) is True and call.given["output_unsigned"] is False,
+            )
+            or (
+                call.meets(_rescale__is_unit) is True
+                and call.preceded_by(
+                    "input",
+                    ("RESCALE",),
+                    lambda call: call.value("output_zp") == 0 and call.given["output_unsigned"] is False,
+                )
+            )
+        )
+    ):
+        call.refuse(
+            f"Vela fuses it into the operator before it, and then clamps its results to the range of a signed {in_t}"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_multiplier(call: DeviceCall) -> None:
+    scale32 = call.given["scale32"]
+    if scale32 is False or all(each <= 32767 or each % 65536 == 0 for each in call.values("multiplier")):
+        return
+    if call.is_shared("input") or not call.preceded_by(
+        "input", ("RESCALE",), lambda call: not (call.types["in_t"] != "i48" or call.meets(_rescale__is_unit) is False)
+    ):
+        return
+    if (
+        scale32
+        and any(each > 32767 and each % 65536 != 0 for each in call.values("multiplier"))
+        and (not call.is_shared("input"))
+        and call.preceded_by(
+            "input", ("RESCALE",), lambda call: call.types["in_t"] == "i48" and call.meets(_rescale__is_unit) is True
+        )
+    ):
+        call.refuse("Vela merges it with the RESCALE of 48 bits before it, and keeps only 15 bits of its multiplier")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_between_joins(call: DeviceCall) -> None:
+    if call.meets(_rescale__writes_part) is False or call.meets(_rescale__reads_parts) is False:
+        return
+    if call.meets(_rescale__writes_part) is True and call.meets(_rescale__reads_parts) is True:
+        call.refuse("it reads one joined tensor and writes into another, and Vela puts its results at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_reshaped(call: DeviceCall) -> None:
+    if (
+        not call.is_reshaped("output")
+        or not call.is_shared("output")
+        or (
+            not call.only_read_by(
+                "output",
+                (
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                    "RESCALE",
+                ),
+            )
+        )
+    ):
+        return
+    if (
+        call.is_reshaped("output")
+        and call.is_shared("output")
+        and call.only_read_by(
+            "output",
+            (
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "BITWISE_AND",
+                "BITWISE_NOT",
+                "BITWISE_OR",
+                "BITWISE_XOR",
+                "CAST",
+                "CLZ",
+                "EQUAL",
+                "GREATER",
+                "GREATER_EQUAL",
+                "INTDIV",
+                "LOGICAL_AND",
+                "LOGICAL_LEFT_SHIFT",
+                "LOGICAL_NOT",
+                "LOGICAL_OR",
+                "LOGICAL_RIGHT_SHIFT",
+                "LOGICAL_XOR",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SELECT",
+                "SUB",
+                "RESCALE",
+            ),
+        )
+    ):
+        call.refuse(
+            "Vela repeats it for each reader of the RESHAPE after it, reading in one shape and writing in another"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_rounding(call: DeviceCall) -> None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    rounding_mode = call.given["rounding_mode"]
+    if (
+        rounding_mode != "DOUBLE_ROUND"
+        or NC != 1
+        or at(call.values("shift"), 0) <= 31
+        or (power_of_two(at(call.values("multiplier"), 0)) is False)
+    ):
+        return
+    if call.is_shared("input") or not call.preceded_by("input", ("RESIZE",)):
+        return
+    if (
+        rounding_mode == "DOUBLE_ROUND"
+        and NC == 1
+        and (at(call.values("shift"), 0) > 31)
+        and power_of_two(at(call.values("multiplier"), 0))
+        and (not call.is_shared("input"))
+        and call.preceded_by("input", ("RESIZE",))
+    ):
+        call.refuse(
+            "Vela fuses it into the RESIZE before it and moves its second rounding, so results can be a step off"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_unsigned_input(call: DeviceCall) -> None:
+    input_unsigned = call.given["input_unsigned"]
+    output_unsigned = call.given["output_unsigned"]
+    if (
+        not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+        or (input_unsigned is False and (output_unsigned is False or not call.is_reshaped("output")))
+    ):
+        return
+    if (
+        (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        and (input_unsigned or (output_unsigned and call.is_reshaped("output")))
+    ):
+        call.refuse(
+            "its values are unsigned and its input is a part of a larger tensor, and Vela takes it for the whole"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_unsigned_output(call: DeviceCall) -> None:
+    output_unsigned = call.given["output_unsigned"]
+    if output_unsigned is False or call.meets(_rescale__writes_part) is False:
+        return
+    if output_unsigned and call.meets(_rescale__writes_part) is True:
+        call.refuse(
+            "its values are unsigned and its output is a part of a larger tensor, and Vela takes it for the whole"
+        )
+    else:
         call.leave_undecided()
 
 
@@ -232,18 +1173,9 @@ def _before_rescale(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if in_t != "bool":
         return
-    if in_t == "bool" and call.followed_by(
+    if not call.followed_by(
         "output",
-        "RESCALE",
-        lambda call: (
-            spread(call.shapes["multiplier"], 1)[0] > 1
-            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
-        ),
-    ):
-        call.refuse("a per-channel RESCALE follows whose first scale is 1, and Vela crashes on the two together")
-    elif not not call.followed_by(
-        "output",
-        "RESCALE",
+        ("RESCALE",),
         lambda call: (
             not (
                 spread(call.shapes["multiplier"], 1)[0] <= 1
@@ -251,6 +1183,760 @@ def _before_rescale(call: DeviceCall) -> None:
             )
         ),
     ):
+        return
+    if in_t == "bool" and call.followed_by(
+        "output",
+        ("RESCALE",),
+        lambda call: (
+            spread(call.shapes["multiplier"], 1)[0] > 1
+            and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0)
+        ),
+    ):
+        call.refuse("a per-channel RESCALE follows whose first scale is 1, and Vela crashes on the two together")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_wrapping(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    if in_t == "bool" or out_t == "bool" or bits(out_t) >= bits(in_t):
+        return
+    if call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")) or (
+        not call.followed_by("output", ("RESCALE",), lambda call: not call.value("input_zp") != 0)
+        and (not call.followed_by("output", ("CLAMP", "TABLE")))
+        and (
+            not call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__is_unit) is False or bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                    )
+                ),
+            )
+        )
+    ):
+        return
+    if (
+        in_t != "bool"
+        and out_t != "bool"
+        and (bits(out_t) < bits(in_t))
+        and (not call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")))
+        and (
+            call.followed_by("output", ("RESCALE",), lambda call: call.value("input_zp") == 0)
+            or call.followed_by("output", ("CLAMP", "TABLE"))
+            or call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__is_unit) is True and bits(call.types["in_t"]) < bits(call.types["out_t"])
+                ),
+            )
+        )
+    ):
+        call.refuse(
+            "Vela fuses a RESCALE, a TABLE or a CLAMP beside it into it, and values that do not fit "
+            f"{out_t} then no longer wrap"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _input_buffer(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    _, _, _, IC = spread(call.shapes["input"], 4)
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if in_t != "i16" or IC <= 32:
+        return
+    taps = KH * KW
+    height = smaller((KH - 1) * dilation_y + 1, 8)
+    width = smaller((KW - 1) * dilation_x + 1, 8)
+    small = height * (width + smaller(stride_x, 3))
+    large = (height + smaller(stride_y, 3)) * (width + 3 * smaller(stride_x, 3))
+    if (
+        small <= 64
+        and large <= 128
+        or taps * ((IC + 63) // 64 * 4) >= (taps // 5 * 5 + larger(taps % 5, 2)) * ((IC + 15) // 16)
+    ):
+        return
+    if (
+        in_t == "i16"
+        and IC > 32
+        and (small > 64 or large > 128)
+        and (taps * ((IC + 63) // 64 * 4) < (taps // 5 * 5 + larger(taps % 5, 2)) * ((IC + 15) // 16))
+    ):
+        call.refuse(
+            f"its window is {KH} by {KW} with the dilations {show(dilation)} over {IC} channels of i16, "
+            "on which Vela crashes for some sizes of the NPU"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _multiplier_alone(call: DeviceCall) -> None:
+    _, _, _, C = spread(call.shapes["input"], 4)
+    _, _, _, M = spread(call.shapes["weight"], 4)
+    if C <= 1 or M <= 1:
+        return
+    if not call.followed_by("output", ("CONCAT", "PAD")) and (
+        not call.followed_by("output", ("RESCALE",), lambda call: not call.meets(_rescale__writes_part) is False)
+    ):
+        return
+    if (
+        C > 1
+        and M > 1
+        and (
+            call.followed_by("output", ("CONCAT", "PAD"))
+            or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__writes_part) is True)
+        )
+    ):
+        call.refuse(
+            f"it has the multiplier {M}, and Vela cannot write such a result into the CONCAT or PAD that follows"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_chain(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    if in_t != "i16":
+        return
+    if not call.followed_by(
+        "output",
+        (
+            "ABS",
+            "ADD",
+            "ARITHMETIC_RIGHT_SHIFT",
+            "BITWISE_AND",
+            "BITWISE_NOT",
+            "BITWISE_OR",
+            "BITWISE_XOR",
+            "CAST",
+            "CLZ",
+            "EQUAL",
+            "GREATER",
+            "GREATER_EQUAL",
+            "INTDIV",
+            "LOGICAL_AND",
+            "LOGICAL_LEFT_SHIFT",
+            "LOGICAL_NOT",
+            "LOGICAL_OR",
+            "LOGICAL_RIGHT_SHIFT",
+            "LOGICAL_XOR",
+            "MAXIMUM",
+            "MINIMUM",
+            "MUL",
+            "NEGATE",
+            "SELECT",
+            "SUB",
+        ),
+        lambda call: (
+            not not call.followed_by(
+                "output",
+                ("TABLE",),
+                past=(
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                    "RESCALE",
+                    "CLAMP",
+                ),
+            )
+        ),
+        past=("RESCALE",),
+    ):
+        return
+    if in_t == "i16" and call.followed_by(
+        "output",
+        (
+            "ABS",
+            "ADD",
+            "ARITHMETIC_RIGHT_SHIFT",
+            "BITWISE_AND",
+            "BITWISE_NOT",
+            "BITWISE_OR",
+            "BITWISE_XOR",
+            "CAST",
+            "CLZ",
+            "EQUAL",
+            "GREATER",
+            "GREATER_EQUAL",
+            "INTDIV",
+            "LOGICAL_AND",
+            "LOGICAL_LEFT_SHIFT",
+            "LOGICAL_NOT",
+            "LOGICAL_OR",
+            "LOGICAL_RIGHT_SHIFT",
+            "LOGICAL_XOR",
+            "MAXIMUM",
+            "MINIMUM",
+            "MUL",
+            "NEGATE",
+            "SELECT",
+            "SUB",
+        ),
+        lambda call: call.followed_by(
+            "output",
+            ("TABLE",),
+            past=(
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "BITWISE_AND",
+                "BITWISE_NOT",
+                "BITWISE_OR",
+                "BITWISE_XOR",
+                "CAST",
+                "CLZ",
+                "EQUAL",
+                "GREATER",
+                "GREATER_EQUAL",
+                "INTDIV",
+                "LOGICAL_AND",
+                "LOGICAL_LEFT_SHIFT",
+                "LOGICAL_NOT",
+                "LOGICAL_OR",
+                "LOGICAL_RIGHT_SHIFT",
+                "LOGICAL_XOR",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SELECT",
+                "SUB",
+                "RESCALE",
+                "CLAMP",
+            ),
+        ),
+        past=("RESCALE",),
+    ):
+        call.refuse("Vela chains it with the TABLE that follows, and loads both tables to the same place")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_twice(call: DeviceCall) -> None:
+    if not call.followed_by(
+        "output",
+        ("TRANSPOSE", "REVERSE"),
+        lambda call: not not call.followed_by("output", ("CLAMP", "TABLE"), past=("TRANSPOSE", "REVERSE")),
+        past=("RESCALE",),
+    ):
+        return
+    if call.followed_by(
+        "output",
+        ("TRANSPOSE", "REVERSE"),
+        lambda call: call.followed_by("output", ("CLAMP", "TABLE"), past=("TRANSPOSE", "REVERSE")),
+        past=("RESCALE",),
+    ):
+        call.refuse("Vela fuses it with the TABLE or CLAMP beyond the next operator, and applies only one of the two")
+    else:
+        call.leave_undecided()
+
+
+def _abs_miscompiled_output(call: DeviceCall) -> None:
+    if (
+        not call.followed_by("output", ("CONCAT", "PAD"))
+        and (not call.followed_by("output", ("RESCALE",), lambda call: not call.meets(_rescale__writes_part) is False))
+        or call.is_shared("input1")
+        or (
+            not call.preceded_by(
+                "input1",
+                (
+                    "CONV2D",
+                    "CONV3D",
+                    "DEPTHWISE_CONV2D",
+                    "MATMUL",
+                    "REDUCE_SUM",
+                    "TRANSPOSE_CONV2D",
+                    "AVG_POOL2D",
+                    "MAX_POOL2D",
+                    "REDUCE_ALL",
+                    "REDUCE_ANY",
+                    "REDUCE_MAX",
+                    "REDUCE_MIN",
+                    "ARGMAX",
+                    "CLAMP",
+                    "TABLE",
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+            )
+            and (
+                not call.preceded_by("input1", ("RESCALE",), lambda call: not call.meets(_rescale__is_chained) is False)
+            )
+        )
+    ):
+        return
+    if (
+        (
+            call.followed_by("output", ("CONCAT", "PAD"))
+            or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__writes_part) is True)
+        )
+        and (not call.is_shared("input1"))
+        and (
+            call.preceded_by(
+                "input1",
+                (
+                    "CONV2D",
+                    "CONV3D",
+                    "DEPTHWISE_CONV2D",
+                    "MATMUL",
+                    "REDUCE_SUM",
+                    "TRANSPOSE_CONV2D",
+                    "AVG_POOL2D",
+                    "MAX_POOL2D",
+                    "REDUCE_ALL",
+                    "REDUCE_ANY",
+                    "REDUCE_MAX",
+                    "REDUCE_MIN",
+                    "ARGMAX",
+                    "CLAMP",
+                    "TABLE",
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+            )
+            or call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__is_chained) is True)
+        )
+    ):
+        call.refuse(
+            "Vela chains it to the operator before it, and then puts its results at the wrong place in "
+            "the CONCAT or PAD"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _reduce_all_miscompiled_input(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if (
+        axis != length(shape1) - 1
+        and axis >= length(shape1) - 3
+        and (size(sliced(shape1, None, -3)) <= 1)
+        and (not call.preceded_by("input", ("RESHAPE",)))
+    ):
+        return
+    if not (
+        call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+        or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+    ) or call.is_reshaped("input"):
+        return
+    if (
+        (
+            axis == length(shape1) - 1
+            or axis < length(shape1) - 3
+            or size(sliced(shape1, None, -3)) > 1
+            or call.preceded_by("input", ("RESHAPE",))
+        )
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+    ):
+        call.refuse("its input is a part of a larger tensor, and Vela takes it for the whole")
+    else:
+        call.leave_undecided()
+
+
+def _reduce_all_miscompiled_output(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if (
+        axis != length(shape1) - 1
+        and axis >= length(shape1) - 3
+        and (size(sliced(shape1, None, -3)) <= 1)
+        and (not call.preceded_by("input", ("RESHAPE",)))
+    ):
+        return
+    if not call.followed_by("output", ("CONCAT", "PAD")) or call.is_reshaped("output"):
+        return
+    if (
+        (
+            axis == length(shape1) - 1
+            or axis < length(shape1) - 3
+            or size(sliced(shape1, None, -3)) > 1
+            or call.preceded_by("input", ("RESHAPE",))
+        )
+        and call.followed_by("output", ("CONCAT", "PAD"))
+        and (not call.is_reshaped("output"))
+    ):
+        call.refuse("its output is a part of a larger tensor, and Vela takes it for the whole")
+    else:
+        call.leave_undecided()
+
+
+def _argmax_miscompiled_input(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if (
+        axis != length(shape1) - 2
+        or size(sliced(shape1, None, -3)) != 1
+        or (length(shape1) == 3 and (not call.preceded_by("input", ("RESHAPE",))))
+    ):
+        return
+    if call.is_reshaped("input") or not (
+        call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+        or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+    ):
+        return
+    if (
+        axis == length(shape1) - 2
+        and size(sliced(shape1, None, -3)) == 1
+        and (length(shape1) != 3 or call.preceded_by("input", ("RESHAPE",)))
+        and (not call.is_reshaped("input"))
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+    ):
+        call.refuse("its input is a part of a larger tensor, and Vela then searches another axis")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_storage(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if axis != length(shape1) - 1:
+        return
+    if not call.preceded_by(
+        "input",
+        ("REDUCE_SUM",),
+        lambda call: not call.given["axis"] >= length(call.shapes["input"]) - 1,
+        past=("RESCALE",),
+    ) and (
+        not call.preceded_by(
+            "input",
+            ("TRANSPOSE",),
+            lambda call: not (at(call.shapes["output"], -1) != 1 or not call.is_reshaped("output")),
+        )
+    ):
+        return
+    if axis == length(shape1) - 1 and (
+        call.preceded_by(
+            "input",
+            ("REDUCE_SUM",),
+            lambda call: call.given["axis"] < length(call.shapes["input"]) - 1,
+            past=("RESCALE",),
+        )
+        or call.preceded_by(
+            "input", ("TRANSPOSE",), lambda call: at(call.shapes["output"], -1) == 1 and call.is_reshaped("output")
+        )
+    ):
+        call.refuse("Vela gives the result of the operator before it too little memory")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_result(call: DeviceCall) -> None:
+    if not call.preceded_by("input1", ("TRANSPOSE",), lambda call: not not call.is_returned("output")) and (
+        not call.preceded_by(
+            "input1",
+            ("RESHAPE",),
+            lambda call: (
+                not (
+                    not call.is_returned("output")
+                    or sum(each - 1 for each in call.shapes["input1"])
+                    != sum(each - 1 for each in call.shapes["output"])
+                )
+            ),
+        )
+    ):
+        return
+    if call.preceded_by("input1", ("TRANSPOSE",), lambda call: call.is_returned("output")) or call.preceded_by(
+        "input1",
+        ("RESHAPE",),
+        lambda call: (
+            call.is_returned("output")
+            and sum(each - 1 for each in call.shapes["input1"]) == sum(each - 1 for each in call.shapes["output"])
+        ),
+    ):
+        call.refuse(
+            "Vela merges it with the operator that gives its input, and then never writes that result of the graph"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_batch(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    kernel = call.given["kernel"]
+    stride = call.given["stride"]
+    if call.meets(_avg_pool2d__is_split) is False:
+        return
+    if N == 1:
+        return
+    if call.meets(_avg_pool2d__is_split) is True and N != 1:
+        call.refuse(
+            f"it has the window {show(kernel)}, the strides {show(stride)}, padding and a batch of {N}, "
+            "and Vela writes past the end of its result"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _avg_pool2d_miscompiled_output(call: DeviceCall) -> None:
+    if call.meets(_avg_pool2d__is_split) is False:
+        return
+    if call.is_reshaped("output") or not call.followed_by("output", ("CONCAT", "PAD")):
+        return
+    if (
+        call.meets(_avg_pool2d__is_split) is True
+        and (not call.is_reshaped("output"))
+        and call.followed_by("output", ("CONCAT", "PAD"))
+    ):
+        call.refuse("its output is a part of a larger tensor, and Vela puts that part at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_dilation(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    y = smaller(KH - 1, 1) * dilation_y
+    x = smaller(KW - 1, 1) * dilation_x
+    if (
+        larger(dilation_y, dilation_x) <= 2
+        or (
+            y <= IH
+            and x <= IW
+            and (
+                not call.preceded_by(
+                    "input",
+                    ("PAD",),
+                    lambda call: (
+                        not (
+                            call.meets(_pad__is_padding) is False
+                            or length(call.shapes["input1"]) != 4
+                            or (at(call.shapes["input1"], 1) >= y and at(call.shapes["input1"], 2) >= x)
+                        )
+                    ),
+                )
+            )
+        )
+    ) and (
+        larger(stride_y, stride_x) <= 3
+        or larger(y, x) <= 1
+        or (
+            sum(pad) == 0
+            and (not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False))
+        )
+    ):
+        return
+    if (
+        larger(dilation_y, dilation_x) > 2
+        and (
+            y > IH
+            or x > IW
+            or call.preceded_by(
+                "input",
+                ("PAD",),
+                lambda call: (
+                    call.meets(_pad__is_padding) is True
+                    and length(call.shapes["input1"]) == 4
+                    and (at(call.shapes["input1"], 1) < y or at(call.shapes["input1"], 2) < x)
+                ),
+            )
+        )
+        or (
+            larger(stride_y, stride_x) > 3
+            and larger(y, x) > 1
+            and (
+                sum(pad) != 0 or call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True)
+            )
+        )
+    ):
+        call.refuse(
+            f"it is padded, with the dilations {show(dilation)} and the strides {show(stride)}, and "
+            "Vela may split off a part that reads no input at all"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _depthwise_conv2d_miscompiled_dilation(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    KH, KW, _, _ = spread(call.shapes["weight"], 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    y = smaller(KH - 1, 1) * dilation_y
+    x = smaller(KW - 1, 1) * dilation_x
+    if (
+        larger(dilation_y, dilation_x) <= 2
+        or (
+            y <= IH
+            and x <= IW
+            and (
+                not call.preceded_by(
+                    "input",
+                    ("PAD",),
+                    lambda call: (
+                        not (
+                            call.meets(_pad__is_padding) is False
+                            or length(call.shapes["input1"]) != 4
+                            or (at(call.shapes["input1"], 1) >= y and at(call.shapes["input1"], 2) >= x)
+                        )
+                    ),
+                )
+            )
+        )
+    ) and (
+        larger(stride_y, stride_x) <= 3
+        or larger(y, x) <= 1
+        or (
+            sum(pad) == 0
+            and (not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False))
+        )
+    ):
+        return
+    if (
+        larger(dilation_y, dilation_x) > 2
+        and (
+            y > IH
+            or x > IW
+            or call.preceded_by(
+                "input",
+                ("PAD",),
+                lambda call: (
+                    call.meets(_pad__is_padding) is True
+                    and length(call.shapes["input1"]) == 4
+                    and (at(call.shapes["input1"], 1) < y or at(call.shapes["input1"], 2) < x)
+                ),
+            )
+        )
+        or (
+            larger(stride_y, stride_x) > 3
+            and larger(y, x) > 1
+            and (
+                sum(pad) != 0 or call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True)
+            )
+        )
+    ):
+        call.refuse(
+            f"it is padded, with the dilations {show(dilation)} and the strides {show(stride)}, and "
+            "Vela may split off a part that reads no input at all"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_state(call: DeviceCall) -> None:
+    name = call.given["name"]
+    if False:
+        return
+    if True:
+        call.refuse(f"Vela takes the variable {name} for a constant, so its state is lost")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_rank(call: DeviceCall) -> None:
+    if call.is_reshaped("output") or not call.followed_by(
+        "output",
+        ("RESHAPE",),
+        lambda call: (
+            not (
+                call.is_returned("output")
+                or smaller(length(call.shapes["input1"]), length(call.shapes["output"])) > 4
+                or larger(length(call.shapes["input1"]), length(call.shapes["output"])) <= 4
+            )
+        ),
+    ):
+        return
+    if not call.is_reshaped("output") and call.followed_by(
+        "output",
+        ("RESHAPE",),
+        lambda call: (
+            not call.is_returned("output")
+            and smaller(length(call.shapes["input1"]), length(call.shapes["output"])) <= 4
+            and (larger(length(call.shapes["input1"]), length(call.shapes["output"])) > 4)
+        ),
+    ):
+        call.refuse("Vela hands it to the operator beyond the RESHAPE that follows, which takes it at the wrong rank")
+    else:
         call.leave_undecided()
 
 
@@ -260,6 +1946,7 @@ DEVICE = DeviceTable(
     operators=None,
     prefer="speed",
     passthrough=False,
+    tied_weights=False,
     limits=(
         LimitTable(
             "channels",
@@ -268,6 +1955,42 @@ DEVICE = DeviceTable(
             "illegal",
             "The input has at most 65,536 channels.",
             "Split the channels, or reduce them in an earlier layer.",
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("CONV2D",),
+            _conv2d_miscompiled_padding,
+            "illegal",
+            "A padded convolution or pool that Vela splits into several does not read a SLICE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("DEPTHWISE_CONV2D",),
+            _depthwise_conv2d_miscompiled_padding,
+            "illegal",
+            "A padded convolution or pool that Vela splits into several does not read a SLICE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("AVG_POOL2D",),
+            _avg_pool2d_miscompiled_padding,
+            "illegal",
+            "A padded convolution or pool that Vela splits into several does not read a SLICE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-padding",
+            ("MAX_POOL2D",),
+            _max_pool2d_miscompiled_padding,
+            "illegal",
+            "A padded convolution or pool that Vela splits into several does not read a SLICE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "undefined",
@@ -300,6 +2023,7 @@ DEVICE = DeviceTable(
             "illegal",
             "Its input is not just an unsigned 16-bit tensor that a RESCALE has made signed.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart.",
+            separable=True,
         ),
         LimitTable(
             "cropped-output",
@@ -310,12 +2034,22 @@ DEVICE = DeviceTable(
             "Leave the output whole, and crop it with SLICE.",
         ),
         LimitTable(
+            "miscompiled-input",
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_miscompiled_input,
+            "illegal",
+            "It does not read a SLICE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "widened-input",
             ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"),
             _widened_input,
             "illegal",
             "An int16 input is not just an int8 tensor that a RESCALE has widened.",
             "Convolve the int8 tensor itself, with its zero point.",
+            separable=True,
         ),
         LimitTable(
             "narrowing",
@@ -325,6 +2059,71 @@ DEVICE = DeviceTable(
             "What narrows 48 bits at a scale of 1 is not used only by a unary operator, a CONV3D or a "
             "TRANSPOSE_CONV2D.",
             "Make the RESCALE per-channel, which keeps the two apart.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-clamp",
+            ("RESCALE",),
+            _miscompiled_clamp,
+            "illegal",
+            "A RESCALE whose results pass the range of its input's type is not one that Vela fuses into"
+            " the operator before it.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-multiplier",
+            ("RESCALE",),
+            _miscompiled_multiplier,
+            "illegal",
+            "A 32-bit multiplier does not follow a RESCALE that only narrows 48 bits.",
+            "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-between-joins",
+            ("RESCALE",),
+            _miscompiled_between_joins,
+            "illegal",
+            "It does not stand between two operators that join tensors, such as CONCAT and PAD.",
+            "Put a copy before or after it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-reshaped",
+            ("RESCALE",),
+            _miscompiled_reshaped,
+            "illegal",
+            "Its result is not reshaped for several elementwise operands.",
+            "RESHAPE before the RESCALE.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-rounding",
+            ("RESCALE",),
+            _miscompiled_rounding,
+            "warning",
+            "A power of two that rounds twice does not follow a RESIZE.",
+            "Round once, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-unsigned-input",
+            ("RESCALE",),
+            _miscompiled_unsigned_input,
+            "illegal",
+            "The input of a RESCALE with unsigned values does not come from a SLICE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-unsigned-output",
+            ("RESCALE",),
+            _miscompiled_unsigned_output,
+            "illegal",
+            "The output of a RESCALE with unsigned values does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "before-rescale",
@@ -333,6 +2132,162 @@ DEVICE = DeviceTable(
             "illegal",
             "Booleans are not cast and then rescaled for each channel, with a scale of 1 for the first.",
             "Use MUL for the scales of the channels.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-wrapping",
+            ("CAST",),
+            _miscompiled_wrapping,
+            "illegal",
+            "A CAST that narrows, and may wrap, has no neighbour that Vela fuses into it.",
+            "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "input-buffer",
+            ("CONV2D",),
+            _input_buffer,
+            "illegal",
+            "A large window over many int16 channels fits the input buffer, whatever the number of MACs.",
+            "Add a row or a column of zeros to the kernel, so that its number of taps is 2, 3 or 4 more"
+            " than a multiple of 5.",
+        ),
+        LimitTable(
+            "multiplier-alone",
+            ("DEPTHWISE_CONV2D",),
+            _multiplier_alone,
+            "illegal",
+            "With several channels and a multiplier above 1, the result does not go straight to a CONCAT or a PAD.",
+            "Put a copy before the CONCAT or PAD. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-chain",
+            ("TABLE",),
+            _miscompiled_chain,
+            "illegal",
+            "A 16-bit table does not lead through a few elementwise operators to another table.",
+            "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-twice",
+            ("CLAMP", "TABLE"),
+            _miscompiled_twice,
+            "illegal",
+            "A TABLE or a CLAMP does not lead through a TRANSPOSE or a REVERSE to another.",
+            "Move the TRANSPOSE or the REVERSE before both.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("ABS", "BITWISE_NOT", "CLZ", "LOGICAL_NOT"),
+            _abs_miscompiled_output,
+            "illegal",
+            "One that Vela chains to the operator before it does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input",
+            ("REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN"),
+            _reduce_all_miscompiled_input,
+            "illegal",
+            "One that has a batch, follows a RESHAPE, or does not run along the height or the width, "
+            "does not read a SLICE.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN"),
+            _reduce_all_miscompiled_output,
+            "illegal",
+            "One that has a batch, follows a RESHAPE, or does not run along the height or the width, "
+            "does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input",
+            ("ARGMAX",),
+            _argmax_miscompiled_input,
+            "illegal",
+            "One that runs along the last axis but one does not read a SLICE, unless both have the rank 3.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-storage",
+            ("ARGMAX", "REDUCE_MAX", "REDUCE_MIN"),
+            _miscompiled_storage,
+            "illegal",
+            "One that runs along the last axis does not follow a REDUCE_SUM along another, or a "
+            "TRANSPOSE to one channel.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-result",
+            ("TRANSPOSE",),
+            _miscompiled_result,
+            "illegal",
+            "Its input is not a result of the graph that comes from a TRANSPOSE, or from a RESHAPE of "
+            "only axes of size 1.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-batch",
+            ("AVG_POOL2D",),
+            _miscompiled_batch,
+            "illegal",
+            "A padded average with a stride above 3 or a window above 8 has a batch of 1.",
+            "SLICE the batch, and pool each image.",
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("AVG_POOL2D",),
+            _avg_pool2d_miscompiled_output,
+            "illegal",
+            "A padded average with a stride above 3 or a window above 8 does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-dilation",
+            ("CONV2D",),
+            _conv2d_miscompiled_dilation,
+            "illegal",
+            "A padded and dilated convolution has strides of at most 3, and an input no smaller than "
+            "any dilation above 2. A PAD of zeros before it counts as its padding.",
+            "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-dilation",
+            ("DEPTHWISE_CONV2D",),
+            _depthwise_conv2d_miscompiled_dilation,
+            "illegal",
+            "A padded and dilated convolution has strides of at most 3, and an input no smaller than "
+            "any dilation above 2. A PAD of zeros before it counts as its padding.",
+            "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-state",
+            ("VARIABLE_READ", "VARIABLE_WRITE"),
+            _miscompiled_state,
+            "illegal",
+            "There is no variable.",
+            "Make the state an input and an output of the graph.",
+        ),
+        LimitTable(
+            "miscompiled-rank",
+            ("SLICE",),
+            _miscompiled_rank,
+            "illegal",
+            "No RESHAPE after it only adds or drops leading axes of size 1, to or from a rank above 4.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
     ),
 )

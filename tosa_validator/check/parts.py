@@ -94,7 +94,9 @@ def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> 
         return _judged_graph(content, device, options)
     still_open = open_inputs(content, options.signature)
     shapes = {name: shape for name, shape in options.default_shapes.items() if name in still_open}
-    abilities = Abilities(device.trials(), device.prefers_speed, options.exact) if device.name else Abilities()
+    abilities = Abilities()
+    if device.name:
+        abilities = Abilities(device.trials(), device.too_close(), device.prefers_speed, options.exact)
     shapes |= options.input_shapes
     mapped = map_model(content, device.target, shapes, options.rounding, options.signature, abilities)
     is_named = device.name is not None

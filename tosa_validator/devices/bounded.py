@@ -5,10 +5,10 @@ to bound is how often a loop runs, how long a list a function is given, and how 
 """
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
-from tosa_language.expressions import HELPERS
+from tosa_language.expressions import HELPERS, names_in
 from tosa_rules import language
 from tosa_rules.device_tables import DeviceCall
 from tosa_validator.devices.inspection import InspectedCall
@@ -16,9 +16,11 @@ from tosa_validator.devices.inspection import InspectedCall
 _MOST_BITS = 128
 # A step is about the time that one part of an expression takes. Looking at a neighbour takes this many.
 _STEPS_OF_A_NEIGHBOUR = 200
+_NEIGHBOUR_QUESTIONS = ("followed_by", "preceded_by", "only_read_by", "also_read_by", "is_shared", "is_reshaped")
 
 
-def bounded_function(body: Sequence[str]) -> Callable[[DeviceCall], None]:
+def bounded_function(body: Sequence[str], conditions: Mapping[str, object]) -> Callable[[DeviceCall], Any]:
+    """`conditions` are the functions of the named conditions that the body may call."""
     tree = ast.parse("\n".join(body))
     steps = _steps(tree)
     lines = [f"call.spend({steps})", *ast.unparse(_Bounder().visit(tree)).splitlines()]
@@ -26,8 +28,9 @@ def bounded_function(body: Sequence[str]) -> Callable[[DeviceCall], None]:
     names |= {"__builtins__": {}, "all": all, "any": any, "sum": sum, "size": _size, "replaced": _replaced}
     # A file's own names start with a letter, so they cannot hide these.
     names |= {"_number": _number, "_places": _places, "_counted": _counted, "_read": _read}
+    names |= {name: conditions[name] for name in names_in(body) if name in conditions}
     exec("def _check(call):\n" + "".join(f"    {line}\n" for line in lines), names)
-    check: Callable[[DeviceCall], None] = names["_check"]
+    check: Callable[[DeviceCall], Any] = names["_check"]
     return check
 
 
@@ -36,7 +39,7 @@ def _steps(tree: ast.AST) -> int:
 
 
 def _finds_a_neighbour(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute) and node.attr in ("followed_by", "preceded_by")
+    return isinstance(node, ast.Attribute) and node.attr in _NEIGHBOUR_QUESTIONS
 
 
 def _applied(function: str, *arguments: ast.expr) -> ast.expr:

@@ -6,7 +6,8 @@ from tosa_rules import operator_names
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
 from tosa_validator.core.rules import Limit
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.limits import DescribedLimit, PassthroughLimit
+from tosa_validator.devices.graph_limits import PassthroughLimit, TiedWeightsLimit
+from tosa_validator.devices.limits import DescribedLimit
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS
 
 # The name of the limit that refuses an operator altogether.
@@ -28,8 +29,9 @@ def described(table: DeviceTable, base: Device, file: str | None = None) -> Devi
     for name in operator_names(base.target.version):
         if name not in offered:
             limits.append(DescribedLimit(table.name, name, _absence(table.name, name), None))
-    if not table.passthrough or any(isinstance(each, PassthroughLimit) for each in base.limits):
-        limits.append(PassthroughLimit(table.name))
+    for kind, is_allowed in (PassthroughLimit, table.passthrough), (TiedWeightsLimit, table.tied_weights):
+        if not is_allowed or any(isinstance(each, kind) for each in base.limits):
+            limits.append(kind(table.name))
     prefers_speed = base.prefers_speed if table.prefer is None else table.prefer == "speed"
     return Device(base.target, table.name, limits, prefers_speed=prefers_speed, file=file, accelerator=base.accelerator)
 

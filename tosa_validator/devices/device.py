@@ -7,7 +7,9 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.core.rules import Fault, Limit, Rule
-from tosa_validator.graph.nodes import Graph, Node, Tensor
+from tosa_validator.devices.inspection import Inspection
+from tosa_validator.devices.limits import is_separable
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 
 class Device:
@@ -58,10 +60,17 @@ class Device:
         return self._by_operator.get(operator, ())
 
     def trials(self) -> Callable[[Sequence[Node]], bool]:
-        """Says whether it takes some nodes. A model may try many forms, so they share one budget of work."""
-        from tosa_validator.devices.inspection import Inspection
+        """Says whether it takes some nodes, once they are kept apart where a separable limit asks for that.
 
-        return Inspection(self.target, self._by_operator).takes
+        A model may try many forms, so they share one budget of work.
+        """
+        limits = {name: [each for each in own if not is_separable(each)] for name, own in self._by_operator.items()}
+        return Inspection(self.target, limits).takes
+
+    def too_close(self) -> Callable[[Region, Iterable[Node]], dict[Node, set[str]]]:
+        """Gives the ids of the separable limits that some nodes of a region break."""
+        limits = {name: own for name, own in self._by_operator.items() if any(map(is_separable, own))}
+        return Inspection(self.target, limits).too_close
 
     def objections(self, node: Node, open_operands: Container[Tensor]) -> list[Fault]:
         """What its description has against a node, whatever its neighbours are and its `open_operands` come from."""
@@ -73,8 +82,6 @@ class Device:
         """At most one finding for each limit and operator. Operators that have failed already may be malformed."""
         if not self.limits:
             return []
-        from tosa_validator.devices.inspection import Inspection
-
         errors = [each for each in earlier if each.severity == "error"]
         failed = {key_of(each.location) for each in errors if each.location}
         # What TOSA's rules had to leave open, the limits do too, and that needs saying only once.

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import inf
 
 from tosa_rules import Target
-from tosa_rules.device_tables import DeviceCall
+from tosa_rules.device_tables import DeviceCall, Operators, Test
 from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Key, Location, key_of
 from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices import rules
-from tosa_validator.devices.limits import DescribedLimit, FunctionLimit, PassthroughLimit
+from tosa_validator.devices.graph_limits import GraphLimit
+from tosa_validator.devices.limits import DescribedLimit, FunctionLimit, is_separable
 from tosa_validator.devices.neighbours import LeftOpen, Neighbours
 from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.context import Context
@@ -53,7 +54,7 @@ class Inspection:
 
     def of_graph(self, graph: Graph, skipped: Container[Key]) -> Iterator[tuple[Fault, Location]]:
         for limit in self._limits.get(None, ()):
-            if isinstance(limit, PassthroughLimit):
+            if isinstance(limit, GraphLimit):
                 yield from limit.faults(graph)
         declared = [node for node in graph.variables if node.origin and node.origin.index is not None]
         for scope, region in (0, Region("", [], declared, [])), *enumerate(regions_within(graph.entries)):
@@ -72,6 +73,14 @@ class Inspection:
         self.neighbours = Neighbours(Region("", [], list(nodes), []))
         self._asked_about.clear()  # A mapping may change a node between its trials.
         return all(fault.rule.kind == "warning" for node in nodes for fault in self._faults(node))
+
+    def too_close(self, region: Region, nodes: Iterable[Node]) -> dict[Node, set[str]]:
+        """The separable limits that each of some nodes of a region breaks, for those that break any."""
+        self.neighbours = Neighbours(region)
+        self._asked_about.clear()
+        separable = {each.rule.id for each in chain(*self._limits.values()) if is_separable(each)}
+        broken = ((node, separable.intersection(fault.rule.id for fault in self._own_faults(node))) for node in nodes)
+        return {node: ids for node, ids in broken if ids}
 
     def _faults(self, node: Node) -> Iterator[Fault]:
         yield from self._own_faults(node)
@@ -175,7 +184,7 @@ def _undecided(limit: DescribedLimit, reason: str) -> Fault:
 class InspectedCall(NodeCall, DeviceCall):
     """An expression that fails is not to blame once a limit `has_refused`, or if a node it `consulted` is illegal."""
 
-    __slots__ = ("_inspection", "consulted", "has_refused", "detail", "is_undecided")
+    __slots__ = ("_inspection", "consulted", "has_refused", "detail", "is_undecided", "_outcomes")
 
     def __init__(self, inspection: Inspection, outline: Outline, node: Node) -> None:
         super().__init__(inspection.context, outline, outline.shapes_of(node), node)
@@ -185,6 +194,7 @@ class InspectedCall(NodeCall, DeviceCall):
         self.has_refused = False
         self.detail: str | None = None
         self.is_undecided = False
+        self._outcomes: dict[Callable[[DeviceCall], bool | None], bool | None] = {}
 
     def _tensor(self, name: str) -> Tensor:
         return self._operands[self._outline.place_of[name]]
@@ -216,17 +226,41 @@ class InspectedCall(NodeCall, DeviceCall):
     def is_returned(self, output: str) -> bool:
         return self._tensor(output) in self._inspection.around().results
 
-    def followed_by(self, output: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
-        return self._is(self._inspection.around().after(self._tensor(output), operator), meets)
+    def meets(self, condition: Callable[[DeviceCall], bool | None]) -> bool | None:
+        if condition not in self._outcomes:
+            self._outcomes[condition] = condition(self)
+        return self._outcomes[condition]
 
-    def preceded_by(self, input: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
-        return self._is(self._inspection.around().before(self._tensor(input), operator), meets)
+    def followed_by(self, output: str, operators: Operators, test: Test | None = None, past: Operators = ()) -> bool:
+        return self._passes(self._inspection.around().find(self._tensor(output), True, operators, past), test)
 
-    def _is(self, node: Node | None, meets: Callable[[DeviceCall], object] | None) -> bool:
-        if node is None or meets is None:
+    def preceded_by(self, input: str, operators: Operators, test: Test | None = None, past: Operators = ()) -> bool:
+        around = self._inspection.around()
+        start, stop = next(place for argument, *place in self._outline.places if argument.name == input)
+        self.spend(stop - start)
+        return any(self._passes(around.find(x, False, operators, past), test) for x in self._operands[start:stop])
+
+    def only_read_by(self, output: str, operators: Operators) -> bool:
+        return self._inspection.around().readers(self._tensor(output)) <= set(operators)
+
+    def also_read_by(self, input: str, operators: Operators) -> bool:
+        others = self._inspection.around().other_readers(self._tensor(input), self.consulted[0])
+        return not others.isdisjoint(operators)
+
+    def is_shared(self, tensor: str) -> bool:
+        return self._inspection.around().is_shared(self._tensor(tensor), self._is_output(tensor))
+
+    def is_reshaped(self, tensor: str) -> bool:
+        return self._inspection.around().is_reshaped(self._tensor(tensor), self._is_output(tensor))
+
+    def _is_output(self, name: str) -> bool:
+        return self._outline.place_of[name] >= len(self.consulted[0].inputs)
+
+    def _passes(self, node: Node | None, test: Test | None) -> bool:
+        if node is None or test is None:
             return node is not None
         call = self._inspection.neighbour(node)
         self.consulted.append(node)
         if call is None:
             raise ValueError(f"the {node.op} next to it is malformed")
-        return bool(meets(call))
+        return bool(test(call))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from tosa_rules.device_tables import LimitTable
 from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import Fault, Limit, Rule
-from tosa_validator.graph.nodes import Graph, Node
+from tosa_validator.graph.nodes import Node
 
 
 class FunctionLimit(Limit):
@@ -30,18 +28,8 @@ class DescribedLimit(Limit):
         self.rule = Rule(rule_id, table.kind, table.meaning, table.hint, acceptable=True)
 
 
-class PassthroughLimit(Limit):
-    """The graph returns none of its inputs as it is. No operator is there for a limit in the language to be about."""
-
-    def __init__(self, device: str) -> None:
-        meaning, hint = "No input of the graph is also one of its results.", "Pass it through an IDENTITY."
-        self.rule = Rule(f"{id_prefix(device)}.graph.passthrough", "illegal", meaning, hint, acceptable=True)
-
-    def faults(self, graph: Graph) -> Iterator[tuple[Fault, Location]]:
-        fault = Fault(self.rule, "the graph returns this input as it is")
-        for scope, entry in enumerate(graph.entries):
-            inputs = set(entry.inputs)
-            yield from ((fault, Location(tensor=each.name, scope=scope)) for each in entry.outputs if each in inputs)
+def is_separable(limit: Limit) -> bool:
+    return isinstance(limit, DescribedLimit) and limit.table.separable
 
 
 def id_prefix(device: str) -> str:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Container, Iterator
 from functools import cached_property
+from itertools import dropwhile
 
 from tosa_validator.graph.nodes import Node, Region, Tensor
 
 # These move no data, and a compiler removes them, so a limit looks past them unless it asks for them.
 _RELABELLING = ("IDENTITY", "RESHAPE")
-_LONGEST_RUN = 32
+_MOST_RELABELLINGS = 32
+# How many of the operators that a limit names as `past` it looks beyond.
+_MOST_PASSED = 10
 
 
 class LeftOpen(Exception):
@@ -18,6 +23,7 @@ class LeftOpen(Exception):
 class Neighbours:
     def __init__(self, region: Region) -> None:
         self._region = region
+        self._counts: dict[Tensor, Counter[str | None]] = {}
 
     @cached_property
     def results(self) -> set[Tensor]:
@@ -28,27 +34,71 @@ class Neighbours:
         return {tensor: node for node in self._region.nodes for tensor in node.outputs}
 
     @cached_property
-    def _only_readers(self) -> dict[Tensor, Node | None]:
-        readers: dict[Tensor, Node | None] = dict.fromkeys(self._region.outputs)
+    def _uses(self) -> dict[Tensor, list[Node | None]]:
+        """The readers of each tensor, once for each operand that it is. None stands for being a result."""
+        uses: dict[Tensor, list[Node | None]] = {tensor: [None] for tensor in self._region.outputs}
         for node in self._region.nodes:
             for tensor in node.inputs:
-                readers[tensor] = None if tensor in readers else node
-        return readers
+                uses.setdefault(tensor, []).append(node)
+        return uses
 
-    def before(self, tensor: Tensor, operator: str) -> Node | None:
-        """The node that computes the tensor, if it is of that operator."""
-        for _ in range(_LONGEST_RUN):
-            node = self.writers.get(tensor)
-            if node is None or node.op == operator or node.op not in _RELABELLING:
-                return node if node and node.op == operator else None
-            tensor = node.inputs[0]
+    def only_reader(self, tensor: Tensor) -> Node | None:
+        uses = self._uses.get(tensor, ())
+        return uses[0] if len(uses) == 1 else None
+
+    def find(self, tensor: Tensor, forward: bool, operators: Container[str], past: Container[str] = ()) -> Node | None:
+        """The node that computes the tensor, or `forward`, that alone uses it, if it is of one of the operators."""
+        passed = 0
+        for _ in range(_MOST_RELABELLINGS + _MOST_PASSED):
+            node = self.only_reader(tensor) if forward else self.writers.get(tensor)
+            if node is None or node.op in operators:
+                return node
+            onward = node.outputs if forward else node.inputs
+            if node.op not in _RELABELLING:
+                passed += 1
+                if node.op not in past or passed > _MOST_PASSED:
+                    return None
+            if not onward:
+                return None
+            tensor = onward[0]
         raise LeftOpen
 
-    def after(self, tensor: Tensor, operator: str) -> Node | None:
-        """The node that alone uses the tensor, if it is of that operator."""
-        for _ in range(_LONGEST_RUN):
-            node = self._only_readers.get(tensor)
-            if node is None or node.op == operator or node.op not in _RELABELLING:
-                return node if node and node.op == operator else None
-            tensor = node.outputs[0]
+    def _views(self, tensor: Tensor, forward: bool) -> Iterator[Tensor]:
+        """The tensor, and then each relabelling of it on the way to its neighbour."""
+        for _ in range(_MOST_RELABELLINGS):
+            yield tensor
+            node = self.only_reader(tensor) if forward else self.writers.get(tensor)
+            if node is None or node.op not in _RELABELLING or not (node.inputs and node.outputs):
+                return
+            tensor = node.outputs[0] if forward else node.inputs[0]
         raise LeftOpen
+
+    def is_shared(self, tensor: Tensor, forward: bool) -> bool:
+        return any(view in self._uses and not self.only_reader(view) for view in self._views(tensor, forward))
+
+    def is_reshaped(self, tensor: Tensor, forward: bool) -> bool:
+        *_, farthest = self._views(tensor, forward)
+        return _without_leading_ones(farthest) != _without_leading_ones(tensor)
+
+    def readers(self, tensor: Tensor) -> set[str | None]:
+        """The operators that use a tensor once it has been relabelled, with None if it is a result."""
+        *_, farthest = self._views(tensor, forward=True)
+        return set(self._operators_using(farthest))
+
+    def other_readers(self, tensor: Tensor, reader: Node) -> set[str | None]:
+        """The operators that use a reader's operand, or what was relabelled to give it, and do not lead to it."""
+        found: set[str | None] = set()
+        for view in self._views(tensor, forward=False):
+            found.update(self._operators_using(view) - Counter([reader.op]))
+            reader = self.writers.get(view, reader)
+        return found
+
+    def _operators_using(self, tensor: Tensor) -> Counter[str | None]:
+        """Kept, since each of a tensor's many readers may ask."""
+        if tensor not in self._counts:
+            self._counts[tensor] = Counter(node.op if node else None for node in self._uses.get(tensor, ()))
+        return self._counts[tensor]
+
+
+def _without_leading_ones(tensor: Tensor) -> list[int]:
+    return list(dropwhile(lambda size: size == 1, tensor.shape))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
 from tosa_rules import Target
-from tosa_rules.device_tables import DeviceCall
+from tosa_rules.device_tables import DeviceCall, Operators, Test
 from tosa_validator.core.findings import Location, key_of
 from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices.inspection import InspectedCall, Inspection
@@ -79,10 +79,25 @@ class _GuessingCall(InspectedCall):
     def is_returned(self, output: str) -> bool:
         return self._guess()
 
-    def followed_by(self, output: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
+    def meets(self, condition: Callable[[DeviceCall], bool | None]) -> bool | None:
+        return condition(self)
+
+    def followed_by(self, output: str, operators: Operators, test: Test | None = None, past: Operators = ()) -> bool:
         return self._guess()
 
-    def preceded_by(self, input: str, operator: str, meets: Callable[[DeviceCall], object] | None = None) -> bool:
+    def preceded_by(self, input: str, operators: Operators, test: Test | None = None, past: Operators = ()) -> bool:
+        return self._guess()
+
+    def only_read_by(self, output: str, operators: Operators) -> bool:
+        return self._guess()
+
+    def also_read_by(self, input: str, operators: Operators) -> bool:
+        return self._guess()
+
+    def is_shared(self, tensor: str) -> bool:
+        return self._guess()
+
+    def is_reshaped(self, tensor: str) -> bool:
         return self._guess()
 
     def _guess(self) -> bool:

@@ -38,16 +38,24 @@ def _compiled(name: str, data: bytes, base_named: Callable[[str], Device]) -> De
         base = base_named(file.target)
     except UsageError as error:
         raise SpecError(f"{path}: `target`: {error}") from None
+    compiled = compile_device(file, _vocabulary(base.target.version))
+    conditions: dict[str, object] = {}
+    for function, body in compiled.conditions.items():
+        conditions[function] = bounded_function(body, conditions)
     limits = []
-    for code in compile_device(file, _vocabulary(base.target.version)):
+    for code in compiled.limits:
         each = code.constraint
         for name in code.operators:
             if any(limit.rule.id.endswith(f".{name}.{each.name}") for limit in base.limits_of(name)):
                 raise SpecError(f"{each.place}: {base} has a limit of that name for {name}, so choose another")
-        check = bounded_function(code.body)
-        limits.append(LimitTable(each.name, tuple(code.operators), check, each.kind, each.meaning, each.hint))
+        check = bounded_function(code.body, conditions)
+        limits.append(
+            LimitTable(each.name, tuple(code.operators), check, each.kind, each.meaning, each.hint, each.separable)
+        )
     operators = None if file.operators is None else tuple(file.operators)
-    table = DeviceTable(file.name, file.target, operators, file.prefer, file.passthrough, tuple(limits))
+    table = DeviceTable(
+        file.name, file.target, operators, file.prefer, file.passthrough, file.tied_weights, tuple(limits)
+    )
     return described(table, base, str(path))
 
 

@@ -70,13 +70,13 @@ def map_model(
     if not g.device.is_plain:
         from tosa_validator.mapping.device_forms.chains import tabulate_chains
         from tosa_validator.mapping.device_forms.edges import absorb_edges
-        from tosa_validator.mapping.device_forms.separating import separate_rescales
+        from tosa_validator.mapping.device_forms.separating import separate
 
         for region in regions_within(entries):
             tabulate_chains(g, region, context.read_elsewhere)
             if g.device.fast:
                 absorb_edges(g, region, context.read_elsewhere)
-            separate_rescales(g, region)
+            separate(g, region)
     # A subgraph that is called twice would say everything twice.
     findings = list(dict.fromkeys(findings + g.findings))
     assumptions = list(dict.fromkeys(g.assumptions))

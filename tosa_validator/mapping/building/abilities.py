@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from tosa_validator.graph.nodes import Node
+from tosa_validator.graph.nodes import Node, Region
 
 # An accelerator takes a longer stride one window at a time.
 LONGEST_QUICK_STRIDE = 3
@@ -13,16 +13,24 @@ LONGEST_QUICK_STRIDE = 3
 class Abilities:
     """`takes` says whether no limit of the device refuses some nodes. A plain target has none.
 
+    It leaves out the separable limits, since nodes can be kept apart afterwards. `too_close` gives the ids of those
+    that some nodes of a region break.
+
     A device that is `fast` gets the forms that cost an accelerator least, even if they need more of its target.
     With `close`, those may differ from TFLite by a few steps.
     """
 
-    __slots__ = ("takes", "fast", "close", "is_plain")
+    __slots__ = ("takes", "too_close", "fast", "close", "is_plain")
 
     def __init__(
-        self, takes: Callable[[Sequence[Node]], bool] | None = None, fast: bool = False, exact: bool = False
+        self,
+        takes: Callable[[Sequence[Node]], bool] | None = None,
+        too_close: Callable[[Region, Iterable[Node]], dict[Node, set[str]]] = lambda region, nodes: {},
+        fast: bool = False,
+        exact: bool = False,
     ) -> None:
         self.takes = takes or (lambda _: True)
+        self.too_close = too_close
         self.fast = fast
         self.close = fast and not exact
         self.is_plain = takes is None and not fast

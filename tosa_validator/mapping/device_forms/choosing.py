@@ -26,12 +26,13 @@ CLOSE: dict[str, tuple[int, tuple[str, ...]]] = {
     "SUB": (1, ("arithmetic.int16_sum_in_one_step",)),
     "TANH": (5, ("activations.sigmoid_by_table",)),
 }
-# Exact, and cheaper than the usual form.
+# Exact, and cheaper than the usual form or safer for a compiler.
 CHEAPER: dict[str, tuple[str, ...]] = {
     "ABS": ("arithmetic.absolute",),
     "ADD": ("arithmetic.sum_in_one_step",),
     "CONV_2D": ("filters.with_short_dilations", "filters.over_patches"),
     "DEPTHWISE_CONV_2D": ("filters.with_short_dilations",),
+    "FULLY_CONNECTED": ("matrix.with_bias_apart",),
     "LEAKY_RELU": ("activations.leaky_relu_by_maximum", "activations.leaky_relu_by_halves"),
     "MAXIMUM": ("arithmetic.extreme",),
     "MEAN": ("reductions.by_convolution",),
@@ -52,7 +53,7 @@ INSTEAD: dict[str, tuple[str, ...]] = {
     "ARG_MAX": ("reductions.search_in_rows",),
     "ARG_MIN": ("reductions.search_in_rows",),
     "AVERAGE_POOL_2D": ("windows.with_shorter_strides", "windows.average_by_convolution"),
-    "CONV_2D": ("windows.with_shorter_strides", "filters.undilated"),
+    "CONV_2D": ("windows.with_shorter_strides", "filters.with_spare_taps", "filters.undilated"),
     "DEPTHWISE_CONV_2D": ("windows.with_shorter_strides", "filters.undilated", "filters.with_repeated_channels"),
     "FULLY_CONNECTED": ("matrix.by_matmul",),
     "MAX_POOL_2D": ("windows.with_shorter_strides",),

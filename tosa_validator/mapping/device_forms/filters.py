@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import prod
 
 from tosa_validator.graph.nodes import Tensor
@@ -22,6 +23,7 @@ _MOST_GROWTH = 64
 _MANY_WINDOWS = 16
 # The weights that repeat channels grow with the square of their number.
 _MOST_REPEATED = 256
+_SPARE_TAPS = (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2)
 
 
 def with_short_dilations(op: Call, g: Builder) -> Tensor | None:
@@ -45,6 +47,20 @@ def _with_dilations(op: Call, g: Builder, kept: list[int]) -> Tensor | None:
     if spread.data is None:
         return None
     return map_changed(op, g, {1: spread}, dict(zip(_DILATIONS, kept, strict=True)))
+
+
+def with_spare_taps(op: Call, g: Builder) -> Tensor | None:
+    """Adds a few rows or columns of zero weights, since a compiler picks its method by the number of taps."""
+    x, weight = op.operands(2)
+    window = window_of(op, x, weight)
+
+    def form(spare: tuple[int, int]) -> Tensor | None:
+        weights = g.pad(weight.value, [(0, 0), (0, spare[0]), (0, spare[1]), (0, 0)], _zero(weight))
+        edges = [(window.pad[2 * at], window.pad[2 * at + 1] + spare[at] * window.dilation[at]) for at in range(2)]
+        image = g.pad(window.crop(g, x.value), [(0, 0), *edges, (0, 0)], x.zero_point)
+        return map_changed(op, g, {0: image, 1: weights}, {"padding": "VALID"}) if weights.data else None
+
+    return g.first_taken(partial(form, spare) for spare in _SPARE_TAPS) if weight.is_constant else None
 
 
 def over_patches(op: Call, g: Builder) -> Tensor | None:

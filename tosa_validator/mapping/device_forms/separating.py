@@ -1,44 +1,143 @@
-"""Keeps a RESCALE of scale 1 apart from a neighbour, where a device refuses the two together.
+"""Keeps an operator apart from its neighbour, where a device's compiler would join the two and then fail or go wrong.
 
-A compiler joins only a scale of exactly 1 to its neighbour. The next scale up changes no result of up to 16 bits.
+There are two ways. A compiler joins a RESCALE most readily if its scale is exactly 1, and the next scale up changes no
+result of up to 16 bits, at no cost. A TILE by ones is a plain copy, which stands between any two operators.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from tosa_validator.graph.nodes import Node, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
 
 _SHIFT = 30
 _ONE = 1 << _SHIFT
-# Most such RESCALEs are there to be joined to one of these, and asking about each would slow a check down.
-_ARITHMETIC = frozenset({"ADD", "MAXIMUM", "MINIMUM", "MUL", "RESCALE", "SUB", "TABLE"})
-_LONGEST_RUN = 12
+# Separating one pair can expose another, since the compiler then joins each of them to something else.
+_MOST_ROUNDS = 4
 
 
-def separate_rescales(g: Builder, region: Region) -> None:
-    # For each tensor, the node that computes it and the RESHAPEs and RESCALEs since.
-    runs: dict[Tensor, list[Node]] = {}
-    for node in region.nodes:
-        if node.inputs and node.outputs:
-            run = [*runs.get(node.inputs[0], ()), node][-_LONGEST_RUN:]
-            runs[node.outputs[0]] = run if node.op in ("RESHAPE", "RESCALE") else [node]
-            if node.op != "RESHAPE" and not {run[0].op, node.op} <= _ARITHMETIC:
-                _separate(g, run)
+class _Change:
+    """Gives a `node` other operands or results, with new nodes `before` and `after` it. It can be undone."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.before: list[Node] = []
+        self.after: list[Node] = []
+        self._inputs, self._outputs = node.inputs, node.outputs
+
+    def undo(self) -> None:
+        self.node.inputs, self.node.outputs = self._inputs, self._outputs
 
 
-def _separate(g: Builder, run: list[Node]) -> None:
-    rescales = list(filter(_has_scale_one, run))
-    if not rescales or g.device.takes(run):
-        return
-    for rescale in rescales:
-        exact = rescale.inputs
-        rescale.inputs = (exact[0], g.scalar("i32", _ONE + 1), *exact[2:])
-        if g.device.takes(run):
+# Ways to find the nodes to change for a refused one, and what to do with them.
+Remedy = tuple[Sequence[Callable[[Node], Node | None]], Callable[[Node], _Change | None]]
+
+
+def separate(g: Builder, region: Region) -> None:
+    """Each node that breaks a separable limit gets the cheapest changes after which it breaks fewer."""
+    for _ in range(_MOST_ROUNDS):
+        broken = g.device.too_close(region, region.nodes)
+        has_changed = False
+        for remedy in _remedies(g, region) if broken else ():
+            if broken:
+                has_changed |= _try(g, region, remedy, broken)
+        if not has_changed:
             return
-        rescale.inputs = exact
 
 
-def _has_scale_one(node: Node) -> bool:
-    if node.op != "RESCALE" or node.attributes["per_channel"] or node.inputs[0].dtype == node.outputs[0].dtype == "i32":
+def _remedies(g: Builder, region: Region) -> list[Remedy]:
+    writers = {x: node for node in region.nodes for x in node.outputs}
+    readers = {x: node for node in region.nodes for x in node.inputs}
+
+    def beside(forward: bool, node: Node | None) -> Node | None:
+        while node and (tensors := node.outputs if forward else node.inputs):
+            node = (readers if forward else writers).get(tensors[0])
+            if node is None or node.op != "RESHAPE":
+                return node
+        return None
+
+    def itself(node: Node) -> Node:
+        return node
+
+    before, after = partial(beside, False), partial(beside, True)
+    return [
+        *((places, partial(_nudge, g)) for places in ([itself], [before], [after], [before, after])),
+        *(([itself], partial(_copy_operand, g, position)) for position in (0, 1)),
+        *(([place], partial(_copy_result, g)) for place in (itself, before)),
+    ]
+
+
+def _try(g: Builder, region: Region, remedy: Remedy, broken: dict[Node, set[str]]) -> bool:
+    """Applies a remedy to all the nodes at once, keeps it where it helps, and brings `broken` up to date."""
+    finders, apply = remedy
+    served: dict[Node, list[Node]] = {}
+    for node in broken:
+        for place in filter(None, (find(node) for find in finders)):
+            served.setdefault(place, []).append(node)
+    changes = list(filter(None, map(apply, served)))
+    if not changes:
         return False
-    return [list(each.data.values()) for each in node.inputs[1:3] if each.data] == [[_ONE], [_SHIFT]]
+    nodes = region.nodes[:]
+    region.nodes[:] = _with_changes(nodes, changes)
+    left = g.device.too_close(region, broken)
+    kept = []
+    for change in changes:
+        if any(left.get(node, set()) < broken[node] for node in served[change.node]):
+            kept.append(change)
+        else:
+            change.undo()
+    region.nodes[:] = _with_changes(nodes, kept)
+    if kept:
+        left = g.device.too_close(region, broken)
+        broken.clear()
+        broken.update(left)
+    return bool(kept)
+
+
+def _with_changes(nodes: Sequence[Node], changes: Sequence[_Change]) -> list[Node]:
+    around = {change.node: [*change.before, change.node, *change.after] for change in changes}
+    return [each for node in nodes for each in around.get(node, (node,))]
+
+
+def _nudge(g: Builder, node: Node) -> _Change | None:
+    if node.op != "RESCALE" or node.attributes["per_channel"]:
+        return None
+    factor = [list(each.data.values()) for each in node.inputs[1:3] if each.data]
+    if factor != [[_ONE], [_SHIFT]] or node.inputs[0].dtype == node.outputs[0].dtype == "i32":
+        return None
+    change = _Change(node)
+    node.inputs = (node.inputs[0], g.scalar("i32", _ONE + 1), *node.inputs[2:])
+    return change
+
+
+def _copy_operand(g: Builder, position: int, node: Node) -> _Change | None:
+    if position >= len(node.inputs) or not (copy := _copy(g, node.inputs[position], node)):
+        return None
+    change, original = _Change(node), node.inputs[position]
+    change.before = copy
+    node.inputs = [copy[-1].outputs[0] if x is original else x for x in node.inputs]
+    return change
+
+
+def _copy_result(g: Builder, node: Node) -> _Change | None:
+    if len(node.outputs) != 1:
+        return None
+    fresh = Tensor(node.outputs[0].dtype, node.outputs[0].shape)
+    if not (copy := _copy(g, fresh, node)):
+        return None
+    change = _Change(node)
+    change.after = copy
+    node.outputs, copy[-1].outputs = (fresh,), node.outputs
+    return change
+
+
+def _copy(g: Builder, x: Tensor, beside: Node) -> list[Node]:
+    """The nodes of a copy, or none if the device cannot make one."""
+    if x.data is not None or not g.target.offers("TILE", x.dtype):
+        return []
+    g.nodes, g.origin = [], beside.origin
+    source = g.reshape(x, x.shape or (1,))
+    g.reshape(g.op("TILE", (source, g.shape_value((1,) * len(source.shape))), x.dtype, source.shape), x.shape)
+    return g.nodes if g.device.takes(g.nodes) else []

@@ -18,6 +18,8 @@ from tosa_validator.mapping.registry import map_changed
 Pair = tuple[int, ...]
 # Bounds the search for a stride that divides a longer one.
 _LONGEST_PART = 16
+# An accelerator may round a product twice if it is shifted by more.
+_LONGEST_PLAIN_SHIFT = 31
 
 
 def window_sums(
@@ -59,8 +61,10 @@ def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
     ]
     g.spend(sum(window.output) >> 5)
     shift = 29 + (min(counts[0]) * min(counts[1])).bit_length()
-    if (kernel[0] * kernel[1]) ** 2 << (BITS[x.dtype] + 1) > 1 << shift:
+    needed = (((kernel[0] * kernel[1]) ** 2 << (BITS[x.dtype] + 1)) - 1).bit_length()
+    if needed > shift:
         return None
+    shift = min(shift, max(needed, _LONGEST_PLAIN_SHIFT))
     zero_point = -UINT8_OFFSET if x.type == "UINT8" else 0
     shape = (1, *window.output, 1)
     shares = g.computed("i32", shape, lambda: [(1 << shift) // (a * b) + 1 for a in counts[0] for b in counts[1]])

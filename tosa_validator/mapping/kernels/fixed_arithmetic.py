@@ -13,7 +13,25 @@ _MOST = (1 << 31) - 1
 
 def shift_right(g: Builder, x: Tensor, amount: Tensor | int, *, rounding: bool = False) -> Tensor:
     """With `rounding`, halves go up."""
-    return g.binary("ARITHMETIC_RIGHT_SHIFT", x, amount, round=rounding)
+    if rounding or x.dtype != "i32":
+        return g.binary("ARITHMETIC_RIGHT_SHIFT", x, amount, round=rounding)
+    return g.either(
+        lambda: g.binary("ARITHMETIC_RIGHT_SHIFT", x, amount, round=False), lambda: _floor_by_rounding(g, x, amount)
+    )
+
+
+def _floor_by_rounding(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
+    """Half a step is taken off before a shift that rounds. A negative value gains it instead, and cannot overflow."""
+    sign = g.clamp(x, -1, 0)
+    if isinstance(amount, int):
+        if amount in (0, 31):
+            return sign if amount else x
+        half, borrowed = g.like(x, 1 << (amount - 1)), sign
+    else:
+        moves = g.binary("MINIMUM", amount, 1)
+        half, borrowed = shift_left(g, moves, g.sub(amount, moves)), g.mul(sign, moves)
+    inward = g.sub(x, g.mul(g.add(g.add(sign, sign), 1), half))
+    return g.add(shift_right(g, inward, amount, rounding=True), borrowed)
 
 
 def shift_right_away(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:

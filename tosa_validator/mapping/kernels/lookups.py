@@ -9,6 +9,7 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS, INT16_SEGMENTS, scale_of
 from tosa_validator.mapping.kernels.rescaling import narrow, rescale
 from tosa_validator.mapping.operands import Operand, Result
@@ -55,7 +56,7 @@ def interpolate(g: Builder, position: Tensor, bits: int, segments: int, entries:
     """A line through `segments + 1` i32 entries that are `2**bits` apart, at a position before the last of them."""
     index = g.either(
         lambda: g.binary("LOGICAL_RIGHT_SHIFT", position, bits),
-        lambda: g.binary("ARITHMETIC_RIGHT_SHIFT", position, bits, round=False),
+        lambda: shift_right(g, position, bits),
     )
     start = look_up(g, index, "i32", segments, lambda: entries()[:-1])
     rise = look_up(g, index, "i32", segments, lambda: [after - before for before, after in pairwise(entries())])

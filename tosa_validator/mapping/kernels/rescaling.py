@@ -14,6 +14,7 @@ from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.carriers import UINT8_OFFSET, flip_sign_bits
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 
@@ -169,7 +170,7 @@ def divide_away(g: Builder, x: Tensor, divisor: int, dtype: str) -> Tensor:
         return rescale_by(g, x, _ONE - 1, 30 + divisor.bit_length(), dtype)
     if divisor > 1:
         # RESCALE rounds halves up, so a negative value loses one first.
-        x = g.add(x, g.binary("ARITHMETIC_RIGHT_SHIFT", x, 31, round=False))
+        x = g.add(x, shift_right(g, x, 31))
     return rescale(g, x, 1 / divisor, dtype, once=True)
 
 

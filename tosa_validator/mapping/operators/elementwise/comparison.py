@@ -10,6 +10,7 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
 from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED, as_integer, from_integer
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.kernels.quantized import align, common_scale, is_quantized, require_one_scale
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid
@@ -67,7 +68,7 @@ def right_shift(op: Call, g: Builder) -> Tensor:
     if x.type == "UINT32":
         amount = g.select(g.binary("GREATER_EQUAL", amount, 0), amount, longest)
         return g.binary("LOGICAL_RIGHT_SHIFT", value, g.clamp(amount, 0, longest))
-    shifted = g.binary("ARITHMETIC_RIGHT_SHIFT", value, g.clamp(amount, 0, longest), round=False)
+    shifted = shift_right(g, value, g.clamp(amount, 0, longest))
     return from_integer(g, shifted, op.output)
 
 

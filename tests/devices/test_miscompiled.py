@@ -1,0 +1,149 @@
+"""A graph that Vela compiles to wrong numbers breaks a limit, and the mappings keep clear of such graphs."""
+
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+
+from tests.devices.graphs import file_of, graph, op
+from tests.devices.miscompiled import MISCOMPILED, noise
+from tests.devices.vela import compiled
+from tests.oracles import assert_witnessed, run_reference
+from tests.shared import SHARED, needs_shared
+from tosa_rules import PRESETS, parse_target
+from tosa_validator import validate
+from tosa_validator.devices.names import device_named
+from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
+from tosa_validator.mapping.building.abilities import Abilities
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
+
+CASES = [
+    (device, rule, *(graph(*side) if isinstance(side, tuple) else graph(side) for side in sides))
+    for device, rule, *sides in MISCOMPILED
+]
+each_case = pytest.mark.parametrize(("device", "rule", "right", "wrong"), CASES, ids=[case[1] for case in CASES])
+INPUTS = {"i8": (np.int8, 127), "i16": (np.int16, 32767), "i32": (np.int32, 30000)}
+
+
+@each_case
+def test_only_the_miscompiled_graph_has_a_finding(device, rule, right, wrong):
+    assert [[finding.rule for finding in validate(each, device).findings] for each in (right, wrong)] == [[], [rule]]
+
+
+@pytest.mark.parametrize("device", PRESETS)
+def test_every_kind_of_fault_has_a_case(device):
+    names = {
+        limit.rule.id.rpartition(".")[2] for limit in device_named(device).limits if "miscompiled" in limit.rule.id
+    }
+    assert names - {"miscompiled-state"} == {rule.rpartition(".")[2] for each, rule, *_ in CASES if each == device}
+
+
+@pytest.fixture(scope="module")
+def vela_files(tmp_path_factory):
+    sides = [(each, device_named(device).accelerator) for device, _, *both in CASES for each in both]
+    files = compiled(tmp_path_factory.mktemp("vela"), [(file_of(each), accelerator) for each, accelerator in sides])
+    return dict(zip(sides, files, strict=True))
+
+
+def computes_the_graph(graph, file, accelerator):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", [str(SHARED / "tools/npu"), *sys.path])
+        from runtime import Board
+    rng = np.random.default_rng(0)
+    inputs = []
+    for x in graph.entries[0].inputs:
+        dtype, top = INPUTS[x.dtype]
+        inputs.append(rng.integers(-top, top, x.shape).astype(dtype))
+    [wanted] = run_reference(graph, [inputs])
+    with suppress(Exception):  # The executor stops at bytes that were never written.
+        results = Board(file, accelerator).invoke(inputs)
+        return all(np.array_equal(a.ravel(), b.astype(a.dtype).ravel()) for a, b in zip(results, wanted, strict=True))
+    return False
+
+
+@needs_shared
+@each_case
+def test_a_limit_lies_where_the_numbers_go_wrong(device, rule, right, wrong, vela_files):
+    accelerator = device_named(device).accelerator
+    outcomes = [computes_the_graph(each, vela_files[each, accelerator], accelerator) for each in (right, wrong)]
+    assert outcomes == [True, False]
+
+
+def test_variables_are_refused_even_where_the_target_adds_them():
+    read = op("VARIABLE_READ", [], "i8", (4,))
+    read.node.attributes["name"] = "state"
+    stateful = graph(read)
+    attributes = {"name": "state", "var_shape": (4,), "type": "INT8", "initial_value": noise("i8", 4)}
+    stateful.variables.append(Node("VARIABLE", (), (), attributes))
+    rules = [finding.rule for finding in validate(stateful, "ethos-u85+variable").findings]
+    assert rules == ["ethos-u85.VARIABLE_READ.miscompiled-state"]
+
+
+def _sum_then_join(m):
+    total = m.tensor("INT8", (1, 4, 4, 8), scale=0.08)
+    m.op("ADD", [m.input("INT8", total.shape, scale=0.05) for _ in range(2)], [total])
+    m.op("CONCATENATION", [m.input("INT8", total.shape, scale=0.08), total], [m.output("INT8", (), scale=0.08)], axis=3)
+
+
+def _slice_for_two_readers(m):
+    part = m.tensor("INT8", (1, 3, 6), scale=0.05)
+    bounds = [m.constant(each, "INT32") for each in ([0, 0, 1], part.shape)]
+    m.op("SLICE", [m.input("INT8", (1, 3, 7), scale=0.05), *bounds], [part])
+    m.op("ADD", [part, part], [m.output("INT8", (), scale=0.08)])
+
+
+def _mean_of_int16(m):
+    x = m.input("INT16", (1, 3, 3, 4), scale=0.001)
+    m.op("MEAN", [x, m.constant([1, 2], "INT32")], [m.output("INT16", (), scale=0.0007)], keep_dims=True)
+
+
+def _normalization(m):
+    m.op("L2_NORMALIZATION", [m.input("INT8", (1, 16), scale=0.05)], [m.output("INT8", (), scale=1 / 128)])
+
+
+def _large_padded_average(m):
+    window = {"filter_height": 9, "filter_width": 9, "stride_h": 1, "stride_w": 1, "padding": "SAME"}
+    m.op("AVERAGE_POOL_2D", [m.input("INT8", (2, 12, 12, 4), scale=0.1)], [m.output("INT8", (), scale=0.1)], **window)
+
+
+def _large_int16_window(m):
+    weights = m.constant(np.random.default_rng(0).integers(-9, 9, (4, 9, 9, 64)), "INT8", scale=0.001)
+    operands = [m.input("INT16", (1, 15, 15, 64), scale=0.001), weights, m.constant([0] * 4, "INT64", scale=1e-6)]
+    m.op("CONV_2D", operands, [m.output("INT16", (), scale=0.001)], stride_h=3, stride_w=3, padding="VALID")
+
+
+@pytest.mark.parametrize("device", ["ethos-u55", "ethos-u85"])
+@pytest.mark.parametrize(
+    "build",
+    [
+        _sum_then_join,
+        _slice_for_two_readers,
+        _mean_of_int16,
+        _normalization,
+        _large_padded_average,
+        _large_int16_window,
+    ],
+)
+def test_a_model_gets_a_form_that_vela_compiles_rightly(build, device, tmp_path):
+    build(m := ModelBuilder())
+    part = assert_witnessed(m.build(), device)
+    assert [finding.rule for finding in part.findings if finding.rule != "mapping.stored-shape"] == []
+    accelerator = device_named(device).accelerator
+    [file] = compiled(tmp_path, [(file_of(part.graph), accelerator)])
+    assert file and (not SHARED.is_dir() or computes_the_graph(part.graph, file, accelerator))
+
+
+@pytest.mark.parametrize("amount", [1, 7, 30, 31, None])
+def test_a_shift_that_floors_is_exact_where_shifts_only_round(amount):
+    g = Builder(parse_target("ethos-u55"), None, 1000)
+    g.device = Abilities(device_named("ethos-u55").trials())
+    x, amounts = Tensor("i32", (64, 1)), Tensor("i32", (1, 32))
+    result = g.add(shift_right(g, x, amounts if amount is None else amount), 0)
+    assert all(node.attributes["round"] for node in g.nodes if node.op == "ARITHMETIC_RIGHT_SHIFT")
+    values = np.append(np.random.default_rng(0).integers(-(2**31), 2**31, 59), [-(2**31), -1, 0, 1, 2**31 - 1])[:, None]
+    places = np.arange(32)[None]
+    [[got]] = run_reference(Graph([Region("main", [x, amounts], g.nodes, [result])], version="1.0"), [[values, places]])
+    assert np.array_equal(got, values >> (places if amount is None else amount))
