@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.checking import checked
+from tests.mapping.single import Value, single
 from tests.mapping.weighted import SCHEMES, activation, tolerance_of, weighted_model
 from tests.oracles import assert_close, assert_witnessed, run_litert, run_reference
 from tosa_validator import validate
@@ -15,8 +16,55 @@ from tosa_validator.formats.tflite.builder import ModelBuilder
 def test_fully_connected(scheme, keep_num_dims):
     options = {"keep_num_dims": keep_num_dims, "fused_activation_function": "RELU"}
     model = weighted_model("FULLY_CONNECTED", scheme, (2, 3, 16), (10, 16), bias=keep_num_dims, **options)
-    # TOSA scales a 48-bit sum by a 16-bit multiplier, and LiteRT by a double.
-    assert_witnessed(model, tolerance=1 if scheme.startswith("int16") else tolerance_of(scheme))
+    assert_witnessed(model, tolerance=tolerance_of(scheme))
+
+
+def int16_dense(bias_type, per_channel=True, depth=16, then=None):
+    rng, m = np.random.default_rng(0), ModelBuilder()
+    scales = rng.uniform(0.002, 0.004, 8 if per_channel else 1)
+    weight = m.constant(rng.integers(-127, 128, (8, depth)), "INT8", scale=scales)
+    bias = bias_type and m.constant(rng.integers(-9999, 9999, 8), bias_type, scale=scales * 1e-4)
+    y = (m.tensor if then else m.output)("INT16", (64, 8), scale=1e-4 * depth**0.5)
+    operands = [m.input("INT16", (64, depth), scale=1e-4), weight, bias]
+    m.op("FULLY_CONNECTED", operands, [y], quantized_bias_type=bias_type or "INT32")
+    if then:
+        m.op(then, [y], [m.output("INT16", (64, 8), scale=2.0**-15)])
+    return m.build()
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+@pytest.mark.parametrize("bias_type", [None, "INT32", "INT64"])
+def test_int16_fully_connected_follows_either_runtime(bias_type, per_channel):
+    model = int16_dense(bias_type, per_channel)
+    assert not assert_witnessed(model).findings
+    assert_witnessed(model, rounding="double", micro=True)
+
+
+@pytest.mark.parametrize(
+    ("depth", "then", "rules"),
+    [
+        (16, "TANH", ["mapping.runtimes-disagree"]),
+        (800, "TANH", ["mapping.runtimes-disagree"]),
+        (2000, "TANH", ["mapping.approximate", "mapping.runtimes-disagree"]),
+        (2000, None, []),
+    ],
+)
+def test_a_step_in_an_int16_fully_connected_is_warned_of_only_where_it_can_grow(depth, then, rules):
+    part = assert_witnessed(int16_dense("INT64", depth=depth, then=then))
+    assert [finding.rule for finding in part.findings] == rules
+
+
+def test_sums_beyond_32_bits_are_still_right():
+    weight = Value("INT8", (), 0.01, data=np.full((1, 2048), -127))
+    model = single("FULLY_CONNECTED", [Value("INT16", (2, 2048), 1e-4), weight], Value("INT16", (), 0.3))
+    assert_witnessed(model, inputs=[np.repeat([[-32768], [32767]], 2048, axis=1)])
+
+
+@pytest.mark.parametrize("type", ["INT8", "INT16"])
+def test_fully_connected_rounds_halves_away_from_zero(type):
+    weight = Value("INT8", (), 0.25, data=[[1]])
+    model = single("FULLY_CONNECTED", [Value(type, (256, 1), 0.5), weight], Value(type, (), 0.5))
+    assert_witnessed(model, inputs=[np.arange(-128, 128).reshape(256, 1)])
 
 
 @pytest.mark.parametrize("asymmetric", [False, True])

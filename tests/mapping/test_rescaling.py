@@ -26,7 +26,7 @@ def test_the_bounds_that_a_check_sees_hold_the_values_that_are_exported(exponent
     m = ModelBuilder()
     weight = m.constant([[1]] * len(exponents), "INT8", scale=[1.3 * 2.0**exponent for exponent in exponents])
     m.op("FULLY_CONNECTED", [m.input(type, (1, 1), scale=1.0), weight, None], [m.output(type, (), scale=1.0)])
-    (rescale,) = (node for node in checked(m.build()).graph.entries[0].nodes if node.op == "RESCALE")
+    *_, rescale = (node for node in checked(m.build()).graph.entries[0].nodes if node.op == "RESCALE")
     multipliers, shifts = (tensor.data for tensor in rescale.inputs[1:3])
     assert shifts.bounds() == (min(shifts.values()), max(shifts.values()))
     low, high = multipliers.bounds()

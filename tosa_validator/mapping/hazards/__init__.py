@@ -43,6 +43,7 @@ CHECKS = (
     ("RSQRT", _INT16, "tables:coarse_rsqrt"),
     ("CUMSUM", _8_BITS, "micro:running_sum"),
     ("DEPTHWISE_CONV_2D TRANSPOSE_CONV", _INT16, "micro:narrow_bias"),
+    ("FULLY_CONNECTED", _INT16, "micro:dense_rounding"),
     ("GREATER", _ANY, "micro:wide_greater"),
     ("LOGISTIC TANH", ("INT8",), "micro:sigmoid"),
     ("LOGISTIC", ("INT8",), "micro:fixed_logistic"),

@@ -8,6 +8,7 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.device_forms.closeness import errors_with
 from tosa_validator.mapping.kernels.quantized import reach_of
 from tosa_validator.mapping.tflite_checks.blame import suits_micro
 
@@ -36,6 +37,15 @@ def narrow_bias(op: Call, g: Builder) -> None:
     if bias and bias.type == "INT32":
         detail = "TFLite Micro reads its int32 bias as if it were int64, and the graph reads it as it is"
         g.warn(rules.KERNEL_FAULT, detail, "To run the model in TFLite Micro, quantize with a 64-bit bias.")
+
+
+def dense_rounding(op: Call, g: Builder) -> None:
+    """TFLite Micro scales int16 sums by a short multiplier, or rounds them twice. LiteRT scales in floating point."""
+    if g.rounding != "double" and op.operand(0).dtype == "i16" and errors_with(op, 1) is None:
+        detail = (
+            "TFLite Micro scales its int16 sums less precisely than LiteRT, by a step that later layers can enlarge"
+        )
+        warn_of_disagreement(op, detail, "For a graph that follows TFLite Micro, pass --rounding double.")
 
 
 def wide_greater(op: Call, g: Builder) -> None:

@@ -129,16 +129,19 @@ class Product:
         self.zero_points = x.zero_point, 0 if symmetric and weight.type != "UINT8" else weight.zero_point
 
     def narrowed(self, g: Builder, sums: Tensor) -> Tensor:
-        """With an int32 bias, the int16 kernels of CONV_2D and TRANSPOSE_CONV sum and scale in 32 bits."""
+        """With an int32 bias, most int16 kernels sum and scale in 32 bits."""
         is_narrow = sums.dtype == "i48" and self.bias is not None and self.bias.dtype == "i32"
         return rescale(g, sums, 1.0, "i32") if is_narrow else sums
 
-    def requantize(self, g: Builder, sums: Tensor, first_channel: int = 0, once: bool = False) -> Tensor:
-        """Bring sums to the output's type. They may be only some of the channels, from `first_channel` on."""
+    def requantize(
+        self, g: Builder, sums: Tensor, first_channel: int = 0, once: bool = False, gain: float = 1
+    ) -> Tensor:
+        """Bring `sums * gain` to the output's type. They may be only the channels from `first_channel` on."""
         x, output, scales = self._source, self._output, self._scales
         if not scales:
             return g.cast(sums, output.dtype)
         if len(scales) > 1:
             own = scales[first_channel : first_channel + sums.shape[-1]]
-            return rescale_channels(g, sums, x.scale, own, output, once=once)
-        return rescale(g, sums, x.scale * scales[0] / output.scale, output.dtype, 0, output.zero_point, once=once)
+            return rescale_channels(g, sums, x.scale * gain, own, output, once=once)
+        scale = x.scale * gain * scales[0] / output.scale
+        return rescale(g, sums, scale, output.dtype, 0, output.zero_point, once=once)

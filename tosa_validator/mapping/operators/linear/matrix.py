@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from math import prod
+from math import frexp, prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder, broadcast_shape
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.hazards.overflow import sum_bound
 from tosa_validator.mapping.kernels.products import Product, float_weight, hybrid_input, pointwise, sum_type
 from tosa_validator.mapping.kernels.quantized import reach_of, scale_of
 from tosa_validator.mapping.kernels.rescaling import activate, rescale
@@ -35,13 +36,61 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     return finish_rows(op, g, product, sums)
 
 
-def finish_rows(op: Call, g: Builder, product: Product, sums: Tensor) -> Tensor:
-    """From the sums of a FULLY_CONNECTED to its result."""
+def finish_rows(op: Call, g: Builder, product: Product, sums: Tensor, gain: int = 1) -> Tensor:
+    """From the sums of a FULLY_CONNECTED, which may have been divided by `gain`, to its result."""
     rows = op.operand(0).shape[:-1] if op.options["keep_num_dims"] else (prod(sums.shape[:-1]),)
-    # LiteRT's reference kernel rounds once here. TFLite Micro's rounds twice.
-    result = product.requantize(g, sums, once=g.rounding != "double")
+    if g.rounding == "double":
+        result = _scaled_as_in_micro(op, g, product, sums)
+    else:
+        result = _scaled_as_in_litert(op, g, product, sums, gain)
     result = activate(g, result, op.options["fused_activation_function"], op.output)
     return g.reshape(result, (*rows, sums.shape[-1]))
+
+
+def _scaled_as_in_micro(op: Call, g: Builder, product: Product, sums: Tensor) -> Tensor:
+    """TFLite Micro rounds sums of 32 bits twice, and gives wider ones a multiplier of 15 bits."""
+    if product.bias is None and sums.dtype == "i48" and op.options["quantized_bias_type"] == "INT32":
+        sums = rescale(g, sums, 1.0, "i32")
+    return product.requantize(g, product.narrowed(g, sums))
+
+
+def _scaled_as_in_litert(op: Call, g: Builder, product: Product, sums: Tensor, gain: float) -> Tensor:
+    """LiteRT's reference kernel scales in floating point and rounds once, with halves away from zero.
+
+    RESCALE has a multiplier of only 15 bits for an i48, so the sums become i32 first.
+    """
+    x, weight = op.operands(2)
+    if x.is_float:
+        return product.requantize(g, sums)
+    if sums.dtype == "i48":
+        gain = divisor_for_int32(op, g)
+        sums = rescale(g, sums, 1 / gain, "i32")
+    fraction, exponent = frexp(x.scale * weight.tensor.scales[0] / op.output.scale)
+    # Halves are common only at a power of two. RESCALE rounds them up, so the next multiplier pushes them outward.
+    if fraction == 0.5 and exponent <= 0:
+        gain *= 1 + 2.0**-30
+    return product.requantize(g, sums, once=True, gain=gain)
+
+
+def divisor_for_int32(op: Call, g: Builder) -> int:
+    """The power of two that makes the sums fit an i32 for every input. Only a deep layer's weights are read."""
+    operands = op.operand(0), op.operand(1), op.optional(2)
+    peak = sum_bound(g, *operands, 0)
+    if peak >> 31:
+        from tosa_validator.mapping.hazards.weights import largest_sums
+
+        peak = int(max(largest_sums(g, *operands, 0), default=peak))
+    # The margin is for rounding, and for the sums without their bias.
+    bits = ((peak + (peak >> 14)) >> 31).bit_length()
+    if bits:
+        from tosa_validator.mapping.device_forms.closeness import errors_with
+
+        if errors_with(op, 1) is None:
+            detail = "its sums can pass 32 bits and are rounded to fit, so a rare result is a step from LiteRT's"
+            g.warn(
+                rules.APPROXIMATE, f"{detail}, which later layers can enlarge", "Check it with `tosa-validate verify`."
+            )
+    return 1 << bits
 
 
 @maps("BATCH_MATMUL")
