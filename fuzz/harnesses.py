@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from codegen.project import Project
 from codegen.rules.checks import build_check
+from tests.formats.containers.files import sample_litertlms, sample_programs, sample_tasks
+from tests.formats.mlir.texts import FORMS
+from tests.formats.tflite.models import branching, calling, convolution
+from tests.formats.tflite.samples import SAMPLES, sample_model
+from tests.formats.tosa.graphs import EXAMPLES
+from tests.formats.vgf.files import sample_modules, sample_vgfs
 from tests.mapping.recurrent_models import integer_lstm
-from tests.mlir.texts import FORMS
-from tests.parts.files import sample_litertlms, sample_programs, sample_tasks
-from tests.tflite.models import branching, calling, convolution
-from tests.tflite.samples import SAMPLES, sample_model
-from tests.tosa_file.graphs import EXAMPLES
-from tests.vgf.files import sample_modules, sample_vgfs
 from tosa_language.constraints import load_constraints
 from tosa_language.errors import SpecError
 from tosa_rules import PRESETS, VERSIONS, TargetError, parse_target, widest_target

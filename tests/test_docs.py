@@ -17,14 +17,14 @@ from pathlib import Path
 import pytest
 
 from tests.cli.models import ROOT
-from tests.parts.files import abs_graph, delegate, program
+from tests.formats.containers.files import abs_graph, delegate, program
 from tosa_validator import SourceFrame
 from tosa_validator.check.diagnosis import kinds
 from tosa_validator.cli.commands import COMMANDS
 from tosa_validator.formats.registry import SUFFIXES
 
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"(?:#|//) (\w+\.\w+)\n")
 # The pages whose examples run other tools, and the packages of those.

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import isfinite, isnan, prod
-
-from tosa_rules.light_typing import Any
+from typing import Any
 
 _MOST_SHOWN = 12
 _LISTS = (tuple, list, range)

@@ -3,24 +3,25 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
-from tosa_validator import precompiled
+from tosa_validator.cli.main import run
 
 
-def main() -> None:
-    # The collector would scan the modules and then a growing graph again and again, and find nothing.
+def main() -> int:
+    # The collector would scan a growing graph again and again, and find nothing.
     gc.disable()
     # We ask nothing of numpy's BLAS, whose threads cost time and memory, and end the process if they cannot start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    precompiled.install()
-    from tosa_validator.cli.main import run
-
     if sys.stdout is not None:
         # Buffered whatever PYTHONUNBUFFERED says, since an unbuffered stream may write a part only, in silence.
         sys.stdout = open(1, "w", encoding=sys.stdout.encoding, errors="backslashreplace", closefd=False)  # noqa: SIM115
-    # All output has been flushed by then, and freeing a graph object by object takes a tenth of its check.
-    os._exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    if sys.stdout is not None:
+        with suppress(OSError):  # A write that failed has been reported, and Python would try it again as it exits.
+            sys.stdout.close()
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

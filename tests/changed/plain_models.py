@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tests.tflite.samples import FIXED_OUTPUTS
+from tests.formats.tflite.samples import FIXED_OUTPUTS
 from tosa_validator.formats.tflite.builder import ModelBuilder
 
 # A leading Q asks for a scale and a zero point.

@@ -4,7 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.parts.files import FP, INT, MODEL_SECTION, abs_graph, abs_model, delegate, litertlm, program, task
+from tests.formats.containers.files import (
+    FP,
+    INT,
+    MODEL_SECTION,
+    abs_graph,
+    abs_model,
+    delegate,
+    litertlm,
+    program,
+    task,
+)
 from tosa_validator import UsageError, export, validate
 
 GOOD, BAD = delegate(abs_graph()), delegate(abs_graph("fp32"), INT)

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.check.diagnosis.models import Chain
 from tests.cli.models import ROOT
 from tests.devices.boundaries import BOUNDARIES, i8
 from tests.devices.graphs import at_run_time, conv, filled, graph, op, rescale, reshape
-from tests.diagnosis.models import Chain
 from tests.engine.graphs import const, t, zeros
 from tosa_rules import PRESETS
 from tosa_validator import UsageError, validate

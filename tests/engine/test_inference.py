@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from tests.engine.graphs import add, conv, dims, node, region, t, zeros
-from tests.tosa_file.graphs import conditional_accumulator, countdown
+from tests.formats.tosa.graphs import conditional_accumulator, countdown
 from tosa_rules import VERSIONS, widest_target
 from tosa_validator import Graph, Tensor, UsageError, validate
 from tosa_validator.core import limits

@@ -13,7 +13,7 @@ import pytest
 import tosa_validator as tv
 from tests.cli.models import ROOT
 from tests.fix.fixing import INT, fixed, fixed_alike, float_io, main_of, quantized, then
-from tests.tflite.models import branching
+from tests.formats.tflite.models import branching
 from tosa_validator.fix import run
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.builder import ModelBuilder

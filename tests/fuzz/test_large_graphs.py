@@ -3,7 +3,7 @@
 import pytest
 
 from tests.capped import capped_verdict
-from tests.tosa_file.files import block, file_of, operator, shape, tensor
+from tests.formats.tosa.files import block, file_of, operator, shape, tensor
 from tosa_validator import validate
 from tosa_validator.core import limits
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tosa_rules
-from tests.mlir import texts
+from tests.formats.mlir import texts
 from tests.oracles import tosa_bytes
 from tests.properties.judging import any_case, any_legal, reported
 from tosa_rules import parse_target

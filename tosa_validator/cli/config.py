@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.settings import Settings

@@ -6,8 +6,8 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TextIO
 
-from tosa_rules.light_typing import TextIO
 from tosa_validator.core.errors import OutputError
 from tosa_validator.report.page import Page
 from tosa_validator.report.wording import printable

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.check.options import Options, several
 from tosa_validator.cli.config import Config, find_config, load_config
 from tosa_validator.core.errors import UsageError

@@ -2,8 +2,7 @@
 
 from functools import cache
 from importlib import import_module
-
-from tosa_rules.light_typing import Any
+from typing import Any
 
 
 @cache

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import inf
+from typing import Any
 
 from tosa_rules import Target
 from tosa_rules.device_tables import DeviceCall, Operators, Test
-from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Key, Location, key_of

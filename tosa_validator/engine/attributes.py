@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from tosa_rules import specification
 from tosa_rules.language import fits, is_integer
-from tosa_rules.light_typing import Any
 from tosa_rules.tables import Argument, OperatorTable
 from tosa_validator.graph.nodes import Region, Tensor
 

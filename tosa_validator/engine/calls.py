@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
+from typing import Any
 
 from tosa_rules.language import UNKNOWN, Call, Unknown, broadcast
-from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
 from tosa_validator.core.rules import Rule
 from tosa_validator.engine import rules

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import tosa_rules
-from tosa_rules.light_typing import Any
 from tosa_rules.tables import Needs, OperatorTable
 from tosa_validator.engine import rules, tensors, type_rows
 from tosa_validator.engine.calls import NodeCall, Readings, answers_to

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from tosa_rules.language import UNKNOWN
-from tosa_rules.light_typing import Any
 from tosa_rules.reference import expected
 from tosa_rules.tables import NO_TYPE, Argument, OperatorTable
 from tosa_validator.engine import attributes, tensors, type_rows

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 from math import prod
+from typing import Any
 
 from tosa_rules.language import UNKNOWN, show
-from tosa_rules.light_typing import Any
 from tosa_rules.tables import Needs
 from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context

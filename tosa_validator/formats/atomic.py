@@ -6,8 +6,8 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
-from tosa_rules.light_typing import BinaryIO
 from tosa_validator.core.errors import OutputError
 
 _MAX_LINKS = 40

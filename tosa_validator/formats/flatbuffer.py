@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from operator import itemgetter
 from struct import Struct, calcsize, unpack_from
 from struct import error as struct_error
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
 from tosa_validator.core.mapped_files import GLANCE_BYTES, note_glance

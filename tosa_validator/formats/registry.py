@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from typing import BinaryIO
 
-from tosa_rules.light_typing import BinaryIO
 from tosa_validator.core import lazy
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
 from tosa_validator.formats.parts import Part

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import stat
 from mmap import ACCESS_READ, mmap
+from typing import BinaryIO
 
-from tosa_rules.light_typing import BinaryIO
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_PIPED_BYTES
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.core.mapped_files import note_glance
 from tosa_validator.graph import packing
 from tosa_validator.graph.work import UNPACKED_VALUE, WORKED_OUT_VALUE, charge

@@ -6,8 +6,8 @@ Names are the specification's. Tensors are told apart by identity, so their name
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.graph.constants import Constant
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES, SCALE_TYPE, PackingError
 
 BITS = {name: each.bits for name, each in ELEMENT_TYPES.items()}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
 from tosa_validator.formats.tflite import model
 from tosa_validator.graph.nodes import Tensor

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from tosa_rules.light_typing import TYPE_CHECKING
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder

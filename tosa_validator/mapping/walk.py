@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
+from typing import TYPE_CHECKING
 
-from tosa_rules.light_typing import TYPE_CHECKING
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.renderers.text import describe
 

@@ -6,8 +6,8 @@ Types, operators and enum values go by the schema's names. One that the schema l
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.core.findings import Location
 
 OLD_BIAS_AXIS = "a bias of rank 1 is quantized along dimension 3, as early converters wrote it"

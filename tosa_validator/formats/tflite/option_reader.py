@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.formats.flatbuffer import REFERENCE, RETIRED, FlatBuffer, Layout
 from tosa_validator.formats.tflite.layouts import name_of
 from tosa_validator.formats.tflite.schema.options import BUILTIN_OPTIONS, BUILTIN_OPTIONS_2, ENUMS, FIELDS, TABLE_OF

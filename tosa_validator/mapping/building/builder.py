@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from math import inf, prod
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.graph import signatures
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range

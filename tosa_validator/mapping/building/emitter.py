@@ -5,9 +5,9 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from math import copysign, inf, prod
+from typing import Any
 
 from tosa_rules import Target
-from tosa_rules.light_typing import Any
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 from math import copysign, floor, frexp, inf, prod
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.graph.constants import Bounded
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from math import prod
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.packing import BITS

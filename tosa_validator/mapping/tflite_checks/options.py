@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from math import isfinite
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.layouts import UNKNOWN
 from tosa_validator.formats.tflite.model import Operator

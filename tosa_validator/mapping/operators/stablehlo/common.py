@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from tosa_rules.light_typing import Any
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.building.builder import Builder
