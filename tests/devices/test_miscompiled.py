@@ -18,7 +18,7 @@ from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
 
 CASES = [
     (device, rule, *(graph(*side) if isinstance(side, tuple) else graph(side) for side in sides))

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.checking import checked
 from tosa_validator.formats.tflite.builder import ModelBuilder
-from tosa_validator.mapping.kernels.rescaling import fixed_point
+from tosa_validator.mapping.shared_steps.rescaling import fixed_point
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
 
 FLOATS = frozenset({"FLOAT16", "BFLOAT16", "FLOAT32", "FLOAT64"})
 # These only rearrange their first operand, so a conversion gives the same values on either side of them.
-MOVES = frozenset({"RESHAPE", "TRANSPOSE", "SQUEEZE", "EXPAND_DIMS"})
+LAYOUT_CHANGES = frozenset({"RESHAPE", "TRANSPOSE", "SQUEEZE", "EXPAND_DIMS"})
 
 _OUTER_TYPES = FLOATS | {"INT64"}
 _INNER_TYPES = frozenset({"BOOL", "INT8", "UINT8", "INT16", "INT32"})
@@ -140,7 +140,7 @@ def _at_outputs(flow: Flow) -> Iterator[Edge]:
 
 
 def _moved_by(op: Operator) -> Tensor | None:
-    moved = op.inputs[0] if op.type in MOVES and op.inputs and len(op.outputs) == 1 else None
+    moved = op.inputs[0] if op.type in LAYOUT_CHANGES and op.inputs and len(op.outputs) == 1 else None
     return moved if moved and moved.type == op.outputs[0].type else None
 
 

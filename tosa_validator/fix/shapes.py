@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from tosa_validator.check.edges import MOVES
+from tosa_validator.check.edges import LAYOUT_CHANGES
 from tosa_validator.fix.editing import Editor, results_of
 from tosa_validator.fix.inference import infer
 from tosa_validator.fix.liveness import needed_for
@@ -23,7 +23,7 @@ Known = Mapping[Tensor, Sequence[Operand]]
 _MAX_ELEMENTS = 1 << 16
 _WHOLE = frozenset({"INT32", "INT64", "BOOL"})
 # In floating point, the mappings of these give exactly what TFLite does.
-_EXACT = MOVES | {
+_EXACT = LAYOUT_CHANGES | {
     "CAST", "ADD", "SUB", "MUL", "FLOOR", "CEIL", "MAXIMUM", "MINIMUM", "PACK", "UNPACK", "CONCATENATION", "GATHER",
     "SLICE", "STRIDED_SLICE", "FILL",
 }  # fmt: skip

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import registry
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import PLAIN_TYPES, SUB_BYTE_BITS, refusal_of_type
 from tosa_validator.mapping.hazards import warn_of_hazards
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.tflite_checks.setup import check_setup
 from tosa_validator.mapping.walk import Walk

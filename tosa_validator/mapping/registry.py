@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.index import MODULE_OF
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 
 MapFunction = Callable[[Call, Builder], Tensor | Sequence[Tensor]]
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, Mode
 from tosa_validator.check.diagnosis.data_flow import lie_at_the_ends, reached
 from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, accepting, kinds_of
 from tosa_validator.check.diagnosis.work import does_macs
-from tosa_validator.check.edges import FLOATS, MOVES, Edge, edges_of
+from tosa_validator.check.edges import FLOATS, LAYOUT_CHANGES, Edge, edges_of
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.formats.tflite.model import Operator, Tensor
 from tosa_validator.mapping import rules
@@ -16,7 +16,7 @@ from tosa_validator.report.cause_wording import listed
 
 _INEXACT = FLOATS | {"COMPLEX64", "COMPLEX128"}
 _CONVERSIONS = frozenset({"QUANTIZE", "DEQUANTIZE"})
-_NEVER_CULPRITS = _CONVERSIONS | MOVES | {"SHAPE", "CALL_ONCE"}
+_NEVER_CULPRITS = _CONVERSIONS | LAYOUT_CHANGES | {"SHAPE", "CALL_ONCE"}
 _SUBSTITUTES_SHOWN = 4
 _IN_ONE_GO = "Quantize the whole model in one go, so that its parts meet as integers."
 
@@ -62,7 +62,7 @@ def _unpacks_weights(op: Operator) -> bool:
 
 def _has_quantized_activations(op: Operator) -> bool:
     """Rows that are looked up in a quantized table, and then dequantized, are still only weights."""
-    if op.type == "DEQUANTIZE" or op.type in MOVES:
+    if op.type == "DEQUANTIZE" or op.type in LAYOUT_CHANGES:
         return False
     tensors = op.outputs if op.type == "QUANTIZE" else op.inputs
     return any(each and each.data is None and not each.is_variable and len(each.scales) for each in tensors)
@@ -98,7 +98,7 @@ def _unquantized(case: ModelCase, floats: list[Operator]) -> Iterator[Explanatio
     if stubborn := [op for op in floats if op.type in substitutes.NEVER_QUANTIZED]:
         cures = " ".join(dict.fromkeys(substitutes.NEVER_QUANTIZED[op.type] for op in stubborn))
         advice = f"The converter cannot quantize {kinds_of(stubborn)}. {cures} {advice}"
-    culprits = sorted(_failing(floats, findings), key=lambda op: (not does_macs(op), op.type in MOVES))
+    culprits = sorted(_failing(floats, findings), key=lambda op: (not does_macs(op), op.type in LAYOUT_CHANGES))
     if kind is kinds.DYNAMIC_RANGE:
         hybrid = {op for op in floats if any(map(_is_quantized_weight, op.inputs))}
         findings += case.claim(lambda each: each.rule == rules.APPROXIMATE.id and case.operator_of(each) in hybrid)

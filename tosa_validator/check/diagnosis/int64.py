@@ -6,7 +6,7 @@ from tosa_validator.check.diagnosis import kinds
 from tosa_validator.check.diagnosis.case import Explanation, ModelCase, locations
 from tosa_validator.check.diagnosis.data_flow import reached
 from tosa_validator.check.diagnosis.phrases import kinds_of
-from tosa_validator.check.edges import FLOATS, MOVES, entry_subgraphs
+from tosa_validator.check.edges import FLOATS, LAYOUT_CHANGES, entry_subgraphs
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.formats.tflite.model import Operator, Tensor
 from tosa_validator.report.cause_wording import listed
@@ -15,7 +15,7 @@ from tosa_validator.report.wording import shortened
 _SEARCHES = {"ARG_MAX": "tf.argmax", "ARG_MIN": "tf.argmin"}
 # These give the same values in int32 as in int64, if their operands fit. `fix` narrows through them.
 _NARROWABLE = (
-    MOVES
+    LAYOUT_CHANGES
     | set(_SEARCHES)
     | {"SHAPE", "CAST", "SLICE", "STRIDED_SLICE", "GATHER", "GATHER_ND", "SELECT", "SELECT_V2"}
     | {"EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"}

@@ -7,10 +7,11 @@ from math import ceil, exp, tanh
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.arithmetic import centred_product
-from tosa_validator.mapping.kernels.lookups import interpolate_by_table
-from tosa_validator.mapping.kernels.quantized import (
+from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.shared_steps.lookups import interpolate_by_table
+from tosa_validator.mapping.shared_steps.quantized import (
     INT16_SEGMENT_BITS,
     exponent_of,
     is_quantized,
@@ -19,10 +20,9 @@ from tosa_validator.mapping.kernels.quantized import (
     scale_to,
     to_output,
 )
-from tosa_validator.mapping.kernels.rescaling import fixed_point, narrow, rescale, widen
-from tosa_validator.mapping.kernels.scalar_kernels import scaled
-from tosa_validator.mapping.kernels.sigmoids import RESULT_SCALE, position_factor
-from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.shared_steps.rescaling import fixed_point, narrow, rescale, widen
+from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
+from tosa_validator.mapping.shared_steps.sigmoids import RESULT_SCALE, position_factor
 
 # TFLite's own table ends here for LOGISTIC, and at half of it for TANH.
 _LEVEL_FROM = 256 / 24

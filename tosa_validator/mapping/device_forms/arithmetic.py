@@ -6,12 +6,12 @@ from bisect import bisect_right
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
-from tosa_validator.mapping.kernels.rescaling import activate, fixed_point, narrow, rescale_by, widen
-from tosa_validator.mapping.kernels.scalar_kernels import scaled
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
+from tosa_validator.mapping.shared_steps.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
+from tosa_validator.mapping.shared_steps.rescaling import activate, fixed_point, narrow, rescale_by, widen
+from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
 
 Factor = tuple[int, int]
 # What is added to an operand's multiplier, in turn, until rounding once gives all that rounding twice does.

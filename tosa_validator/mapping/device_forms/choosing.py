@@ -13,8 +13,8 @@ from importlib import import_module
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.closeness import errors_with
+from tosa_validator.mapping.operator_call import Call
 
 # Several times cheaper than any exact form. With each go the most steps by which it differs from TFLite.
 CLOSE: dict[str, tuple[int, tuple[str, ...]]] = {

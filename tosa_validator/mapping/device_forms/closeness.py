@@ -9,13 +9,13 @@ from __future__ import annotations
 from math import ceil
 
 from tosa_validator.formats.tflite.model import Operator, Tensor
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.quantized import reach_of
 from tosa_validator.mapping.operands import Result
-from tosa_validator.mapping.sections.float_search import MOVES
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.sections.float_search import DATA_MOVEMENT
+from tosa_validator.mapping.shared_steps.quantized import reach_of
 
 _STEPS_ALLOWED = {"INT8": 1, "UINT8": 1, "INT16": 8}
-_KEEPING = MOVES | {"DEQUANTIZE", "MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN"}
+_KEEPING = DATA_MOVEMENT | {"DEQUANTIZE", "MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN"}
 
 
 def errors_with(op: Call, steps: int) -> dict[Tensor, int] | None:

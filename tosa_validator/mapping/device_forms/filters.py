@@ -8,12 +8,12 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.abilities import LONGEST_QUICK_STRIDE
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.products import convolve
-from tosa_validator.mapping.kernels.rescaling import rescale
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.linear.convolution import window_of
 from tosa_validator.mapping.registry import map_changed
+from tosa_validator.mapping.shared_steps.products import convolve
+from tosa_validator.mapping.shared_steps.rescaling import rescale
 
 _DILATIONS = "dilation_h_factor", "dilation_w_factor"
 # An accelerator splits a longer kernel, and an export should not be many times the size of its model.

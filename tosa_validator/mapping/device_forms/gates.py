@@ -9,8 +9,8 @@ from math import exp
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
-from tosa_validator.mapping.kernels.rescaling import narrow, rescale
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
+from tosa_validator.mapping.shared_steps.rescaling import narrow, rescale
 
 _ONE = 1 << 15
 

@@ -6,10 +6,10 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.products import Product, pointwise
-from tosa_validator.mapping.kernels.rescaling import rescale
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.linear.matrix import divisor_for_int32, finish_rows, matmul
+from tosa_validator.mapping.shared_steps.products import Product, pointwise
+from tosa_validator.mapping.shared_steps.rescaling import rescale
 
 
 def by_matmul(op: Call, g: Builder) -> Tensor | None:

@@ -6,7 +6,7 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 
 
 def transpose_in_few_axes(op: Call, g: Builder) -> Tensor | None:

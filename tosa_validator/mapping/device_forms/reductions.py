@@ -7,11 +7,11 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.windows import window_sums
-from tosa_validator.mapping.kernels.quantized import is_quantized
-from tosa_validator.mapping.kernels.rescaling import narrow, widen
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.reduction.reductions import Reduction
+from tosa_validator.mapping.shared_steps.quantized import is_quantized
+from tosa_validator.mapping.shared_steps.rescaling import narrow, widen
 
 
 def by_convolution(op: Call, g: Builder) -> Tensor | None:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.device_forms.windows import window_sums
-from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.movement.resizing import (
     ResizedAxis,
     picked_pixels,
     resized_axes,
 )
 from tosa_validator.mapping.operators.movement.sampling import HEIGHT, WIDTH, Sampling, one_resize
+from tosa_validator.mapping.shared_steps.rescaling import divide_away, rescale
 
 # A convolution's work grows with the square of the factor.
 _LARGEST_FACTOR = 16

@@ -7,9 +7,9 @@ from math import exp
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.lookups import interpolate_by_table
-from tosa_validator.mapping.kernels.rescaling import narrow, rescale, widen
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.shared_steps.lookups import interpolate_by_table
+from tosa_validator.mapping.shared_steps.rescaling import narrow, rescale, widen
 
 _ONE = 32767
 # Each exponential is off by up to half of its last bit. Over more classes, that could add up to a whole step.

@@ -8,12 +8,12 @@ from functools import partial
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS, integer_range
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import UINT8_OFFSET
-from tosa_validator.mapping.kernels.products import convolve
-from tosa_validator.mapping.kernels.rescaling import activate, narrow, rescale
-from tosa_validator.mapping.kernels.windows import Window
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import map_changed
+from tosa_validator.mapping.shared_steps.products import convolve
+from tosa_validator.mapping.shared_steps.rescaling import activate, narrow, rescale
+from tosa_validator.mapping.shared_steps.windows import Window
 
 Pair = tuple[int, ...]
 # Bounds the search for a stride that divides a longer one.

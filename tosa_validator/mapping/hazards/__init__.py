@@ -6,7 +6,7 @@ Each check states the condition under which they do, and stays quiet outside it.
 from __future__ import annotations
 
 from tosa_validator.core import lazy
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 
 _8_BITS = ("INT8", "UINT8")
 _INT16 = ("INT16",)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from tosa_validator.core import limits
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.hazards.micro import warn_of_disagreement
+from tosa_validator.mapping.operator_call import Call
 
 # C widens a smaller integer to this before it shifts.
 _SHIFTED_BITS = 32

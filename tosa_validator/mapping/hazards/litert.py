@@ -8,11 +8,11 @@ from tosa_validator.core import limits
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import SUB_BYTE_BITS
-from tosa_validator.mapping.kernels.quantized import is_quantized
-from tosa_validator.mapping.kernels.rescaling import fixed_point
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.shared_steps.quantized import is_quantized
+from tosa_validator.mapping.shared_steps.rescaling import fixed_point
 
 # The kernels move any other type as if it had four bytes.
 _DIAGONAL_TYPES = ("FLOAT32", "INT8", "UINT8", "INT16", "INT32", "UINT32", "INT64")

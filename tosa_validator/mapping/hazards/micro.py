@@ -7,9 +7,9 @@ from math import ceil, exp, frexp, tanh
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.closeness import errors_with
-from tosa_validator.mapping.kernels.quantized import reach_of
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.shared_steps.quantized import reach_of
 from tosa_validator.mapping.tflite_checks.blame import suits_micro
 
 # CUMSUM adds this many bits below each term.

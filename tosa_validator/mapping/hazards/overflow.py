@@ -9,10 +9,10 @@ from tosa_validator.core import limits
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of
-from tosa_validator.mapping.kernels.sigmoids import position_factor
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.shared_steps.quantized import is_quantized, reach_of
+from tosa_validator.mapping.shared_steps.sigmoids import position_factor
 
 _WRAP = 1 << 31
 _SUMS = "large inputs would take its sums past 32 bits, where TFLite wraps around and the graph does not follow"

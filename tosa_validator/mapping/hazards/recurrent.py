@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.recurrent.lstm_operands import FORGET_GATE
 from tosa_validator.mapping.tflite_checks.conditions.recurrent import NORMS, WEIGHT_PLACES, is_diagonal, weights_at
 

@@ -7,10 +7,10 @@ import numpy as np
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.hazards.micro import warn_of_disagreement
-from tosa_validator.mapping.kernels import curves
-from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.shared_steps import curves
+from tosa_validator.mapping.shared_steps.quantized import INT16_SEGMENT_BITS
 
 _LEAST, _MOST = integer_range("i16")
 # Working out a table costs about as much as this many nodes.

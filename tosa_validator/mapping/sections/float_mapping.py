@@ -11,9 +11,9 @@ from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder, broadcast_shape
 from tosa_validator.mapping.dispatch import bind_results, map_operator, results_of
-from tosa_validator.mapping.kernels.lookups import look_up
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.sections.float_search import FloatSections, data_operands
+from tosa_validator.mapping.shared_steps.lookups import look_up
 from tosa_validator.mapping.walk import Plan, Walk
 
 # The way out of a section: the float tensors that enter each join and then a QUANTIZE, and last, its result.

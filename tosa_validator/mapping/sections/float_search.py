@@ -20,7 +20,7 @@ ARITHMETIC = frozenset({
     "SQRT", "SQUARE", "SQUARED_DIFFERENCE", "SUB", "TANH",
 })  # fmt: skip
 # Their results hold elements of one operand.
-MOVES = frozenset({
+DATA_MOVEMENT = frozenset({
     "BATCH_TO_SPACE_ND", "BROADCAST_TO", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "GATHER_ND", "MIRROR_PAD",
     "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "REVERSE_V2", "SLICE", "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "SQUEEZE",
     "STRIDED_SLICE", "TILE", "TRANSPOSE", "UNPACK",
@@ -86,7 +86,7 @@ class FloatSections:
             return "measure"
         if op.type in ARITHMETIC and self._computes(op):
             return "compute"
-        if op.type in MOVES and self._moves(op):
+        if op.type in DATA_MOVEMENT and self._moves(op):
             return "move"
         return "join" if op.type in JOINS and self._joins(op) else None
 
@@ -137,7 +137,7 @@ def data_operands(op: Operator) -> list[Tensor]:
     """The operands whose elements make up the results, as against an axis, a shape or a condition."""
     if op.type == "SPLIT":
         chosen = op.inputs[1:2]
-    elif op.type in MOVES:
+    elif op.type in DATA_MOVEMENT:
         chosen = op.inputs[:1]
     elif op.type in ("PAD", "PADV2"):
         chosen = op.inputs[::2]

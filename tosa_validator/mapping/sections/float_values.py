@@ -16,10 +16,10 @@ from tosa_validator.graph.evaluation import Array, array_of
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.emitter import finite_range
-from tosa_validator.mapping.kernels.curves import CURVES
-from tosa_validator.mapping.kernels.rescaling import ACTIVATION_RANGES
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.sections.float_search import FloatSections, data_operands
+from tosa_validator.mapping.shared_steps.curves import CURVES
+from tosa_validator.mapping.shared_steps.rescaling import ACTIVATION_RANGES
 from tosa_validator.mapping.walk import Walk
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO
 from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernel, micro_has_kernels

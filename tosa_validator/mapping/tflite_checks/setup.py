@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 
 from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions import Test
 from tosa_validator.mapping.tflite_checks.kernels import NOT_IN_LITERT
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.lookups import apply_curve
-from tosa_validator.mapping.kernels.quantized import exponent_of, requantize, scale_of, to_output
-from tosa_validator.mapping.kernels.rescaling import ACTIVATION_RANGES, quantized_bound
-from tosa_validator.mapping.kernels.sigmoids import RESULT_SCALE, logistic_int16, tanh_int16
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.lookups import apply_curve
+from tosa_validator.mapping.shared_steps.quantized import exponent_of, requantize, scale_of, to_output
+from tosa_validator.mapping.shared_steps.rescaling import ACTIVATION_RANGES, quantized_bound
+from tosa_validator.mapping.shared_steps.sigmoids import RESULT_SCALE, logistic_int16, tanh_int16
 
 _RELU_RANGES = {**ACTIVATION_RANGES, "RELU_0_TO_1": (0.0, 1.0)}
 

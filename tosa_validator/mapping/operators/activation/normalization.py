@@ -9,13 +9,13 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels import floats
-from tosa_validator.mapping.kernels.fixed_arithmetic import inverse_sqrt, shift_left, shift_right_away
-from tosa_validator.mapping.kernels.rescaling import activate, centre, round_away, saturate
-from tosa_validator.mapping.kernels.running_sums import trailing_sums
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps import floats
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import inverse_sqrt, shift_left, shift_right_away
+from tosa_validator.mapping.shared_steps.rescaling import activate, centre, round_away, saturate
+from tosa_validator.mapping.shared_steps.running_sums import trailing_sums
 
 _LEAST_NORM = 1e-6
 # A quantized unit vector has this many fractional bits.

@@ -6,12 +6,12 @@ from math import pi, sqrt
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder, broadcast_shape
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.lookups import apply_curve
-from tosa_validator.mapping.kernels.quantized import reach_of, requantize, scale_of, scale_to, to_output
-from tosa_validator.mapping.kernels.rescaling import centre, fixed_point
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.lookups import apply_curve
+from tosa_validator.mapping.shared_steps.quantized import reach_of, requantize, scale_of, scale_to, to_output
+from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point
 
 
 @maps("LEAKY_RELU")

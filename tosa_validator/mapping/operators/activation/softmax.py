@@ -8,14 +8,14 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS, integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.fixed_arithmetic import half_reciprocal, normalize, shift_right
-from tosa_validator.mapping.kernels.lookups import interpolate, interpolate_int16, look_up
-from tosa_validator.mapping.kernels.quantized import scale_to
-from tosa_validator.mapping.kernels.rescaling import centre, fixed_point, narrow, rescale_by, saturate
-from tosa_validator.mapping.kernels.scalar_kernels import exp_of_negated, scaled
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import half_reciprocal, normalize, shift_right
+from tosa_validator.mapping.shared_steps.lookups import interpolate, interpolate_int16, look_up
+from tosa_validator.mapping.shared_steps.quantized import scale_to
+from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point, narrow, rescale_by, saturate
+from tosa_validator.mapping.shared_steps.scalar_kernels import exp_of_negated, scaled
 
 # The 8-bit kernels hold an input's distance from the largest in Q5.26, and the sum of exponentials in Q12.19.
 _DISTANCE_BITS = 26
@@ -123,12 +123,12 @@ def _softmax_int16(g: Builder, x: Operand, beta: float, last: tuple[int]) -> Ten
 
 
 def _int16_exponentials() -> list[int]:
-    from tosa_validator.mapping.kernels.curves import softmax_exponentials
+    from tosa_validator.mapping.shared_steps.curves import softmax_exponentials
 
     return softmax_exponentials()
 
 
 def _int16_reciprocals() -> list[int]:
-    from tosa_validator.mapping.kernels.curves import softmax_reciprocals
+    from tosa_validator.mapping.shared_steps.curves import softmax_reciprocals
 
     return softmax_reciprocals()

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import OPT_IN_TYPES
 from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.control.regions import (
     Attempt,
     Branch,

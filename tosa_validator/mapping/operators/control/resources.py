@@ -6,9 +6,9 @@ from tosa_validator.formats.tflite.model import Subgraph
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import OPT_IN_TYPES
 from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.control.regions import Attempt, choose
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps

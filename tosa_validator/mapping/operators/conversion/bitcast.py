@@ -7,13 +7,13 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, SUB_BYTE_BITS
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_left, shift_right
-from tosa_validator.mapping.kernels.rescaling import flip_uint8
 from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_left, shift_right
+from tosa_validator.mapping.shared_steps.rescaling import flip_uint8
 
 
 @maps("BITCAST", also=MOVABLE_TYPES)

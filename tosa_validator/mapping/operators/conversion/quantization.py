@@ -11,14 +11,14 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.building.layout import replaced
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import UINT8_OFFSET
-from tosa_validator.mapping.kernels.dequantizing import dequantize
-from tosa_validator.mapping.kernels.floats import round_half_away
-from tosa_validator.mapping.kernels.quantized import requantize, scale_of
 from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.dequantizing import dequantize
+from tosa_validator.mapping.shared_steps.floats import round_half_away
+from tosa_validator.mapping.shared_steps.quantized import requantize, scale_of
 
 _FOUR_BIT_RANGES = {"INT4": (-8, 7), "UINT4": (0, 15)}
 _INFINITY_BITS = 0x7F800000

@@ -5,10 +5,13 @@ from __future__ import annotations
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.conversions import join_parts, part
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right_away
-from tosa_validator.mapping.kernels.quantized import (
+from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.conversions import join_parts, part
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right_away
+from tosa_validator.mapping.shared_steps.quantized import (
     align,
     common_scale,
     exponent_of,
@@ -19,10 +22,7 @@ from tosa_validator.mapping.kernels.quantized import (
     scale_of,
     to_output,
 )
-from tosa_validator.mapping.kernels.rescaling import activate, centre, rescale_by, saturate
-from tosa_validator.mapping.operands import Operand, Result
-from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.rescaling import activate, centre, rescale_by, saturate
 
 # The bits that a kernel adds below each operand before it brings the two to one scale.
 HEADROOM = {"i8": 20, "i16": 15}

@@ -6,9 +6,11 @@ from math import pi
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder, broadcast_shape
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels import floats
-from tosa_validator.mapping.kernels.quantized import (
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps import floats
+from tosa_validator.mapping.shared_steps.quantized import (
     align,
     common_scale,
     is_quantized,
@@ -16,8 +18,6 @@ from tosa_validator.mapping.kernels.quantized import (
     scale_of,
     to_output,
 )
-from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.registry import maps
 
 # After one halving of the angle, this many terms of the arctangent's series are as exact as float32.
 _ARCTANGENT_TERMS = 9

@@ -7,14 +7,14 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
-from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED, as_integer, from_integer
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
-from tosa_validator.mapping.kernels.quantized import align, common_scale, is_quantized, require_one_scale
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.conversions import WIDE_UNSIGNED, as_integer, from_integer
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
+from tosa_validator.mapping.shared_steps.quantized import align, common_scale, is_quantized, require_one_scale
 
 _HEADROOM = 8
 

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels import floats
-from tosa_validator.mapping.kernels.fixed_arithmetic import (
+from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps import floats
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import (
     half_reciprocal,
     normalize,
     shift_left,
     shift_right,
     shift_right_away,
 )
-from tosa_validator.mapping.kernels.quantized import is_quantized, scale_of
-from tosa_validator.mapping.kernels.remainders import floor_quotient, floor_remainder, signs_differ
-from tosa_validator.mapping.kernels.rescaling import activate, centre, fixed_point, saturate
-from tosa_validator.mapping.operands import Operand, Result
-from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.quantized import is_quantized, scale_of
+from tosa_validator.mapping.shared_steps.remainders import floor_quotient, floor_remainder, signs_differ
+from tosa_validator.mapping.shared_steps.rescaling import activate, centre, fixed_point, saturate
 
 
 @maps("DIV")

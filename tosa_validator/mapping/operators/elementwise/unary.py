@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
-from tosa_validator.mapping.kernels import floats
-from tosa_validator.mapping.kernels.conversions import convert
-from tosa_validator.mapping.kernels.lookups import apply_curve
-from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of, scale_of, to_output
-from tosa_validator.mapping.kernels.rescaling import centre
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps import floats
+from tosa_validator.mapping.shared_steps.conversions import convert
+from tosa_validator.mapping.shared_steps.lookups import apply_curve
+from tosa_validator.mapping.shared_steps.quantized import is_quantized, reach_of, scale_of, to_output
+from tosa_validator.mapping.shared_steps.rescaling import centre
 
 
 @maps("CEIL", "FLOOR", "SIN", "COS", "LOGICAL_NOT")

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.fixed_arithmetic import wrapping_product
-from tosa_validator.mapping.kernels.indexing import as_index, check_positions, counting, gather, index_table
 from tosa_validator.mapping.refusals import NotMapped
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import wrapping_product
+from tosa_validator.mapping.shared_steps.indexing import as_index, check_positions, counting, gather, index_table
 
 _REDUCTIONS = {
     "ADD": "REDUCE_SUM",

@@ -6,11 +6,11 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, UINT8_OFFSET
-from tosa_validator.mapping.kernels.indexing import counting, index_type
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.indexing import counting, index_type
 
 
 @maps("MATRIX_DIAG", narrow=True, also=MOVABLE_TYPES)

@@ -7,13 +7,13 @@ from math import prod
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, constant_of
-from tosa_validator.mapping.kernels import indexing
-from tosa_validator.mapping.kernels.rescaling import flip_uint8
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps import indexing
+from tosa_validator.mapping.shared_steps.rescaling import flip_uint8
 
 
 @maps("GATHER", narrow=True, also=MOVABLE_TYPES)

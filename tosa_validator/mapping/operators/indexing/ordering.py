@@ -8,10 +8,10 @@ from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.indexing import EXACT_IN_FP32, as_index, counting, gather
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.indexing import EXACT_IN_FP32, as_index, counting, gather
 
 
 @maps("TOPK_V2", narrow=True)

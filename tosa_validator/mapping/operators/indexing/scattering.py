@@ -7,9 +7,12 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import check_shape, finite_range
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, UINT8_OFFSET
-from tosa_validator.mapping.kernels.indexing import (
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.operators.indexing.accumulating import combine_rows
+from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.indexing import (
     as_index,
     counting,
     dynamic_update,
@@ -17,10 +20,7 @@ from tosa_validator.mapping.kernels.indexing import (
     gather,
     index_type,
 )
-from tosa_validator.mapping.kernels.rescaling import centre
-from tosa_validator.mapping.operators.indexing.accumulating import combine_rows
-from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.rescaling import centre
 
 
 @maps("DYNAMIC_UPDATE_SLICE", narrow=True, also=MOVABLE_TYPES)

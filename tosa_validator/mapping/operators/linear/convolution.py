@@ -7,13 +7,13 @@ from functools import lru_cache
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.products import Product, convolve, hybrid_input
-from tosa_validator.mapping.kernels.rescaling import activate
-from tosa_validator.mapping.kernels.windows import Window
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.products import Product, convolve, hybrid_input
+from tosa_validator.mapping.shared_steps.rescaling import activate
+from tosa_validator.mapping.shared_steps.windows import Window
 
 _shared_window = lru_cache(Window)
 

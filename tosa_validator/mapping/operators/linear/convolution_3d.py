@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.products import Product, convolve
-from tosa_validator.mapping.kernels.rescaling import activate
-from tosa_validator.mapping.kernels.windows import Window
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.products import Product, convolve
+from tosa_validator.mapping.shared_steps.rescaling import activate
+from tosa_validator.mapping.shared_steps.windows import Window
 
 
 @maps("CONV_3D")

@@ -8,14 +8,14 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder, broadcast_shape
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.hazards.overflow import sum_bound
-from tosa_validator.mapping.kernels.products import Product, float_weight, hybrid_input, pointwise, sum_type
-from tosa_validator.mapping.kernels.quantized import reach_of, scale_of
-from tosa_validator.mapping.kernels.rescaling import activate, rescale
 from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.products import Product, float_weight, hybrid_input, pointwise, sum_type
+from tosa_validator.mapping.shared_steps.quantized import reach_of, scale_of
+from tosa_validator.mapping.shared_steps.rescaling import activate, rescale
 
 
 @maps("FULLY_CONNECTED")

@@ -7,8 +7,8 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
 

@@ -8,11 +8,11 @@ from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder, broadcast_shape
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
-from tosa_validator.mapping.kernels.indexing import as_index, counting
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.indexing import as_index, counting
 
 
 @maps("RANK", narrow=True, also=MOVABLE_TYPES)

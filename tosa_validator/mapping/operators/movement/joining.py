@@ -9,12 +9,12 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES, UINT8_OFFSET
-from tosa_validator.mapping.kernels.rescaling import round_away
 from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.rescaling import round_away
 
 # Past this, LiteRT's own arithmetic overflows.
 _MAX_SCALE_RATIO = 2.0**23

@@ -10,15 +10,15 @@ from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.building.layout import replaced
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_SCALARS
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
-from tosa_validator.mapping.kernels.indexing import gather, index_table
-from tosa_validator.mapping.kernels.rescaling import divide_away, rescale
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.movement.sampling import HEIGHT, WIDTH, Sampling, one_resize
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
+from tosa_validator.mapping.shared_steps.indexing import gather, index_table
+from tosa_validator.mapping.shared_steps.rescaling import divide_away, rescale
 
 # LiteRT's int8 and int16 kernels place each output to so many bits after the point.
 _FRACTION_BITS = 10

@@ -9,7 +9,7 @@ from tosa_validator.engine.judge import judge
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
-from tosa_validator.mapping.kernels.indexing import gather, index_table
+from tosa_validator.mapping.shared_steps.indexing import gather, index_table
 
 HEIGHT, WIDTH = 1, 2
 

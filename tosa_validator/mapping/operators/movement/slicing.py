@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import MOVABLE_TYPES
-from tosa_validator.mapping.kernels.indexing import dynamic_slice, element, gather, run_from
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotConstant
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.indexing import dynamic_slice, element, gather, run_from
 
 # What an axis of a strided slice may be, if no entry of `begin` and `end` describes it.
 _WHOLE, _NEW = -1, -2

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.products import float_weight
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.recurrent.lstm_basic import basic_lstm
 from tosa_validator.mapping.operators.recurrent.lstm_integer import integer_lstm
 from tosa_validator.mapping.operators.recurrent.lstm_operands import (
@@ -28,6 +27,7 @@ from tosa_validator.mapping.operators.recurrent.sequences import (
     vector,
 )
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.products import float_weight
 
 _VARIANCE_FLOOR = 1e-8
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, shift_right_away
-from tosa_validator.mapping.kernels.quantized import exponent_of, scale_of
-from tosa_validator.mapping.kernels.rescaling import fixed_point, rescale, saturate
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.recurrent.lstm_integer import GATE_BITS, gate_function, saturated
 from tosa_validator.mapping.operators.recurrent.sequences import Dense, State, Timeline
 from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right, shift_right_away
+from tosa_validator.mapping.shared_steps.quantized import exponent_of, scale_of
+from tosa_validator.mapping.shared_steps.rescaling import fixed_point, rescale, saturate
 
 _MEMORY_BITS = 4
 

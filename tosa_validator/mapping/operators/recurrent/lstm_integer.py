@@ -12,14 +12,9 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.device_forms.gates import computed_gate
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right, shift_right_away
-from tosa_validator.mapping.kernels.lookups import int16_position, look_up_in
-from tosa_validator.mapping.kernels.quantized import exponent_of, float32_ratio, scale_of
-from tosa_validator.mapping.kernels.rescaling import rescale, saturate
-from tosa_validator.mapping.kernels.sigmoids import logistic_int16, tanh_int16
 from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.recurrent.lstm_normalization import layer_normalization
 from tosa_validator.mapping.operators.recurrent.lstm_operands import (
     CELL_GATE,
@@ -31,6 +26,11 @@ from tosa_validator.mapping.operators.recurrent.lstm_operands import (
 )
 from tosa_validator.mapping.operators.recurrent.sequences import Dense, Timeline, vector
 from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right, shift_right_away
+from tosa_validator.mapping.shared_steps.lookups import int16_position, look_up_in
+from tosa_validator.mapping.shared_steps.quantized import exponent_of, float32_ratio, scale_of
+from tosa_validator.mapping.shared_steps.rescaling import rescale, saturate
+from tosa_validator.mapping.shared_steps.sigmoids import logistic_int16, tanh_int16
 
 Function = Callable[[Tensor], Tensor]
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.kernels.fixed_arithmetic import inverse_sqrt, shift_left, shift_right, shift_right_away
-from tosa_validator.mapping.kernels.rescaling import rescale
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operators.recurrent.sequences import vector
 from tosa_validator.mapping.refusals import NotMapped
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import inverse_sqrt, shift_left, shift_right, shift_right_away
+from tosa_validator.mapping.shared_steps.rescaling import rescale
 
 # The mean has this many fractional bits. Wide numbers are split into digits of the same size.
 _DIGIT_BITS = 10

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.recurrent.sequences import State
 from tosa_validator.mapping.refusals import Invalid
 

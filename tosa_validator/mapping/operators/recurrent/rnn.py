@@ -7,12 +7,8 @@ from operator import truediv
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_left, shift_right
-from tosa_validator.mapping.kernels.products import float_weight
-from tosa_validator.mapping.kernels.quantized import float32_ratio
-from tosa_validator.mapping.kernels.rescaling import centre, rescale
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.recurrent.sequences import (
     Dense,
     State,
@@ -24,6 +20,10 @@ from tosa_validator.mapping.operators.recurrent.sequences import (
 )
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_left, shift_right
+from tosa_validator.mapping.shared_steps.products import float_weight
+from tosa_validator.mapping.shared_steps.quantized import float32_ratio
+from tosa_validator.mapping.shared_steps.rescaling import centre, rescale
 
 # A cell's operands are its weights, its recurrent weights, its bias and its state.
 _CELL_OPERANDS = 4

@@ -11,11 +11,11 @@ from math import prod
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.products import float_weight, hybrid_input, pointwise
-from tosa_validator.mapping.kernels.rescaling import ACTIVATION_RANGES
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.shared_steps.products import float_weight, hybrid_input, pointwise
+from tosa_validator.mapping.shared_steps.rescaling import ACTIVATION_RANGES
 
 _SHORTEN = "Run the sequence in shorter pieces. The state carries over."
 

@@ -7,16 +7,16 @@ from math import prod
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.conversions import as_integer, from_integer
-from tosa_validator.mapping.kernels.fixed_arithmetic import wrapping_product
-from tosa_validator.mapping.kernels.quantized import is_quantized, reach_of, scale_of, to_output
-from tosa_validator.mapping.kernels.rescaling import centre, fixed_point_16, saturate
-from tosa_validator.mapping.kernels.running_sums import delayed, trailing_sums
 from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.reduction.reductions import Reduction, all_or_any
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.conversions import as_integer, from_integer
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import wrapping_product
+from tosa_validator.mapping.shared_steps.quantized import is_quantized, reach_of, scale_of, to_output
+from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point_16, saturate
+from tosa_validator.mapping.shared_steps.running_sums import delayed, trailing_sums
 
 
 @maps("CUMSUM")

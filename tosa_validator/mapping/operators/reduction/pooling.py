@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.carriers import UINT8_OFFSET
-from tosa_validator.mapping.kernels.rescaling import activate
-from tosa_validator.mapping.kernels.windows import Window
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.rescaling import activate
+from tosa_validator.mapping.shared_steps.windows import Window
 
 
 @maps("MAX_POOL_2D")

@@ -8,8 +8,11 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import finite_range
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.quantized import (
+from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.refusals import NotMapped
+from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.quantized import (
     is_quantized,
     reach_of,
     requantize,
@@ -17,10 +20,7 @@ from tosa_validator.mapping.kernels.quantized import (
     scale_to,
     to_output,
 )
-from tosa_validator.mapping.kernels.rescaling import LONGEST_SHIFT, centre, fixed_point
-from tosa_validator.mapping.operands import Result
-from tosa_validator.mapping.refusals import NotMapped
-from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.rescaling import LONGEST_SHIFT, centre, fixed_point
 
 
 class Reduction:

@@ -8,10 +8,10 @@ from typing import Any
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.conversions import as_integer, from_integer
 from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.shared_steps.conversions import as_integer, from_integer
 
 Combine = Callable[[Sequence[Tensor], Sequence[Tensor]], list[Tensor]]
 

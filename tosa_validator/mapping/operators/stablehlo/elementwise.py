@@ -5,10 +5,7 @@ from __future__ import annotations
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels import floats
-from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED
-from tosa_validator.mapping.kernels.remainders import floor_remainder
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.stablehlo.common import (
     as_builtin,
     check_quantized_alike,
@@ -18,6 +15,9 @@ from tosa_validator.mapping.operators.stablehlo.common import (
 )
 from tosa_validator.mapping.refusals import NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps import floats
+from tosa_validator.mapping.shared_steps.conversions import WIDE_UNSIGNED
+from tosa_validator.mapping.shared_steps.remainders import floor_remainder
 
 _UNARY = {
     "STABLEHLO_ABS": "ABS",

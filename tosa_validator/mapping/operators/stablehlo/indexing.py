@@ -12,12 +12,19 @@ from math import prod
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.int64 import widened
-from tosa_validator.mapping.kernels.indexing import as_index, counting, flat_positions, gather, index_table, scatter
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.stablehlo.common import body_of, other_axes, per_axis, untranspose
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.indexing import (
+    as_index,
+    counting,
+    flat_positions,
+    gather,
+    index_table,
+    scatter,
+)
 
 
 class _Windows:

@@ -8,10 +8,8 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.conversions import WIDE_UNSIGNED
-from tosa_validator.mapping.kernels.indexing import as_index, counting, dynamic_slice, dynamic_update
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.stablehlo.common import (
     check_quantized_alike,
     check_unquantized,
@@ -24,6 +22,8 @@ from tosa_validator.mapping.operators.stablehlo.common import (
 )
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.conversions import WIDE_UNSIGNED
+from tosa_validator.mapping.shared_steps.indexing import as_index, counting, dynamic_slice, dynamic_update
 
 
 @maps("STABLEHLO_RESHAPE", narrow=True, also=WIDE_UNSIGNED)

@@ -7,8 +7,8 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.stablehlo.common import (
     Combine,
     body_of,

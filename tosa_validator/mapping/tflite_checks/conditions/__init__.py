@@ -7,7 +7,7 @@ it need not repeat what a mapping refuses.
 
 from collections.abc import Callable
 
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 
 LITERT, MICRO = 1, 2
 BOTH = LITERT | MICRO

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, Condition
 
 _BROADCAST_RANK = 8

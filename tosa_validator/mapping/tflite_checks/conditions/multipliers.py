@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.calls import Call
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 
 # The bits that kernels add below each term, by type.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test
 
 _QUANTIZED = ("INT8", "UINT8", "INT16")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.core.limits import MAX_RANK
-from tosa_validator.mapping.calls import Call
-from tosa_validator.mapping.kernels.windows import slide
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.shared_steps.windows import slide
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 
 _MICRO_JOINED_INPUTS = 10

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tosa_validator.mapping.calls import Call
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, in_type
 from tosa_validator.mapping.tflite_checks.fixed_quantization import bias_scale_problem
 

@@ -8,10 +8,10 @@ from math import exp
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
-from tosa_validator.mapping.kernels.lookups import interpolate, interpolate_by_table
-from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS, exponent_of
-from tosa_validator.mapping.kernels.rescaling import centre, divide_away, narrow, rescale, widen
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
+from tosa_validator.mapping.shared_steps.lookups import interpolate, interpolate_by_table
+from tosa_validator.mapping.shared_steps.quantized import INT16_SEGMENT_BITS, exponent_of
+from tosa_validator.mapping.shared_steps.rescaling import centre, divide_away, narrow, rescale, widen
 
 RESULT_SCALE = 2.0**-15
 _ENTRIES_PER_UNIT = 24

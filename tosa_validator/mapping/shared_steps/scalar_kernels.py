@@ -9,7 +9,7 @@ from collections.abc import Callable
 from math import exp, sqrt
 
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.kernels.rescaling import fixed_point
+from tosa_validator.mapping.shared_steps.rescaling import fixed_point
 
 _ONE = 1 << 31
 

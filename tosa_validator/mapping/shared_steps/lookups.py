@@ -9,10 +9,10 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
-from tosa_validator.mapping.kernels.quantized import INT16_SEGMENT_BITS, INT16_SEGMENTS, scale_of
-from tosa_validator.mapping.kernels.rescaling import narrow, rescale
 from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
+from tosa_validator.mapping.shared_steps.quantized import INT16_SEGMENT_BITS, INT16_SEGMENTS, scale_of
+from tosa_validator.mapping.shared_steps.rescaling import narrow, rescale
 
 Entries = Callable[[], list[int]]
 
@@ -94,7 +94,7 @@ def apply_curve(g: Builder, curve: str, x: Operand, output: Result) -> Tensor:
     scale_of(output)
 
     def entries() -> list[int]:
-        from tosa_validator.mapping.kernels import curves
+        from tosa_validator.mapping.shared_steps import curves
 
         return curves.table(curve, x, output)
 

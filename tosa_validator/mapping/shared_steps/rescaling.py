@@ -14,9 +14,9 @@ from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.carriers import UINT8_OFFSET, flip_sign_bits
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_right
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
 
 ACTIVATION_RANGES = {"NONE": (-inf, inf), "RELU": (0.0, inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0)}
 _ONE = 1 << 31

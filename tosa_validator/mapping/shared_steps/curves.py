@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tosa_validator.graph.packing import integer_range
-from tosa_validator.mapping.kernels import scalar_kernels
-from tosa_validator.mapping.kernels.quantized import INT16_SEGMENTS
 from tosa_validator.mapping.operands import Result
+from tosa_validator.mapping.shared_steps import scalar_kernels
+from tosa_validator.mapping.shared_steps.quantized import INT16_SEGMENTS
 
 Array = NDArray[Any]
 Curve = Callable[[Array], Any]

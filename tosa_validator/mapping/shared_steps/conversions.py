@@ -8,9 +8,9 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import UINT8_OFFSET
-from tosa_validator.mapping.kernels import floats
-from tosa_validator.mapping.kernels.fixed_arithmetic import shift_left, shift_right
 from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.shared_steps import floats
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_left, shift_right
 
 # The types whose carriers read the upper half of their range as negative.
 WIDE_UNSIGNED = ("UINT16", "UINT32", "UINT64")

@@ -16,8 +16,8 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
 from tosa_validator.mapping.int64 import narrowed
-from tosa_validator.mapping.kernels.rescaling import saturate
 from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.shared_steps.rescaling import saturate
 
 # fp32 holds every whole number up to this.
 EXACT_IN_FP32 = 1 << 24

@@ -9,7 +9,7 @@ from math import frexp
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels import floats
+from tosa_validator.mapping.shared_steps import floats
 
 _DIGIT_BITS = 11
 # Enough for any quotient that float32 can hold.

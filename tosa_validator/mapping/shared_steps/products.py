@@ -11,9 +11,9 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.rescaling import rescale, rescale_channels
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import BeyondTosa, Invalid
+from tosa_validator.mapping.shared_steps.rescaling import rescale, rescale_channels
 
 
 def sum_type(g: Builder, op: str, dtype: str) -> str:
@@ -72,7 +72,7 @@ def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
     """The weights of an operator that computes in floating point."""
     if weight.dtype == dtype:
         return weight.value
-    from tosa_validator.mapping.kernels.hybrid import real_weight
+    from tosa_validator.mapping.shared_steps.hybrid import real_weight
 
     return real_weight(g, weight, dtype)
 
@@ -81,7 +81,7 @@ def hybrid_input(g: Builder, x: Tensor, weight: Operand, axes: Sequence[int], as
     """`x` as the kernel sees it: rounded to 8 bits if it is a float and the weights are not."""
     if x.dtype != "fp32" or weight.is_float:
         return x
-    from tosa_validator.mapping.kernels.hybrid import round_to_8_bits
+    from tosa_validator.mapping.shared_steps.hybrid import round_to_8_bits
 
     return round_to_8_bits(g, x, axes, asymmetric)
 

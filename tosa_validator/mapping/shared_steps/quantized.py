@@ -8,9 +8,9 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.kernels.rescaling import centre, fixed_point, rescale_by, saturate
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import Invalid
+from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point, rescale_by, saturate
 
 _HALF = 1 << 30
 
@@ -112,7 +112,7 @@ def align(g: Builder, x: Operand, scale: float, headroom: int) -> Tensor:
     else:
         shifted = g.mul(centre(g, x.value, x.zero_point), 1 << headroom)
         if (data := shifted.data) is not None and g.device.fast and g.rounds_twice:
-            from tosa_validator.mapping.kernels.scalar_kernels import scaled
+            from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
 
             # A compiler would compute this on every run, and hold the result in memory from the start.
             return g.computed("i32", x.shape, lambda: [scaled(each, multiplier, shift) for each in data.values()])

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.kernels.dequantizing import dequantize
-from tosa_validator.mapping.kernels.rescaling import flip_uint8
 from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.shared_steps.dequantizing import dequantize
+from tosa_validator.mapping.shared_steps.rescaling import flip_uint8
 
 # Keeps the reciprocal of a step finite where every value is zero.
 _LEAST_RANGE = 1e-30
