@@ -14,7 +14,7 @@ from tosa_validator.mapping.carriers import CARRIERS, carried_shape
 from tosa_validator.mapping.dispatch import map_operator
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Refusal
-from tosa_validator.mapping.tflite_checks.model import check_model
+from tosa_validator.mapping.tflite_checks.whole_model import check_model
 from tosa_validator.mapping.walk import ModelContext, Walk
 
 

@@ -8,7 +8,7 @@ from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.writer import Writer
-from tosa_validator.mapping.tflite_checks.model import check_model
+from tosa_validator.mapping.tflite_checks.whole_model import check_model
 
 
 def findings_of(model):

@@ -1,8 +1,8 @@
-"""The operators and types that TFLite Micro has kernels for, in rows as those of kernels.py."""
+"""The operators and types that TFLite Micro has kernels for, in rows as those of kernel_types.py."""
 
 from tosa_validator.formats.tflite.model import Model, Operator
-from tosa_validator.mapping.tflite_checks.kernels import by_builtin
-from tosa_validator.mapping.tflite_checks.operands import fits_a_row, traits_of
+from tosa_validator.mapping.tflite_checks.kernel_types import by_builtin
+from tosa_validator.mapping.tflite_checks.type_matching import fits_a_row, traits_of
 
 # Its kernels have room for shapes of this rank, and read several scales only for constants.
 _MAX_RANK = 6

@@ -8,7 +8,7 @@ from importlib import import_module
 from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions import Test
-from tosa_validator.mapping.tflite_checks.kernels import NOT_IN_LITERT
+from tosa_validator.mapping.tflite_checks.kernel_types import NOT_IN_LITERT
 
 # The modules of `conditions`, and the operators for which each is loaded.
 SUBJECTS = {

@@ -7,8 +7,8 @@ from tests.formats.tflite.models import rules_of
 from tests.formats.tflite.samples import SAMPLES, sample_model
 from tosa_validator.formats.tflite.layouts import BITS
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
-from tosa_validator.mapping.tflite_checks.kernels import ROWS, TYPE_OF_WORD
-from tosa_validator.mapping.tflite_checks.operands import operand_fault
+from tosa_validator.mapping.tflite_checks.kernel_types import ROWS, TYPE_OF_WORD
+from tosa_validator.mapping.tflite_checks.type_matching import operand_fault
 
 QUANTIZED = ("INT4", "INT8", "UINT8", "INT16")
 

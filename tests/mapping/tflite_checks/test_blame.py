@@ -13,7 +13,7 @@ from tosa_validator import export, validate
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.mapping.tflite_checks import conditions, micro_kernels
-from tosa_validator.mapping.tflite_checks.kernels import NOT_IN_LITERT
+from tosa_validator.mapping.tflite_checks.kernel_types import NOT_IN_LITERT
 from tosa_validator.mapping.tflite_checks.setup import SUBJECTS
 
 

@@ -7,9 +7,9 @@ from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.fixed_quantization import CONSTRAINED, fixed_quantization_fault
-from tosa_validator.mapping.tflite_checks.operands import Traits, operand_fault, traits_of
-from tosa_validator.mapping.tflite_checks.options import code_fault, option_fault
+from tosa_validator.mapping.tflite_checks.operator_options import code_fault, option_fault
 from tosa_validator.mapping.tflite_checks.tensors import form_fault, value_fault
+from tosa_validator.mapping.tflite_checks.type_matching import Traits, operand_fault, traits_of
 from tosa_validator.mapping.tflite_checks.wording import tensor_label
 
 _CALLERS = frozenset((
@@ -69,7 +69,7 @@ class _Check:
 
     def calls(self) -> None:
         if self.callers:
-            from tosa_validator.mapping.tflite_checks.calls import call_faults
+            from tosa_validator.mapping.tflite_checks.subgraph_calls import call_faults
 
             for op, fault in call_faults(self.model, self.callers).items():
                 self._fail(op, fault)

@@ -16,8 +16,8 @@ from tosa_validator.core.rules import declared_in
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.mapping.tflite_checks import model as rules
 from tosa_validator.mapping.tflite_checks import rules as declared
+from tosa_validator.mapping.tflite_checks import whole_model as rules
 
 INPUT, WEIGHTS, BIAS, OUTPUT = range(4)
 

@@ -1,4 +1,4 @@
-"""Match an operator's operands against its rows in kernels.py."""
+"""Match an operator's operands against its rows in kernel_types.py."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import lru_cache
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.model import Tensor
 from tosa_validator.mapping.tflite_checks import rules
-from tosa_validator.mapping.tflite_checks.kernels import ROWS, TYPE_OF_WORD
+from tosa_validator.mapping.tflite_checks.kernel_types import ROWS, TYPE_OF_WORD
 from tosa_validator.mapping.tflite_checks.wording import counted
 
 # All of a tensor that the rows look at: its type, its quantization, and whether it is a variable or sparse.
