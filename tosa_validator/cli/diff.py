@@ -13,13 +13,14 @@ from tosa_validator.cli.inputs import read, require_inputs, source_at
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.settings import config_from, given_shapes
 from tosa_validator.core.errors import UsageError
+from tosa_validator.core.findings import counted
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.comparison import Comparison, compare
 from tosa_validator.report.json_reader import read_all
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_findings, write_settings
 from tosa_validator.report.report import Report
-from tosa_validator.report.wording import counted, headline, requirement
+from tosa_validator.report.wording import headline, requirement
 
 _OPENS_LIKE_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
 # How a report that was saved before there were devices spells ethos-u85.

@@ -154,3 +154,7 @@ class Finding(Record):
 def verdict_of(findings: Iterable[Finding]) -> Verdict:
     kinds = {finding.kind for finding in findings if not finding.accepted}
     return next((verdict for kind, verdict in VERDICT_OF_KIND.items() if kind in kinds), "conforms")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tosa_validator.check.edges import edges_of
 from tosa_validator.core.errors import UsageError
+from tosa_validator.core.findings import counted
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.fix.editing import Editor
 from tosa_validator.fix.liveness import effects_in, needed_for, reachable_subgraphs
@@ -12,7 +13,7 @@ from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tenso
 from tosa_validator.mapping.input_shapes import spelled
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.runs import fitting_runs, work_of
-from tosa_validator.report.wording import counted, number, place, some_operators
+from tosa_validator.report.wording import number, place, some_operators
 
 LARGEST = "largest"
 _NEVER_STEADY = ("CUSTOM", "MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM")

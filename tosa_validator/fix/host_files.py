@@ -110,7 +110,7 @@ def _tensor(tensor: Tensor, arrays: _Arrays) -> dict[str, Any]:
     }
     if tensor.scales:
         entry |= {"scales": _for_json(list(tensor.scales)), "zero_points": list(tensor.zero_points)}
-    if len(tensor.scales) > 1:
+    if tensor.is_per_channel:
         entry["channel_axis"] = tensor.channel_axis
     if tensor.data is not None:
         values = _typed_values(tensor, tensor.data)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from tosa_validator.core.findings import counted
 from tosa_validator.fix.editing import Editor
 from tosa_validator.fix.result import Change
-from tosa_validator.report.wording import counted
 
 # Runtimes act on these, and they know tensors or operators by their numbers.
 REMOVED = {

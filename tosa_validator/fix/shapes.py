@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from tosa_validator.check.edges import LAYOUT_CHANGES
+from tosa_validator.core.findings import counted
 from tosa_validator.fix.editing import Editor, results_of
 from tosa_validator.fix.inference import infer
 from tosa_validator.fix.liveness import needed_for
@@ -15,7 +16,6 @@ from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tenso
 from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.input_shapes import spelled
 from tosa_validator.mapping.operands import Operand
-from tosa_validator.report.wording import counted
 
 Known = Mapping[Tensor, Sequence[Operand]]
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from tosa_validator.core.findings import counted
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.page import Page, Piece
 from tosa_validator.report.renderers.text import write_report
 from tosa_validator.report.report import Report
-from tosa_validator.report.wording import counted
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tosa_rules import VERSIONS, widest_target
-from tosa_validator.core.findings import Finding, Location, SourceFrame, key_of
+from tosa_validator.core.findings import Finding, Location, SourceFrame, counted, key_of
 from tosa_validator.report.data import ReportData
 
 _RELATIONS = {
@@ -27,10 +27,6 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def accepting_custom(codes: Iterable[str | None]) -> str:

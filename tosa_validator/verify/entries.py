@@ -77,7 +77,7 @@ class Tolerances:
     def _measure(self, tensor: tflite.Tensor, source: tflite.Tensor | None, share: float) -> Measure:
         if dtype_of(tensor).kind not in "fc":
             return Measure(True, self._steps_of(tensor))
-        if source is not None and source.type in _STEPS_ALLOWED and len(source.scales) == 1 and source.scales[0] > 0:
+        if source is not None and source.type in _STEPS_ALLOWED and source.is_per_tensor and source.scales[0] > 0:
             return Measure(True, self._steps_of(source), source.scales[0])
         return Measure(False, share)
 

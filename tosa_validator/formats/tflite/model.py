@@ -74,6 +74,21 @@ class Tensor:
     external: str | None
     other_quantization: str | None
 
+    @property
+    def is_per_tensor(self) -> bool:
+        """Whether it has exactly one scale."""
+        return len(self.scales) == 1
+
+    @property
+    def is_per_channel(self) -> bool:
+        """Whether it has several scales."""
+        return len(self.scales) > 1
+
+    @property
+    def label(self) -> str:
+        """How a message names it."""
+        return f'tensor "{self.name}"' if self.name else f"tensor {self.index}"
+
 
 class Operator:
     """`type` is the builtin's name, or CUSTOM with a `custom_code`. An input that is left out is None.

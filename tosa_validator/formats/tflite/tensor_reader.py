@@ -188,7 +188,7 @@ def _spread_zero_points(tensors: Sequence[Tensor]) -> bool:
     """TFLite Micro has a short form, one zero point for all channels. Beside the long form, that is damage."""
     if any(len(tensor.zero_points) > 1 for tensor in tensors):
         return False
-    short = [tensor for tensor in tensors if len(tensor.scales) > 1 and tensor.zero_points]
+    short = [tensor for tensor in tensors if tensor.is_per_channel and tensor.zero_points]
     for tensor in short:
         tensor.zero_points = [*tensor.zero_points] * len(tensor.scales)
     return bool(short)

@@ -18,7 +18,7 @@ def by_matmul(op: Call, g: Builder) -> Tensor | None:
     if x.dtype != "i8":
         return None
     units, depth = weight.shape
-    product = Product(g, x, weight, op.optional(2), units, op.output, symmetric=len(weight.tensor.scales) > 1)
+    product = Product(g, x, weight, op.optional(2), units, op.output, symmetric=weight.tensor.is_per_channel)
     rows = g.reshape(product.x, (prod(x.shape) // depth, depth))
     sums, _ = matmul(g, rows, g.transpose(product.weight, (1, 0)), *product.zero_points)
     return finish_rows(op, g, product, g.add(sums, g.cast(product.bias, "i32")) if product.bias else sums)
@@ -37,7 +37,7 @@ def with_bias_apart(op: Call, g: Builder) -> Tensor | None:
     if all(bias.tensor in other.inputs for other in operators if weight.tensor in other.inputs[1:2]):
         return None
     (units, depth), gain = weight.shape, divisor_for_int32(op, g)
-    product = Product(g, x, weight, bias, units, op.output, symmetric=len(weight.tensor.scales) > 1)
+    product = Product(g, x, weight, bias, units, op.output, symmetric=weight.tensor.is_per_channel)
     rows = g.reshape(product.x, (prod(x.shape) // depth, 1, 1, depth))
     sums = pointwise(g, rows, g.reshape(product.weight, (units, 1, 1, depth)), None, product.zero_points)
     offsets = g.computed("i32", (units,), lambda: [round(each / gain) for each in bias.values("the bias")])

@@ -121,7 +121,7 @@ def linear_lstm(op: Call, g: Builder) -> None:
 
 
 def recurrent_scales(op: Call, g: Builder) -> None:
-    if any(x and x.quantized and len(x.tensor.scales) > 1 for x in op.inputs):
+    if any(x and x.quantized and x.tensor.is_per_channel for x in op.inputs):
         detail = (
             "its weights have a scale for each channel, and LiteRT's kernel takes such weights for zeros. "
             "The graph applies the scales, so the results differ entirely"

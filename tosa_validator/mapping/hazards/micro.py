@@ -8,6 +8,7 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.device_forms.closeness import errors_with
+from tosa_validator.mapping.lstm_positions import FORGET_GATE, HIDDEN_STATE, RECURRENT_WEIGHTS
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps.quantized import reach_of
 from tosa_validator.mapping.tflite_checks.blame import suits_micro
@@ -111,13 +112,13 @@ def fixed_tanh(op: Call, g: Builder) -> None:
 def lstm(op: Call, g: Builder) -> None:
     activation = op.options["fused_activation_function"]
     # It refuses recurrent weights of rank 1, which are diagonals.
-    if activation != "TANH" and len(op.operand(6).shape) == 2:
+    if activation != "TANH" and len(op.operand(RECURRENT_WEIGHTS[FORGET_GATE]).shape) == 2:
         warn_of_disagreement(op, f"TFLite Micro's kernel is right only with TANH, and this has {activation}")
 
 
 def hidden_state(op: Call, g: Builder) -> None:
     """TFLite Micro writes the hidden state as the state tensor is quantized, and LiteRT as its intermediate is."""
-    state = op.operand(18)
+    state = op.operand(HIDDEN_STATE)
     for hidden in op.source.intermediates[4:5]:
         if hidden.scales and state.scale:
             gap = abs(hidden.scales[0] / state.scale - 1) * 128 + abs(hidden.zero_points[0] - state.zero_point)

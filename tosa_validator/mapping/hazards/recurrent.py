@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.lstm_positions import FORGET_GATE, NORMS
 from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.operators.recurrent.lstm_operands import FORGET_GATE
-from tosa_validator.mapping.tflite_checks.conditions.recurrent import NORMS, WEIGHT_PLACES, is_diagonal, weights_at
+from tosa_validator.mapping.tflite_checks.conditions.recurrent import WEIGHT_PLACES, is_diagonal, weights_at
 
 
 def one_weight_type(op: Call, g: Builder) -> None:

@@ -147,7 +147,7 @@ def data_operands(op: Operator) -> list[Tensor]:
 
 
 def _is_stored(tensor: Tensor) -> bool:
-    return tensor.type in _STORED_TYPES and len(tensor.scales) == 1 and tensor.scales[0] > 0
+    return tensor.type in _STORED_TYPES and tensor.is_per_tensor and tensor.scales[0] > 0
 
 
 def _quantization(tensor: Tensor) -> object:

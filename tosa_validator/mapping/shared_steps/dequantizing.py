@@ -22,7 +22,7 @@ def dequantize(g: Builder, x: Operand, dtype: str = "fp32") -> Tensor:
         return g.cast(_by_block(g, values, tensor.blockwise), dtype)
     if not x.quantized:
         raise Invalid(f"its {x.type.lower()} operand has no scale", "Quantize the model again.")
-    if len(tensor.scales) == 1:
+    if tensor.is_per_tensor:
         return g.cast(g.mul(g.sub(values, x.zero_point) if x.zero_point else values, x.scale), dtype)
     # A vector has one axis for its channels to be on, whatever old converters wrote.
     axis = x.axis(tensor.channel_axis) if len(x.shape) != 1 else 0

@@ -49,7 +49,7 @@ def require_symmetric(*tensors: Result) -> None:
 def require_one_scale(*operands: Result) -> None:
     """For a kernel that also takes unquantized integers, so that TFLite's rules cannot ask this of all."""
     for x in operands:
-        if len(x.tensor.scales) != 1:
+        if not x.tensor.is_per_tensor:
             raise Invalid(
                 f"the tensor {x.tensor.name!r} has {len(x.tensor.scales)} scales, and its kernel needs one",
                 "Quantize it per tensor.",

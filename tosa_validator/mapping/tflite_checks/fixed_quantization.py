@@ -5,7 +5,6 @@ from __future__ import annotations
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.model import Operator, Tensor
 from tosa_validator.mapping.tflite_checks import rules
-from tosa_validator.mapping.tflite_checks.wording import tensor_label
 
 # By operator, input type and output type: the output's scale and zero point.
 _OUTPUTS = {
@@ -55,13 +54,13 @@ def fixed_quantization_fault(op: Operator) -> Fault | None:
 
 def _axis_fault(op: Operator) -> Fault | None:
     weights = op.inputs[1]
-    if weights is None or len(weights.scales) < 2:
+    if weights is None or not weights.is_per_channel:
         return None
     axis = -2 if op.options.get("adj_y") else _CHANNEL_AXIS[op.type]
     axis += len(weights.shape) if axis < 0 else 0
     if axis == weights.channel_axis:
         return None
-    has = f"{tensor_label(weights)} has its scales along dimension {weights.channel_axis}"
+    has = f"{weights.label} has its scales along dimension {weights.channel_axis}"
     return Fault(rules.QUANTIZATION_CHANNELS, f"{has}, but the kernels take them only along dimension {axis}", _HINT)
 
 
@@ -72,7 +71,7 @@ def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:
     if any(weights.zero_points) and _needs_symmetric_weights(op, x, weights):
         return _not_symmetric(weights, "its")
     bias = op.inputs[2] if len(op.inputs) > 2 else None
-    if (is_dense or x.type == "UINT8") and len(weights.scales) == 1 and bias and x.scales and result.scales:
+    if (is_dense or x.type == "UINT8") and weights.is_per_tensor and bias and x.scales and result.scales:
         problem = bias_scale_problem(x, weights, bias, result)
         return Fault(rules.QUANTIZATION_FIXED, problem, _HINT) if problem else None
     return None
@@ -80,7 +79,7 @@ def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:
 
 def bias_scale_problem(x: Tensor, weights: Tensor, bias: Tensor, result: Tensor) -> str | None:
     """For weights that are quantized per tensor."""
-    stated, wanted = bias.scales[0] if len(bias.scales) == 1 else 0.0, x.scales[0] * weights.scales[0]
+    stated, wanted = bias.scales[0] if bias.is_per_tensor else 0.0, x.scales[0] * weights.scales[0]
     if abs(stated - wanted) > _BIAS_TOLERANCE * result.scales[0]:
         return f"its bias has the scale {stated:g}, and the kernel takes it for {wanted:g}, that of the sums"
     return None
@@ -93,5 +92,5 @@ def _needs_symmetric_weights(op: Operator, x: Tensor, weights: Tensor) -> bool:
 
 
 def _not_symmetric(tensor: Tensor, whose: str) -> Fault:
-    detail = f"{tensor_label(tensor)} has the zero point {max(tensor.zero_points, key=abs)}"
+    detail = f"{tensor.label} has the zero point {max(tensor.zero_points, key=abs)}"
     return Fault(rules.QUANTIZATION_FIXED, f"{detail}, but {whose} kernel needs 0", _HINT)

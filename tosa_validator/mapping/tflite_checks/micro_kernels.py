@@ -92,7 +92,7 @@ def micro_has_kernel(op: Operator) -> bool:
     if op.type not in ROWS:
         return op.type in _OF_ANY_TYPE
     for tensor in filter(None, (*op.inputs, *op.outputs)):
-        if len(tensor.shape) > _MAX_RANK or (len(tensor.scales) > 1 and tensor.data is None):
+        if len(tensor.shape) > _MAX_RANK or (tensor.is_per_channel and tensor.data is None):
             return False
     inputs = tuple(tensor and traits_of(tensor) for tensor in op.inputs)
     return fits_a_row(ROWS[op.type], inputs, tuple(map(traits_of, op.outputs)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import isfinite
 from typing import Any
 
+from tosa_validator.core.findings import counted
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.layouts import UNKNOWN
 from tosa_validator.formats.tflite.model import Operator
@@ -12,7 +13,6 @@ from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.rules import NEWER_OR_DAMAGED
-from tosa_validator.mapping.tflite_checks.wording import counted
 
 # The runtime refuses these without their options table. So it does those with strides, which then read as 0.
 _NEED_OPTIONS = ("LSTM", "MIRROR_PAD", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE", "STABLEHLO_PAD")

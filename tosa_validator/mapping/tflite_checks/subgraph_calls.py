@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosa_validator.core.errors import UnreadableError
+from tosa_validator.core.findings import counted
 from tosa_validator.core.limits import MAX_CALL_DEPTH, MAX_REPEATED_OPERATORS
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, callees
 from tosa_validator.mapping.tflite_checks import rules
-from tosa_validator.mapping.tflite_checks.wording import counted
 
 _CONDITION_TYPE = {"IF": "BOOL", "STABLEHLO_CASE": "INT32"}
 _LOOPS = ("WHILE", "STABLEHLO_WHILE")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from math import isfinite, prod
 
+from tosa_validator.core.findings import counted
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.layouts import BITS, UNKNOWN
 from tosa_validator.formats.tflite.model import Blockwise, Model, Tensor
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.rules import NEWER_OR_DAMAGED
-from tosa_validator.mapping.tflite_checks.wording import counted
 
 _ADDRESSABLE_BITS = 8 << 63
 _COMPRESSION_METADATA = "COMPRESSION_METADATA"

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from tosa_validator.core.findings import counted
 from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.model import Tensor
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.kernel_types import ROWS, TYPE_OF_WORD
-from tosa_validator.mapping.tflite_checks.wording import counted
 
 # All of a tensor that the rows look at: its type, its quantization, and whether it is a variable or sparse.
 Traits = tuple[str, int, bool, bool]

@@ -10,7 +10,6 @@ from tosa_validator.mapping.tflite_checks.fixed_quantization import CONSTRAINED,
 from tosa_validator.mapping.tflite_checks.operator_options import code_fault, option_fault
 from tosa_validator.mapping.tflite_checks.tensors import form_fault, value_fault
 from tosa_validator.mapping.tflite_checks.type_matching import Traits, operand_fault, traits_of
-from tosa_validator.mapping.tflite_checks.wording import tensor_label
 
 _CALLERS = frozenset((
     "CALL", "CALL_ONCE", "IF", "WHILE", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE", "STABLEHLO_CUSTOM_CALL",
@@ -102,7 +101,7 @@ class _Check:
     def _report(self, tensor: Tensor, fault: Fault, location: Location) -> None:
         if tensor not in self.reported:
             self.reported.add(tensor)
-            self.findings.append(fault.at(location, tensor_label(tensor)))
+            self.findings.append(fault.at(location, tensor.label))
 
     def _fail(self, op: Operator, fault: Fault) -> None:
         self.findings.append(fault.at(op.location))
@@ -116,7 +115,7 @@ def _own_faults(op: Operator) -> list[Fault]:
     inputs = op.inputs if len(op.outputs) == 1 else set(op.inputs)
     for tensor in op.outputs:
         if tensor.data:
-            return [Fault(rules.WRITE, f"it writes to {tensor_label(tensor)}, which is a constant")]
+            return [Fault(rules.WRITE, f"it writes to {tensor.label}, which is a constant")]
         if tensor in inputs and op.type != "CUSTOM":
-            return [Fault(rules.WRITE, f"{tensor_label(tensor)} is both its input and its output")]
+            return [Fault(rules.WRITE, f"{tensor.label} is both its input and its output")]
     return []

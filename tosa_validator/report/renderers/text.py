@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from tosa_validator.core.findings import VERDICT_OF_KIND, Finding
+from tosa_validator.core.findings import VERDICT_OF_KIND, Finding, counted
 from tosa_validator.core.settings import Settings
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import is_about_a_part
 from tosa_validator.report.page import Page
 from tosa_validator.report.wording import (
-    counted,
     failing_work,
     headline,
     is_constant,

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from tosa_validator.core.findings import counted
 from tosa_validator.report.page import Page
 from tosa_validator.report.vela import Compilation, Placement, VelaResult
-from tosa_validator.report.wording import counted, place
+from tosa_validator.report.wording import place
 
 _SHOWN = 10
 _NOT_RUN = "The compiled file was not run, and Vela can compile to wrong numbers, so compare its results on the board."

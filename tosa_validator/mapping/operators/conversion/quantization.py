@@ -38,7 +38,7 @@ def quantize(op: Call, g: Builder) -> Tensor:
         return requantize(g, x.value, x, output)
     value = g.cast(x.value, "fp32")
     low, high = _FOUR_BIT_RANGES.get(output.type) or integer_range(output.dtype)
-    if len(output.tensor.scales) == 1 and output.dtype == "i8" and not x.is_constant:
+    if output.tensor.is_per_tensor and output.dtype == "i8" and not x.is_constant:
         return g.cast(_by_thresholds(g, value, output, low, high), "i8")
     reciprocals, zero_points = _channels(g, x, output)
     steps = g.add(round_half_away(g, g.mul(value, reciprocals)), zero_points)

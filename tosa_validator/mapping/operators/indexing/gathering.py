@@ -76,6 +76,6 @@ def _scales(g: Builder, table: Operand) -> Tensor:
     if tensor.blockwise is not None:
         scales = g.cast(constant_of(tensor.blockwise.scales), "fp32")
         return g.reshape(scales, (count, prod(scales.shape) // max(count, 1), 1))
-    if len(tensor.scales) != 1 and (tensor.channel_axis != 0 or len(tensor.scales) != count):
+    if not tensor.is_per_tensor and (tensor.channel_axis != 0 or len(tensor.scales) != count):
         raise Invalid("the table must have one scale, or one for each row", "Quantize the model again.")
     return g.const("fp32", (len(tensor.scales), 1, 1), tensor.scales)

@@ -28,7 +28,7 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     keeps_rank = op.options["keep_num_dims"]
     if not depth or prod(x.shape) % depth or (keeps_rank and x.shape[-1:] != (depth,)):
         raise Invalid(f"weights of the shape {list(weight.shape)} do not fit an input of {list(x.shape)}")
-    product = Product(g, x, weight, op.optional(2), units, op.output, symmetric=len(weight.tensor.scales) > 1)
+    product = Product(g, x, weight, op.optional(2), units, op.output, symmetric=weight.tensor.is_per_channel)
     rows = g.reshape(product.x, (prod(x.shape) // depth, 1, 1, depth))
     asymmetric = op.options["asymmetric_quantize_inputs"] or weight.tensor.blockwise is not None
     rows = hybrid_input(g, rows, weight, (3,), asymmetric)
@@ -112,7 +112,7 @@ def batch_matmul(op: Call, g: Builder) -> Tensor:
 
 
 def _scale_of_sums(g: Builder, left: Operand, right: Operand, output: Result, depth: int) -> float:
-    if len(right.tensor.scales) != 1:
+    if not right.tensor.is_per_tensor:
         raise Invalid(
             "its weights are quantized per channel, for which LiteRT's integer kernel reads no scale and gives zeros",
             "Quantize this operator's weights per tensor, or make it a FULLY_CONNECTED.",

@@ -44,7 +44,7 @@ def _requantized(g: Builder, x: Operand, output: Result) -> Tensor:
     if x.type == "UINT8" and not output.quantized:
         detail = "its result has no scale, so LiteRT divides its uint8 inputs by 0. The graph copies them"
         g.warn(rules.KERNEL_FAULT, detail, "Give the result the scale of the inputs.")
-    if len(output.tensor.scales) != 1 or (len(x.tensor.scales) != 1 and x.type != "UINT8"):
+    if not output.tensor.is_per_tensor or (not x.tensor.is_per_tensor and x.type != "UINT8"):
         return x.value
     scale = as_float32(x.scale * as_float32(1 / output.scale))
     if not scale < _MAX_SCALE_RATIO:

@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.operands import Operand
-from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.operators.recurrent.lstm_basic import basic_lstm
-from tosa_validator.mapping.operators.recurrent.lstm_integer import integer_lstm
-from tosa_validator.mapping.operators.recurrent.lstm_operands import (
-    BIDIRECTIONAL_AUXILIARY_INPUT,
+from tosa_validator.mapping.lstm_positions import (
+    AUXILIARY_INPUT,
+    AUXILIARY_WEIGHTS,
     CELL_GATE,
     FORGET_GATE,
     INPUT_GATE,
     OUTPUT_GATE,
-    Cell,
-    Gate,
 )
+from tosa_validator.mapping.operands import Operand
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.operators.recurrent.lstm_basic import basic_lstm
+from tosa_validator.mapping.operators.recurrent.lstm_integer import integer_lstm
+from tosa_validator.mapping.operators.recurrent.lstm_operands import Cell, Gate
 from tosa_validator.mapping.operators.recurrent.sequences import (
     Timeline,
     activate_real,
@@ -51,8 +51,8 @@ def bidirectional_lstm(op: Call, g: Builder) -> Sequence[Tensor]:
     def run(direction: int, timeline: Timeline, auxiliary: Operand | None) -> Tensor:
         return _run(op, g, Cell(op, timeline.batch, direction), timeline, auxiliary)
 
-    forget_weights = op.optional(BIDIRECTIONAL_AUXILIARY_INPUT + 1 + FORGET_GATE)
-    return both_directions(op, g, op.optional(BIDIRECTIONAL_AUXILIARY_INPUT), forget_weights is not None, run)
+    forget_weights = op.optional(AUXILIARY_WEIGHTS[0][FORGET_GATE])
+    return both_directions(op, g, op.optional(AUXILIARY_INPUT), forget_weights is not None, run)
 
 
 def _run(op: Call, g: Builder, cell: Cell, timeline: Timeline, auxiliary: Operand | None) -> Tensor:

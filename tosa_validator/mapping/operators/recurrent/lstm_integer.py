@@ -13,17 +13,16 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.device_forms.gates import computed_gate
-from tosa_validator.mapping.operands import Operand, Result
-from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.operators.recurrent.lstm_normalization import layer_normalization
-from tosa_validator.mapping.operators.recurrent.lstm_operands import (
+from tosa_validator.mapping.lstm_positions import (
     CELL_GATE,
     FORGET_GATE,
     INPUT_GATE,
     OUTPUT_GATE,
-    Cell,
-    Gate,
 )
+from tosa_validator.mapping.operands import Operand, Result
+from tosa_validator.mapping.operator_call import Call
+from tosa_validator.mapping.operators.recurrent.lstm_normalization import layer_normalization
+from tosa_validator.mapping.operators.recurrent.lstm_operands import Cell, Gate
 from tosa_validator.mapping.operators.recurrent.sequences import Dense, Timeline, vector
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right, shift_right_away

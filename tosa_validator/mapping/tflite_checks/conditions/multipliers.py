@@ -48,7 +48,7 @@ def _exponent_grows(op: Call) -> str | None:
 def _compared_scales(types: tuple[str, ...], largest: float) -> Test:
     def test(op: Call) -> str | None:
         for x in op.operands():
-            if x.type in types and len(x.tensor.scales) != 1:
+            if x.type in types and not x.tensor.is_per_tensor:
                 return "an 8-bit input has no single scale"
             if x.type in types and (x.scale == 1 or x.scale > largest):
                 return f"an 8-bit input has the scale {x.scale:g}"
@@ -58,12 +58,12 @@ def _compared_scales(types: tuple[str, ...], largest: float) -> Test:
 
 
 def _one_int16_scale(op: Call) -> str | None:
-    several = any(x.type == "INT16" and len(x.tensor.scales) > 1 for x in op.operands())
+    several = any(x.type == "INT16" and x.tensor.is_per_channel for x in op.operands())
     return "an int16 input is quantized per channel" if several and op.operand(0).quantized else None
 
 
 def _divisor_has_one_scale(op: Call) -> str | None:
-    return "its divisor is quantized per channel" if len(op.operand(1).tensor.scales) > 1 else None
+    return "its divisor is quantized per channel" if op.operand(1).tensor.is_per_channel else None
 
 
 def _second_has_a_scale(op: Call) -> str | None:

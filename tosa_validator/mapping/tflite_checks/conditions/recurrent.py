@@ -5,32 +5,38 @@ from __future__ import annotations
 from collections.abc import Iterable
 from math import prod
 
+from tosa_validator.mapping.lstm_positions import (
+    AUXILIARY_WEIGHTS,
+    BACKWARD,
+    BIASES,
+    CELL_WEIGHTS,
+    INPUT_GATE,
+    NORMS,
+    PEEPHOLES,
+    PROJECTION,
+    PROJECTION_BIAS,
+    RECURRENT_WEIGHTS,
+    WEIGHTS,
+    backward,
+    both_ways,
+)
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
 from tosa_validator.mapping.tflite_checks.conditions.shapes import rank, stored
 
-# The places of an LSTM's operands. Those of a second direction come so many later.
-_WEIGHTS, _PROJECTION = (*range(1, 9),), (16, 17)
-_PEEPHOLES, _BIASES, NORMS = (9, 10, 11), (12, 13, 14, 15), (20, 21, 22, 23)
-_RECURRENT = (5, 6, 7, 8)
-_CELL_WEIGHTS = (*_WEIGHTS, *_PEEPHOLES, _PROJECTION[0])
-_INPUT_GATE = (1, 5, 12)
-_VECTORS = (*_PEEPHOLES, *_BIASES, 17)
-_SECOND_DIRECTION = 17
+_INPUT_GATE = (WEIGHTS[INPUT_GATE], RECURRENT_WEIGHTS[INPUT_GATE], BIASES[INPUT_GATE])
+_MATRICES = (*WEIGHTS, *RECURRENT_WEIGHTS)
+_PEEPHOLES = tuple(PEEPHOLES.values())
+_VECTORS = (*_PEEPHOLES, *BIASES, PROJECTION_BIAS)
 _SVDF_BIAS_TOLERANCE = 1e-5
-
-
-def _both_ways(places: tuple[int, ...]) -> tuple[int, ...]:
-    return (*places, *(place + _SECOND_DIRECTION for place in places))
-
 
 WEIGHT_PLACES = {
     "SVDF": (1, 2),
     "BIDIRECTIONAL_SEQUENCE_RNN": (1, 2, 5, 6, 10, 11),
-    "LSTM": _CELL_WEIGHTS,
-    "UNIDIRECTIONAL_SEQUENCE_LSTM": _CELL_WEIGHTS,
-    "BIDIRECTIONAL_SEQUENCE_LSTM": (*_both_ways(_CELL_WEIGHTS), *range(40, 48)),
+    "LSTM": CELL_WEIGHTS,
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": CELL_WEIGHTS,
+    "BIDIRECTIONAL_SEQUENCE_LSTM": (*both_ways(*CELL_WEIGHTS), *AUXILIARY_WEIGHTS[0], *AUXILIARY_WEIGHTS[1]),
 }
 
 
@@ -40,18 +46,18 @@ def _if_full(test: Test) -> Test:
 
 def _integer_weights_are_stored(op: Call) -> str | None:
     """The kernel adds their rows to the biases as it is set up, unless it normalizes."""
-    biases = () if op.optional(NORMS[-1]) else _BIASES
-    return stored(*_WEIGHTS, *_PROJECTION, *biases)(op) if op.output.quantized else None
+    biases = () if op.optional(NORMS[-1]) else BIASES
+    return stored(*_MATRICES, PROJECTION, PROJECTION_BIAS, *biases)(op) if op.output.quantized else None
 
 
 def _parts_are_whole(offset: int = 0) -> Test:
     def test(op: Call) -> str | None:
-        given = {place for place in range(1, _SECOND_DIRECTION + 1) if op.optional(offset + place)}
+        given = {place for place in range(1, BACKWARD + 1) if op.optional(offset + place)}
         peepholes = _PEEPHOLES if _INPUT_GATE[0] in given else _PEEPHOLES[1:]
         for part, places in ("input gate", _INPUT_GATE), ("peepholes", peepholes):
             if 0 < len(given.intersection(places)) < len(places):
                 return f"it has only some of the operands of its {part}"
-        weights, bias = (place in given for place in _PROJECTION)
+        weights, bias = (place in given for place in (PROJECTION, PROJECTION_BIAS))
         return "it has a projection's bias without its weights" if bias and not weights else None
 
     return test
@@ -73,7 +79,7 @@ def weights_at(op: Call, places: Iterable[int]) -> list[Operand]:
 
 
 def is_diagonal(op: Call, place: int) -> bool:
-    x = op.optional(place) if op.type == "UNIDIRECTIONAL_SEQUENCE_LSTM" and place in _RECURRENT else None
+    x = op.optional(place) if op.type == "UNIDIRECTIONAL_SEQUENCE_LSTM" and place in RECURRENT_WEIGHTS else None
     return x is not None and len(x.shape) == 1
 
 
@@ -122,17 +128,17 @@ CONDITIONS: tuple[Condition, ...] = (
     ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _bias_is_by_unit(3, 7)),
     ("SVDF", MICRO, _has_bias),
     ("SVDF", MICRO, in_type("INT8", _bias_has_the_scale_of_the_sums)),
-    ("LSTM", LITERT, _if_full(rank((0, *_WEIGHTS), 2))),
+    ("LSTM", LITERT, _if_full(rank((0, *_MATRICES), 2))),
     ("LSTM", LITERT, _if_full(rank((*_VECTORS, *NORMS), 1))),
     ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _one_weight_type(1, 2)),
-    ("LSTM", LITERT, _if_full(_one_weight_type(1, 2, 3, 5, 6, 7, *_PEEPHOLES, _PROJECTION[0]))),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(2, *_RECURRENT, *_PEEPHOLES)),
+    ("LSTM", LITERT, _if_full(_one_weight_type(1, 2, 3, 5, 6, 7, *_PEEPHOLES, PROJECTION))),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(2, *RECURRENT_WEIGHTS, *_PEEPHOLES)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(4, 8)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*_CELL_WEIGHTS)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*_both_ways(_CELL_WEIGHTS)[len(_CELL_WEIGHTS) :])),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*CELL_WEIGHTS)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*backward(*CELL_WEIGHTS))),
     ("LSTM", LITERT, _if_full(_parts_are_whole())),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole()),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(_SECOND_DIRECTION)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(BACKWARD)),
     ("LSTM", LITERT, _if_full(_integer_weights_are_stored)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *NORMS), 1)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((0,), 3)),
@@ -140,6 +146,6 @@ CONDITIONS: tuple[Condition, ...] = (
     ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _lists_every_input(12)),
     ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _lists_every_input(48)),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _integer_weights_are_stored),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_WEIGHTS), 2)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(_both_ways(_VECTORS), 1)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(both_ways(*_MATRICES), 2)),
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(both_ways(*_VECTORS), 1)),
 )

@@ -14,7 +14,7 @@ _SCALE_TOLERANCE = 1e-3
 def _parameters(x: Result) -> tuple[float, int]:
     """As a kernel reads them: zeros unless there is exactly one of each."""
     tensor = x.tensor
-    return (tensor.scales[0], tensor.zero_points[0]) if len(tensor.scales) == 1 else (0.0, 0)
+    return (tensor.scales[0], tensor.zero_points[0]) if tensor.is_per_tensor else (0.0, 0)
 
 
 def _described(x: Result) -> str:

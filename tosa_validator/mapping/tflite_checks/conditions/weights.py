@@ -18,7 +18,7 @@ def _is_hybrid(op: Call) -> bool:
 
 def _sole_zero_point(x: Operand) -> int:
     """Kernels ignore those of a tensor that is quantized per channel."""
-    return x.zero_point if len(x.tensor.scales) == 1 else 0
+    return x.zero_point if x.tensor.is_per_tensor else 0
 
 
 def _has_bias(op: Call) -> str | None:
@@ -78,13 +78,13 @@ def _hybrid_is_per_channel(op: Call) -> str | None:
 
 def _hybrid_has_one_group(op: Call) -> str | None:
     weights = op.operand(1)
-    if _is_hybrid(op) and weights.shape[3] != op.operand(0).shape[3] and len(weights.tensor.scales) == 1:
+    if _is_hybrid(op) and weights.shape[3] != op.operand(0).shape[3] and weights.tensor.is_per_tensor:
         return "for a float input in groups it needs weights with a scale for each channel"
     return None
 
 
 def _uint8_has_one_scale(op: Call) -> str | None:
-    is_refused = op.operand(0).type == "UINT8" and len(op.operand(1).tensor.scales) > 1
+    is_refused = op.operand(0).type == "UINT8" and op.operand(1).tensor.is_per_channel
     return "for a uint8 input it needs weights with one scale" if is_refused else None
 
 
@@ -112,7 +112,7 @@ def _hybrid_has_no_zero_point(op: Call) -> str | None:
 
 
 def _scaled_rows_become_floats(op: Call) -> str | None:
-    if len(op.operand(1).tensor.scales) > 1 and not op.output.is_float:
+    if op.operand(1).tensor.is_per_channel and not op.output.is_float:
         return f"its table has a scale for each row, but its result is {op.output.type.lower()}, not float"
     return None
 
