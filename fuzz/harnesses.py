@@ -29,7 +29,7 @@ from tosa_validator.check.library import device_of, open_source
 from tosa_validator.check.options import Options
 from tosa_validator.check.run import check
 from tosa_validator.core.errors import UsageError
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.formats.registry import Writer, writer_for
 from tosa_validator.graph.traversal import located_nodes
 from tosa_validator.suite.generator import tables_of

@@ -100,9 +100,9 @@ def mutants(table: OperatorTable) -> Iterator[tuple[str, str, dict[str, object]]
 
 
 def labelled_graphs(table: OperatorTable) -> tuple[list, list]:
-    """What tests/properties judges of an operator: its rows, and its boundaries. Each is (specimen, target, rule)."""
+    """What tests/properties judges of an operator: its rows, and its boundaries. Each is (labelled, target, rule)."""
     rows = [
-        (generator.Sample(table, row, target, seed).specimen, target, None)
+        (generator.Sample(table, row, target, seed).labelled, target, None)
         for seed, row in enumerate(generator.distinct_rows(table))
         for target in least_targets(row, table.version)
     ]
@@ -115,7 +115,7 @@ def labelled_graphs(table: OperatorTable) -> tuple[list, list]:
 
 def is_noticed(graphs: list) -> bool:
     try:
-        return any(misjudgement(specimen, reported(specimen.graph, target), rule) for specimen, target, rule in graphs)
+        return any(misjudgement(labelled, reported(labelled.graph, target), rule) for labelled, target, rule in graphs)
     except (ArithmeticError, LookupError, TypeError, ValueError):  # A check that crashes fails the tests too.
         return True
 
@@ -134,8 +134,8 @@ def results(table: OperatorTable) -> Iterator[tuple[str, str, bool]]:
         yield kind, description, is_killed
 
 
-def has_types(specimen, types: str) -> bool:
-    nodes = specimen.graph.entries[0].nodes
+def has_types(labelled, types: str) -> bool:
+    nodes = labelled.graph.entries[0].nodes
     return {tensor.dtype for node in nodes for tensor in (*node.inputs, *node.outputs)} <= {*types.split(), "shape"}
 
 

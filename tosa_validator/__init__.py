@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from tosa_validator.engine.query import Support, offered_by
     from tosa_validator.fix.library import fix_model
     from tosa_validator.fix.result import Change, FixResult
-    from tosa_validator.graph.by_hand import literal
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
+    from tosa_validator.graph.user_built import literal
     from tosa_validator.report.causes import Cause
     from tosa_validator.report.exported import ExportReport
     from tosa_validator.report.operators import OperatorReport, OperatorStatus

@@ -13,7 +13,7 @@ from tosa_rules import Target
 from tosa_rules.tables import OperatorTable
 from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.suite.case import Case
 from tosa_validator.suite.for_device import case_for
 from tosa_validator.suite.generator import tables_of

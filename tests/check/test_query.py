@@ -7,7 +7,7 @@ from tests.cli.models import FP, INT
 from tests.devices.test_own_device import HEADER, limit
 from tosa_rules import VERSIONS, operator_names, widest_target
 from tosa_validator import Graph, Node, Region, Tensor, UsageError, literal, offered_by, supports, validate
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from tests.devices.vela import need_vela
 from tests.engine.graphs import t
 from tosa_rules import PRESETS
 from tosa_validator import Report, UnreadableError, UsageError, supports, validate
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.strategies import illegal_graphs, legal_graphs
 
 LACKING = "ethos-u55.BITWISE_NOT.operator"

@@ -9,7 +9,7 @@ from tests.devices.graphs import file_of, graph
 from tests.devices.vela import compiled
 from tosa_rules import PRESETS, parse_target
 from tosa_validator import validate
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import legal_case
 

@@ -13,7 +13,7 @@ from tests.oracles import assert_witnessed, run_reference
 from tests.shared import SHARED, needs_shared
 from tosa_rules import PRESETS, parse_target
 from tosa_validator import validate
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.mapping.building.abilities import Abilities

@@ -13,7 +13,7 @@ from tests.devices.graphs import at_run_time, conv, filled, graph, op, rescale, 
 from tests.engine.graphs import const, t, zeros
 from tosa_rules import PRESETS
 from tosa_validator import UsageError, validate
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.graph.constants import Elided
 from tosa_validator.graph.nodes import Tensor
 

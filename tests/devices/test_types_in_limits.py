@@ -10,7 +10,7 @@ from tests.cli.models import ROOT
 from tests.devices.test_own_device import limit
 from tosa_language.errors import SpecError
 from tosa_validator import UsageError
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 
 HEADER = """target = "TOSA-1.1+INT"
 [families]

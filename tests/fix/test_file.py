@@ -20,7 +20,7 @@ from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 from tosa_validator.formats.tflite.table_reader import read_tables
-from tosa_validator.formats.tflite.tables import KINDS, Blob, Table
+from tosa_validator.formats.tflite.table_tree import KINDS, Blob, Table
 from tosa_validator.formats.tflite.writer import Writer
 
 

@@ -21,12 +21,12 @@ def conforms(graph, target):
     return verdict_of(judge(graph, target).findings) == "conforms"
 
 
-def misjudgement(specimen, rules, rule=None):
-    """How the `rules` that the engine reports depart from a specimen's label, if they do. `rule` must be one."""
-    found = set(rules) - (REMARKS - specimen.broken)
-    if found <= specimen.broken and bool(found) == bool(specimen.broken) and rule in (None, *found):
+def misjudgement(labelled, rules, rule=None):
+    """How the `rules` that the engine reports depart from the label of a graph, if they do. `rule` must be one."""
+    found = set(rules) - (REMARKS - labelled.broken)
+    if found <= labelled.broken and bool(found) == bool(labelled.broken) and rule in (None, *found):
         return None
-    return f"the generator broke {sorted(specimen.broken)}, and the engine reports {sorted(found)}"
+    return f"the generator broke {sorted(labelled.broken)}, and the engine reports {sorted(found)}"
 
 
 def all_features(version):

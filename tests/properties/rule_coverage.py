@@ -13,7 +13,7 @@ from tosa_rules import Target
 from tosa_validator.core.rules import declared_in, operator_rules
 from tosa_validator.engine import rules as catalog
 from tosa_validator.suite import generator
-from tosa_validator.suite.case import Boundary, Specimen
+from tosa_validator.suite.case import Boundary, LabelledGraph
 from tosa_validator.suite.structure import graph_boundaries
 
 
@@ -48,8 +48,8 @@ def _features_taken_away(table, target, random, left):
             unmet = frozenset(rule for rule, needs in sample.needs if not lesser.meets(needs))
             for rule in sorted(unmet & left):
                 left.discard(rule)
-                outside = Specimen(sample.specimen.graph, unmet)
-                yield Trial(Boundary(rule, operator_rules(table)[rule].kind, sample.specimen, outside), target, lesser)
+                outside = LabelledGraph(sample.labelled.graph, unmet)
+                yield Trial(Boundary(rule, operator_rules(table)[rule].kind, sample.labelled, outside), target, lesser)
 
 
 def graph_trials(version):

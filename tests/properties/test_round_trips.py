@@ -36,7 +36,7 @@ def assert_survives(graph):
 
 def test_every_operator_survives_both_formats(version):
     for table in generator.tables_of(version):
-        assert_survives(next(generator.samples(table, tosa_rules.widest_target(version), Random(0))).specimen.graph)
+        assert_survives(next(generator.samples(table, tosa_rules.widest_target(version), Random(0))).labelled.graph)
 
 
 @settings(max_examples=2 * settings().max_examples)

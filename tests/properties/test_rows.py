@@ -30,11 +30,11 @@ def test_a_row_passes_at_its_requirement_and_fails_with_any_part_taken_away(vers
     for table in generator.tables_of(version):
         for seed, row in enumerate(generator.distinct_rows(table)):
             for target in least_targets(row, version):
-                specimen = generator.Sample(table, row, target, seed).specimen
-                assert not specimen.broken, f"{table.name} {row.types} at {target}"
-                assert not misjudgement(specimen, reported(specimen.graph, target)), f"{table.name} {row.types}"
+                labelled = generator.Sample(table, row, target, seed).labelled
+                assert not labelled.broken, f"{table.name} {row.types} at {target}"
+                assert not misjudgement(labelled, reported(labelled.graph, target)), f"{table.name} {row.types}"
                 for lesser in lesser_targets(target):
-                    refused = f"{table.name}.types" in reported(specimen.graph, lesser)
+                    refused = f"{table.name}.types" in reported(labelled.graph, lesser)
                     assert refused != lesser.meets(row.needs), f"{table.name} {row.types} at {lesser}"
 
 
@@ -55,7 +55,7 @@ def test_a_new_operator_needs_only_its_table():
         shaped=("right", "repeats", "output"),
     )
     sample = generator.Sample(table, table.rows[0], tosa_rules.parse_target("TOSA-1.0+INT+8k"), 0)
-    (node,) = sample.specimen.graph.entries[0].nodes
+    (node,) = sample.labelled.graph.entries[0].nodes
     (batch, height), (same_batch, width) = (tensor.shape for tensor in node.inputs)
     assert [tensor.dtype for tensor in (*node.inputs, *node.outputs)] == ["i8", "i8", "i32"]
     assert (same_batch, node.outputs[0].shape) == (batch, (batch, height * node.attributes["repeats"][0], width))

@@ -13,7 +13,7 @@ from tests.devices.boundaries import BOUNDARIES
 from tests.devices.graphs import graph
 from tosa_rules.device_tables import DeviceCall
 from tosa_validator import Graph, Node, Region, Tensor, supports, validate
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS
 from tosa_validator.strategies import illegal_graphs, legal_graphs, targets
 

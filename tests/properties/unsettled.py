@@ -6,7 +6,7 @@ from tosa_validator.core import limits
 from tosa_validator.graph.constants import Elided, Splat
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.suite.assembly import graph_of
-from tosa_validator.suite.case import Boundary, Specimen
+from tosa_validator.suite.case import Boundary, LabelledGraph
 from tosa_validator.suite.draft import constant
 from tosa_validator.suite.structure import branching, copying, negating, variable_nodes
 
@@ -54,4 +54,6 @@ def unsettled_boundaries(target):
         ("graph.too-many-values", "undecided", _too_many_values),
         ("graph.variable-maybe-unwritten", "warning", _maybe_unwritten),
     ):
-        yield Boundary(rule, kind, Specimen(make(target, False)), Specimen(make(target, True), frozenset([rule])))
+        yield Boundary(
+            rule, kind, LabelledGraph(make(target, False)), LabelledGraph(make(target, True), frozenset([rule]))
+        )

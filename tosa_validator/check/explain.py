@@ -14,7 +14,7 @@ from tosa_validator.core.rules import USER_PREFIX, Limit, Rule, operator_rules
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.described import ABSENCE
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.names import device_named, is_file_name
+from tosa_validator.devices.lookup import device_named, is_file_name
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.mapping.device_forms.choosing import CLOSE, in_steps
 from tosa_validator.mapping.support import describe

@@ -12,9 +12,9 @@ from tosa_validator.core.errors import OutputError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.atomic import replacing
 from tosa_validator.formats.registry import writer_for
+from tosa_validator.graph.evaluation_budget import budgeted
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.graph.traversal import regions_within
-from tosa_validator.graph.work import budgeted
 from tosa_validator.report.exported import ExportReport
 from tosa_validator.report.report import Report
 

@@ -10,13 +10,13 @@ from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.devices.user_constraints import Constraint
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.registry import writer_for
 from tosa_validator.formats.source import Data, file_name, load
-from tosa_validator.graph.by_hand import require_well_typed, with_plain_numbers
 from tosa_validator.graph.nodes import Graph
+from tosa_validator.graph.user_built import require_well_typed, with_plain_numbers
 from tosa_validator.report.exported import ExportReport
 from tosa_validator.report.report import Report
 

@@ -14,7 +14,7 @@ from tosa_validator.engine import rules
 from tosa_validator.engine.inference.propagation import infer_shapes
 from tosa_validator.engine.judge import Judgement, judge
 from tosa_validator.formats.mlir.rules import UNKNOWN_SIZE
-from tosa_validator.graph.inputs import could_be, inputs_by_key, open_keys
+from tosa_validator.graph.input_keys import could_be, inputs_by_key, open_keys
 from tosa_validator.graph.nodes import Graph, Tensor, is_dynamic
 from tosa_validator.mapping.input_shapes import spelled
 

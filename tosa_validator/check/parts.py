@@ -11,7 +11,7 @@ from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.findings import Finding, verdict_of
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.names import built_in
+from tosa_validator.devices.lookup import built_in
 from tosa_validator.engine.judge import Judgement, judge
 from tosa_validator.engine.rules import UNKNOWN_DIMENSION
 from tosa_validator.formats.tflite import model as tflite

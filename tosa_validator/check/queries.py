@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.engine.query import Support, support
 from tosa_validator.graph.nodes import Node
 

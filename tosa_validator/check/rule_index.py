@@ -11,7 +11,7 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding
 from tosa_validator.core.rules import USER_PREFIX, Limit, Rule, declared_in, operator_rules
 from tosa_validator.core.suggest import did_you_mean
-from tosa_validator.devices.names import built_in
+from tosa_validator.devices.lookup import built_in
 
 # A test fails if a rule is declared anywhere else.
 _PACKAGES_WITH_RULES = (

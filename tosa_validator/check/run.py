@@ -16,8 +16,8 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.parts import Part, within
+from tosa_validator.graph.evaluation_budget import budgeted
 from tosa_validator.graph.traversal import located_nodes
-from tosa_validator.graph.work import budgeted
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.report import Report
 

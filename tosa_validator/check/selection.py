@@ -6,7 +6,7 @@ from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.tflite.model import Model
-from tosa_validator.graph.inputs import inputs_by_key
+from tosa_validator.graph.input_keys import inputs_by_key
 from tosa_validator.graph.nodes import Graph, is_dynamic
 from tosa_validator.mapping.input_shapes import open_inputs
 

@@ -9,7 +9,7 @@ from tosa_validator.core.findings import Finding
 from tosa_validator.core.settings import Settings
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.tflite.model import Model
-from tosa_validator.graph.inputs import open_keys
+from tosa_validator.graph.input_keys import open_keys
 from tosa_validator.mapping.input_shapes import open_inputs
 
 

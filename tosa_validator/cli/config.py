@@ -11,7 +11,7 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.core.settings import Settings
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.names import device_named, is_file_name
+from tosa_validator.devices.lookup import device_named, is_file_name
 from tosa_validator.formats.source import file_name
 
 _FILE = "pyproject.toml"

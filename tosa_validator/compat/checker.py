@@ -16,7 +16,7 @@ from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import declared_in
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.names import device_named
+from tosa_validator.devices.lookup import device_named
 from tosa_validator.formats.mlir import printing
 from tosa_validator.formats.mlir.spelling import quote
 from tosa_validator.formats.mlir.writer import ModuleBuilder

@@ -15,8 +15,7 @@ from tosa_validator.core.findings import Location
 from tosa_validator.formats.mlir import printing
 from tosa_validator.formats.mlir.printing import Block, Function, Module, Operation, Text, Value
 from tosa_validator.formats.mlir.spelling import quote, shaped
-from tosa_validator.formats.tflite.layouts import SCHEMA_VERSION
-from tosa_validator.formats.tflite.model import Model, Operator, Signature, Subgraph, Tensor
+from tosa_validator.formats.tflite.model import SCHEMA_VERSION, Model, Operator, Signature, Subgraph, Tensor
 
 CALL = "func.call"
 NO_VALUE = "tfl.no_value"

@@ -7,7 +7,7 @@ from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
 from tosa_validator.core.rules import Limit
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.graph_limits import PassthroughLimit, TiedWeightsLimit
-from tosa_validator.devices.limits import DescribedLimit
+from tosa_validator.devices.limit_kinds import DescribedLimit
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS
 
 # The name of the limit that refuses an operator altogether.

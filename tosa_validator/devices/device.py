@@ -8,7 +8,7 @@ from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.core.rules import Fault, Limit, Rule
 from tosa_validator.devices.inspection import Inspection
-from tosa_validator.devices.limits import is_separable
+from tosa_validator.devices.limit_kinds import is_separable
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 

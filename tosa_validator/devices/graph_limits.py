@@ -7,7 +7,7 @@ from functools import cache
 
 from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import Fault, Limit, Rule
-from tosa_validator.devices.limits import id_prefix
+from tosa_validator.devices.limit_kinds import id_prefix
 from tosa_validator.devices.neighbours import LeftOpen, Neighbours
 from tosa_validator.graph.constants import Constant, Splat
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor

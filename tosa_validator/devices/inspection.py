@@ -15,12 +15,12 @@ from tosa_validator.core.findings import Key, Location, key_of
 from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices import rules
 from tosa_validator.devices.graph_limits import GraphLimit
-from tosa_validator.devices.limits import DescribedLimit, FunctionLimit, is_separable
+from tosa_validator.devices.limit_kinds import DescribedLimit, FunctionLimit, is_separable
 from tosa_validator.devices.neighbours import LeftOpen, Neighbours
-from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.node_cache import NodeCache
-from tosa_validator.engine.outline import Outline
+from tosa_validator.engine.node_call import NodeCall
+from tosa_validator.engine.node_signature import NodeSignature
 from tosa_validator.engine.tensors import CONSTANT, INPUT
 from tosa_validator.graph.constants import Constant, Splat
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
@@ -163,11 +163,11 @@ class Inspection:
 
     def call(self, node: Node) -> InspectedCall | None:
         """None if the node's operands cannot be told apart."""
-        outline = self._nodes.outline_of(node, _sources(node))
-        return self._new_call(outline, node) if outline and outline.well_formed else None
+        signature = self._nodes.signature_of(node, _sources(node))
+        return self._new_call(signature, node) if signature and signature.well_formed else None
 
-    def _new_call(self, outline: Outline, node: Node) -> InspectedCall:
-        return InspectedCall(self, outline, node)
+    def _new_call(self, signature: NodeSignature, node: Node) -> InspectedCall:
+        return InspectedCall(self, signature, node)
 
     def _is_legal(self, node: Node) -> bool:
         return not self._nodes.judge(node, _sources(node)).faults
@@ -186,8 +186,8 @@ class InspectedCall(NodeCall, DeviceCall):
 
     __slots__ = ("_inspection", "consulted", "has_refused", "detail", "is_undecided", "_outcomes")
 
-    def __init__(self, inspection: Inspection, outline: Outline, node: Node) -> None:
-        super().__init__(inspection.context, outline, outline.shapes_of(node), node)
+    def __init__(self, inspection: Inspection, signature: NodeSignature, node: Node) -> None:
+        super().__init__(inspection.context, signature, signature.shapes_of(node), node)
         self._inspection = inspection
         self.found.failed.clear()
         self.consulted = [node]
@@ -197,10 +197,10 @@ class InspectedCall(NodeCall, DeviceCall):
         self._outcomes: dict[Callable[[DeviceCall], bool | None], bool | None] = {}
 
     def _tensor(self, name: str) -> Tensor:
-        return self._operands[self._outline.place_of[name]]
+        return self._operands[self._signature.place_of[name]]
 
     def _constant(self, name: str) -> Constant | None:
-        return self._tensor(name).data if name in self._outline.place_of else None
+        return self._tensor(name).data if name in self._signature.place_of else None
 
     def spend(self, steps: int) -> None:
         self._inspection.steps -= steps
@@ -236,7 +236,7 @@ class InspectedCall(NodeCall, DeviceCall):
 
     def preceded_by(self, input: str, operators: Operators, test: Test | None = None, past: Operators = ()) -> bool:
         around = self._inspection.around()
-        start, stop = next(place for argument, *place in self._outline.places if argument.name == input)
+        start, stop = next(place for argument, *place in self._signature.places if argument.name == input)
         self.spend(stop - start)
         return any(self._passes(around.find(x, False, operators, past), test) for x in self._operands[start:stop])
 
@@ -254,7 +254,7 @@ class InspectedCall(NodeCall, DeviceCall):
         return self._inspection.around().is_reshaped(self._tensor(tensor), self._is_output(tensor))
 
     def _is_output(self, name: str) -> bool:
-        return self._outline.place_of[name] >= len(self.consulted[0].inputs)
+        return self._signature.place_of[name] >= len(self.consulted[0].inputs)
 
     def _passes(self, node: Node | None, test: Test | None) -> bool:
         if node is None or test is None:

@@ -9,8 +9,8 @@ from tosa_rules.device_tables import DeviceCall, Operators, Test
 from tosa_validator.core.findings import Location, key_of
 from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices.inspection import InspectedCall, Inspection
-from tosa_validator.devices.limits import DescribedLimit
-from tosa_validator.engine.outline import Outline
+from tosa_validator.devices.limit_kinds import DescribedLimit
+from tosa_validator.engine.node_signature import NodeSignature
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.graph.traversal import held_regions
 
@@ -62,15 +62,15 @@ class Question(Inspection):
             self._guesses[-1] = False
         return None
 
-    def _new_call(self, outline: Outline, node: Node) -> InspectedCall:
-        return _GuessingCall(self, outline, node)
+    def _new_call(self, signature: NodeSignature, node: Node) -> InspectedCall:
+        return _GuessingCall(self, signature, node)
 
 
 class _GuessingCall(InspectedCall):
     __slots__ = ("_question",)
 
-    def __init__(self, question: Question, outline: Outline, node: Node) -> None:
-        super().__init__(question, outline, node)
+    def __init__(self, question: Question, signature: NodeSignature, node: Node) -> None:
+        super().__init__(question, signature, node)
         self._question = question
 
     def is_constant(self, name: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import USER_PREFIX, Fault, Rule
-from tosa_validator.devices.limits import FunctionLimit
+from tosa_validator.devices.limit_kinds import FunctionLimit
 from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.nodes import Node, Tensor, signature_of
 

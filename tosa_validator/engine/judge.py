@@ -7,7 +7,7 @@ from collections.abc import Container
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.walk import GraphWalk
+from tosa_validator.engine.graph_walk import GraphWalk
 from tosa_validator.graph.nodes import Graph
 
 

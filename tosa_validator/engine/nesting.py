@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context, Events
-from tosa_validator.engine.findings import Findings, GraphFault
+from tosa_validator.engine.graph_faults import Findings, GraphFault
 from tosa_validator.graph.nodes import Region
 
 

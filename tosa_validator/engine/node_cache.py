@@ -8,10 +8,10 @@ from typing import Any
 import tosa_rules
 from tosa_rules.tables import Needs, OperatorTable
 from tosa_validator.engine import rules, tensors, type_rows
-from tosa_validator.engine.calls import NodeCall, Readings, answers_to
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.findings import GraphFault
-from tosa_validator.engine.outline import Outline, Shapes
+from tosa_validator.engine.graph_faults import GraphFault
+from tosa_validator.engine.node_call import NodeCall, Readings, answers_to
+from tosa_validator.engine.node_signature import NodeSignature, Shapes
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.traversal import is_opaque
 
@@ -19,12 +19,12 @@ _Key = tuple[object, ...]
 
 
 class NodeResult:
-    """A node's faults, and what it asks of a target. It has no `outline` if the version has no such operator."""
+    """A node's faults, and what it asks of a target. It has no `signature` if the version has no such operator."""
 
-    __slots__ = ("outline", "faults", "demands")
+    __slots__ = ("signature", "faults", "demands")
 
-    def __init__(self, outline: Outline | None, faults: Sequence[GraphFault], demands: Sequence[Needs]) -> None:
-        self.outline = outline
+    def __init__(self, signature: NodeSignature | None, faults: Sequence[GraphFault], demands: Sequence[Needs]) -> None:
+        self.signature = signature
         self.faults = faults
         self.demands = demands
 
@@ -32,7 +32,7 @@ class NodeResult:
         added = [needs for needs in demands if needs not in self.demands] if demands else ()
         if not faults and not added:
             return self
-        return NodeResult(self.outline, [*self.faults, *faults], [*self.demands, *added] if added else self.demands)
+        return NodeResult(self.signature, [*self.faults, *faults], [*self.demands, *added] if added else self.demands)
 
 
 class _Alike:
@@ -57,7 +57,7 @@ class NodeCache:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._alike: dict[_Key, _Alike] = {}
-        self._outlines: dict[_Key, NodeResult] = {}
+        self._signatures: dict[_Key, NodeResult] = {}
         self._literals: dict[_Key, NodeResult] = {}
         self._ordinary_shapes: set[tuple[int, ...]] = set()
         self._attribute_numbers: dict[_Key, int] = {}
@@ -75,15 +75,15 @@ class NodeCache:
             alike = self._alike[key] = _Alike(self._unchecked(node, sources, may_share=True))
         return alike.common or self._checked(alike, node)
 
-    def outline_of(self, node: Node, sources: Sequence[int]) -> Outline | None:
+    def signature_of(self, node: Node, sources: Sequence[int]) -> NodeSignature | None:
         """For those who do not need the operator's check to run."""
         operator = tosa_rules.operator(self._context.target.version, node.op)
         if operator is None:
             return None
         try:
-            return self._outlined(operator, node, sources, may_share=True).outline
+            return self._with_signature(operator, node, sources, may_share=True).signature
         except TypeError:
-            return self._outlined(operator, node, sources, may_share=False).outline
+            return self._with_signature(operator, node, sources, may_share=False).signature
 
     def judge_literal(self, tensor: Tensor) -> NodeResult:
         """A literal, as the CONST that it stands for, by its type and shape alone: its values are never read."""
@@ -103,7 +103,7 @@ class NodeCache:
             key.append(tensor.shape if tensor.ranked else None)
         return tuple(key)
 
-    def _outline_key(self, node: Node, sources: Sequence[int]) -> _Key | None:
+    def _signature_key(self, node: Node, sources: Sequence[int]) -> _Key | None:
         """The same with ranks in place of shapes, or None if the rules for every tensor might mind a shape."""
         key: list[object] = [node.op, self._number_of(node.attributes), *sources]
         for tensor in (*node.inputs, *node.outputs):
@@ -128,35 +128,37 @@ class NodeCache:
         operator = tosa_rules.operator(self._context.target.version, node.op)
         if operator is None:
             return NodeResult(None, self._unknown_operator(node), ())
-        result = self._outlined(operator, node, sources, may_share)
-        for place in result.outline.literals if result.outline else ():
+        result = self._with_signature(operator, node, sources, may_share)
+        for place in result.signature.literals if result.signature else ():
             literal = self.judge_literal(node.inputs[place])
             # The rules for every tensor have been asked of it as this node's operand.
             faults = [fault for fault in literal.faults if fault.operator] if literal.faults else ()
             result = result.extended(faults, literal.demands)
         return result
 
-    def _outlined(self, operator: OperatorTable, node: Node, sources: Sequence[int], may_share: bool) -> NodeResult:
-        key = self._outline_key(node, sources) if may_share else None
-        if key and (result := self._outlines.get(key)):
+    def _with_signature(
+        self, operator: OperatorTable, node: Node, sources: Sequence[int], may_share: bool
+    ) -> NodeResult:
+        key = self._signature_key(node, sources) if may_share else None
+        if key and (result := self._signatures.get(key)):
             return result
-        outline = Outline(self._context, operator, node, sources)
-        result = NodeResult(outline, outline.found.faults, outline.found.demands)
-        if key and outline.is_shared:
-            self._outlines[key] = result
+        signature = NodeSignature(self._context, operator, node, sources)
+        result = NodeResult(signature, signature.found.faults, signature.found.demands)
+        if key and signature.is_shared:
+            self._signatures[key] = result
         return result
 
     def _checked(self, alike: _Alike, node: Node) -> NodeResult:
         """However many nodes share their constants, those are read once."""
         if alike.readings and (result := alike.by_answers.get(answers_to(alike.readings, node))):
             return result
-        outline = alike.unchecked.outline
-        if outline is None or outline.operator.check is None or not outline.well_formed:
+        signature = alike.unchecked.signature
+        if signature is None or signature.operator.check is None or not signature.well_formed:
             alike.common = alike.unchecked
             return alike.common
-        alike.shapes = alike.shapes or outline.shapes_of(node)
-        call = NodeCall(self._context, outline, alike.shapes, node, alike.readings)
-        outline.operator.check(call)
+        alike.shapes = alike.shapes or signature.shapes_of(node)
+        call = NodeCall(self._context, signature, alike.shapes, node, alike.readings)
+        signature.operator.check(call)
         result = alike.unchecked.extended(call.found.faults, call.found.demands)
         if alike.readings:
             alike.by_answers[answers_to(alike.readings, node)] = result

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tosa_rules.tables import Needs, OperatorTable
 from tosa_validator.core.rules import operator_rule
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault
 from tosa_validator.engine.requirements import as_words, missing_features, named
 
 

@@ -13,10 +13,10 @@ from tosa_rules.language import is_integer
 from tosa_rules.tables import NO_TYPE, Argument, OperatorTable
 from tosa_validator.core.errors import UsageError
 from tosa_validator.engine.type_rows import declared_type, is_foreign
-from tosa_validator.graph.by_hand import plain, unknown_type
 from tosa_validator.graph.constants import Elided, Listed
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Node, Tensor
 from tosa_validator.graph.packing import BITS
+from tosa_validator.graph.user_built import plain, unknown_type
 
 _OPERAND = re.compile(r"(\w+)(?:\[((?:\?|\d{1,19})(?:,(?:\?|\d{1,19}))*)?(\]))?")
 

@@ -19,14 +19,14 @@ from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.inference.propagation import infer_shapes
-from tosa_validator.engine.inference.trials import tensors_of
+from tosa_validator.engine.inference.shape_trials import tensors_of
 from tosa_validator.engine.judge import judge
 from tosa_validator.engine.node_cache import NodeCache
 from tosa_validator.engine.partial_nodes import PartialNode, partial_nodes
 from tosa_validator.engine.tensors import CONSTANT, INPUT
-from tosa_validator.graph.by_hand import require_well_typed, with_plain_numbers
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor, is_dynamic
+from tosa_validator.graph.user_built import require_well_typed, with_plain_numbers
 
 # What the engine says of all that a question leaves open, and of what only the rest of a graph can settle.
 _LEFT_OPEN = (rules.UNKNOWN_DIMENSION, rules.UNKNOWN_VALUE, rules.VARIABLE_UNDECLARED, rules.CUSTOM_OPERATOR)

@@ -11,7 +11,7 @@ from tosa_rules.language import UNKNOWN, show
 from tosa_rules.tables import Needs
 from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault
 from tosa_validator.engine.requirements import as_words, missing_features, named
 from tosa_validator.engine.type_rows import is_foreign, type_needs
 from tosa_validator.graph import packing

@@ -9,7 +9,7 @@ import tosa_rules
 from tosa_rules import Target
 from tosa_rules.tables import NO_TYPE, Argument, Needs, OperatorTable, Row
 from tosa_validator.core.rules import operator_rule
-from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault
 from tosa_validator.engine.requirements import as_words, missing_features, named
 from tosa_validator.graph import packing
 

@@ -8,7 +8,7 @@ from tosa_rules.language import differ
 from tosa_validator.core.findings import Location
 from tosa_validator.engine import rules, tensors
 from tosa_validator.engine.context import Context, Events
-from tosa_validator.engine.findings import Findings
+from tosa_validator.engine.graph_faults import Findings
 from tosa_validator.graph.nodes import Node, Region, Tensor
 
 

@@ -19,7 +19,7 @@ from tosa_validator.formats.pages import releasing_pages_of
 from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.model import Operator, Tensor
 from tosa_validator.formats.tflite.table_reader import read_tables
-from tosa_validator.formats.tflite.tables import Blob, Table
+from tosa_validator.formats.tflite.table_tree import Blob, Table
 from tosa_validator.formats.tflite.writer import chunks
 from tosa_validator.report.wording import number
 

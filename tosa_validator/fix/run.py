@@ -31,7 +31,7 @@ from tosa_validator.formats.source import contents, file_name
 from tosa_validator.formats.tflite.model import Model, Operator
 from tosa_validator.formats.tflite.rewriting import rewrite
 from tosa_validator.formats.tflite.writer import chunks
-from tosa_validator.graph.work import budgeted
+from tosa_validator.graph.evaluation_budget import budgeted
 from tosa_validator.mapping.entries import selected_entries
 from tosa_validator.mapping.input_shapes import given_shapes, open_inputs
 from tosa_validator.report.report import Report

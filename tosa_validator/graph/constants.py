@@ -7,7 +7,7 @@ from typing import Any
 
 from tosa_validator.core.mapped_files import note_glance
 from tosa_validator.graph import packing
-from tosa_validator.graph.work import UNPACKED_VALUE, WORKED_OUT_VALUE, charge
+from tosa_validator.graph.evaluation_budget import UNPACKED_VALUE, WORKED_OUT_VALUE, charge
 
 _CHUNK_BYTES = 1 << 22
 _CHUNK_VALUES = 1 << 16

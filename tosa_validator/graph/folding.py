@@ -8,9 +8,9 @@ from typing import Any
 
 from tosa_validator.core import limits
 from tosa_validator.graph.constants import Bounded, Constant, Counting, Splat
+from tosa_validator.graph.evaluation_budget import UNPACKED_VALUE, charge
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import NUMPY_TYPES
-from tosa_validator.graph.work import UNPACKED_VALUE, charge
 
 FOLDABLE_OPERATORS = frozenset({
     "ABS", "ADD", "BITWISE_AND", "BITWISE_NOT", "BITWISE_OR", "BITWISE_XOR", "CAST", "CEIL", "CLAMP", "CONCAT",

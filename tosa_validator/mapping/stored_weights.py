@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tosa_validator.formats.tflite import model
-from tosa_validator.formats.tflite.layouts import BITS
+from tosa_validator.formats.tflite.model import BITS
 
 
 def expand(tensor: model.Tensor) -> bytes:

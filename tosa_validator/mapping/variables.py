@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from math import prod
 
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph import signatures
+from tosa_validator.graph import operator_types
 from tosa_validator.graph.constants import Computed
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.packing import BITS
@@ -51,7 +51,7 @@ class Variable:
         attributes = {
             "name": self.name,
             "var_shape": shape,
-            "type": signatures.enum_value(self._version, "var_t", dtype),
+            "type": operator_types.enum_value(self._version, "var_t", dtype),
         }
         return Node("VARIABLE", (), (), {**attributes, "initial_value": Tensor(dtype, shape, data)}, self.origin)
 

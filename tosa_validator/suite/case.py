@@ -38,7 +38,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Specimen:
+class LabelledGraph:
     """A graph, and the id of every rule that it may set off, warnings included.
 
     It is `in_memory_only` if its fault is one that a .tosa file would lose or turn into another.
@@ -65,8 +65,8 @@ class Boundary:
 
     rule: str
     kind: str
-    inside: Specimen
-    outside: Specimen
+    inside: LabelledGraph
+    outside: LabelledGraph
 
     @property
     def violates(self) -> bool:

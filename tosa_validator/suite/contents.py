@@ -46,10 +46,10 @@ def operator_entries(table: OperatorTable, target: Target, seed: int) -> Iterato
 def _rows(table: OperatorTable, target: Target, random: Random) -> Iterator[Entry]:
     rule = f"{table.name}.types"
     for row in generator.distinct_rows(table):
-        specimen = generator.Sample(table, row, target, generator.new_seed(random)).specimen
+        labelled = generator.Sample(table, row, target, generator.new_seed(random)).labelled
         name = f"{rule}.{'-'.join(each for each in row.types if each != NO_TYPE) or 'any'}"
         needs = " or ".join(dict.fromkeys(" and ".join(sorted(together)) for together in row.needs))
-        case = specimen.as_case(target, rule if specimen.broken else None)
+        case = labelled.as_case(target, rule if labelled.broken else None)
         kind = None if case.legal else "illegal"
         yield Entry(name, case.to_bytes(), rule, f"A row that needs {needs}.", kind, tuple(sorted(case.also)))
 

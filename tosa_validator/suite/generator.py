@@ -12,7 +12,7 @@ from tosa_rules import Target, operator, operator_names
 from tosa_rules.tables import OperatorTable, Row
 from tosa_validator.core.rules import operator_rules
 from tosa_validator.suite import assembly, faults
-from tosa_validator.suite.case import Boundary, Specimen
+from tosa_validator.suite.case import Boundary, LabelledGraph
 from tosa_validator.suite.choices import Pins, Probe, Unbuildable
 from tosa_validator.suite.draft import Draft
 from tosa_validator.suite.recipes import follow_recipe
@@ -43,11 +43,11 @@ class Sample:
     def __init__(self, table: OperatorTable, row: Row, target: Target, seed: int) -> None:
         self._recipe = (table, row, target, seed)
         self._rules = operator_rules(table)
-        draft, self.specimen = self._build({})
+        draft, self.labelled = self._build({})
         self.needs = draft.needs
         self.probes = [probe for probe in draft.probes if probe.rule in self._rules]
 
-    def _build(self, pins: Pins) -> tuple[Draft, Specimen]:
+    def _build(self, pins: Pins) -> tuple[Draft, LabelledGraph]:
         draft = Draft(*self._recipe, pins)
         faults.choose_row(draft)
         follow_recipe(draft)
@@ -60,9 +60,9 @@ class Sample:
             if draft.id_of(rule) in draft.broken:
                 draft.broken.update(map(draft.id_of, others))
         graph = assembly.graph_of([*draft.before, node, *draft.after], draft.target.version)
-        return draft, Specimen(graph, frozenset(draft.broken), draft.in_memory_only)
+        return draft, LabelledGraph(graph, frozenset(draft.broken), draft.in_memory_only)
 
-    def pinned(self, pins: Pins) -> Specimen | None:
+    def pinned(self, pins: Pins) -> LabelledGraph | None:
         try:
             return self._build(pins)[1]
         except Unbuildable:
@@ -73,7 +73,7 @@ class Sample:
         outside = self.pinned(probe.outside)
         if outside is None or probe.rule not in outside.broken:
             return None
-        inside = self.pinned(probe.inside) if probe.inside else self.specimen
+        inside = self.pinned(probe.inside) if probe.inside else self.labelled
         if inside is None or probe.rule in inside.broken:
             return None
         return Boundary(probe.rule, self._rules[probe.rule].kind, inside, outside)
@@ -97,7 +97,7 @@ def samples(table: OperatorTable, target: Target, random: Random) -> Iterator[Sa
     rows = shuffled(enabled_rows(table, target), random)
     for number in range(max(len(rows), _NODES_TO_PROBE) if rows else 0):
         sample = Sample(table, rows[number % len(rows)], target, new_seed(random))
-        if not sample.specimen.broken:
+        if not sample.labelled.broken:
             yield sample
 
 

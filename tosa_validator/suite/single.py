@@ -11,7 +11,7 @@ from tosa_validator.suite.case import Case
 def legal_case(table: OperatorTable, target: Target, random: Random) -> Case | None:
     """None if the target has no row of the operator."""
     sample = next(generator.samples(table, target, random), None)
-    return sample.specimen.as_case(target) if sample else None
+    return sample.labelled.as_case(target) if sample else None
 
 
 def illegal_case(table: OperatorTable, target: Target, random: Random, rule: str | None = None) -> Case | None:
@@ -26,7 +26,7 @@ def illegal_case(table: OperatorTable, target: Target, random: Random, rule: str
 
 def _of_row(table: OperatorTable, row: Row, target: Target, random: Random) -> Case:
     sample = generator.Sample(table, row, target, generator.new_seed(random))
-    return sample.specimen.as_case(target, f"{table.name}.types")
+    return sample.labelled.as_case(target, f"{table.name}.types")
 
 
 def _past_a_boundary(table: OperatorTable, target: Target, random: Random, rule: str | None) -> Case | None:

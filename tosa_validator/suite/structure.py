@@ -7,11 +7,11 @@ that lacks what it needs.
 from collections.abc import Callable, Iterator
 
 from tosa_rules import Target, operator
-from tosa_validator.formats.tosa.names import DTYPE_NUMBERS
+from tosa_validator.formats.tosa.spelling import DTYPE_NUMBERS
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.suite.assembly import graph_of
-from tosa_validator.suite.case import Boundary, Specimen
+from tosa_validator.suite.case import Boundary, LabelledGraph
 from tosa_validator.suite.choices import Unbuildable
 from tosa_validator.suite.draft import Shape, constant, constant_types
 from tosa_validator.suite.generator import enabled_rows
@@ -203,4 +203,4 @@ def graph_boundaries(target: Target) -> Iterator[Boundary]:
             inside, outside = make(target, False), make(target, True)
         except Unbuildable:
             continue
-        yield Boundary(rule, kind, Specimen(inside), Specimen(outside, frozenset([rule])))
+        yield Boundary(rule, kind, LabelledGraph(inside), LabelledGraph(outside, frozenset([rule])))

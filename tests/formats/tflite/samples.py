@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tosa_validator.formats.tflite.builder import ModelBuilder
-from tosa_validator.formats.tflite.layouts import BITS
+from tosa_validator.formats.tflite.model import BITS
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import pytest
 
 from tosa_language.errors import SpecError
 from tosa_validator.formats.tflite import layouts
+from tosa_validator.formats.tflite.model import BITS
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 
@@ -39,7 +40,7 @@ def test_the_written_layouts_match_the_bindings(generator):
 
 
 def test_every_type_has_a_size_or_cannot():
-    assert set(TENSOR_TYPES) - set(layouts.BITS) == {"STRING", "RESOURCE", "VARIANT"}
+    assert set(TENSOR_TYPES) - set(BITS) == {"STRING", "RESOURCE", "VARIANT"}
 
 
 def test_every_table_with_fields_is_taken_by_a_builtin():

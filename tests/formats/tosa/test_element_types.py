@@ -7,9 +7,9 @@ from tosa_rules import VERSIONS, operator, operator_names, specification
 from tosa_rules.tables import NO_TYPE
 from tosa_validator.formats.mlir import spelling
 from tosa_validator.formats.mlir.type_parser import TYPE_START
-from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, VALUE_NUMBERS
 from tosa_validator.formats.tosa.schema import ATTRIBUTES
-from tosa_validator.graph import packing, signatures
+from tosa_validator.formats.tosa.spelling import DTYPE_NUMBERS, VALUE_NUMBERS
+from tosa_validator.graph import operator_types, packing
 from tosa_validator.graph.element_types import ELEMENT_TYPES
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS
 
@@ -60,6 +60,6 @@ def test_the_constant_operators_are_those_of_the_tables():
 @pytest.mark.parametrize("version", VERSIONS)
 def test_results_and_accumulators_come_from_the_rows(version):
     results = {"MUL i8": "i32", "MUL bool": "bool", "EQUAL i8": "bool", "TABLE i16": "i32", "MATMUL fp16": "fp16"}
-    assert {each: signatures.result_type(version, *each.split()) for each in results} == results
+    assert {each: operator_types.result_type(version, *each.split()) for each in results} == results
     sums = {"CONV2D i16": "INT48", "CONV2D fp16": "FP32", "AVG_POOL2D i16": "INT32", "AVG_POOL2D i32": "INT32"}
-    assert {each: signatures.accumulator(version, *each.split()) for each in sums} == sums
+    assert {each: operator_types.accumulator(version, *each.split()) for each in sums} == sums

@@ -11,7 +11,7 @@ from tosa_validator import SourceFrame, UnreadableError, validate
 from tosa_validator.formats.frames import text_of_frame
 from tosa_validator.formats.registry import identify
 from tosa_validator.formats.vgf.instructions import OPERATORS
-from tosa_validator.graph.signatures import attribute
+from tosa_validator.graph.operator_types import attribute
 
 
 def graph_in(data):

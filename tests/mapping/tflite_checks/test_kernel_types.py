@@ -5,7 +5,7 @@ import pytest
 from tests.formats.tflite.litert import outcomes
 from tests.formats.tflite.models import rules_of
 from tests.formats.tflite.samples import SAMPLES, sample_model
-from tosa_validator.formats.tflite.layouts import BITS
+from tosa_validator.formats.tflite.model import BITS
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
 from tosa_validator.mapping.tflite_checks.kernel_types import ROWS, TYPE_OF_WORD
 from tosa_validator.mapping.tflite_checks.type_matching import operand_fault

@@ -7,7 +7,7 @@ from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, Mode
 from tosa_validator.check.diagnosis.data_flow import lie_at_the_ends
 from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, accepting, kinds_of
 from tosa_validator.check.diagnosis.substitutes import ON_A_SMALL_DEVICE
-from tosa_validator.devices.limits import DescribedLimit
+from tosa_validator.devices.limit_kinds import DescribedLimit
 from tosa_validator.report.cause_wording import listed
 
 

@@ -13,13 +13,13 @@ from tosa_validator.core import limits
 from tosa_validator.core.findings import Finding
 from tosa_validator.engine import shape_values, tensors
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault
 from tosa_validator.engine.inference.copying import copied
+from tosa_validator.engine.inference.shape_trials import Shape, Trials, shape_of, tensors_of
 from tosa_validator.engine.inference.solver import NoSizeError, solve
-from tosa_validator.engine.inference.trials import Shape, Trials, shape_of, tensors_of
-from tosa_validator.engine.outline import Outline
+from tosa_validator.engine.node_signature import NodeSignature
 from tosa_validator.graph.constants import Constant
-from tosa_validator.graph.inputs import could_be
+from tosa_validator.graph.input_keys import could_be
 from tosa_validator.graph.nodes import Graph, Node, Tensor, is_dynamic
 from tosa_validator.graph.open_shapes import OpenShape
 from tosa_validator.graph.traversal import located_nodes, regions_within
@@ -137,13 +137,15 @@ class _Propagation:
             return _Solution()
         if solution is None:
             sources = [tensors.CONSTANT if each else tensors.OPAQUE for each in constants]
-            solution = self._solutions[key] = self._solved(node, Outline(self._context, table, node, sources), involved)
+            solution = self._solutions[key] = self._solved(
+                node, NodeSignature(self._context, table, node, sources), involved
+            )
         return solution
 
-    def _solved(self, node: Node, outline: Outline, involved: list[Tensor]) -> _Solution:
-        if outline.found.failed - self._excused:
+    def _solved(self, node: Node, signature: NodeSignature, involved: list[Tensor]) -> _Solution:
+        if signature.found.failed - self._excused:
             return _Solution()
-        trials = Trials(self._context, outline, node)
+        trials = Trials(self._context, signature, node)
         cost = sum(1 + len(each.shape) // 4 for each in involved)
         try:
             solve(trials, lambda: trials.count * cost < self._work_left)
@@ -151,7 +153,9 @@ class _Propagation:
             return _Solution(fault=error.fault)
         finally:
             self._work_left -= trials.count * cost
-        return _Solution(tuple(trials.shapes[each] for each in involved), outline.has_row and not trials.failed_already)
+        return _Solution(
+            tuple(trials.shapes[each] for each in involved), signature.has_row and not trials.failed_already
+        )
 
     def _constant(self, tensor: Tensor) -> Constant | None:
         """Only shapes and single values can bear on a size, so no other constant is read."""

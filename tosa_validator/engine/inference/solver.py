@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault
+from tosa_validator.engine.inference.shape_trials import Trials, least_size
 from tosa_validator.engine.inference.sizes import OtherSize
-from tosa_validator.engine.inference.trials import Trials, least_size
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Tensor
 
 # No level has a tensor this large, and larger numbers would only grow further.

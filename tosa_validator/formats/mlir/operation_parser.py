@@ -8,8 +8,8 @@ from collections.abc import Callable
 from tosa_validator.core.limits import MAX_NESTING, MAX_OPERATORS
 from tosa_validator.formats.mlir.attribute_parser import AttributeParser
 from tosa_validator.formats.mlir.clause_parser import ClauseParser
-from tosa_validator.formats.mlir.nesting import Nested
 from tosa_validator.formats.mlir.plain_lines import PlainLines
+from tosa_validator.formats.mlir.recursion import Nested
 from tosa_validator.formats.mlir.scanner import (
     STRING_BODY,
     SUFFIX_TEXT,

@@ -10,11 +10,11 @@ from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import FaultError
 from tosa_validator.formats.frames import lend_frames_to_constants
 from tosa_validator.formats.mlir import conventions, rules
-from tosa_validator.formats.mlir.nesting import Nested
 from tosa_validator.formats.mlir.older_dialect import is_before_1_0
 from tosa_validator.formats.mlir.open_sizes import settle_sizes
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Reading
+from tosa_validator.formats.mlir.recursion import Nested
 from tosa_validator.formats.mlir.scanner import excerpt
 from tosa_validator.formats.mlir.syntax import SIGNED, Block, Elements, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value

@@ -7,10 +7,10 @@ from tosa_validator.core.findings import Location
 from tosa_validator.core.limits import MAX_MLIR_BYTES
 from tosa_validator.core.rules import FaultError
 from tosa_validator.formats.mlir import rules, target_env
-from tosa_validator.formats.mlir.nesting import Nested, run
-from tosa_validator.formats.mlir.parser import Parser
+from tosa_validator.formats.mlir.file_parser import Parser
 from tosa_validator.formats.mlir.read_regions import RETURN, RegionReader, check_types
 from tosa_validator.formats.mlir.reading import Reading
+from tosa_validator.formats.mlir.recursion import Nested, run
 from tosa_validator.formats.mlir.scanner import Scanner, excerpt
 from tosa_validator.formats.mlir.syntax import FunctionType, Operation, Type
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE

@@ -9,7 +9,7 @@ from tosa_validator.formats.mlir.printing import Text
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant, Packed, Splat
 from tosa_validator.graph.element_types import SCALE_TYPE
-from tosa_validator.graph.work import charge
+from tosa_validator.graph.evaluation_budget import charge
 
 _LOW_NIBBLE = bytes(byte & 15 for byte in range(256))
 _HIGH_NIBBLE = bytes(byte >> 4 for byte in range(256))

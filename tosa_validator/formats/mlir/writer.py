@@ -11,8 +11,8 @@ from tosa_validator.core.errors import OutputError
 from tosa_validator.core.findings import Location
 from tosa_validator.core.limits import MAX_OPERATORS
 from tosa_validator.formats.mlir import printing, spelling, target_env
-from tosa_validator.formats.mlir.nesting import Nested, run
 from tosa_validator.formats.mlir.printing import Block, Function, Module, Operation, Text, Value
+from tosa_validator.formats.mlir.recursion import Nested, run
 from tosa_validator.formats.mlir.write_constants import constant_text, element_text
 from tosa_validator.formats.pages import releasing_pages
 from tosa_validator.graph import packing

@@ -19,12 +19,12 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.drafts import OperatorDraft, TensorDraft, indices, operator_table, tensor_table
 from tosa_validator.formats.tflite.encoding import compress, encode
+from tosa_validator.formats.tflite.model import SCHEMA_VERSION
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, KERNEL_VERSIONS
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
-from tosa_validator.formats.tflite.tables import Table, number, operator_code
+from tosa_validator.formats.tflite.table_tree import Table, number, operator_code
 from tosa_validator.formats.tflite.writer import Writer
 
 
@@ -143,7 +143,7 @@ class ModelBuilder(SubgraphBuilder):
         buffers = [Table("Buffer")]
         model = Table(
             "Model",
-            version=layouts.SCHEMA_VERSION,
+            version=SCHEMA_VERSION,
             operator_codes=[operator_code(*code) for code in self.codes],
             subgraphs=[_subgraph_table(subgraph, buffers) for subgraph in self.subgraphs],
             buffers=buffers,

@@ -12,7 +12,7 @@ import numpy.typing as npt
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.model import SparseDimension, Sparsity
 from tosa_validator.formats.tflite.schema import TENSOR_TYPES
-from tosa_validator.formats.tflite.tables import Blob, Table, number, set_options
+from tosa_validator.formats.tflite.table_tree import Blob, Table, number, set_options
 
 
 @dataclass(eq=False)

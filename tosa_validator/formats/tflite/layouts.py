@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.flatbuffer import Layout
-
-SCHEMA_VERSION = 3
 
 # The readers name the slots as they unpack them.
 MODEL = Layout("Model", "I@@@@@@@@@")
@@ -34,21 +30,6 @@ TENSOR_MAP = Layout("TensorMap", "@I")
 CUSTOM_DETAILS, BLOCKWISE_DETAILS, MULTI_AXIS_DETAILS = 1, 2, 3
 INDEX_VECTOR_CODES = {1: "i", 2: "H", 3: "B"}
 DENSE, SPARSE_CSR = 0, 1
-
-# The size of an element, for the types that have one.
-BITS = {
-    "BOOL": 8, "INT2": 2, "INT4": 4, "INT8": 8, "INT16": 16, "INT32": 32, "INT64": 64,
-    "UINT4": 4, "UINT8": 8, "UINT16": 16, "UINT32": 32, "UINT64": 64,
-    "FLOAT8_E4M3FN": 8, "FLOAT8_E5M2": 8, "FLOAT16": 16, "BFLOAT16": 16, "FLOAT32": 32, "FLOAT64": 64,
-    "COMPLEX64": 64, "COMPLEX128": 128,
-}  # fmt: skip
-
-UNKNOWN = "UNKNOWN_"
-
-
-def name_of(value: int, names: Sequence[str]) -> str:
-    """The name of an enum's value."""
-    return names[value] if 0 <= value < len(names) else f"{UNKNOWN}{value}"
 
 
 def out_of_range(owner: str, thing: str, index: int, count: int) -> UnreadableError:

@@ -10,8 +10,25 @@ from typing import Any
 
 from tosa_validator.core.findings import Location
 
+SCHEMA_VERSION = 3
 OLD_BIAS_AXIS = "a bias of rank 1 is quantized along dimension 3, as early converters wrote it"
 SHORT_ZERO_POINTS = "a tensor has one zero point beside several scales"
+
+
+# The size of an element, for the types that have one.
+BITS = {
+    "BOOL": 8, "INT2": 2, "INT4": 4, "INT8": 8, "INT16": 16, "INT32": 32, "INT64": 64,
+    "UINT4": 4, "UINT8": 8, "UINT16": 16, "UINT32": 32, "UINT64": 64,
+    "FLOAT8_E4M3FN": 8, "FLOAT8_E5M2": 8, "FLOAT16": 16, "BFLOAT16": 16, "FLOAT32": 32, "FLOAT64": 64,
+    "COMPLEX64": 64, "COMPLEX128": 128,
+}  # fmt: skip
+
+UNKNOWN = "UNKNOWN_"
+
+
+def name_of(value: int, names: Sequence[str]) -> str:
+    """The name of an enum's value."""
+    return names[value] if 0 <= value < len(names) else f"{UNKNOWN}{value}"
 
 
 class Blockwise:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tosa_validator.formats.flatbuffer import REFERENCE, RETIRED, FlatBuffer, Layout
-from tosa_validator.formats.tflite.layouts import name_of
+from tosa_validator.formats.tflite.model import name_of
 from tosa_validator.formats.tflite.schema.options import BUILTIN_OPTIONS, BUILTIN_OPTIONS_2, ENUMS, FIELDS, TABLE_OF
 
 _NO_TABLE = "NONE"

@@ -11,8 +11,8 @@ from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
 from tosa_validator.formats.parts import Part, blaming_transfer
 from tosa_validator.formats.source import Data, Window
 from tosa_validator.formats.tflite import layouts
-from tosa_validator.formats.tflite.layouts import OPERATOR, name_of, out_of_range
-from tosa_validator.formats.tflite.model import Model, Operator, Signature, Subgraph, Tensor
+from tosa_validator.formats.tflite.layouts import OPERATOR, out_of_range
+from tosa_validator.formats.tflite.model import SCHEMA_VERSION, Model, Operator, Signature, Subgraph, Tensor, name_of
 from tosa_validator.formats.tflite.option_reader import OptionReader
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.formats.tflite.tensor_reader import TensorReader
@@ -50,8 +50,8 @@ class _ModelReader:
             version, codes, subgraphs, description, buffers,
             old_metadata, metadata, signatures, external_groups, external_buffers,
         ) = file.root(layouts.MODEL)  # fmt: skip
-        if version != layouts.SCHEMA_VERSION:
-            raise UnreadableError(f"the model has schema version {version}; only {layouts.SCHEMA_VERSION} can be read")
+        if version != SCHEMA_VERSION:
+            raise UnreadableError(f"the model has schema version {version}; only {SCHEMA_VERSION} can be read")
         if not buffers:
             raise UnreadableError("damaged: the model has no list of buffers")
         tensors = TensorReader(file, buffers, external_groups, external_buffers, weights)

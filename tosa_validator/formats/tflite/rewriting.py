@@ -13,7 +13,7 @@ from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.schema import TENSOR_TYPES
 from tosa_validator.formats.tflite.schema.options import TABLE_OF
 from tosa_validator.formats.tflite.table_reader import read_tables
-from tosa_validator.formats.tflite.tables import Blob, Table, operator_code, set_options
+from tosa_validator.formats.tflite.table_tree import Blob, Table, operator_code, set_options
 from tosa_validator.formats.tflite.writer import Writer
 
 _LEFT_OUT = -1

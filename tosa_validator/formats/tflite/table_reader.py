@@ -8,7 +8,7 @@ from typing import Any
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.flatbuffer import FlatBuffer
 from tosa_validator.formats.source import Data
-from tosa_validator.formats.tflite.tables import KINDS, UNIONS, Blob, Table
+from tosa_validator.formats.tflite.table_tree import KINDS, UNIONS, Blob, Table
 
 _LENGTH_BYTES = 4
 

@@ -9,14 +9,17 @@ from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_RANK
 from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
 from tosa_validator.formats.tflite import layouts
-from tosa_validator.formats.tflite.layouts import BITS, BUFFER, QUANTIZATION, TENSOR, name_of, out_of_range
+from tosa_validator.formats.tflite.layouts import BUFFER, QUANTIZATION, TENSOR, out_of_range
 from tosa_validator.formats.tflite.model import (
+    BITS,
     OLD_BIAS_AXIS,
     SHORT_ZERO_POINTS,
+    UNKNOWN,
     Blockwise,
     SparseDimension,
     Sparsity,
     Tensor,
+    name_of,
 )
 from tosa_validator.formats.tflite.schema import TENSOR_TYPES
 
@@ -140,7 +143,7 @@ class TensorReader:
 
     def _details(self, tensor: Tensor, kind: int, position: int, tensors: Sequence[Tensor]) -> None:
         if kind not in (layouts.BLOCKWISE_DETAILS, layouts.MULTI_AXIS_DETAILS):
-            tensor.other_quantization = f"{layouts.UNKNOWN}{kind}"
+            tensor.other_quantization = f"{UNKNOWN}{kind}"
             return
         is_blockwise = kind == layouts.BLOCKWISE_DETAILS
         layout = layouts.BLOCKWISE_QUANTIZATION if is_blockwise else layouts.MULTI_AXIS_QUANTIZATION

@@ -16,7 +16,7 @@ import numpy.typing as npt
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.flatbuffer import Layout
 from tosa_validator.formats.source import Window
-from tosa_validator.formats.tflite.tables import KINDS, UNIONS, Blob, Table
+from tosa_validator.formats.tflite.table_tree import KINDS, UNIONS, Blob, Table
 
 ALIGNMENT = 16
 _LENGTH = struct.Struct("<I")

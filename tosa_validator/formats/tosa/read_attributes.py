@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import REFERENCE, Layout
 from tosa_validator.formats.tosa import rules
-from tosa_validator.formats.tosa.names import VALUE_NAMES, element_attributes
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS
+from tosa_validator.formats.tosa.spelling import VALUE_NAMES, element_attributes
 from tosa_validator.graph import packing
 from tosa_validator.graph.nodes import Tensor
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.tosa import rules
-from tosa_validator.formats.tosa.names import region_attributes
 from tosa_validator.formats.tosa.reading import Reading
+from tosa_validator.formats.tosa.spelling import region_attributes
 from tosa_validator.graph.nodes import Node, Region
 
 # An operator, and the attribute in which it holds a region.

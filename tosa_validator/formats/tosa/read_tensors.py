@@ -11,9 +11,9 @@ from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import Layout
 from tosa_validator.formats.tosa import rules
-from tosa_validator.formats.tosa.names import DTYPES, UNKNOWN_DTYPE
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import TosaTensor
+from tosa_validator.formats.tosa.spelling import DTYPES, UNKNOWN_DTYPE
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Computed, Constant, Elided, Packed
 from tosa_validator.graph.nodes import Tensor

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.tosa import rules
-from tosa_validator.formats.tosa.names import DTYPE_NUMBERS, VALUE_NAMES, VARIABLE_ACCESSES
 from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.reading import Reading
+from tosa_validator.formats.tosa.spelling import DTYPE_NUMBERS, VALUE_NAMES, VARIABLE_ACCESSES
 from tosa_validator.graph.nodes import Node, Region, Tensor
 
 

@@ -13,13 +13,13 @@ from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
 from tosa_validator.formats.parts import Part, blaming_transfer
 from tosa_validator.formats.source import Data, Window
 from tosa_validator.formats.tosa import rules
-from tosa_validator.formats.tosa.names import VARIABLE_ACCESSES, VERSION_NUMBERS
 from tosa_validator.formats.tosa.read_attributes import read_attributes
 from tosa_validator.formats.tosa.read_regions import link_regions
 from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.read_variables import Variables
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS, Version
+from tosa_validator.formats.tosa.spelling import VARIABLE_ACCESSES, VERSION_NUMBERS
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region
 
 _GRAPH = Layout("TosaGraph", "@@x@")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tosa_validator.formats.tosa.names import VALUE_NUMBERS, element_attributes
 from tosa_validator.formats.tosa.schema import ATTRIBUTES
+from tosa_validator.formats.tosa.spelling import VALUE_NUMBERS, element_attributes
 from tosa_validator.formats.tosa.write_data import ALIGNMENT
 from tosa_validator.formats.tosa.write_plan import Block, cannot_hold
 from tosa_validator.formats.tosa.write_tables import Field, Tables
-from tosa_validator.graph import packing, signatures
+from tosa_validator.graph import operator_types, packing
 from tosa_validator.graph.element_types import PackingError
 from tosa_validator.graph.nodes import Node, Region
 
@@ -41,7 +41,7 @@ def attribute_table(tables: Tables, node: Node, blocks: Mapping[Region, Block]) 
 
 def _default(op: str, name: str) -> object:
     """The specification's default for an enum. Arm's tools refuse a file that leaves one unset."""
-    argument = signatures.attribute(op, name)
+    argument = operator_types.attribute(op, name)
     return argument.default if argument and argument.kind == "enum" else None
 
 

@@ -13,7 +13,7 @@ from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.pages import releasing_pages
 from tosa_validator.graph import packing
 from tosa_validator.graph.constants import Constant
-from tosa_validator.graph.work import charge
+from tosa_validator.graph.evaluation_budget import charge
 
 LENGTH_BYTES = 4
 ALIGNMENT = 8

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tosa_validator.core.errors import OutputError
-from tosa_validator.formats.tosa.names import DTYPES, VALUE_NUMBERS, VARIABLE_ACCESSES
+from tosa_validator.formats.tosa.spelling import DTYPES, VALUE_NUMBERS, VARIABLE_ACCESSES
 from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region, Tensor
 from tosa_validator.graph.traversal import regions_within

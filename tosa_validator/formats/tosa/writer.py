@@ -10,7 +10,8 @@ from typing import BinaryIO
 from tosa_rules import VERSIONS, specification
 from tosa_validator.formats.frames import text_of_frame
 from tosa_validator.formats.tosa import schema
-from tosa_validator.formats.tosa.names import (
+from tosa_validator.formats.tosa.schema import TosaBasicBlock, TosaOperator, TosaShape, TosaTensor
+from tosa_validator.formats.tosa.spelling import (
     DTYPE_NUMBERS,
     UNKNOWN_DTYPE,
     VALUE_NUMBERS,
@@ -18,7 +19,6 @@ from tosa_validator.formats.tosa.names import (
     VERSION_NUMBERS,
     element_attributes,
 )
-from tosa_validator.formats.tosa.schema import TosaBasicBlock, TosaOperator, TosaShape, TosaTensor
 from tosa_validator.formats.tosa.write_attributes import attribute_table
 from tosa_validator.formats.tosa.write_data import DataSection
 from tosa_validator.formats.tosa.write_plan import Block, Plan, cannot_hold, is_shape

@@ -8,8 +8,8 @@ from tosa_rules.language import show
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.rules import Rule
 from tosa_validator.formats.vgf import rules
-from tosa_validator.formats.vgf.constants import tensor_of
 from tosa_validator.formats.vgf.definitions import Array, Definitions, GraphType, TensorType
+from tosa_validator.formats.vgf.read_constants import tensor_of
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Tensor
 
 # The index of an input or an output, and if that is an array of tensors, the index within it.

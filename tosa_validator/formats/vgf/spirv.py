@@ -17,12 +17,12 @@ from tosa_validator.formats.frames import frame_from_label
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.source import Window
 from tosa_validator.formats.vgf import rules
-from tosa_validator.formats.vgf.constants import Constants, Weights
 from tosa_validator.formats.vgf.declarations import declare
 from tosa_validator.formats.vgf.definitions import Definitions, InstructionSet
-from tosa_validator.formats.vgf.graphs import GraphReader
 from tosa_validator.formats.vgf.instructions import DEBUG, DEBUG_SET, DECORATIONS, TOSA_VERSION
 from tosa_validator.formats.vgf.interface import Interface
+from tosa_validator.formats.vgf.read_constants import Constants, Weights
+from tosa_validator.formats.vgf.read_graphs import GraphReader
 from tosa_validator.formats.vgf.words import Instruction, instructions
 from tosa_validator.graph.nodes import Graph, Region
 

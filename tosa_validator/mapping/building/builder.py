@@ -7,7 +7,7 @@ from functools import partial
 from math import inf, prod
 from typing import Any
 
-from tosa_validator.graph import signatures
+from tosa_validator.graph import operator_types
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.layout import Layout, replaced
@@ -62,13 +62,13 @@ class Builder(Layout):
         return [self.reshape(x, [prod(x.shape[axis] for axis in run) for run in runs]) for x in operands]
 
     def result_type(self, op: str, dtype: str) -> str:
-        return signatures.result_type(self.target.version, op, dtype)
+        return operator_types.result_type(self.target.version, op, dtype)
 
     def accumulator(self, op: str, dtype: str) -> str:
-        return signatures.accumulator(self.target.version, op, dtype)
+        return operator_types.accumulator(self.target.version, op, dtype)
 
     def default_modes(self, op: str) -> Mapping[str, Any]:
-        return signatures.default_modes(self.target.version, op)
+        return operator_types.default_modes(self.target.version, op)
 
     def like(self, x: Tensor, value: Tensor | float) -> Tensor:
         return value if isinstance(value, Tensor) else self.scalar(x.dtype, value, len(x.shape))

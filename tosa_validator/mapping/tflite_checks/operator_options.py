@@ -7,8 +7,7 @@ from typing import Any
 
 from tosa_validator.core.findings import counted
 from tosa_validator.core.rules import Fault
-from tosa_validator.formats.tflite.layouts import UNKNOWN
-from tosa_validator.formats.tflite.model import Operator
+from tosa_validator.formats.tflite.model import UNKNOWN, Operator
 from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 from tosa_validator.mapping.tflite_checks import rules

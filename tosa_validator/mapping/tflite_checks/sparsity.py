@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tosa_validator.core.rules import Fault
-from tosa_validator.formats.tflite.layouts import BITS
-from tosa_validator.formats.tflite.model import Sparsity, Tensor
+from tosa_validator.formats.tflite.model import BITS, Sparsity, Tensor
 from tosa_validator.mapping.tflite_checks import rules
 
 

@@ -6,8 +6,7 @@ from math import isfinite, prod
 
 from tosa_validator.core.findings import counted
 from tosa_validator.core.rules import Fault
-from tosa_validator.formats.tflite.layouts import BITS, UNKNOWN
-from tosa_validator.formats.tflite.model import Blockwise, Model, Tensor
+from tosa_validator.formats.tflite.model import BITS, UNKNOWN, Blockwise, Model, Tensor
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.rules import NEWER_OR_DAMAGED
 

@@ -21,13 +21,13 @@ _Operand = tuple[Argument, str, int, Tensor]
 Shapes = tuple[dict[str, Any], dict[str, Any]]
 
 
-class Outline:
+class NodeSignature:
     """What follows from a node's operator, its attributes, and its operands' types, ranks and sources.
 
     It does not change once it is made. `shapes`, `given`, `types` and `numbers` are those of `tosa_rules`' Call.
     `constants` has the place of each operand whose values can be read, and `literals` those that no node gives.
     `well_formed` is false if the operands cannot be told apart, in which case nothing else is asked of them.
-    An outline that `is_shared` says nothing of any dimension, so it serves nodes that differ only in those.
+    A signature that `is_shared` says nothing of any dimension, so it serves nodes that differ only in those.
     """
 
     def __init__(self, context: Context, operator: OperatorTable, node: Node, sources: Sequence[int]) -> None:

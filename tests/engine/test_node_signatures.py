@@ -1,4 +1,4 @@
-"""Nodes that differ only in their dimensions share an outline, and each still gets the findings that are its own."""
+"""Nodes that differ only in their dimensions share a signature, and each still gets the findings that are its own."""
 
 import random
 from itertools import pairwise
@@ -9,7 +9,7 @@ import pytest
 import tosa_rules
 from tests.engine.graphs import INT, add, const, conv, judged, node, region, rules, t, zeros
 from tests.engine.test_random_nodes import random_node
-from tosa_validator.engine import outline
+from tosa_validator.engine import node_signature
 from tosa_validator.engine.judge import judge
 from tosa_validator.graph.constants import Splat
 from tosa_validator.graph.nodes import Graph, Node, Tensor
@@ -41,10 +41,12 @@ def test_one_check_serves_every_constant_in_range(monkeypatch):
     assert len(ran) == 1
 
 
-def test_one_outline_serves_every_size(monkeypatch):
+def test_one_signature_serves_every_size(monkeypatch):
     made = []
-    place = outline.Outline._bind_operands
-    monkeypatch.setattr(outline.Outline, "_bind_operands", lambda self, node: made.append(node.op) or place(self, node))
+    place = node_signature.NodeSignature._bind_operands
+    monkeypatch.setattr(
+        node_signature.NodeSignature, "_bind_operands", lambda self, node: made.append(node.op) or place(self, node)
+    )
     assert rules(*(conv(size=(size, 8), out=(size - 2, 6)) for size in range(3, 30))) == []
     assert made.count("CONV2D") == 1
 

@@ -12,9 +12,9 @@ from tosa_validator.core import limits
 from tosa_validator.core.rules import Rule
 from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault
 from tosa_validator.engine.node_faults import NodeFaults
-from tosa_validator.engine.outline import Outline, Shapes
+from tosa_validator.engine.node_signature import NodeSignature, Shapes
 from tosa_validator.graph.constants import FEW_VALUES, Constant, Splat
 from tosa_validator.graph.nodes import Node
 
@@ -38,22 +38,22 @@ def answers_to(readings: Readings, node: Node) -> tuple[object, ...]:
 
 
 class NodeCall(Call):
-    """One node, as a check sees it. `found` has what the check adds to the outline's faults and demands.
+    """One node, as a check sees it. `found` has what the check adds to the signature's faults and demands.
 
     It is the same for every node of these types and shapes, but for what the check adds to `readings`.
     """
 
-    __slots__ = ("_context", "_outline", "_operands", "readings", "found")
+    __slots__ = ("_context", "_signature", "_operands", "readings", "found")
 
     def __init__(
-        self, context: Context, outline: Outline, shapes: Shapes, node: Node, readings: Readings | None = None
+        self, context: Context, signature: NodeSignature, shapes: Shapes, node: Node, readings: Readings | None = None
     ) -> None:
         self._context = context
-        self._outline = outline
+        self._signature = signature
         self._operands = (*node.inputs, *node.outputs)
         self.shapes, self.given = shapes
-        self.types, self.numbers, self.limits = outline.types, outline.numbers, context.tables.tightest
-        self.found = NodeFaults(context, outline.operator, outline.found.failed)
+        self.types, self.numbers, self.limits = signature.types, signature.numbers, context.tables.tightest
+        self.found = NodeFaults(context, signature.operator, signature.found.failed)
         self.readings = {} if readings is None else readings
 
     def passed(self, *rules: str) -> bool:
@@ -63,7 +63,7 @@ class NodeCall(Call):
         self.found.fail(rule, detail)
 
     def exceeds(self, rule: str, value: int) -> None:
-        limit = next(limit for limit in self._outline.operator.limits if limit.rule == rule)
+        limit = next(limit for limit in self._signature.operator.limits if limit.rule == rule)
         if not self._context.levels.allow(lambda limits: value <= limits[limit.limit]):
             self.found.past_level(rule, f"{limit.value} is {value}", self._context.target.limits[limit.limit])
 
@@ -71,7 +71,7 @@ class NodeCall(Call):
         self.found.demand((frozenset([feature]),), rule, detail)
 
     def _data(self, name: str, cost: int = 1) -> Constant | Unknown:
-        place = self._outline.constants.get(name)
+        place = self._signature.constants.get(name)
         if place is None:
             return _UNKNOWN
         self.readings[place] = None
@@ -98,7 +98,7 @@ class NodeCall(Call):
         return Unknown(report)
 
     def is_constant(self, name: str) -> bool:
-        return name in self._outline.constants
+        return name in self._signature.constants
 
     def value(self, name: str) -> Any:
         data = self._data(name)
@@ -128,7 +128,7 @@ class NodeCall(Call):
         return data.bounds() if data.count else UNKNOWN
 
     def within(self, name: str, least: Any, greatest: Any) -> Any:
-        place, span = self._outline.constants.get(name, -1), (least, greatest)
+        place, span = self._signature.constants.get(name, -1), (least, greatest)
         is_all_that_is_asked = type(least) is type(greatest) is int and self.readings.get(place, span) == span
         answer = super().within(name, least, greatest)
         if answer is True and is_all_that_is_asked:
@@ -142,7 +142,7 @@ class NodeCall(Call):
         return (data.value,) if isinstance(data, Splat) else data.values()
 
     def pairs(self, first: str, second: str) -> Iterable[tuple[Any, Any]]:
-        if first not in self._outline.constants or second not in self._outline.constants:
+        if first not in self._signature.constants or second not in self._signature.constants:
             return ()
         left, right = self.members(first, _COST_OF_A_PAIR), self.members(second, _COST_OF_A_PAIR)
         if isinstance(left, Unknown) or isinstance(right, Unknown) or len(left) == 1 or len(right) == 1:

@@ -6,7 +6,7 @@ from functools import cache
 
 from tosa_rules import VERSIONS
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS
-from tosa_validator.graph import signatures
+from tosa_validator.graph import operator_types
 
 # The major and minor number of each version that has rules. Oldest first.
 VERSION_NUMBERS = {version: tuple(map(int, version.split("."))) for version in VERSIONS}
@@ -46,5 +46,5 @@ def element_attributes(op: str) -> frozenset[str]:
 
 def _stored_as(op: str, stored: str, kind: str) -> frozenset[str]:
     # The schema comes first, so that few operators need their table loaded.
-    arguments = (signatures.attribute(op, name) for name, each in ATTRIBUTES.get(op, {}).items() if each == stored)
+    arguments = (operator_types.attribute(op, name) for name, each in ATTRIBUTES.get(op, {}).items() if each == stored)
     return frozenset(each.name for each in arguments if each and each.kind == kind)

@@ -7,11 +7,11 @@ from typing import Any
 
 from tosa_rules.language import UNKNOWN
 from tosa_validator.engine import tensors
-from tosa_validator.engine.calls import NodeCall
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.findings import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault
 from tosa_validator.engine.inference.sizes import Size
-from tosa_validator.engine.outline import Outline
+from tosa_validator.engine.node_call import NodeCall
+from tosa_validator.engine.node_signature import NodeSignature
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Node, Region, Tensor
 from tosa_validator.graph.traversal import held_regions
 
@@ -43,9 +43,9 @@ class _CallAtAnyLevel(NodeCall):
 class Trials:
     """`shapes` has what is known so far. `count` is the number of times that the check has run."""
 
-    def __init__(self, context: Context, outline: Outline, node: Node) -> None:
+    def __init__(self, context: Context, signature: NodeSignature, node: Node) -> None:
         self._context = context
-        self._outline = outline
+        self._signature = signature
         self._node = node
         self.shapes = {tensor: shape_of(tensor) for tensor in tensors_of(node)}
         self.count = 0
@@ -63,7 +63,7 @@ class Trials:
         limits = self._context.tables.levels["none"]
         least, most = 0, limits["MAX_RANK"]
         operands = (*self._node.inputs, *self._node.outputs)
-        for argument, start, stop in self._outline.places:
+        for argument, start, stop in self._signature.places:
             if tensor in operands[start:stop]:
                 low, high = (1, 1) if argument.is_shape else argument.rank_range(limits)
                 least, most = max(least, low), min(most, high)
@@ -74,9 +74,9 @@ class Trials:
             return tuple((each.dtype, of[each]) for each in members)
 
         self.count += 1
-        node, outline = self._node, self._outline
-        shapes, given, operands = {**outline.shapes}, {**outline.given}, (*node.inputs, *node.outputs)
-        for argument, start, stop in outline.places:
+        node, signature = self._node, self._signature
+        shapes, given, operands = {**signature.shapes}, {**signature.given}, (*node.inputs, *node.outputs)
+        for argument, start, stop in signature.places:
             if argument.is_list:
                 shapes[argument.name] = tuple(of[each] for each in operands[start:stop])
                 given[argument.name] = typed(operands[start:stop])
@@ -85,9 +85,9 @@ class Trials:
         for name, value in node.attributes.items():
             if isinstance(value, Region):
                 given[name] = (typed(value.inputs), typed(value.outputs))
-        call = _CallAtAnyLevel(self._context, outline, (shapes, given), node)
-        if outline.operator.check:
-            outline.operator.check(call)
+        call = _CallAtAnyLevel(self._context, signature, (shapes, given), node)
+        if signature.operator.check:
+            signature.operator.check(call)
         return [fault for fault in call.found.faults if fault.is_fatal]
 
 

@@ -12,11 +12,11 @@ from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.core.rules import FaultError
 from tosa_validator.formats.frames import source_frame
 from tosa_validator.formats.vgf import rules
-from tosa_validator.formats.vgf.constants import Constants, tensor_of
 from tosa_validator.formats.vgf.declarations import unsigned
 from tosa_validator.formats.vgf.definitions import Definitions, GraphType, InstructionSet, Struct, TensorType
 from tosa_validator.formats.vgf.instructions import OPERATORS, TOSA_SET, TOSA_VERSION
 from tosa_validator.formats.vgf.interface import Interface
+from tosa_validator.formats.vgf.read_constants import Constants, tensor_of
 from tosa_validator.formats.vgf.words import Instruction
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Node, Region, Tensor

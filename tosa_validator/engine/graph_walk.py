@@ -8,9 +8,9 @@ from tosa_validator.core.findings import Location
 from tosa_validator.engine import rules, tensors, type_rows
 from tosa_validator.engine.context import Context, Events
 from tosa_validator.engine.demands import Demands
-from tosa_validator.engine.findings import Findings
+from tosa_validator.engine.graph_faults import Findings
 from tosa_validator.engine.node_cache import NodeCache
-from tosa_validator.engine.outline import Outline
+from tosa_validator.engine.node_signature import NodeSignature
 from tosa_validator.engine.tensors import COMPUTED, CONSTANT, INPUT, LITERAL, OPAQUE
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.graph.traversal import location_of
@@ -73,13 +73,13 @@ class GraphWalk:
         if result.faults:
             self.findings.add(origin, result.faults)
         self.demands.add(origin, result.demands)
-        outline = result.outline
-        if outline is None or not outline.well_formed:
+        signature = result.signature
+        if signature is None or not signature.well_formed:
             source = OPAQUE
-        elif outline.operator.is_constant:
+        elif signature.operator.is_constant:
             source = CONSTANT if all(self._is_sound_constant(each, origin) for each in node.outputs) else OPAQUE
-        elif outline.operator.gives_shape:
-            is_sound = outline.has_row and not any(fault.is_fatal for fault in result.faults)
+        elif signature.operator.gives_shape:
+            is_sound = signature.has_row and not any(fault.is_fatal for fault in result.faults)
             source = CONSTANT if is_sound and self._compute_shape(node, origin) else OPAQUE
         else:
             source = COMPUTED
@@ -87,8 +87,8 @@ class GraphWalk:
             if tensor in sources:
                 self._redefined(tensor, origin)
             sources[tensor] = source
-        if outline and (outline.regions or outline.operator.group in ("variable", "custom")):
-            self._note_event(outline, node, origin, region)
+        if signature and (signature.regions or signature.operator.group in ("variable", "custom")):
+            self._note_event(signature, node, origin, region)
 
     def _first_use(self, tensor: Tensor, origin: Location) -> int:
         source = OPAQUE
@@ -124,15 +124,15 @@ class GraphWalk:
         else:
             self.findings.report(rules.REDEFINED, origin, f"{_name(tensor)} is defined more than once")
 
-    def _note_event(self, outline: Outline, node: Node, origin: Location, region: Region) -> None:
-        if outline.operator.group == "custom":
+    def _note_event(self, signature: NodeSignature, node: Node, origin: Location, region: Region) -> None:
+        if signature.operator.group == "custom":
             names = (node.attributes.get(key) for key in ("domain_name", "operator_name"))
             name = ".".join(each for each in names if each and isinstance(each, str))
             detail = f"TOSA does not define what the custom operator {name!r} does"
             self.findings.report(rules.CUSTOM_OPERATOR, origin, detail)
         else:
-            self._events[region].append((node, origin, outline.regions))
-            self._enqueue(outline.regions)
+            self._events[region].append((node, origin, signature.regions))
+            self._enqueue(signature.regions)
 
     def _signature(self, region: Region, scope: int) -> None:
         unused = _unused_inputs(region)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from tosa_validator.formats.mlir.attribute_parser import AttributeParser
 from tosa_validator.formats.mlir.elements import Blob
 from tosa_validator.formats.mlir.literals import LiteralError
-from tosa_validator.formats.mlir.nesting import run
 from tosa_validator.formats.mlir.operation_parser import OperationParser
+from tosa_validator.formats.mlir.recursion import run
 from tosa_validator.formats.mlir.scanner import (
     BLANKS,
     STRING_BODY,
