@@ -24,10 +24,10 @@ from tosa_language.constraints import load_constraints
 from tosa_language.errors import SpecError
 from tosa_rules import PRESETS, VERSIONS, TargetError, parse_target, widest_target
 from tosa_validator import Graph, Report, Tensor, UnreadableError, validate
+from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import stated_graph
 from tosa_validator.check.library import device_of, open_source
 from tosa_validator.check.options import Options
-from tosa_validator.check.run import check
 from tosa_validator.core.errors import UsageError
 from tosa_validator.devices.lookup import device_named
 from tosa_validator.formats.registry import Writer, writer_for

@@ -1,8 +1,8 @@
 """A check that keeps its graph, for tests that go on to run or inspect it."""
 
+from tosa_validator.check.checking import check
 from tosa_validator.check.library import device_of, open_source
 from tosa_validator.check.options import Options
-from tosa_validator.check.run import check
 
 
 def checked(source, target=None, **options):

@@ -12,16 +12,14 @@ from tosa_validator.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tosa_validator.check.constraints import constraint
     from tosa_validator.check.exporting import ConformanceError
-    from tosa_validator.check.library import assert_conforms, export, validate
+    from tosa_validator.check.library import assert_conforms, constraint, export, supports, validate
     from tosa_validator.check.options import Rounding
-    from tosa_validator.check.queries import supports
     from tosa_validator.core.errors import OutputError, UnreadableError, UsageError, ValidatorError
     from tosa_validator.core.findings import Finding, FindingKind, Location, Severity, SourceFrame, Verdict
     from tosa_validator.devices.user_constraints import NodeView, Operand
     from tosa_validator.engine.query import Support, offered_by
-    from tosa_validator.fix.library import fix_model
+    from tosa_validator.fix.fixing import fix_model
     from tosa_validator.fix.result import Change, FixResult
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
     from tosa_validator.graph.user_built import literal
@@ -29,9 +27,9 @@ if TYPE_CHECKING:
     from tosa_validator.report.exported import ExportReport
     from tosa_validator.report.operators import OperatorReport, OperatorStatus
     from tosa_validator.report.report import Report
-    from tosa_validator.verify.library import verify_model
     from tosa_validator.verify.result import OutputDifference, Parting, Verification
-    from tosa_validator.verify.runs import RunError
+    from tosa_validator.verify.runner_types import RunError
+    from tosa_validator.verify.verifying import verify_model
 
 __all__ = [
     "Cause",
@@ -77,16 +75,14 @@ __all__ = [
 ]
 
 _MODULES = {
-    "check.constraints": ("constraint",),
     "check.exporting": ("ConformanceError",),
-    "check.library": ("assert_conforms", "export", "validate"),
+    "check.library": ("assert_conforms", "constraint", "export", "supports", "validate"),
     "check.options": ("Rounding",),
-    "check.queries": ("supports",),
     "core.errors": ("OutputError", "UnreadableError", "UsageError", "ValidatorError"),
     "core.findings": ("Finding", "FindingKind", "Location", "Severity", "SourceFrame", "Verdict"),
     "devices.user_constraints": ("NodeView", "Operand"),
     "engine.query": ("Support", "offered_by"),
-    "fix.library": ("fix_model",),
+    "fix.fixing": ("fix_model",),
     "fix.result": ("Change", "FixResult"),
     "graph.by_hand": ("literal",),
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
@@ -94,9 +90,9 @@ _MODULES = {
     "report.exported": ("ExportReport",),
     "report.operators": ("OperatorReport", "OperatorStatus"),
     "report.report": ("Report",),
-    "verify.library": ("verify_model",),
+    "verify.verifying": ("verify_model",),
     "verify.result": ("OutputDifference", "Parting", "Verification"),
-    "verify.runs": ("RunError",),
+    "verify.runner_types": ("RunError",),
 }
 
 # Hidden from type checkers, which would otherwise take any misspelt name for an attribute.

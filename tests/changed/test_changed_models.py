@@ -12,7 +12,7 @@ from tosa_validator.mapping.index import MODULE_OF
 from tosa_validator.mapping.tflite_checks.micro_kernels import ROWS, micro_has_kernels
 from tosa_validator.verify.interpreters import run_litert, run_micro
 from tosa_validator.verify.made_inputs import mild_values
-from tosa_validator.verify.runs import RunError
+from tosa_validator.verify.runner_types import RunError
 
 MODELS_PER_EXAMPLE = 20
 

@@ -4,10 +4,10 @@ import pytest
 
 from tests.engine.graphs import add, region, t
 from tosa_validator import Graph, Report, UsageError
+from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import export_source
 from tosa_validator.check.library import device_of
 from tosa_validator.check.options import Options
-from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source
 from tosa_validator.formats.parts import Part
 from tosa_validator.report.renderers.registry import RENDERERS

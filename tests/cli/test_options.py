@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tosa_validator import __version__
+from tosa_validator.cli.command_line import parse
 from tosa_validator.cli.commands import COMMANDS, parse_plain
-from tosa_validator.cli.parser import parse
 
 OPTIONS = COMMANDS["check"].options
 WORDS = st.sampled_from(["a.tflite", "b c", "", "json", "double", "2", "check", "x=1", "-", "--", "-1", "--tar", "-h"])

@@ -15,9 +15,7 @@ from tosa_validator.formats.registry import SUFFIXES
 
 COMMAND = [sys.executable, "-m", "tosa_validator"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "xterm", "NO_COLOR": "", "PYTHONUNBUFFERED": ""}
-SLOW_TO_IMPORT = {
-    "numpy", "flatbuffers", "argparse", "json", "tomllib", "dataclasses", "pathlib",
-}  # fmt: skip
+SLOW_TO_IMPORT = {"numpy", "flatbuffers", "json", "pathlib"}
 STALL = 'import time\ndef stall(node):\n "Waits."\n print("up", flush=True)\n time.sleep(600)\nCONSTRAINTS = [stall]'
 
 

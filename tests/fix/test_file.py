@@ -14,7 +14,6 @@ import tosa_validator as tv
 from tests.cli.models import ROOT
 from tests.fix.fixing import INT, fixed, fixed_alike, float_io, main_of, quantized, then
 from tests.formats.tflite.models import branching
-from tosa_validator.fix import run
 from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
@@ -142,7 +141,7 @@ def test_a_field_from_a_newer_schema_is_not_lost_in_silence():
 
 
 def test_a_file_that_turns_out_wrong_is_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "rewrite", lambda data, *others: others[-1].write(data))
+    monkeypatch.setattr("tosa_validator.fix.fixing.rewrite", lambda data, *others: others[-1].write(data))
     with pytest.raises(tv.OutputError, match="the fixed model breaks"):
         tv.fix_model(float_io().build(), tmp_path / "out.tflite", INT)
     assert not list(tmp_path.iterdir())

@@ -10,7 +10,7 @@ from flatbuffers import flexbuffers
 import tosa_validator as tv
 from tests.fix.fixing import INT, float_io, then
 from tosa_validator.cli.main import run
-from tosa_validator.fix.custom_options import decoded
+from tosa_validator.fix.host_files import decoded
 from tosa_validator.formats.tflite.builder import ModelBuilder
 
 OPTIONS = {"max_detections": 10, "nms_iou_threshold": 0.5, "use_regular_nms": False, "mode": "fast", "sizes": [3, 4]}

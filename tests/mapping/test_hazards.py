@@ -12,7 +12,7 @@ from tests.mapping.test_integer_recurrent import svdf
 from tests.oracles import run_litert, run_micro, run_reference
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.comparison import gap_between
+from tosa_validator.verify.differences import gap_between
 from tosa_validator.verify.made_inputs import EXTREMES, random_values
 
 FAULT, OVERFLOW, DISAGREE = "mapping.kernel-fault", "mapping.overflow", "mapping.runtimes-disagree"

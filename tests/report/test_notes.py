@@ -6,7 +6,7 @@ import pytest
 
 from tosa_validator import Report, validate
 from tosa_validator.formats.tflite.builder import ModelBuilder
-from tosa_validator.report.comparison import compare
+from tosa_validator.report.diff import compare
 from tosa_validator.report.renderers import html, junit, sarif, text_page
 
 

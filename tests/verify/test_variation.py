@@ -9,7 +9,7 @@ from tosa_validator import verify_model
 from tosa_validator.cli.main import run
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.state_depth import calls_to_fill
+from tosa_validator.verify.input_trials import calls_to_fill
 
 
 def detector(frames=12):

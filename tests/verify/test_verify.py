@@ -11,7 +11,7 @@ from tosa_validator import ConformanceError, RunError, UsageError, verify_model
 from tosa_validator.cli.main import run
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.entries import entries_of
+from tosa_validator.verify.entry_points import entries_of
 from tosa_validator.verify.given_inputs import arrays_of, calls_of
 from tosa_validator.verify.result import amount
 from tosa_validator.verify.worker import Worker

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from tosa_validator.check.options import Options
 from tosa_validator.check.rule_index import rules_named_by
@@ -37,8 +38,8 @@ class Acceptance:
     def _accepted(self, finding: Finding) -> Finding:
         rule = rules_named_by([finding], self._limits).get(finding.rule)
         if rule is not None and rule.acceptable:
-            return finding.replace(accepted=True)
-        return finding.replace(hint=f"{finding.hint} {_REFUSAL}".lstrip())
+            return replace(finding, accepted=True)
+        return replace(finding, hint=f"{finding.hint} {_REFUSAL}".lstrip())
 
 
 def doubts(model: Model, mapped: Sequence[Operator], findings: Iterable[Finding]) -> tuple[list[Finding], list[str]]:

@@ -1,21 +1,24 @@
 """Writing the graph of a source that conforms."""
 
 import os
+from collections.abc import Iterator, Sequence
 
-from tosa_validator.check.interfaces import interface_of
+from tosa_validator.check.checked_part import CheckedPart
+from tosa_validator.check.checking import check
 from tosa_validator.check.options import Options
-from tosa_validator.check.parts import CheckedPart
-from tosa_validator.check.run import check
 from tosa_validator.check.selection import listed
 from tosa_validator.check.sources import Source, files_read
 from tosa_validator.core.errors import OutputError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.atomic import replacing
 from tosa_validator.formats.registry import writer_for
+from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.graph import packing
 from tosa_validator.graph.evaluation_budget import budgeted
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.graph.traversal import regions_within
-from tosa_validator.report.exported import ExportReport
+from tosa_validator.mapping.entries import selected_entries
+from tosa_validator.report.exported import ExportReport, Interface, Quantization, StateVariable
 from tosa_validator.report.report import Report
 
 
@@ -69,3 +72,36 @@ def stated_graph(part: CheckedPart, target_given: bool) -> Graph:
     """The new file states the target that was given, or else the one that it requires."""
     stated = part.device.target if target_given else part.requires or part.device.target
     return Graph(part.graph.entries, part.graph.variables, stated.version, str(stated))
+
+
+def interface_of(part: CheckedPart, signature: str | None, state_file: str) -> Interface:
+    """The writers take a graph's first entry alone. `state_file` is where initial values go if they need a file."""
+    if part.model is None:
+        return Interface(other_functions=tuple(entry.name for entry in part.graph.entries[1:]))
+    written, *others = selected_entries(part.model, signature)
+    state = tuple(_state(part, written))
+    return Interface(
+        other_signatures=tuple(each.key for each in part.model.signatures if each.subgraph in others),
+        quantized_inputs=_quantized(written.inputs),
+        quantized_outputs=_quantized(written.outputs),
+        state=state,
+        state_file=state_file if any(variable.fill is None for variable in state) else None,
+    )
+
+
+def _quantized(tensors: Sequence[tflite.Tensor]) -> tuple[Quantization, ...]:
+    return tuple(
+        Quantization(x.name, position, x.type.lower(), tuple(x.scales), tuple(x.zero_points) or (0,))
+        for position, x in enumerate(tensors)
+        if x.scales and "INT" in x.type
+    )
+
+
+def _state(part: CheckedPart, subgraph: tflite.Subgraph) -> Iterator[StateVariable]:
+    for at, x in enumerate(part.state):
+        initial = bytes(x.data.raw()) if x.data else b""
+        width = packing.byte_size(x.dtype, 1)
+        is_uniform = initial[width:] == initial[:-width]
+        fill = packing.unpack(x.dtype, initial, 1)[0] if is_uniform else None
+        positions = len(subgraph.inputs) + at, len(subgraph.outputs) + at
+        yield StateVariable(x.name, *positions, x.dtype, x.shape, initial, fill)

@@ -1,21 +1,25 @@
 """The library's three verbs: validate, assert_conforms and export."""
 
 import os
-from collections.abc import Iterable
-from typing import BinaryIO, TypeAlias, TypedDict, Unpack
+from collections.abc import Callable, Iterable
+from typing import Any, BinaryIO, TypeAlias, TypedDict, Unpack
 
+from tosa_rules import VERSIONS, operator_names
+from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import export_source
 from tosa_validator.check.options import GivenShapes, Options, Rounding
-from tosa_validator.check.run import check
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
+from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.lookup import device_named
-from tosa_validator.devices.user_constraints import Constraint
+from tosa_validator.devices.user_constraints import Constraint, Restricted
+from tosa_validator.engine.query import Support, support
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.registry import writer_for
 from tosa_validator.formats.source import Data, file_name, load
-from tosa_validator.graph.nodes import Graph
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
+from tosa_validator.graph.nodes import Graph, Node
 from tosa_validator.graph.user_built import require_well_typed, with_plain_numbers
 from tosa_validator.report.exported import ExportReport
 from tosa_validator.report.report import Report
@@ -158,3 +162,37 @@ def _bytes_of(source: bytes | bytearray | memoryview | BinaryIO) -> bytes:
         raise UnreadableError(f"cannot be read: {error}") from None
     require_type(data, bytes | bytearray, "a binary file gives bytes")
     return bytes(data)
+
+
+def constraint(*operators: str, origin: str | Iterable[str] = ()) -> Callable[[Constraint], Constraint]:
+    """Restrict a constraint to these TOSA operators, or to the nodes that come from these TFLite operators.
+
+    A constraint is a function that takes a NodeView and returns whether the node is allowed. The first paragraph of
+    its docstring is the message, any others are the hint, and its rule id is `user.` and its name with hyphens.
+    Without this decorator it applies to every node.
+    """
+    origins = tuple(origin) if isinstance(origin, Iterable) and not isinstance(origin, str) else (origin,)
+    tosa_names = {name for version in VERSIONS for name in operator_names(version)}
+    _require_among(operators, tosa_names, "TOSA")
+    _require_among(origins, set(BUILTIN_OPERATORS), "TFLite")
+    return lambda function: Restricted(function, frozenset(operators), frozenset(origins))
+
+
+def _require_among(names: Iterable[object], valid: set[str], kind: str) -> None:
+    """A constraint on a misspelt operator would pass everything in silence."""
+    for name in names:
+        if not isinstance(name, str):
+            raise UsageError('@constraint takes the names of operators, as in @constraint("CONV2D")')
+        if name not in valid:
+            raise UsageError(f"{name!r} is not a {kind} operator{did_you_mean(name, valid)}")
+
+
+def supports(operator: str | Node, /, target: str | os.PathLike[str], **arguments: Any) -> Support:
+    """Whether the target takes a Node, or a TOSA operator with these arguments, by their names in the specification.
+
+    An operand is a type (`"i8"`), a type with a shape in which `?` is any size (`"i8[1,?,?,3]"`), a list of those
+    for a tensor list, a list of numbers for a constant, or a Tensor. Whatever is left out may be anything,
+    and so may the operator's neighbours, which a device's limits can ask about.
+    """
+    device = device_named(target)
+    return support(operator, arguments, device.target, device.objections)

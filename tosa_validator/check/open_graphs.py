@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
@@ -77,7 +78,7 @@ def look_at_every_size(graph: Graph, judgement: Judgement, device: Device, optio
     new = [each for each in found if _is_violation(each) and (each.rule, each.location) not in told]
     hint = _NO_SHAPE_HELPS if new else _what_to_type(graph, options.input_prefix)
     judgement.findings = _with_hint(judgement.findings, hint)
-    judgement.findings += (each.replace(detail=each.detail + _NO_SIZE) for each in new)
+    judgement.findings += (replace(each, detail=each.detail + _NO_SIZE) for each in new)
 
 
 def _is_violation(finding: Finding) -> bool:
@@ -106,7 +107,7 @@ def _listed_inputs(graph: Graph) -> str:
 
 
 def _with_hint(findings: Iterable[Finding], hint: str) -> list[Finding]:
-    return [each.replace(hint=hint) if each.rule in _OPEN_RULES else each for each in findings]
+    return [replace(each, hint=hint) if each.rule in _OPEN_RULES else each for each in findings]
 
 
 def _is_awkward(name: str) -> bool:

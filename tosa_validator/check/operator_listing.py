@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from tosa_validator.check.parts import CheckedPart
+from tosa_validator.check.checked_part import CheckedPart
 from tosa_validator.core.findings import Finding, Key, Location, key_of, verdict_of
 from tosa_validator.engine import rules as graph_rules
 from tosa_validator.formats.tflite import model as tflite

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UnreadableError, ValidatorError
@@ -15,18 +16,14 @@ from tosa_validator.formats.registry import identify
 from tosa_validator.formats.source import Data
 
 
+@dataclass(eq=False, repr=False)
 class Source:
     """`name` is what reports call it, and `path` the file that no output may replace. `data` is what was read."""
 
-    __slots__ = ("name", "parts", "path", "data")
-
-    def __init__(
-        self, name: str, parts: Sequence[Part], path: str | os.PathLike[str] | None = None, data: Data | None = None
-    ) -> None:
-        self.name = name
-        self.parts = parts
-        self.path = path
-        self.data = data
+    name: str
+    parts: Sequence[Part]
+    path: str | os.PathLike[str] | None = None
+    data: Data | None = None
 
     @property
     def size(self) -> int | None:

@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 
 from tosa_validator.check import rules
-from tosa_validator.check.parts import CheckedPart
-from tosa_validator.check.run import check
+from tosa_validator.check.checked_part import CheckedPart
+from tosa_validator.check.checking import check
 from tosa_validator.check.sources import Source
-from tosa_validator.cli.inputs import source_at
+from tosa_validator.cli.input_files import source_at
 from tosa_validator.cli.settings import config_from, options_from
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.rules import Rule
@@ -72,7 +72,7 @@ class Batch:
     def _blaming_constraints(self) -> AbstractContextManager[None]:
         if self.arguments.constraints is None:
             return nullcontext()
-        from tosa_validator.cli.constraints import blaming
+        from tosa_validator.cli.constraints_file import blaming
 
         return blaming(self.arguments.constraints)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
 
 from tosa_validator.cli.batch import Batch
-from tosa_validator.cli.inputs import STANDARD_INPUT, find_files, protected, require_inputs
+from tosa_validator.cli.input_files import STANDARD_INPUT, find_files, protected, require_inputs
 from tosa_validator.cli.output import emit, emit_document, wants_colour, warn
 from tosa_validator.cli.settings import given_shapes, whole_number
 from tosa_validator.core.errors import UsageError

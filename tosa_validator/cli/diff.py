@@ -9,13 +9,13 @@ from tosa_rules.target import device_in
 from tosa_validator.check.sources import Source, naming
 from tosa_validator.cli.batch import Batch
 from tosa_validator.cli.config import Config
-from tosa_validator.cli.inputs import read, require_inputs, source_at
+from tosa_validator.cli.input_files import read, require_inputs, source_at
 from tosa_validator.cli.output import new_page, show
 from tosa_validator.cli.settings import config_from, given_shapes
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import counted
 from tosa_validator.formats.source import file_name
-from tosa_validator.report.comparison import Comparison, compare
+from tosa_validator.report.diff import Comparison, compare
 from tosa_validator.report.json_reader import read_all
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_findings, write_settings

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from tosa_validator.check.exporting import ConformanceError, export_source
 from tosa_validator.check.sources import naming
-from tosa_validator.cli.inputs import source_at
+from tosa_validator.cli.input_files import source_at
 from tosa_validator.cli.output import new_page, show, warn
 from tosa_validator.cli.settings import config_from, options_from
 from tosa_validator.formats.registry import writer_for

@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 
 from tosa_validator.check.sources import naming
-from tosa_validator.cli.inputs import source_at
+from tosa_validator.cli.input_files import source_at
 from tosa_validator.cli.output import new_page, show, warn
 from tosa_validator.cli.settings import config_from, options_from
+from tosa_validator.fix.fixing import Cut, fix_source, require_model_name
 from tosa_validator.fix.result import FixResult
-from tosa_validator.fix.run import Cut, fix_source, require_model_name
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.data import EXIT_STATUS
 from tosa_validator.report.page import Page

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from tosa_validator.cli.commands import parse_plain
-from tosa_validator.cli.inputs import names_kept_from_options
+from tosa_validator.cli.input_files import names_kept_from_options
 from tosa_validator.cli.output import emit, warn
 from tosa_validator.core import lazy
 from tosa_validator.core.errors import ValidatorError
@@ -23,7 +23,7 @@ def run(argv: Sequence[str]) -> int:
         argv = names_kept_from_options(argv)
         arguments = parse_plain(argv)
         if arguments is None:
-            from tosa_validator.cli.parser import parse
+            from tosa_validator.cli.command_line import parse
 
             arguments = parse(argv)
         if arguments.command != "check" or arguments.output or arguments.jobs:

@@ -75,6 +75,6 @@ def whole_number(text: str | None, flag: str, default: int) -> int:
 def _constraints(path: str | None) -> tuple[Sequence[Callable[[Any], bool]], list[str]]:
     if path is None:
         return (), []
-    from tosa_validator.cli.constraints import load_constraints
+    from tosa_validator.cli.constraints_file import load_constraints
 
     return load_constraints(path)

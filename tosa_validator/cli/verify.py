@@ -6,17 +6,17 @@ from types import SimpleNamespace
 
 from tosa_validator.check.exporting import ConformanceError
 from tosa_validator.check.sources import naming
-from tosa_validator.cli.inputs import read
+from tosa_validator.cli.input_files import read
 from tosa_validator.cli.output import new_page, show, warn
 from tosa_validator.cli.settings import config_from, options_from, whole_number
 from tosa_validator.core.errors import UsageError
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.data import EXIT_STATUS
 from tosa_validator.report.renderers.text import write_report, write_settings
-from tosa_validator.verify.entries import Tolerances
+from tosa_validator.verify.entry_points import Tolerances
 from tosa_validator.verify.given_inputs import Arrays
 from tosa_validator.verify.result import write_verification
-from tosa_validator.verify.run import verify
+from tosa_validator.verify.verifying import verify
 
 _STATUS = {"agrees": 0, "differs": 1, "inconclusive": 2}
 

@@ -6,10 +6,10 @@ import os
 from collections.abc import Callable
 
 from tosa_rules import Target
+from tosa_validator.check.checking import check
 from tosa_validator.check.options import Options
-from tosa_validator.check.run import check
 from tosa_validator.check.sources import read_source
-from tosa_validator.compat.operators import ShownOperator, location_text
+from tosa_validator.compat.shown_operator import ShownOperator, location_text
 from tosa_validator.compat.tfl_module import CALL, NO_VALUE, tfl_module
 from tosa_validator.compat.tfl_tensors import LONGEST_UNELIDED
 from tosa_validator.core.errors import UnreadableError

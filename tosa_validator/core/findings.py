@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, Self, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 from tosa_validator.core.errors import UsageError
 
@@ -29,44 +30,21 @@ def require_kind(kind: str) -> FindingKind:
     return kind
 
 
-class Record:
-    """Equality, hashing and a repr from `__slots__`. Importing dataclasses would add half to a small check."""
-
-    __slots__: tuple[str, ...] = ()
-
-    def _fields(self) -> tuple[object, ...]:
-        return tuple(getattr(self, name) for name in self.__slots__)
-
-    def replace(self, **changes: object) -> Self:
-        """A copy, with other values in some fields."""
-        return type(self)(**dict(zip(self.__slots__, self._fields(), strict=True)) | changes)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Record) and type(other) is type(self) and other._fields() == self._fields()
-
-    def __hash__(self) -> int:
-        return hash(self._fields())
-
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
-        return f"{type(self).__name__}({fields})"
-
-
-class SourceFrame(Record):
+# These three are hashed but not frozen: a check makes very many, and a reader fills a Location in as it goes.
+@dataclass(slots=True, unsafe_hash=True)
+class SourceFrame:
     """The line of the user's own program that an operator was made from, as the checked file states it.
 
     `module` is the path of the PyTorch module that ran it, such as `layers.0.attention`. All of it is untrusted text.
     """
 
-    __slots__ = ("file", "line", "module")
-
-    def __init__(self, file: str, line: int, module: str | None = None) -> None:
-        self.file = file
-        self.line = line
-        self.module = module
+    file: str
+    line: int
+    module: str | None = None
 
 
-class Location(Record):
+@dataclass(slots=True, unsafe_hash=True)
+class Location:
     """An operator in the user's file, or with no index, a tensor there.
 
     `scope` counts the subgraphs of a model or the regions of a graph, and `index` the operators in it.
@@ -74,30 +52,17 @@ class Location(Record):
     `part` names the model or the graph, in a file that holds several. `source` comes from debug information.
     """
 
-    __slots__ = ("index", "operator", "tensor", "scope", "line", "column", "part", "source")
-
-    def __init__(
-        self,
-        index: int | None = None,
-        operator: str | None = None,
-        tensor: str | None = None,
-        scope: int = 0,
-        line: int | None = None,
-        column: int | None = None,
-        part: str | None = None,
-        source: SourceFrame | None = None,
-    ) -> None:
-        self.index = index
-        self.operator = operator
-        self.tensor = tensor
-        self.scope = scope
-        self.line = line
-        self.column = column
-        self.part = part
-        self.source = source
+    index: int | None = None
+    operator: str | None = None
+    tensor: str | None = None
+    scope: int = 0
+    line: int | None = None
+    column: int | None = None
+    part: str | None = None
+    source: SourceFrame | None = None
 
     def in_part(self, part: str | None) -> Location:
-        return self if part is None else self.replace(part=part)
+        return self if part is None else replace(self, part=part)
 
 
 # An operator's part, scope and index.
@@ -108,7 +73,8 @@ def key_of(location: Location) -> Key:
     return location.part, location.scope, location.index
 
 
-class Finding(Record):
+@dataclass(slots=True, unsafe_hash=True)
+class Finding:
     """One thing that is wrong, unsettled or worth knowing.
 
     `kind` is a key of VERDICT_OF_KIND. `detail` says what is wrong, with the actual values, and `hint` what to do.
@@ -116,26 +82,17 @@ class Finding(Record):
     the kind `warning` but asks for no action, so it is shown as a note.
     """
 
-    __slots__ = ("rule", "kind", "detail", "hint", "location", "accepted", "minor")
+    rule: str
+    kind: FindingKind
+    detail: str
+    hint: str = ""
+    location: Location | None = None
+    accepted: bool = False
+    minor: bool = False
 
-    def __init__(
-        self,
-        rule: str,
-        kind: FindingKind,
-        detail: str,
-        hint: str = "",
-        location: Location | None = None,
-        accepted: bool = False,
-        minor: bool = False,
-    ) -> None:
-        require_kind(kind)
-        self.rule = rule
-        self.kind = kind
-        self.detail = detail
-        self.hint = hint
-        self.location = location
-        self.accepted = accepted
-        self.minor = minor and kind == "warning" and not accepted
+    def __post_init__(self) -> None:
+        require_kind(self.kind)
+        self.minor = self.minor and self.kind == "warning" and not self.accepted
 
     @property
     def message(self) -> str:

@@ -55,6 +55,6 @@ LIMIT_STEPS_PER_VALUE = 40
 MAX_INFERENCE_WORK_PER_NODE = 400
 SPARE_INFERENCE_WORK = 200_000
 # A constant up to this size is read to choose a mapping or to narrow a warning. A larger one may hold anything.
-MAX_GLANCED_VALUES = 256
+MAX_VALUES_READ = 256
 # How long Vela may take over one file.
 MAX_VELA_SECONDS = 900

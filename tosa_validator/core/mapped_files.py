@@ -3,11 +3,11 @@
 import mmap
 from itertools import count
 
-# A glance at one byte may bring in this many, so glances between the weights of a large file would bring in most of it.
-GLANCE_BYTES = 1 << 21
+# Reading one byte may bring in this many, so small reads between the weights of a large file would load most of it.
+READ_AHEAD_BYTES = 1 << 21
 _LARGE_FILE = 1 << 25
-_GLANCES_KEPT = 8
-_glances = count(1)
+_READS_BETWEEN_RELEASES = 8
+_reads = count(1)
 
 
 def mapping_of(data: bytes | memoryview | mmap.mmap) -> mmap.mmap | None:
@@ -21,7 +21,7 @@ def release(mapping: mmap.mmap) -> None:
         mapping.madvise(mmap.MADV_DONTNEED)
 
 
-def note_glance(data: bytes | memoryview) -> None:
+def note_read(data: bytes | memoryview) -> None:
     """Called for each read that may lie far from the last."""
-    if next(_glances) % _GLANCES_KEPT == 0 and (mapping := mapping_of(data)) and len(mapping) >= _LARGE_FILE:
+    if next(_reads) % _READS_BETWEEN_RELEASES == 0 and (mapping := mapping_of(data)) and len(mapping) >= _LARGE_FILE:
         release(mapping)

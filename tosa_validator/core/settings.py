@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
-from tosa_validator.core.findings import Record
 
-
-class Settings(Record):
+@dataclass(slots=True)
+class Settings:
     """`values` has those that took effect, as the `file` gives them. A key in a table is dotted: `input-shapes.x`."""
 
-    __slots__ = ("file", "values")
-
-    def __init__(self, file: str, values: Mapping[str, object]) -> None:
-        self.file = file
-        self.values = values
+    file: str
+    values: Mapping[str, object]
 
     def keeping(self, is_kept: Callable[[str], bool]) -> Settings | None:
         """None if no key is kept."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
 from tosa_rules.tables import OperatorTable
 from tosa_validator.core.findings import Finding, Location
@@ -55,7 +56,7 @@ class GraphFault(Fault):
         source = ((origin and origin.operator) or "").removeprefix("tosa.").upper()
         subject = f"in TOSA's {self.operator.name}," if self.operator and source != self.operator.name else ""
         finding = self.at(origin, subject)
-        return finding.replace(hint=self.device_hint) if for_device and self.device_hint else finding
+        return replace(finding, hint=self.device_hint) if for_device and self.device_hint else finding
 
 
 class Findings:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -118,7 +118,7 @@ def _answer(asked: PartialNode, target: Target) -> tuple[Node, Support]:
 
     def judged(graph: Graph, more: Iterable[Finding]) -> tuple[Node, Support]:
         found = (each for each in (*judge(graph, target).findings, *more) if each.rule not in ignored)
-        findings = dict.fromkeys(each.replace(location=_place(each, node)) for each in found)
+        findings = dict.fromkeys(replace(each, location=_place(each, node)) for each in found)
         return graph.entries[0].nodes[0], Support(tuple(findings))
 
     as_given, answer = judged(graph, _misfits(node))

@@ -1,6 +1,7 @@
 """Cuts a model down to some of its operators. The host must then do what the others did."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from tosa_validator.check.edges import edges_of
 from tosa_validator.core.errors import UsageError
@@ -11,8 +12,8 @@ from tosa_validator.fix.liveness import effects_in, needed_for, reachable_subgra
 from tosa_validator.fix.result import Change, quantization_text
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor, callees
 from tosa_validator.mapping.input_shapes import spelled
+from tosa_validator.report.fitting_runs import fitting_runs, work_of
 from tosa_validator.report.operators import OperatorReport
-from tosa_validator.report.runs import fitting_runs, work_of
 from tosa_validator.report.wording import number, place, some_operators
 
 LARGEST = "largest"
@@ -117,7 +118,7 @@ def _cut(editor: Editor, subgraph: Subgraph, kept: Sequence[Operator], outputs: 
     sources = [*subgraph.inputs, *(tensor for op in dropped for tensor in op.outputs)]
     inputs = [tensor for tensor in sources if tensor in read]
     # The user knows the operators by their numbers in the original.
-    places = [op.location.replace(index=editor.origins[op]) for op in dropped]
+    places = [replace(op.location, index=editor.origins[op]) for op in dropped]
     lost = f"The cut leaves {counted(len(dropped), 'operator')} to the host: {some_operators(places)}."
     changes = [Change("cut", None, lost)] if dropped else []
     changes += _described("input", subgraph.inputs, inputs) + _described("output", subgraph.outputs, outputs)

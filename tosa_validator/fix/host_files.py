@@ -3,16 +3,18 @@
 import json
 import os
 import re
+import struct
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from math import isfinite, prod
 from typing import Any, BinaryIO
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
+from flatbuffers import flexbuffers
 from numpy.lib import format as npy
 
-from tosa_validator.fix.custom_options import decoded
 from tosa_validator.fix.editing import Editor
 from tosa_validator.formats.atomic import replacing
 from tosa_validator.formats.pages import releasing_pages_of
@@ -31,6 +33,8 @@ _NUMPY_TYPES = frozenset({
 _SPELT_ELEMENTS = 16
 _LONGEST_KEY = 60
 _MAX_NUMPY_RANK = 32
+# Values may share their bytes, so the work can grow with the square of this.
+_LARGEST = 4096
 
 
 def write_host_files(
@@ -48,7 +52,7 @@ def write_host_files(
     arrays = _Arrays()
     operators = []
     for op in editor.cut_off:
-        at = op.location.replace(index=editor.origins[op])
+        at = replace(op.location, index=editor.origins[op])
         table = subgraphs[at.scope]["operators"][at.index]
         operators.append({"number": number(at).removeprefix("#"), **_operator(op, table, arrays)})
     document = {"arrays": os.path.basename(archive) if arrays.by_key else None, "operators": operators}
@@ -138,3 +142,33 @@ def _for_json(value: object) -> object:
     if isinstance(value, bytes | memoryview):
         return list(value)
     return str(value) if isinstance(value, float) and not isfinite(value) else value
+
+
+def decoded(options: bytes | memoryview) -> dict[str, object] | None:
+    """None if they have any other form. An operator is free to choose its own."""
+    if len(options) > _LARGEST:
+        return None
+    try:
+        entries = flexbuffers.GetRoot(bytes(options)).AsMap
+        if len(entries) > len(options):
+            return None
+        values = entries.Values
+        return {key.AsKey: _plain(values[at], len(options)) for at, key in enumerate(entries.Keys)}
+    except (TypeError, ValueError, LookupError, OverflowError, struct.error):
+        return None
+
+
+def _plain(value: flexbuffers.Ref, most: int) -> object:
+    if value.IsBool or value.IsNumeric or value.IsString:
+        return value.Value
+    if value.IsTypedVector or value.IsFixedTypedVector or (value.IsVector and not value.IsMap):
+        items = (
+            value.AsTypedVector
+            if value.IsTypedVector
+            else value.AsVector
+            if value.IsVector
+            else value.AsFixedTypedVector
+        )
+        if len(items) <= most:
+            return [_plain(items[at], -1) for at in range(len(items))]
+    raise ValueError("neither a plain value nor a list of them")

@@ -1,5 +1,7 @@
 """A fix removes operators, so the others move up. The user still knows them by their numbers in the original."""
 
+from dataclasses import replace
+
 from tosa_validator.check.options import Options
 from tosa_validator.core.findings import Finding
 from tosa_validator.fix.editing import Editor
@@ -42,7 +44,7 @@ def what_is_left(editor: Editor, changed: Report, original: Report | None) -> Re
             original.findings = tuple(finding for finding in original.findings if key(finding, False) in left)
             kept = set(original.findings)
             causes = (
-                cause.replace(findings=tuple(filter(kept.__contains__, cause.findings))) for cause in original.causes
+                replace(cause, findings=tuple(filter(kept.__contains__, cause.findings))) for cause in original.causes
             )
             original.causes = tuple(cause for cause in causes if cause.findings)
             return original

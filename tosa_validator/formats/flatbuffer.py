@@ -14,7 +14,7 @@ from typing import Any
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_READ_FACTOR, SPARE_WORK
-from tosa_validator.core.mapped_files import GLANCE_BYTES, note_glance
+from tosa_validator.core.mapped_files import READ_AHEAD_BYTES, note_read
 from tosa_validator.formats.source import Window
 
 # How to read the tables that share a vtable: unpack the fields, put them in order, and resolve these references.
@@ -49,7 +49,7 @@ class Layout:
 class FlatBuffer:
     """One reading of one file. Every method raises UnreadableError for what does not lie soundly inside it."""
 
-    __slots__ = ("size", "_data", "_view", "_plans", "_vector_readers", "_work_left", "_last_glance")
+    __slots__ = ("size", "_data", "_view", "_plans", "_vector_readers", "_work_left", "_last_block")
 
     def __init__(self, data: Window) -> None:
         self.size = len(data)
@@ -58,7 +58,7 @@ class FlatBuffer:
         self._plans: dict[tuple[Layout, int, int], Plan] = {}
         self._vector_readers: dict[str, dict[int, Struct]] = {code: {} for code in _WIDTH}
         self._work_left = MAX_READ_FACTOR * self.size + SPARE_WORK
-        self._last_glance = 0
+        self._last_block = 0
 
     def root(self, layout: Layout) -> list[Any]:
         """The fields of the root table."""
@@ -132,9 +132,9 @@ class FlatBuffer:
         """A vector of bytes, which is neither copied nor touched."""
         if not position:
             return self._view[:0]
-        if position // GLANCE_BYTES != self._last_glance:  # Its length lies just before it.
-            self._last_glance = position // GLANCE_BYTES
-            note_glance(self._view)
+        if position // READ_AHEAD_BYTES != self._last_block:  # Its length lies just before it.
+            self._last_block = position // READ_AHEAD_BYTES
+            note_read(self._view)
         return self._view[position + 4 : position + 4 + self.length(position, 1)]
 
     def span(self, start: int, size: int, what: str) -> memoryview:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tosa_validator.core.mapped_files import note_glance
+from tosa_validator.core.mapped_files import note_read
 from tosa_validator.graph import packing
 from tosa_validator.graph.evaluation_budget import UNPACKED_VALUE, WORKED_OUT_VALUE, charge
 
@@ -126,7 +126,7 @@ class Packed(Constant):
 
     def values(self) -> Sequence[Any]:
         charge(UNPACKED_VALUE * self.count)
-        note_glance(self._bytes)
+        note_read(self._bytes)
         return packing.unpack(self.dtype, self._bytes, self.count)
 
     def raw(self) -> bytes | memoryview:
@@ -139,7 +139,7 @@ class Packed(Constant):
 
     def reach(self) -> float:
         """The top bytes of a bias nearly always hold just its sign, and that is seen without unpacking it."""
-        note_glance(self._bytes)
+        note_read(self._bytes)
         is_narrow = self.dtype == "i32" and not bytes(self.raw()[3::4]).strip(b"\x00\xff")
         return 2.0**24 if is_narrow else super().reach()
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
-from tosa_validator.core.findings import Finding, Location, Record
+from tosa_validator.core.findings import Finding, Location
 
 
-class Cause(Record):
+@dataclass(slots=True, unsafe_hash=True)
+class Cause:
     """One reason behind some of a report's `findings`.
 
     `id` is stable, and `tosa-validate explain` describes it. `culprits` are the operators or tensors to change, which
@@ -15,25 +17,13 @@ class Cause(Record):
     a `tosa-validate fix` that does it instead, and is given only if that leaves nothing wrong.
     """
 
-    __slots__ = ("id", "summary", "culprits", "findings", "advice", "code", "command")
-
-    def __init__(
-        self,
-        id: str,
-        summary: str,
-        culprits: tuple[Location, ...],
-        findings: tuple[Finding, ...],
-        advice: str,
-        code: tuple[str, ...] = (),
-        command: str | None = None,
-    ) -> None:
-        self.id = id
-        self.summary = summary
-        self.culprits = culprits
-        self.findings = findings
-        self.advice = advice
-        self.code = code
-        self.command = command
+    id: str
+    summary: str
+    culprits: tuple[Location, ...]
+    findings: tuple[Finding, ...]
+    advice: str
+    code: tuple[str, ...] = ()
+    command: str | None = None
 
     @property
     def severity(self) -> Literal["error", "warning"]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import OperatorReport
-from tosa_validator.report.vela import Compilation, VelaResult
+from tosa_validator.report.vela import VelaResult
 
 SCHEMA_VERSION = 1
 
@@ -67,17 +68,13 @@ def _vela(result: VelaResult) -> dict[str, Any]:
         "version": result.version,
         "accelerator": result.accelerator,
         "part": result.part,
-        "model": _compilation(result.model),
-        "export": _compilation(result.export),
+        "model": asdict(result.model) if result.model else None,
+        "export": asdict(result.export) if result.export else None,
         "choice": result.choice,
         "placements": [
             {"location": _location(each.location), "on": each.on, "reason": each.reason} for each in result.placements
         ],
     }
-
-
-def _compilation(compiled: Compilation | None) -> dict[str, Any] | None:
-    return {field: getattr(compiled, field) for field in compiled.__slots__} if compiled else None
 
 
 def finding_of(finding: Finding) -> dict[str, Any]:

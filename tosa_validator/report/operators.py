@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from tosa_validator.core.findings import Finding, Key, Location, Record, key_of
+from tosa_validator.core.findings import Finding, Key, Location, key_of
 
 # From the best to the worst.
 OperatorStatus: TypeAlias = Literal["conforms", "accepted", "unchecked", "undecided", "violates", "unmappable"]
 STATUSES: tuple[OperatorStatus, ...] = get_args(OperatorStatus)
 
 
-class OperatorReport(Record):
+@dataclass(slots=True, unsafe_hash=True)
+class OperatorReport:
     """One operator of the user's file.
 
     `status` is the verdict on it and on the branches, loops and subgraphs that it runs, or `accepted` if that rests
@@ -21,15 +23,10 @@ class OperatorReport(Record):
     `ABS(i32[4]) -> i32[4]`.
     """
 
-    __slots__ = ("location", "status", "reads_from", "nodes")
-
-    def __init__(
-        self, location: Location, status: OperatorStatus, reads_from: tuple[int, ...], nodes: tuple[str, ...]
-    ) -> None:
-        self.location = location
-        self.status = status
-        self.reads_from = reads_from
-        self.nodes = nodes
+    location: Location
+    status: OperatorStatus
+    reads_from: tuple[int, ...]
+    nodes: tuple[str, ...]
 
     @property
     def tosa(self) -> tuple[str, ...]:

@@ -15,8 +15,8 @@ from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.formats.source import file_name
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.mapping.input_shapes import spelled
-from tosa_validator.verify.entries import Entry, dtype_of
-from tosa_validator.verify.runs import Array
+from tosa_validator.verify.entry_points import Entry, dtype_of
+from tosa_validator.verify.runner_types import Array
 
 Values: TypeAlias = npt.ArrayLike | os.PathLike[str]
 GivenInputs: TypeAlias = Values | Sequence[Values] | Mapping[str, Values]

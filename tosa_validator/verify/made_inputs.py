@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tosa_validator.verify.runs import Array
+from tosa_validator.verify.runner_types import Array
 
 # Makes the values of one input from its type, its shape, and whether it is quantized.
 Maker = Callable[[np.dtype[np.generic], tuple[int, ...], bool, np.random.Generator], Array]

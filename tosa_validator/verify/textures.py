@@ -5,7 +5,7 @@ A texture has values from 0 to 1, and its first axis is that of the calls.
 
 import numpy as np
 
-from tosa_validator.verify.runs import Array
+from tosa_validator.verify.runner_types import Array
 
 _FAINTEST = 1 / 64
 _MOST_LAYERS = 3

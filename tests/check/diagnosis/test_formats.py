@@ -66,5 +66,5 @@ def test_a_model_that_fits_does_not_load_the_diagnosis(tmp_path):
     (tmp_path / "m.tflite").write_bytes(Chain(signature=(-1, 8)).dense().build())
     code = f"import sys, tosa_validator; assert tosa_validator.validate(sys.argv[1], {DEVICE!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "m.tflite"], text=True)
-    assert "check.run" in loaded
+    assert "check.checking" in loaded
     assert "diagnosis" not in loaded

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from tosa_validator.check.diagnosis.work import does_macs
+from tosa_validator.check.diagnosis.macs import does_macs
 from tosa_validator.check.edges import Flow
 from tosa_validator.formats.tflite.model import Model, Operator, callees
 

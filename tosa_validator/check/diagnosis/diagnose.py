@@ -1,53 +1,41 @@
 """Asks each kind of cause in turn which findings it explains."""
 
-from collections.abc import Callable, Iterator, Sequence
+import pkgutil
+from collections.abc import Sequence
+from importlib import import_module
 from typing import NamedTuple
 
-from tosa_validator.check.diagnosis import (
-    custom,
-    floats,
-    graphs,
-    int64,
-    missing_operators,
-    programs,
-    scales,
-    shapes,
-    state,
+from tosa_validator.check import diagnosis
+from tosa_validator.check.checked_part import CheckedPart
+from tosa_validator.check.diagnosis.claims import (
+    Case,
+    Explanation,
+    ModelCase,
+    explains_graphs,
+    explains_models,
+    position_of,
 )
-from tosa_validator.check.diagnosis.case import Case, Explanation, ModelCase, position_of
+from tosa_validator.check.diagnosis.custom_operators import compiled_program
 from tosa_validator.check.diagnosis.data_flow import subgraphs_run_by
 from tosa_validator.check.diagnosis.fix_command import fix_command
-from tosa_validator.check.diagnosis.work import macs_of_node, macs_of_operator
+from tosa_validator.check.diagnosis.macs import macs_of_node, macs_of_operator
 from tosa_validator.check.options import Options
-from tosa_validator.check.parts import CheckedPart
 from tosa_validator.check.sources import Source
 from tosa_validator.core.findings import Finding
 from tosa_validator.devices.device import Device
 from tosa_validator.report.causes import Cause
 from tosa_validator.report.wording import each_once
 
-# Earlier ones have the first claim on a finding, and come first in the report.
-_OF_MODELS: tuple[Callable[[ModelCase], Iterator[Explanation]], ...] = (
-    custom.already_compiled,
-    custom.tensor_lists,
-    custom.head_and_tail,
-    shapes.unknown_shape,
-    floats.floating_point,
-    int64.int64,
-    state.state,
-    missing_operators.missing_operators,
-    scales.destroyed_tensor,
-    shapes.placeholder_shapes,
-    floats.costly_look_up,
-)
-_OF_GRAPHS = (graphs.unknown_shape, graphs.floating_point, graphs.int64)
+# Importing a module registers its causes, so no list of them can be incomplete.
+for _module in pkgutil.iter_modules(diagnosis.__path__):
+    import_module(f"{diagnosis.__name__}.{_module.name}")
 
 # The name of a part, and one of its causes.
 _Explained = tuple[str | None, Explanation]
 
 
 class Diagnosis(NamedTuple):
-    """`findings` are those that were given, and each that has a cause has its advice for a hint."""
+    """The causes, and all the findings. A finding that has a cause now has that cause's advice as its hint."""
 
     findings: list[Finding]
     causes: Sequence[Cause]
@@ -66,13 +54,13 @@ def diagnose(
     work = []
     for part in parts:
         own = by_part.get(part.name, [])
-        case = Case(part, own) if part.model is None else ModelCase(part, own, part.model)
-        found = [*graphs.old_mlir(case, before_1_0.get(part.name, ())), *_explanations(case)]
+        case = ModelCase(part, own, part.model) if part.model else Case(part, own, before_1_0.get(part.name, ()))
+        found = explains_models.explain(case) if isinstance(case, ModelCase) else explains_graphs.explain(case)
         explained += ((part.name, each) for each in found)
         work += _work(case, own)
     command = fix_command(source, [why for _, why in explained], findings, device, options)
     if not parts:
-        explained += ((None, why) for why in programs.already_compiled(source.parts, findings, device))
+        explained += ((None, why) for why in compiled_program(source.parts, findings, device))
     # Findings are told apart by identity, since hashing them would take as long as the check.
     advised = {id(each): _with_hint(each, why.advice) for _, why in explained for each in why.findings}
     causes = _causes(explained, advised, command)
@@ -85,12 +73,6 @@ def diagnose(
 
 def _with_hint(finding: Finding, hint: str) -> Finding:
     return Finding(finding.rule, finding.kind, finding.detail, hint, finding.location)
-
-
-def _explanations(case: Case) -> list[Explanation]:
-    if isinstance(case, ModelCase):
-        return [each for explain in _OF_MODELS for each in explain(case)]
-    return [each for explain in _OF_GRAPHS for each in explain(case)]
 
 
 def _work(case: Case, findings: Sequence[Finding]) -> list[tuple[int, bool]]:

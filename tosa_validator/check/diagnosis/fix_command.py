@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from tosa_validator.check.diagnosis.case import Explanation, position_of
+from tosa_validator.check.diagnosis.claims import Explanation, position_of
 from tosa_validator.check.edges import edges_of
 from tosa_validator.check.options import Options
 from tosa_validator.check.sources import Source

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tosa_validator.check.diagnosis import kinds
-from tosa_validator.check.diagnosis.case import Explanation, ModelCase, locations
+from tosa_validator.check.diagnosis.claims import Explanation, ModelCase, explains_models, locations
 from tosa_validator.check.diagnosis.data_flow import reached
 from tosa_validator.check.diagnosis.phrases import kinds_of
 from tosa_validator.check.edges import FLOATS, LAYOUT_CHANGES, entry_subgraphs
@@ -22,6 +22,7 @@ _NARROWABLE = (
 )
 
 
+@explains_models(kinds.INT64)
 def int64(case: ModelCase) -> Iterator[Explanation]:
     def is_wide(finding: Finding) -> bool:
         op = case.operator_of(finding)

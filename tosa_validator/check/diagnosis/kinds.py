@@ -1,10 +1,13 @@
-"""Every cause that the diagnosis can name. The ids are part of the public interface."""
+"""Every cause that the diagnosis can name. The ids are part of the public interface.
+
+The order matters: an earlier cause has the first claim on a finding, and comes first in the report.
+"""
 
 from typing import NamedTuple
 
 
 class Kind(NamedTuple):
-    """`explain` shows these. A report's own words fit the file."""
+    """A cause in general terms, as `explain` shows it. A report words it to fit the file."""
 
     id: str
     meaning: str
@@ -23,6 +26,11 @@ OLD_MLIR = Kind(
     "The text is in the TOSA dialect as it was before version 1.0.",
     "Lower the model again with tools that are built on LLVM 21 or later.",
 )
+TENSOR_LISTS = Kind(
+    "tensor-lists",
+    "A recurrent layer became a loop over tensor lists, which need Flex or custom operators.",
+    "Give the model a fixed batch. If it must be quantized, also unroll the layer.",
+)
 CUSTOM_HEAD = Kind(
     "custom-head",
     "The model begins with custom operators, such as a tokenizer or an audio front end.",
@@ -33,10 +41,10 @@ CUSTOM_TAIL = Kind(
     "The model ends in custom operators, such as detection post-processing.",
     "Do that step in the application, and cut it from the model.",
 )
-TENSOR_LISTS = Kind(
-    "tensor-lists",
-    "A recurrent layer became a loop over tensor lists, which need Flex or custom operators.",
-    "Give the model a fixed batch. If it must be quantized, also unroll the layer.",
+UNKNOWN_SHAPE = Kind(
+    "unknown-shape",
+    "An input has a dimension of unknown size, and TOSA has only fixed shapes.",
+    "Give its shape with --input-shape.",
 )
 NOT_QUANTIZED = Kind(
     "not-quantized",
@@ -53,11 +61,6 @@ FLOAT_SECTION = Kind(
     "float-section",
     "An integer model holds operators that the converter left in floating point.",
     "Replace them with operators that it can quantize, or run them on the CPU.",
-)
-COSTLY_LOOK_UP = Kind(
-    "costly-look-up",
-    "Operators that the converter left in floating point become a large table, which a device reads slowly.",
-    "Have the quantization cover them, or replace them with operators that it can quantize.",
 )
 FLOAT_IO = Kind(
     "float-io",
@@ -79,10 +82,11 @@ MISSING_OPERATORS = Kind(
     "An operator of the model becomes TOSA operators that the device does not have.",
     "Use other operators in its place, or run it on the CPU.",
 )
-UNKNOWN_SHAPE = Kind(
-    "unknown-shape",
-    "An input has a dimension of unknown size, and TOSA has only fixed shapes.",
-    "Give its shape with --input-shape.",
+DESTROYED_TENSOR = Kind(
+    "destroyed-tensor",
+    "A tensor's scale is so large that its ordinary values become one integer or a few. A mask of -1e9 does that, as "
+    "does joining a detector's scores to its boxes.",
+    "Keep values of very different sizes out of one tensor, and quantize again.",
 )
 PLACEHOLDER_SHAPES = Kind(
     "placeholder-shapes",
@@ -90,11 +94,10 @@ PLACEHOLDER_SHAPES = Kind(
     "TFLite Micro trust them.",
     "Convert it with a fixed batch, or run `fix`.",
 )
-DESTROYED_TENSOR = Kind(
-    "destroyed-tensor",
-    "A tensor's scale is so large that its ordinary values become one integer or a few. A mask of -1e9 does that, as "
-    "does joining a detector's scores to its boxes.",
-    "Keep values of very different sizes out of one tensor, and quantize again.",
+COSTLY_LOOK_UP = Kind(
+    "costly-look-up",
+    "Operators that the converter left in floating point become a large table, which a device reads slowly.",
+    "Have the quantization cover them, or replace them with operators that it can quantize.",
 )
 
 KINDS = {each.id: each for each in list(globals().values()) if isinstance(each, Kind)}

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tosa_validator.check import rules
-from tosa_validator.check.parts import CheckedPart
+from tosa_validator.check.checked_part import CheckedPart
 from tosa_validator.check.vela.running import Run, run_vela, vela_version
 from tosa_validator.core.errors import OutputError, UnreadableError, UsageError
 from tosa_validator.core.findings import Finding, Location

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_ZIP_DIRECTORY
-from tosa_validator.core.mapped_files import note_glance
+from tosa_validator.core.mapped_files import note_read
 from tosa_validator.formats.view_file import ViewFile
 
 # The header before a member's bytes. It ends with the lengths of the name and the extra fields that follow it.
@@ -83,5 +83,5 @@ class _BoundedFile(ViewFile):
             raise UnreadableError(
                 f"past a limit: the zip archive's list of members is over {MAX_ZIP_DIRECTORY:,} bytes"
             )
-        note_glance(piece)
+        note_read(piece)
         return piece

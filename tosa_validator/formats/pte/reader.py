@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding
 from tosa_validator.core.limits import MAX_DELEGATED_GRAPHS
-from tosa_validator.core.mapped_files import note_glance
+from tosa_validator.core.mapped_files import note_read
 from tosa_validator.formats import rules
 from tosa_validator.formats.containers import PartList
 from tosa_validator.formats.ethos_u import npu_of_delegate
@@ -47,7 +47,7 @@ def _holds_graphs(delegate: Delegate) -> bool:
 
 
 def _format_of(delegate: Delegate) -> str | None:
-    note_glance(delegate.data)
+    note_read(delegate.data)
     opening = bytes(delegate.data[:_OPENING_BYTES])
     return next((each.name for each in FORMATS if each.name in ("tosa", "vgf") and each.recognises(opening)), None)
 

@@ -87,7 +87,7 @@ def prelu_by_maximum(op: Call, g: Builder) -> Tensor | None:
     slopes = alpha.value.data
     if not is_quantized(x) or alpha.dtype != x.dtype or slopes is None:
         return None
-    g.spend(slopes.count // limits.MAX_GLANCED_VALUES)
+    g.spend(slopes.count // limits.MAX_VALUES_READ)
     if not _leak_is_smaller(op, g, alpha.scale, int(slopes.bounds()[1]) - alpha.zero_point):
         return None
     return _by_maximum(op, g, _sloped(op, g, x))

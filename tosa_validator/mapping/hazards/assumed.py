@@ -55,7 +55,7 @@ def one_shape(op: Call, g: Builder) -> None:
 
 def shift_in_range(op: Call, g: Builder) -> None:
     amounts = op.operand(1).value.data
-    if amounts and amounts.count <= limits.MAX_GLANCED_VALUES and set(amounts.values()) <= set(range(_SHIFTED_BITS)):
+    if amounts and amounts.count <= limits.MAX_VALUES_READ and set(amounts.values()) <= set(range(_SHIFTED_BITS)):
         return
     detail = f"for an amount outside 0 to {_SHIFTED_BITS - 1}, LiteRT shifts by its low bits where the graph gives 0"
     g.warn(rules.KERNEL_FAULT, detail, "This matters only if such an amount can occur.")

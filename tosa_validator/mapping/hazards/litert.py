@@ -56,7 +56,7 @@ def division(op: Call, g: Builder) -> None:
 def _values(x: Operand) -> list[int]:
     """Less the zero point: those of a small constant, or else the largest and the smallest of each sign."""
     data = x.value.data
-    if data is not None and data.count <= limits.MAX_GLANCED_VALUES:
+    if data is not None and data.count <= limits.MAX_VALUES_READ:
         return [value - x.zero_point for value in data.values()]
     least, most = (end - x.zero_point for end in integer_range(x.dtype))
     return [value for value in (least, -1, 1, most) if least <= value <= most]

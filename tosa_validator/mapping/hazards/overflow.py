@@ -53,7 +53,7 @@ def _largest_bias(g: Builder, bias: Operand | None) -> int:
     data = bias.value.data if bias else None
     if data is None or not data.count:
         return 0
-    g.spend(data.count // limits.MAX_GLANCED_VALUES)
+    g.spend(data.count // limits.MAX_VALUES_READ)
     return int(data.reach())
 
 
@@ -128,7 +128,7 @@ def _power_above(scale: float) -> float:
 
 def _reach(x: Operand) -> int:
     data = x.value.data
-    if data is None or not 0 < data.count <= limits.MAX_GLANCED_VALUES:
+    if data is None or not 0 < data.count <= limits.MAX_VALUES_READ:
         return reach_of(x)
     low, high = data.bounds()
     return int(max(high - x.zero_point, x.zero_point - low))

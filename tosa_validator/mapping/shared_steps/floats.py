@@ -32,7 +32,7 @@ def extreme(g: Builder, op: str, a: Tensor, b: Tensor) -> Tensor:
 
 
 def _is_a_number(x: Tensor) -> bool:
-    return x.data is not None and x.data.count <= limits.MAX_GLANCED_VALUES and not any(map(isnan, x.data.values()))
+    return x.data is not None and x.data.count <= limits.MAX_VALUES_READ and not any(map(isnan, x.data.values()))
 
 
 def truncate(g: Builder, x: Tensor) -> Tensor:

@@ -10,12 +10,12 @@ from tosa_validator.core.findings import Finding, key_of
 from tosa_validator.report.cause_wording import culprit_lines, headed, rules_behind
 from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
+from tosa_validator.report.fitting_runs import fitting_runs, span
 from tosa_validator.report.operators import OperatorReport, findings_by_operator
 from tosa_validator.report.renderers.picture import draw
 from tosa_validator.report.renderers.text import grouped
 from tosa_validator.report.renderers.text_tables import notes, tosa_operators
 from tosa_validator.report.renderers.text_vela import outcomes, placement_row, recommendation, vela_title
-from tosa_validator.report.runs import fitting_runs, span
 from tosa_validator.report.wording import (
     checked_against,
     failing_work,

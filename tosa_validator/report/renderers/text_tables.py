@@ -7,10 +7,18 @@ from itertools import groupby
 
 from tosa_validator.core.findings import counted
 from tosa_validator.report.data import ReportData
+from tosa_validator.report.fitting_runs import cut_points, fitting_runs, span
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.page import Page, Piece
-from tosa_validator.report.runs import cut_points, fitting_runs, span
-from tosa_validator.report.wording import checked_against, number, place, requirement, shortened, source_line, tally
+from tosa_validator.report.wording import (
+    checked_against,
+    number,
+    place,
+    requirement,
+    shortened,
+    source_line,
+    tally,
+)
 
 _CHOICES = {"model": "the .tflite", "export": "the graph", None: "nothing to compile"}
 

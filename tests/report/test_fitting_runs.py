@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tosa_validator import Location, OperatorReport
-from tosa_validator.report.runs import cut_points, fitting_runs, span
+from tosa_validator.report.fitting_runs import cut_points, fitting_runs, span
 
 NODES = ("ABS(i32[1]) -> i32[1]",)
 
@@ -36,7 +38,7 @@ def test_a_way_round_a_misfit_does_not_join_its_two_sides():
 
 def test_constants_alone_are_no_run():
     weights, reader = listed([True], [False, 0])
-    assert fitting_runs([weights.replace(nodes=()), reader]) == []
+    assert fitting_runs([replace(weights, nodes=()), reader]) == []
 
 
 def test_many_gaps_are_counted():

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from math import ceil, prod
 
 import numpy as np
 
-from tosa_validator.formats.tflite.model import Tensor
-from tosa_validator.verify.entries import dtype_of
+from tosa_validator.formats.tflite.model import Model, Subgraph, Tensor
+from tosa_validator.verify.entry_points import dtype_of
 from tosa_validator.verify.made_inputs import EXTREMES, Maker, mild_values, random_values
-from tosa_validator.verify.runs import Array, Calls, OutOfTime, RunError
+from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, RunError
 from tosa_validator.verify.search import affordable_tries, search
 from tosa_validator.verify.session import Session, Trial
-from tosa_validator.verify.state_depth import FEW_CALLS, calls_to_fill
 from tosa_validator.verify.variation import Variation, variation_of
+
+# Enough for what one call stores to be read by the next, and for that to be read in turn.
+FEW_CALLS = 3
+_MOST_CALLS = 512
 
 
 def made_trials(
@@ -98,3 +102,28 @@ def _without_zeros(tensor: Tensor, values: Array) -> Array:
     if values.dtype.kind not in "iu" or not tensor.zero_points:
         return values
     return np.where(values == tensor.zero_points[0], values ^ 1, values)
+
+
+def calls_to_fill(model: Model) -> int:
+    """Streaming layers are taken to follow one another, so their delays add up."""
+    return min(FEW_CALLS + sum(map(_delay, model.subgraphs)), _MOST_CALLS)
+
+
+def _delay(subgraph: Subgraph) -> int:
+    """A streaming layer joins a few new frames to the many that it has kept. An SVDF does so inside."""
+    kept = {x for x in subgraph.tensors if x.is_variable}
+    delay = 0
+    for op in subgraph.operators:
+        operands = [x for x in op.inputs if x and x.data is None]
+        old, new = [x for x in operands if x in kept], [x for x in operands if x not in kept]
+        if op.type == "READ_VARIABLE" or (old and not new):
+            kept.update(op.outputs)
+        elif op.type == "CONCATENATION" and old:
+            delay += ceil(_size(old) / max(_size(new), 1))
+        elif op.type == "SVDF" and (time_weights := op.inputs[2]):
+            delay += time_weights.shape[-1]
+    return delay
+
+
+def _size(tensors: list[Tensor]) -> int:
+    return sum(prod(x.shape) for x in tensors)

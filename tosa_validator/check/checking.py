@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tosa_rules import VERSIONS, Target, specification
 from tosa_rules.target import in_order
 from tosa_validator.check import rules
 from tosa_validator.check.acceptance import Acceptance
+from tosa_validator.check.checked_part import CheckedPart, check_part
 from tosa_validator.check.options import Options
-from tosa_validator.check.parts import CheckedPart, check_part
 from tosa_validator.check.rule_index import require_known_to, rules_named_by
 from tosa_validator.check.sources import Source
 from tosa_validator.core.errors import UsageError
@@ -110,7 +111,7 @@ def _count_operators(part: CheckedPart) -> int:
 
 
 def _finding_in(part: str | None, finding: Finding) -> Finding:
-    return finding if part is None else finding.replace(location=(finding.location or Location()).in_part(part))
+    return finding if part is None else replace(finding, location=(finding.location or Location()).in_part(part))
 
 
 def _joint_requirement(parts: Sequence[CheckedPart]) -> Target | None:

@@ -1,12 +1,12 @@
-"""What the diagnosis of one model or graph works from, and what it comes to."""
+"""How a cause is written: a registered function claims the findings that it explains, and yields explanations."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from tosa_validator.check.diagnosis.kinds import Kind
+from tosa_validator.check.checked_part import CheckedPart
+from tosa_validator.check.diagnosis.kinds import KINDS, Kind
 from tosa_validator.check.edges import Flow
-from tosa_validator.check.parts import CheckedPart
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.engine.rules import is_about_types
 from tosa_validator.formats.tflite.model import Model, Operator
@@ -39,9 +39,13 @@ class Explanation(NamedTuple):
 
 
 class Case:
-    """A part, with the findings that count and that no cause has yet claimed."""
+    """A part, with the findings that count and that no cause has yet claimed.
 
-    def __init__(self, part: CheckedPart, findings: Iterable[Finding]) -> None:
+    `before_1_0` are the places where MLIR text shows the dialect as it was before version 1.0.
+    """
+
+    def __init__(self, part: CheckedPart, findings: Iterable[Finding], before_1_0: Sequence[Location] = ()) -> None:
+        self.before_1_0 = before_1_0
         self.part = part
         self.target = part.device.target
         self.unclaimed = [finding for finding in findings if not finding.accepted]
@@ -111,6 +115,34 @@ class ModelCase(Case):
         names = [tensor.name for tensor in self.model.subgraphs[0].inputs]
         numbered = any(name.removeprefix("serving_default_") in ("args_0", "args_0:0") for name in names)
         return numbered or "keep_stablehlo_constant" in self.model.metadata
+
+
+C = TypeVar("C", bound=Case)
+Explainer = Callable[[C], Iterator[Explanation]]
+
+
+class Explainers(Generic[C]):
+    """A decorator that registers a function with the kinds of cause that it can yield."""
+
+    def __init__(self) -> None:
+        self.registered: dict[Explainer[C], tuple[Kind, ...]] = {}
+
+    def __call__(self, *kinds: Kind) -> Callable[[Explainer[C]], Explainer[C]]:
+        def register(function: Explainer[C]) -> Explainer[C]:
+            self.registered[function] = kinds
+            return function
+
+        return register
+
+    def explain(self, case: C) -> list[Explanation]:
+        """Runs the functions in the order in which `kinds.py` has the first kind of each."""
+        order = list(KINDS.values())
+        functions = sorted(self.registered, key=lambda function: order.index(self.registered[function][0]))
+        return [explanation for function in functions for explanation in function(case)]
+
+
+explains_models = Explainers[ModelCase]()
+explains_graphs = Explainers[Case]()
 
 
 def locations(operators: Iterable[Operator]) -> list[Location]:

@@ -1,12 +1,20 @@
 """Why a model needs floating point: it is not quantized, or only its edges or some sections are float."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tosa_validator.check.diagnosis import kinds, substitutes
-from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, ModelCase, locations, position_of
+from tosa_validator.check.diagnosis.claims import (
+    KEEP_THE_BODY,
+    Explanation,
+    ModelCase,
+    explains_models,
+    locations,
+    position_of,
+)
 from tosa_validator.check.diagnosis.data_flow import lie_at_the_ends, reached
+from tosa_validator.check.diagnosis.macs import does_macs
 from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, accepting, kinds_of
-from tosa_validator.check.diagnosis.work import does_macs
 from tosa_validator.check.edges import FLOATS, LAYOUT_CHANGES, Edge, edges_of
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.formats.tflite.model import Operator, Tensor
@@ -28,6 +36,7 @@ _FULL_INTEGER = (
 )
 
 
+@explains_models(kinds.NOT_QUANTIZED, kinds.DYNAMIC_RANGE, kinds.FLOAT16_WEIGHTS, kinds.FLOAT_SECTION, kinds.FLOAT_IO)
 def floating_point(case: ModelCase) -> Iterator[Explanation]:
     if case.target.has("PRO-FP"):
         return
@@ -130,6 +139,7 @@ def _sections(case: ModelCase, inside: list[Operator]) -> Iterator[Explanation]:
     yield Explanation(kinds.FLOAT_SECTION, summary, locations(culprits or failing), findings, cure, fix_flags=flags)
 
 
+@explains_models(kinds.COSTLY_LOOK_UP)
 def costly_look_up(case: ModelCase) -> Iterator[Explanation]:
     if not (findings := case.claim(lambda finding: finding.rule == rules.COSTLY_LOOK_UP.id)):
         return
@@ -201,4 +211,4 @@ def _side(edges: list[Edge], noun: str, is_input: bool) -> str:
 
 def _named_after(op: Operator, edge: Edge) -> Location:
     """Users know the name of the input, and not that of its quantized copy."""
-    return op.location.replace(tensor=edge.outer.name)
+    return replace(op.location, tensor=edge.outer.name)

@@ -1,15 +1,27 @@
-"""Causes that lie in custom operators: a compiled model, a head or a tail, and tensor lists."""
+"""Causes that lie in custom operators and delegates: a compiled model, a head or a tail, and tensor lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tosa_validator.check.diagnosis import kinds
-from tosa_validator.check.diagnosis.case import KEEP_THE_BODY, Explanation, ModelCase, locations
+from tosa_validator.check.diagnosis.claims import (
+    KEEP_THE_BODY,
+    Explanation,
+    ModelCase,
+    explains_models,
+    locations,
+    places,
+)
 from tosa_validator.check.diagnosis.data_flow import downstream, upstream
+from tosa_validator.check.diagnosis.macs import does_macs
 from tosa_validator.check.diagnosis.phrases import CUT_IT_OFF, kinds_of, other_npu
 from tosa_validator.check.diagnosis.substitutes import UNROLL
-from tosa_validator.check.diagnosis.work import does_macs
 from tosa_validator.check.edges import Flow
+from tosa_validator.check.rules import NOTHING_TO_CHECK
+from tosa_validator.core.findings import Finding
+from tosa_validator.devices.device import Device
 from tosa_validator.formats.ethos_u import npu_of_operator
+from tosa_validator.formats.parts import Part
+from tosa_validator.formats.rules import OTHER_DELEGATE
 from tosa_validator.formats.tflite.model import Operator
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.unmappable import compiled_for
@@ -17,6 +29,7 @@ from tosa_validator.report.cause_wording import listed
 from tosa_validator.report.wording import accepting_custom
 
 
+@explains_models(kinds.ALREADY_COMPILED)
 def already_compiled(case: ModelCase) -> Iterator[Explanation]:
     compiled = {op: device for op in case.operators if (device := compiled_for(op))}
     if findings := case.claim_errors(compiled):
@@ -28,6 +41,7 @@ def already_compiled(case: ModelCase) -> Iterator[Explanation]:
         yield Explanation(kinds.ALREADY_COMPILED, summary, locations(compiled), findings, advice)
 
 
+@explains_models(kinds.TENSOR_LISTS)
 def tensor_lists(case: ModelCase) -> Iterator[Explanation]:
     users = [op for op in case.operators if _uses_lists(op)]
     if findings := case.claim_errors(users):
@@ -48,6 +62,7 @@ def _uses_lists(op: Operator) -> bool:
     return is_list_operator or (op.type == "WHILE" and any(each.type == "VARIANT" for each in op.outputs))
 
 
+@explains_models(kinds.CUSTOM_HEAD, kinds.CUSTOM_TAIL)
 def head_and_tail(case: ModelCase) -> Iterator[Explanation]:
     """Custom operators with all of the model's real work after them, or all before them."""
     failing = (case.operator_of(each) for each in case.unclaimed if each.rule == rules.CUSTOM_OPERATOR.id)
@@ -78,3 +93,16 @@ def _end(case: ModelCase, kind: kinds.Kind, verb: str, customs: list[Operator], 
     flags = accepting_custom(op.custom_code for op in customs)
     advice = f"If your runtime has that step, pass {flags}. {CUT_IT_OFF}"
     return Explanation(kind, summary, locations(customs), case.claim_errors(cut), advice, fix_flags=KEEP_THE_BODY)
+
+
+def compiled_program(
+    parts: Sequence[Part], findings: Sequence[Finding], device: Device | None
+) -> Iterator[Explanation]:
+    """Explains why an ExecuTorch program holds nothing to check."""
+    if delegates := [each for each in findings if each.rule == OTHER_DELEGATE.id]:
+        npus = [npu for part in parts for npu in part.npus]
+        backend = listed(npus) or "a device or for another backend"
+        summary = f"The program is already compiled for {backend}, so it holds no TOSA graph. {other_npu(npus, device)}"
+        advice = "To check the model, lower it with TOSAPartitioner or VgfPartitioner."
+        empty = [each for each in findings if each.rule == NOTHING_TO_CHECK.id]
+        yield Explanation(kinds.ALREADY_COMPILED, summary.rstrip(), places(delegates), empty, advice)

@@ -3,19 +3,19 @@
 from bisect import bisect_left
 from functools import cache
 
+from tosa_validator.check.checked_part import check_part
 from tosa_validator.check.exporting import stated_graph
-from tosa_validator.check.parts import check_part
 from tosa_validator.core.errors import ValidatorError
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.entries import ARRAY_TYPES
+from tosa_validator.verify.entry_points import ARRAY_TYPES
 from tosa_validator.verify.reference import run_reference, tosa_bytes
 from tosa_validator.verify.result import Parting, amount, named
-from tosa_validator.verify.runs import Results, RunError
+from tosa_validator.verify.runner_types import Results, RunError
 from tosa_validator.verify.session import Session, Trial
 
 
-def find_parting(session: Session, trial: Trial, symptom: str) -> Parting:
+def first_divergence(session: Session, trial: Trial, symptom: str) -> Parting:
     """`symptom` is what went wrong at the outputs, which is all that can be said if no operator shows it."""
     operators = session.entry.subgraph.operators
 
@@ -39,7 +39,7 @@ def find_parting(session: Session, trial: Trial, symptom: str) -> Parting:
     )
 
 
-def inner_parting(session: Session, trial: Trial) -> Parting | None:
+def inner_divergence(session: Session, trial: Trial) -> Parting | None:
     """The first operator whose result differs, if any does. Raises ValidatorError if they cannot all be shown."""
     count = len(session.entry.subgraph.operators)
     actual = _run_first(session, trial, count)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tosa_validator.check import rules
 from tosa_validator.check.coarse_scales import JOINING, PASSING, Squeezed, scale_of, squeezed_operands
 from tosa_validator.check.diagnosis import kinds
-from tosa_validator.check.diagnosis.case import Explanation, ModelCase, places
+from tosa_validator.check.diagnosis.claims import Explanation, ModelCase, explains_models, places
 from tosa_validator.core.findings import Finding
 from tosa_validator.formats.tflite.model import Operator, Tensor, callees
 from tosa_validator.report.wording import shortened
@@ -15,6 +15,7 @@ _MASKING = frozenset({"ADD", "SUB", "SELECT", "SELECT_V2", "MINIMUM"})
 _SOFTMAXES = frozenset({"SOFTMAX", "LOG_SOFTMAX", "EXP"})
 
 
+@explains_models(kinds.DESTROYED_TENSOR)
 def destroyed_tensor(case: ModelCase) -> Iterator[Explanation]:
     if not any(finding.rule == rules.DESTROYED_TENSOR.id for finding in case.unclaimed):
         return

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from tosa_rules import VERSIONS, operator
 from tosa_validator.check.diagnosis import kinds
-from tosa_validator.check.diagnosis.case import Case, Explanation, places, position_of
-from tosa_validator.check.diagnosis.work import MAC_NODES
+from tosa_validator.check.diagnosis.claims import Case, Explanation, explains_graphs, places, position_of
+from tosa_validator.check.diagnosis.macs import MAC_NODES
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.engine import rules
 from tosa_validator.formats.mlir import rules as mlir_rules
@@ -14,13 +14,16 @@ from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node, is_dynamic
 _UNKNOWN_SIZES = (rules.UNKNOWN_DIMENSION.id, mlir_rules.UNKNOWN_SIZE.id)
 
 
-def old_mlir(case: Case, signs: Sequence[Location]) -> Iterator[Explanation]:
+@explains_graphs(kinds.OLD_MLIR)
+def old_mlir(case: Case) -> Iterator[Explanation]:
+    signs = case.before_1_0
     old = set(map(position_of, signs))
     if old and (findings := case.claim(lambda finding: position_of(finding.location) in old)):
         summary = "The text is in the TOSA dialect as it was before version 1.0, such as 0.80."
         yield Explanation(kinds.OLD_MLIR, summary, _operators_first(signs), findings, kinds.OLD_MLIR.cure)
 
 
+@explains_graphs(kinds.INT64)
 def int64(case: Case) -> Iterator[Explanation]:
     if findings := case.claim(lambda finding: case.lacks_int64(finding) and _is_well_typed(case, finding)):
         summary = "The graph has int64 tensors, and the target has no int64."
@@ -28,6 +31,7 @@ def int64(case: Case) -> Iterator[Explanation]:
         yield Explanation(kinds.INT64, summary, _operators_first(places(findings)), findings, advice)
 
 
+@explains_graphs(kinds.NOT_QUANTIZED, kinds.FLOAT_SECTION)
 def floating_point(case: Case) -> Iterator[Explanation]:
     if not (findings := case.claim(lambda finding: case.lacks_floats(finding) and _is_well_typed(case, finding))):
         return
@@ -46,6 +50,7 @@ def floating_point(case: Case) -> Iterator[Explanation]:
         yield Explanation(kinds.NOT_QUANTIZED, summary, culprits, findings, advice)
 
 
+@explains_graphs(kinds.UNKNOWN_SHAPE)
 def unknown_shape(case: Case) -> Iterator[Explanation]:
     if not any(is_dynamic(tensor) for entry in case.part.graph.entries for tensor in entry.inputs):
         return

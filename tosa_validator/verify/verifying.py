@@ -1,24 +1,27 @@
 """One verification, from a file's contents to what was found. The library and the command go through here."""
 
 import importlib.util
+from math import inf
 
+from tosa_validator.check.checked_part import CheckedPart
+from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import ConformanceError, stated_graph
-from tosa_validator.check.options import Options
-from tosa_validator.check.parts import CheckedPart
-from tosa_validator.check.run import check
+from tosa_validator.check.library import Given, data_of, device_of, name_of
+from tosa_validator.check.options import GivenShapes, Options, Rounding
 from tosa_validator.check.settings_used import settings_used
-from tosa_validator.check.sources import Source, read_source
+from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
-from tosa_validator.verify.entries import ARRAY_TYPES, Entry, Tolerances, entries_of
-from tosa_validator.verify.given_inputs import Arrays, calls_of, open_shapes
-from tosa_validator.verify.parting import find_parting, inner_parting
+from tosa_validator.graph.nodes import Graph
+from tosa_validator.verify.divergence import first_divergence, inner_divergence
+from tosa_validator.verify.entry_points import ARRAY_TYPES, Entry, Tolerances, entries_of
+from tosa_validator.verify.given_inputs import Arrays, GivenInputs, arrays_of, calls_of, open_shapes
+from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.reference import arm_tool, run_reference, tosa_bytes
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
-from tosa_validator.verify.runs import Array, OutOfTime, RunError
+from tosa_validator.verify.runner_types import Array, OutOfTime, RunError
 from tosa_validator.verify.session import Session, Trial
-from tosa_validator.verify.trials import given_trials, made_trials
 from tosa_validator.verify.variation import Variation
 from tosa_validator.verify.worker import Worker
 
@@ -145,13 +148,13 @@ def _compare(
                     )
                 if gap.size > measure.allowed:
                     failures.append((trial, f'In the output "{name}", {gap.detail}.'))
-    return list(worst.values()), find_parting(session, *failures[0]) if failures else None
+    return list(worst.values()), first_divergence(session, *failures[0]) if failures else None
 
 
 def _compare_inside(session: Session, trial: Trial, notes: list[str]) -> Parting | None:
     """An output that never varied shows no fault, but the tensors before it may."""
     try:
-        parting = inner_parting(session, trial)
+        parting = inner_divergence(session, trial)
     except ValidatorError as error:
         notes.append(f"the tensors inside {_title(session.entry)} could not be compared: {error}")
         return None
@@ -168,3 +171,44 @@ def _warnings(part: CheckedPart) -> list[str]:
         for each in part.findings
         if each.severity == "warning"
     ]
+
+
+def verify_model(
+    source: Given,
+    target: str | None = None,
+    *,
+    inputs: GivenInputs | None = None,
+    seed: int = 0,
+    tolerance: int | None = None,
+    float_tolerance: float | None = None,
+    input_shapes: GivenShapes | None = None,
+    rounding: Rounding | None = None,
+    signature: str | None = None,
+    exact: bool = False,
+) -> Verification:
+    """Run a TFLite model in LiteRT and its export in Arm's reference model, and compare every signature's outputs.
+
+    `inputs` are arrays or the paths of .npy or .npz files: one, a list, or a mapping by name. Without them, random
+    and extreme ones are made from `seed`, and others are searched for if those leave an output still.
+    `tolerance` is in steps, and `float_tolerance` a share of the largest value.
+
+    Raises ConformanceError if the model has no export, RunError if LiteRT cannot run it, and UsageError if an
+    argument is wrong or the `verify` extra is not installed.
+    """
+    if isinstance(source, Graph):
+        raise UsageError("verify compares a TFLite model with its export, and this is a TOSA graph")
+    _require_amount("seed", seed, (int,))
+    _require_amount("tolerance", 0 if tolerance is None else tolerance, (int,))
+    _require_amount("float_tolerance", 0 if float_tolerance is None else float_tolerance, (int, float))
+    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature, exact=exact)
+    device, name = device_of(target), name_of(source)
+    arrays = None if inputs is None else arrays_of(inputs)
+    with naming(name):
+        return verify(
+            name, bytes(data_of(source)), device, options, Tolerances(tolerance, float_tolerance), arrays, seed
+        )
+
+
+def _require_amount(name: str, value: float, kinds: tuple[type, ...]) -> None:
+    if isinstance(value, bool) or not isinstance(value, kinds) or not 0 <= value < inf:
+        raise UsageError(f"{name} takes a {'number' if float in kinds else 'whole number'} of 0 or more, not {value!r}")

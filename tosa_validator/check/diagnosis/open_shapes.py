@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tosa_validator.check import rules
 from tosa_validator.check.diagnosis import kinds
-from tosa_validator.check.diagnosis.case import Explanation, ModelCase, places
+from tosa_validator.check.diagnosis.claims import Explanation, ModelCase, explains_models, places
 from tosa_validator.check.edges import entry_subgraphs
 from tosa_validator.mapping import rules as mapping_rules
 from tosa_validator.mapping.input_shapes import spelled
@@ -13,6 +13,7 @@ from tosa_validator.report.cause_wording import listed
 from tosa_validator.report.wording import shortened
 
 
+@explains_models(kinds.UNKNOWN_SHAPE)
 def unknown_shape(case: ModelCase) -> Iterator[Explanation]:
     if not (unknown := case.claim(lambda finding: finding.rule == mapping_rules.UNKNOWN_DIMENSION.id)):
         return
@@ -31,6 +32,7 @@ def unknown_shape(case: ModelCase) -> Iterator[Explanation]:
     yield Explanation(kinds.UNKNOWN_SHAPE, summary, places(unknown), unknown + waiting, advice)
 
 
+@explains_models(kinds.PLACEHOLDER_SHAPES)
 def placeholder_shapes(case: ModelCase) -> Iterator[Explanation]:
     if findings := case.claim(lambda finding: finding.rule == rules.PLACEHOLDER_SHAPES.id):
         summary = (

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.verify.comparison import Gap, gap_between
-from tosa_validator.verify.runs import Array
+from tosa_validator.verify.differences import Gap, gap_between
+from tosa_validator.verify.runner_types import Array
 
 # The types that both runtimes can be given, and can give, as arrays.
 ARRAY_TYPES = (
