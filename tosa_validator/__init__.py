@@ -84,7 +84,7 @@ _MODULES = {
     "engine.query": ("Support", "offered_by"),
     "fix.fixing": ("fix_model",),
     "fix.result": ("Change", "FixResult"),
-    "graph.by_hand": ("literal",),
+    "graph.user_built": ("literal",),
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
     "report.causes": ("Cause",),
     "report.exported": ("ExportReport",),
