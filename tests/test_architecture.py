@@ -17,8 +17,8 @@ from tosa_validator.check.rule_index import declared_rules
 from tosa_validator.core import lazy
 from tosa_validator.core.rules import Rule
 from tosa_validator.formats.registry import FORMATS
-from tosa_validator.mapping import hazards
-from tosa_validator.mapping.device_forms.choosing import CHEAPER, CLOSE, INSTEAD
+from tosa_validator.mapping import hazards, registry
+from tosa_validator.mapping.device_forms import choosing
 from tosa_validator.report.renderers.registry import RENDERERS
 
 PACKAGE = Path(tosa_validator.__file__).parent
@@ -85,11 +85,11 @@ def test_every_renderer_is_registered(modules):
 
 
 def steps_in(modules, package):
-    """`module.function` for each public function of an operator and a builder that no other module imports."""
+    """Each public function of an operator and a builder that no other module imports."""
     prefix = f"tosa_validator.mapping.{package}."
     imported = {id(each) for m in modules for each in vars(m).values() if getattr(each, "__module__", 0) != m.__name__}
     return {
-        f"{module.__name__.removeprefix(prefix)}.{name}"
+        each
         for module in modules
         if module.__name__.startswith(prefix)
         for name, each in inspect.getmembers(module, inspect.isfunction)
@@ -97,13 +97,16 @@ def steps_in(modules, package):
     }
 
 
-def test_every_form_for_a_device_is_listed(modules):
-    listed = chain(*(forms for _, forms in CLOSE.values()), *CHEAPER.values(), *INSTEAD.values())
-    assert steps_in(modules, "device_forms") == set(listed)
+def test_every_mapping_is_registered(modules):
+    assert steps_in(modules, "operators") <= {mapping.function for mapping in registry.registered().values()}
 
 
-def test_every_hazard_is_listed(modules):
-    assert steps_in(modules, "hazards") == {check.replace(":", ".") for _, _, check in hazards.CHECKS}
+def test_every_form_for_a_device_is_registered(modules):
+    assert steps_in(modules, "device_forms") == {form.build for form in chain(*choosing.registered.values())}
+
+
+def test_every_hazard_is_registered(modules):
+    assert steps_in(modules, "hazards") == set(hazards.registered)
 
 
 def test_an_unknown_kind_fails_at_once():

@@ -21,7 +21,7 @@ def generate(project: Project, earlier: dict[str, str]) -> dict[str, str]:
         for package in ("tosa_rules", "tosa_validator"):
             shutil.copytree(project.root / package, Path(folder, package), ignore=shutil.ignore_patterns("__pycache__"))
         # An empty index will do, since `support_table` imports every mapping.
-        for name, text in (earlier | {INDEX: "MODULE_OF = {}\n"}).items():
+        for name, text in (earlier | {INDEX: "MODULE_OF = FORMS_MODULE_OF = HAZARDS = {}\n"}).items():
             path = Path(folder, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")

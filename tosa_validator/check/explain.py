@@ -16,7 +16,7 @@ from tosa_validator.devices.described import ABSENCE
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.lookup import device_named, is_file_name
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
-from tosa_validator.mapping.device_forms.choosing import CLOSE, in_steps
+from tosa_validator.mapping.device_forms.choosing import close_steps, in_steps
 from tosa_validator.mapping.support import describe
 from tosa_validator.report.page import Page, Piece
 
@@ -117,8 +117,8 @@ def _write_mapping(page: Page, builtin: str, device: Device | None) -> None:
     page.line("  ", support.text)
     if support.hint:
         page.line("  ", ("hint: ", "dim"), support.hint)
-    if device and device.prefers_speed and builtin in CLOSE:
-        most = in_steps(CLOSE[builtin][0])
+    if device and device.prefers_speed and (steps := close_steps(builtin)):
+        most = in_steps(steps)
         page.line(f"  For {device} it may take a quicker form that differs by {most}, unless you pass --exact.")
 
 

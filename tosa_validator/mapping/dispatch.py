@@ -54,7 +54,7 @@ def results_of(
     if len(values) != len(operator.outputs):
         raise Invalid(f"it has {len(operator.outputs)} results, but gives {len(values)}")
     check_setup(call)
-    warn_of_hazards(call)
+    warn_of_hazards(call, g)
     return values
 
 

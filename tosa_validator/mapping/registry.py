@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import NamedTuple, TypeVar
 
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.graph.nodes import Tensor
@@ -14,19 +14,13 @@ from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 
 MapFunction = Callable[[Call, Builder], Tensor | Sequence[Tensor]]
-if TYPE_CHECKING:
-    from typing import TypeVar
-
-    F = TypeVar("F", bound=MapFunction)
+F = TypeVar("F", bound=MapFunction)
 
 
-class Mapping:
-    __slots__ = ("function", "narrow", "also")
-
-    def __init__(self, function: MapFunction, narrow: bool, also: Container[str]) -> None:
-        self.function = function
-        self.narrow = narrow
-        self.also = also
+class Mapping(NamedTuple):
+    function: MapFunction
+    narrow: bool
+    also: Container[str]
 
 
 _MAPPINGS: dict[str, Mapping] = {}
@@ -39,17 +33,22 @@ def maps(*operators: str, narrow: bool = False, also: Container[str] = ()) -> Ca
     are known to fit. Any mapping may return an i32 for an int64 result that is certain to fit.
     `also` names the types of `carriers.OPT_IN_TYPES` that the function handles.
     """
+    check_builtins(operators)
 
     def register(function: F) -> F:
         for operator in operators:
-            if operator not in BUILTIN_OPERATORS:
-                raise ValueError(f"{operator} is not an operator of TFLite's schema")
             if operator in _MAPPINGS:
                 raise ValueError(f"{operator} has two mappings")
             _MAPPINGS[operator] = Mapping(function, narrow, also)
         return function
 
     return register
+
+
+def check_builtins(operators: Sequence[str]) -> None:
+    for operator in operators:
+        if operator not in BUILTIN_OPERATORS:
+            raise ValueError(f"{operator} is not an operator of TFLite's schema")
 
 
 def find(operator: str) -> Mapping | None:

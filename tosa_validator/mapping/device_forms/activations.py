@@ -8,6 +8,7 @@ from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.device_forms.arithmetic import centred_product
+from tosa_validator.mapping.device_forms.choosing import cheaper_form, close_form
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps.lookups import interpolate_by_table
@@ -31,6 +32,8 @@ _POSITIONS_PER_UNIT = 24 * 512
 _NEAR_BEND = 1024
 
 
+@close_form("LOGISTIC", steps=3)
+@close_form("TANH", steps=5)
 def sigmoid_by_table(op: Call, g: Builder) -> Tensor | None:
     """One int16 TABLE of the true curve. An input whose range is far wider than the bend is first magnified."""
     x, is_tanh = op.operand(0), op.type == "TANH"
@@ -50,6 +53,7 @@ def sigmoid_by_table(op: Call, g: Builder) -> Tensor | None:
     return interpolate_by_table(g, x.value if gain == 1 else rescale(g, x.value, gain, "i16"), entries)
 
 
+@cheaper_form("LEAKY_RELU")
 def leaky_relu_by_maximum(op: Call, g: Builder) -> Tensor | None:
     """With a slope from 0 to 1, the right side of the bend is the greater. 8 bits become a table anyway."""
     x, alpha = op.operand(0), op.options["alpha"]
@@ -58,6 +62,7 @@ def leaky_relu_by_maximum(op: Call, g: Builder) -> Tensor | None:
     return _by_maximum(op, g, _leak(op, g, x.value))
 
 
+@close_form("LEAKY_RELU", steps=1)
 def leaky_relu_by_table(op: Call, g: Builder) -> Tensor | None:
     """One int16 TABLE, whose middle entry is the bend. It cannot follow a result that saturates."""
     x, alpha, output = op.operand(0), op.options["alpha"], op.output
@@ -68,6 +73,7 @@ def leaky_relu_by_table(op: Call, g: Builder) -> Tensor | None:
     return interpolate_by_table(g, x.value, [min(round(at * gain * (alpha if at < 0 else 1)), 32767) for at in ends])
 
 
+@cheaper_form("LEAKY_RELU")
 def leaky_relu_by_halves(op: Call, g: Builder) -> Tensor | None:
     x = op.operand(0)
     if x.dtype != "i16" or x.zero_point or op.output.zero_point:
@@ -81,6 +87,7 @@ def _leak(op: Call, g: Builder, value: Tensor) -> Tensor:
     return scale_to(g, value, factor, reach_of(x), output.dtype, x.zero_point, output.zero_point)
 
 
+@cheaper_form("PRELU")
 def prelu_by_maximum(op: Call, g: Builder) -> Tensor | None:
     """Like `leaky_relu_by_maximum`, for slopes of up to 1. If they are all the same, it becomes a table."""
     x, alpha = op.operands(2)
@@ -112,6 +119,7 @@ def _by_maximum(op: Call, g: Builder, leak: Tensor) -> Tensor:
     return narrow(g, g.binary("MAXIMUM", widen(g, requantize(g, x.value, x, output)), widen(g, leak)), output.dtype)
 
 
+@cheaper_form("PRELU")
 def prelu_by_halves(op: Call, g: Builder) -> Tensor | None:
     x, alpha = op.operands(2)
     if not is_quantized(x) or alpha.dtype != x.dtype:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.device_forms.choosing import cheaper_form, close_form
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
@@ -22,6 +23,7 @@ _OUTWARD = 1 << 30
 _UNIT = 1 << (HEADROOM["i8"] - 1)
 
 
+@cheaper_form("MUL")
 def product(op: Call, g: Builder) -> Tensor | None:
     (a, b), output = op.operands(2), op.output
     if not is_quantized(a) or a.dtype != output.dtype:
@@ -37,6 +39,7 @@ def centred_product(g: Builder, a: Operand, b: Operand) -> Tensor:
     return g.mul(widen(g, a.value, a.zero_point), widen(g, b.value, b.zero_point))
 
 
+@cheaper_form("MAXIMUM", "MINIMUM")
 def extreme(op: Call, g: Builder) -> Tensor | None:
     a, b = op.operands(2)
     if a.dtype not in ("i8", "i16"):
@@ -44,6 +47,7 @@ def extreme(op: Call, g: Builder) -> Tensor | None:
     return narrow(g, g.binary(op.type, widen(g, a.value), widen(g, b.value)), a.dtype)
 
 
+@cheaper_form("ABS")
 def absolute(op: Call, g: Builder) -> Tensor | None:
     x, output = op.operand(0), op.output
     if not is_quantized(x):
@@ -51,6 +55,7 @@ def absolute(op: Call, g: Builder) -> Tensor | None:
     return to_output(g, g.unary("ABS", widen(g, x.value, x.zero_point)), x.scale / output.scale, reach_of(x), output)
 
 
+@cheaper_form("ADD", "SUB")
 def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
     """TFLite rounds an operand twice on its way to the common scale. Once does, if no pair of inputs shows it."""
     factors = _factors(op)
@@ -69,6 +74,7 @@ def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
     return _sum(op, g, operand_factors, last)
 
 
+@close_form("ADD", "SUB", steps=1)
 def int16_sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
     """With so many inputs, a few pairs are sure to show it."""
     factors = _factors(op)

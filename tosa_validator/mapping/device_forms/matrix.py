@@ -6,12 +6,14 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.device_forms.choosing import cheaper_form, fallback_form
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.linear.matrix import divisor_for_int32, finish_rows, matmul
 from tosa_validator.mapping.shared_steps.products import Product, pointwise
 from tosa_validator.mapping.shared_steps.rescaling import rescale
 
 
+@fallback_form("FULLY_CONNECTED")
 def by_matmul(op: Call, g: Builder) -> Tensor | None:
     """For a device whose convolutions take only constant weights."""
     x, weight = op.operands(2)
@@ -24,6 +26,7 @@ def by_matmul(op: Call, g: Builder) -> Tensor | None:
     return finish_rows(op, g, product, g.add(sums, g.cast(product.bias, "i32")) if product.bias else sums)
 
 
+@cheaper_form("FULLY_CONNECTED")
 def with_bias_apart(op: Call, g: Builder) -> Tensor | None:
     """Adds the bias of an int16 layer afterwards, if another layer has the same weights and not that bias.
 

@@ -6,9 +6,11 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.device_forms.choosing import fallback_form
 from tosa_validator.mapping.operator_call import Call
 
 
+@fallback_form("TRANSPOSE")
 def transpose_in_few_axes(op: Call, g: Builder) -> Tensor | None:
     """Without the axes of size 1, and with those that stay neighbours as one."""
     x, permutation = op.operands(2)

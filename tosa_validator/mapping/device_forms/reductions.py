@@ -7,13 +7,15 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.layout import replaced
-from tosa_validator.mapping.device_forms.windows import window_sums
+from tosa_validator.mapping.device_forms.choosing import cheaper_form, fallback_form
+from tosa_validator.mapping.device_forms.convolutions import window_sums
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.reduction.reductions import Reduction
 from tosa_validator.mapping.shared_steps.quantized import is_quantized
 from tosa_validator.mapping.shared_steps.rescaling import narrow, widen
 
 
+@cheaper_form("MEAN", "SUM")
 def by_convolution(op: Call, g: Builder) -> Tensor | None:
     """MEAN or SUM. REDUCE_SUM takes 32-bit values, and across anything but channels, a transposition too."""
     reduction = Reduction(op)
@@ -40,6 +42,7 @@ def by_convolution(op: Call, g: Builder) -> Tensor | None:
     return g.reshape(scaled, reduction.shape)
 
 
+@fallback_form("ARG_MAX", "ARG_MIN")
 def search_in_rows(op: Call, g: Builder) -> Tensor | None:
     """ARG_MAX or ARG_MIN along the last axis of a matrix."""
     x = op.operand(0)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import UINT8_OFFSET
-from tosa_validator.mapping.device_forms.windows import window_sums
+from tosa_validator.mapping.device_forms.choosing import cheaper_form, close_form, fallback_form
+from tosa_validator.mapping.device_forms.convolutions import window_sums
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.movement.resizing import (
     ResizedAxis,
@@ -19,6 +20,7 @@ from tosa_validator.mapping.shared_steps.rescaling import divide_away, rescale
 _LARGEST_FACTOR = 16
 
 
+@fallback_form("RESIZE_NEAREST_NEIGHBOR")
 def nearest_by_repeating(op: Call, g: Builder) -> Tensor:
     """Or, for a factor that is not whole, by picking each row and column."""
     x, (height, width) = op.operand(0).value, resized_axes(op)
@@ -50,6 +52,23 @@ def _repeated(g: Builder, x: Tensor, down: int, across: int) -> Tensor:
     return g.reshape(tall, (batch, height * down, width * across, channels))
 
 
+@cheaper_form("RESIZE_BILINEAR")
+def bilinear_by_pooling(op: Call, g: Builder) -> Tensor | None:
+    """Unless pixels are centred, repeats each and then takes a plain average, in which padding counts for nothing."""
+    x, (height, width) = op.operand(0), resized_axes(op)
+    down, across = _factor(height), _factor(width)
+    if not (down and across) or down == across == 1 or height.half_pixel_centers:
+        return None
+    image, shape = _repeated(g, x.value, down, across), (x.shape[0], height.count, width.count, x.shape[3])
+    pad = 0, height.count + down - 1 - image.shape[1], 0, width.count + across - 1 - image.shape[2]
+    if min(pad) < 0 or not g.target.offers("AVG_POOL2D", x.dtype):
+        return None
+    zero = g.scalar(x.dtype, -UINT8_OFFSET if x.type == "UINT8" else 0)
+    window = {"kernel": (down, across), "stride": (1, 1), "pad": pad, "acc_type": g.accumulator("AVG_POOL2D", x.dtype)}
+    return _repeats_of(g, g.op("AVG_POOL2D", (image, zero, zero), x.dtype, shape, **window), height, width)
+
+
+@cheaper_form("RESIZE_BILINEAR")
 def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
     """For a power of two, blending is the same as repeating each pixel and then averaging over a short window."""
     x, (height, width) = op.operand(0), resized_axes(op)
@@ -76,21 +95,7 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
     return _repeats_of(g, blended, height, width)
 
 
-def bilinear_by_pooling(op: Call, g: Builder) -> Tensor | None:
-    """Unless pixels are centred, that window is a plain average. Its padding counts for nothing, so needs no edges."""
-    x, (height, width) = op.operand(0), resized_axes(op)
-    down, across = _factor(height), _factor(width)
-    if not (down and across) or down == across == 1 or height.half_pixel_centers:
-        return None
-    image, shape = _repeated(g, x.value, down, across), (x.shape[0], height.count, width.count, x.shape[3])
-    pad = 0, height.count + down - 1 - image.shape[1], 0, width.count + across - 1 - image.shape[2]
-    if min(pad) < 0 or not g.target.offers("AVG_POOL2D", x.dtype):
-        return None
-    zero = g.scalar(x.dtype, -UINT8_OFFSET if x.type == "UINT8" else 0)
-    window = {"kernel": (down, across), "stride": (1, 1), "pad": pad, "acc_type": g.accumulator("AVG_POOL2D", x.dtype)}
-    return _repeats_of(g, g.op("AVG_POOL2D", (image, zero, zero), x.dtype, shape, **window), height, width)
-
-
+@cheaper_form("RESIZE_BILINEAR")
 def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
     """A compiler fuses into RESIZE only a RESCALE that shifts. Rounding twice takes halves of even sums outward."""
     x, (height, width) = op.operand(0), resized_axes(op)
@@ -104,6 +109,7 @@ def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
     return sums and _repeats_of(g, rescale(g, sums, 1 / (rows.unit * columns.unit), "i8"), height, width)
 
 
+@close_form("RESIZE_BILINEAR", steps=1)
 def bilinear_rounded_up(op: Call, g: Builder) -> Tensor | None:
     """TFLite rounds halves away from zero, which takes passes of its own over sums of 32 bits or more."""
     x, (height, width) = op.operand(0), resized_axes(op)

@@ -7,6 +7,7 @@ from math import exp
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.device_forms.choosing import close_form
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps.lookups import interpolate_by_table
 from tosa_validator.mapping.shared_steps.rescaling import narrow, rescale, widen
@@ -18,6 +19,7 @@ _MOST_CLASSES = 200
 _MOST_CLASSES_BY_TABLE = 16
 
 
+@close_form("SOFTMAX", steps=1)
 def by_division(op: Call, g: Builder) -> Tensor | None:
     def reciprocal(total: Tensor) -> Tensor:
         return narrow(g, g.binary("INTDIV", g.like(total, _ONE * _ONE), total), "i16")
@@ -25,6 +27,7 @@ def by_division(op: Call, g: Builder) -> Tensor | None:
     return _softmax(op, g, reciprocal) if op.operand(0).shape[-1] <= _MOST_CLASSES else None
 
 
+@close_form("SOFTMAX", steps=1)
 def by_table_of_reciprocals(op: Call, g: Builder) -> Tensor | None:
     classes = op.operand(0).shape[-1]
     divisor = max(1 << (classes - 1).bit_length(), 2)

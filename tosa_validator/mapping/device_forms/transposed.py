@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.device_forms.choosing import cheaper_form
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.linear.transpose_convolution import result_shape
 from tosa_validator.mapping.shared_steps.products import Product, convolve
@@ -30,6 +31,7 @@ class _Phase:
         self.pad = max(-first, 0), max(end - inputs, 0)
 
 
+@cheaper_form("TRANSPOSE_CONV")
 def by_phases(op: Call, g: Builder) -> Tensor | None:
     weight, x, shape = op.operand(1), op.operand(2), result_shape(op, g)
     strides = op.options["stride_h"], op.options["stride_w"]

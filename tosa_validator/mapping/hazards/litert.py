@@ -9,6 +9,7 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import SUB_BYTE_BITS
+from tosa_validator.mapping.hazards import EIGHT_BITS, LSTMS, QUANTIZED, hazard
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps.quantized import is_quantized
@@ -18,6 +19,7 @@ from tosa_validator.mapping.shared_steps.rescaling import fixed_point
 _DIAGONAL_TYPES = ("FLOAT32", "INT8", "UINT8", "INT16", "INT32", "UINT32", "INT64")
 
 
+@hazard("EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL")
 def comparison(op: Call, g: Builder) -> None:
     a, b = op.operands(2)
     if a.dtype == "i16" and op.type not in ("EQUAL", "NOT_EQUAL"):
@@ -32,6 +34,7 @@ def comparison(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Use EQUAL and LOGICAL_NOT.")
 
 
+@hazard("DIV", results=QUANTIZED)
 def division(op: Call, g: Builder) -> None:
     """The kernel normalizes both operands, and shifts back by an amount that C defines only from 0 to 31."""
     a, b = op.operands(2)
@@ -62,6 +65,7 @@ def _values(x: Operand) -> list[int]:
     return [value for value in (least, -1, 1, most) if least <= value <= most]
 
 
+@hazard("FULLY_CONNECTED", results=QUANTIZED)
 def mixed_product(op: Call, g: Builder) -> None:
     """The kernel is chosen by the type of the result, and takes the other types on trust."""
     x, weights, result = op.operand(0).type, op.operand(1).type, op.output.type
@@ -74,12 +78,14 @@ def mixed_product(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Give it a bias of zeros.")
 
 
+@hazard("DEPTHWISE_CONV_2D", results=["INT16"])
 def packed_filter(op: Call, g: Builder) -> None:
     if op.operand(1).type == "INT4":
         detail = "LiteRT's int16 kernel reads its int4 weights as if they were int8. The graph reads them as they are"
         g.warn(rules.KERNEL_FAULT, detail, "Quantize the weights to int8.")
 
 
+@hazard("EMBEDDING_LOOKUP")
 def packed_rows(op: Call, g: Builder) -> None:
     table = op.operand(1)
     blocks = table.tensor.blockwise
@@ -90,36 +96,42 @@ def packed_rows(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Pad them to whole bytes, or quantize the table to 8 bits.")
 
 
+@hazard("MATRIX_DIAG", "MATRIX_SET_DIAG")
 def diagonal(op: Call, g: Builder) -> None:
     if op.output.type not in _DIAGONAL_TYPES:
         detail = f"LiteRT moves {op.output.type.lower()} values as if each had four bytes, and can crash"
         g.warn(rules.KERNEL_FAULT, f"{detail}. The graph moves them rightly", "Cast the operands to float32 or int32.")
 
 
+@hazard("PRELU", results=["INT16"])
 def wide_slopes(op: Call, g: Builder) -> None:
     if op.operand(1).type == "INT16":
         detail = "LiteRT reads its int16 slopes as if they were int8. The graph reads them as they are"
         g.warn(rules.KERNEL_FAULT, detail, "Quantize the slopes to int8.")
 
 
+@hazard("RFFT2D")
 def narrow_transform(op: Call, g: Builder) -> None:
     if op.operand(1).values("the length of the transform")[1] == 1:
         detail = "LiteRT's transform is wrong at a width of 1. The graph gives the true one"
         g.warn(rules.KERNEL_FAULT, detail, "Transpose the input, so that the length of 1 comes first.")
 
 
+@hazard("SVDF", results=EIGHT_BITS)
 def narrow_state(op: Call, g: Builder) -> None:
     if op.operand(4).type == "INT8":
         detail = "LiteRT reads its int8 state as if it were int16. The graph follows TFLite Micro, which does not"
         g.warn(rules.KERNEL_FAULT, detail, "To run the model in LiteRT, quantize the state to int16.")
 
 
+@hazard(*LSTMS, results=["FLOAT32"])
 def linear_lstm(op: Call, g: Builder) -> None:
     if op.options["fused_activation_function"] == "NONE" and op.options.get("kernel_type") != "BASIC":
         detail = "with no activation, LiteRT leaves the cell state out of the output. The graph takes it in"
         g.warn(rules.KERNEL_FAULT, detail, "Give the LSTM an activation, such as tanh.")
 
 
+@hazard(*LSTMS, "RNN", "UNIDIRECTIONAL_SEQUENCE_RNN", "BIDIRECTIONAL_SEQUENCE_RNN", "SVDF", results=["FLOAT32"])
 def recurrent_scales(op: Call, g: Builder) -> None:
     if any(x and x.quantized and x.tensor.is_per_channel for x in op.inputs):
         detail = (

@@ -8,6 +8,7 @@ from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.device_forms.closeness import errors_with
+from tosa_validator.mapping.hazards import EIGHT_BITS, hazard
 from tosa_validator.mapping.lstm_positions import FORGET_GATE, HIDDEN_STATE, RECURRENT_WEIGHTS
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps.quantized import reach_of
@@ -23,6 +24,7 @@ def warn_of_disagreement(op: Call, detail: str, hint: str | None = None) -> None
         op.walk.g.warn(rules.RUNTIMES_DISAGREE, detail, hint)
 
 
+@hazard("CUMSUM", results=EIGHT_BITS)
 def running_sum(op: Call, g: Builder) -> None:
     x = op.operand(0)
     if x.zero_point:
@@ -33,6 +35,7 @@ def running_sum(op: Call, g: Builder) -> None:
         g.warn(rules.OVERFLOW, detail, "Sum shorter runs.")
 
 
+@hazard("DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", results=["INT16"])
 def narrow_bias(op: Call, g: Builder) -> None:
     bias = op.optional(3 if op.type == "TRANSPOSE_CONV" else 2)
     if bias and bias.type == "INT32":
@@ -40,6 +43,7 @@ def narrow_bias(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "To run the model in TFLite Micro, quantize with a 64-bit bias.")
 
 
+@hazard("FULLY_CONNECTED", results=["INT16"])
 def dense_rounding(op: Call, g: Builder) -> None:
     """TFLite Micro scales int16 sums by a short multiplier, or rounds them twice. LiteRT scales in floating point."""
     if g.rounding != "double" and op.operand(0).dtype == "i16" and errors_with(op, 1) is None:
@@ -49,12 +53,14 @@ def dense_rounding(op: Call, g: Builder) -> None:
         warn_of_disagreement(op, detail, "For a graph that follows TFLite Micro, pass --rounding double.")
 
 
+@hazard("GREATER")
 def wide_greater(op: Call, g: Builder) -> None:
     if op.operand(0).type == "INT16":
         detail = "TFLite Micro never sets up its scales for int16, and gives wrong results where LiteRT's are right"
         warn_of_disagreement(op, detail)
 
 
+@hazard("RELU6", results=["INT8", "INT16"])
 def relu6(op: Call, g: Builder) -> None:
     """TFLite Micro only clamps the stored integers. Both results are straight lines, so their ends tell."""
     x, output = op.operand(0), op.output
@@ -73,6 +79,7 @@ def relu6(op: Call, g: Builder) -> None:
         warn_of_disagreement(op, detail, "Quantize the result as the input is.")
 
 
+@hazard("LOGISTIC", "TANH", results=["INT8"])
 def sigmoid(op: Call, g: Builder) -> None:
     """TFLite Micro saturates from some whole number of steps on, which at a coarse scale is too soon."""
     scale = op.operand(0).scale
@@ -81,18 +88,21 @@ def sigmoid(op: Call, g: Builder) -> None:
         warn_of_disagreement(op, f"at the input scale {scale:.3g}, TFLite Micro saturates up to {gap} steps too soon")
 
 
+@hazard("LOGISTIC", results=["INT8"])
 def fixed_logistic(op: Call, g: Builder) -> None:
     if abs(op.output.scale * 256 - 1) > 1 / 256 and op.output.zero_point == -128:
         detail = f"TFLite Micro takes its result's scale for 1/256. The graph goes by {op.output.scale:g}, as stated"
         g.warn(rules.KERNEL_FAULT, detail, "Give the result the scale 1/256.")
 
 
+@hazard("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", results=["INT16"])
 def symmetric_convolution(op: Call, g: Builder) -> None:
     if op.operand(2 if op.type == "TRANSPOSE_CONV" else 0).zero_point or op.output.zero_point:
         detail = "TFLite Micro ignores the zero points of its int16 operands. The graph does not"
         g.warn(rules.KERNEL_FAULT, detail, "Quantize int16 tensors with a zero point of 0.")
 
 
+@hazard("TANH", results=["INT8"])
 def fixed_tanh(op: Call, g: Builder) -> None:
     """TFLite Micro takes the result to have the scale 1/128 and the zero point 0. LiteRT reads what it has."""
     x, output = op.operand(0), op.output
@@ -109,6 +119,7 @@ def fixed_tanh(op: Call, g: Builder) -> None:
         warn_of_disagreement(op, detail, "Give the result the scale 1/128 and the zero point 0.")
 
 
+@hazard("UNIDIRECTIONAL_SEQUENCE_LSTM")
 def lstm(op: Call, g: Builder) -> None:
     activation = op.options["fused_activation_function"]
     # It refuses recurrent weights of rank 1, which are diagonals.
@@ -116,6 +127,7 @@ def lstm(op: Call, g: Builder) -> None:
         warn_of_disagreement(op, f"TFLite Micro's kernel is right only with TANH, and this has {activation}")
 
 
+@hazard("UNIDIRECTIONAL_SEQUENCE_LSTM", results=["INT8"])
 def hidden_state(op: Call, g: Builder) -> None:
     """TFLite Micro writes the hidden state as the state tensor is quantized, and LiteRT as its intermediate is."""
     state = op.operand(HIDDEN_STATE)

@@ -9,6 +9,7 @@ from tosa_validator.core import limits
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.hazards import QUANTIZED, hazard
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps.quantized import is_quantized, reach_of
@@ -19,6 +20,7 @@ _SUMS = "large inputs would take its sums past 32 bits, where TFLite wraps aroun
 _SCALED = "large inputs would pass 32 bits as they are scaled, where TFLite wraps around and the graph does not follow"
 
 
+@hazard("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", results=QUANTIZED)
 def weighted_sums(op: Call, g: Builder) -> None:
     x, weight = op.operand(2 if op.type == "TRANSPOSE_CONV" else 0), op.operand(1)
     bias = op.optional(3 if op.type == "TRANSPOSE_CONV" else 2)
@@ -57,6 +59,7 @@ def _largest_bias(g: Builder, bias: Operand | None) -> int:
     return int(data.reach())
 
 
+@hazard("MEAN", "SUM", results=QUANTIZED)
 def plain_sums(op: Call, g: Builder) -> None:
     x = op.operand(0)
     if not is_quantized(x) or not x.shape:
@@ -69,6 +72,7 @@ def plain_sums(op: Call, g: Builder) -> None:
         _check_scaling(g, count * reach_of(x), x.scale / op.output.scale / (count if op.type == "MEAN" else 1))
 
 
+@hazard("MUL", "PRELU", "SQUARED_DIFFERENCE", results=QUANTIZED)
 def products(op: Call, g: Builder) -> None:
     (a, b), output = op.operands(2), op.output
     if not (is_quantized(a) and output.scale) or a.dtype != output.dtype:
@@ -79,6 +83,7 @@ def products(op: Call, g: Builder) -> None:
         _check_scaling(g, ((_reach(a) * a.scale + _reach(b) * b.scale) / step) ** 2, step * step / output.scale)
 
 
+@hazard("REDUCE_PROD", results=QUANTIZED)
 def running_product(op: Call, g: Builder) -> None:
     x = op.operand(0)
     if not (is_quantized(x) and x.shape and x.scale > 0 and op.output.scale > 0):
@@ -93,12 +98,14 @@ def running_product(op: Call, g: Builder) -> None:
         g.warn(rules.OVERFLOW, detail, "Take the product in floating point.")
 
 
+@hazard("ABS", "LEAKY_RELU", "QUANTIZE", "RELU", "RELU6", "RELU_0_TO_1", "RELU_N1_TO_1", results=["INT16"])
 def change_of_scale(op: Call, g: Builder) -> None:
     x = op.operand(0)
     if is_quantized(x) and op.output.scale:
         _check_scaling(g, reach_of(x), x.scale / op.output.scale)
 
 
+@hazard("LOGISTIC", "TANH", results=["INT16"])
 def sigmoid_position(op: Call, g: Builder) -> None:
     x = op.operand(0)
     if position_factor(op.type, x.scale)[0] * reach_of(x) > _WRAP:
@@ -106,6 +113,7 @@ def sigmoid_position(op: Call, g: Builder) -> None:
         g.warn(rules.OVERFLOW, detail, "Clip the input before it is quantized: the curve is level beyond 11.")
 
 
+@hazard("AVERAGE_POOL_2D", "MAX_POOL_2D", results=QUANTIZED)
 def pool(op: Call, g: Builder) -> None:
     x, options = op.operand(0), op.options
     window = min(options["filter_height"], x.shape[1]) * min(options["filter_width"], x.shape[2])

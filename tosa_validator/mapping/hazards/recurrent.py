@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.hazards import LSTMS, hazard
 from tosa_validator.mapping.lstm_positions import FORGET_GATE, NORMS
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.tflite_checks.conditions.recurrent import WEIGHT_PLACES, is_diagonal, weights_at
 
 
+@hazard(*LSTMS, "BIDIRECTIONAL_SEQUENCE_RNN", "SVDF", results=["FLOAT32"])
 def one_weight_type(op: Call, g: Builder) -> None:
     places = WEIGHT_PLACES[op.type]
     if len({x.is_float for x in weights_at(op, places)}) > 1:
@@ -19,6 +21,7 @@ def one_weight_type(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Leave the diagonals in float32.")
 
 
+@hazard("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM", results=["FLOAT32"])
 def whole_normalization(op: Call, g: Builder) -> None:
     """The forget gate's coefficients say whether a cell normalizes, but the kernel applies any that it finds."""
     if not op.optional(NORMS[FORGET_GATE]) and any(map(op.optional, NORMS)):

@@ -7,6 +7,7 @@ import numpy as np
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.hazards import hazard
 from tosa_validator.mapping.hazards.micro import warn_of_disagreement
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps import curves
@@ -17,6 +18,7 @@ _LEAST, _MOST = integer_range("i16")
 _TABLE_COST = 256
 
 
+@hazard("EXP", "GELU", "LOG", "RSQRT", results=["INT16"])
 def broken_table(op: Call, g: Builder) -> None:
     x, output = op.operand(0), op.output
     entries = _entries(op, g)
@@ -33,6 +35,7 @@ def broken_table(op: Call, g: Builder) -> None:
         g.warn(rules.KERNEL_FAULT, detail, "Give the input a smaller range, or the result a wider one.")
 
 
+@hazard("RSQRT", results=["INT16"])
 def coarse_rsqrt(op: Call, g: Builder) -> None:
     """TFLite Micro has no table here: it works each root out in Q11.20."""
     x, output = op.operand(0), op.output
