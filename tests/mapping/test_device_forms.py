@@ -15,8 +15,7 @@ from tosa_validator.cli.main import run
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.graph.nodes import Graph, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.device_forms.gates import computed_gate
-from tosa_validator.mapping.operators.recurrent import gate_tables
+from tosa_validator.mapping.shared_steps.fixed_functions import as_nodes, lstm_gate, lstm_gate_table
 
 U55, U85 = "ethos-u55", "ethos-u85"
 CLOSE = "mapping.close-form"
@@ -484,6 +483,6 @@ def test_an_integer_lstm_needs_no_gather():
 @pytest.mark.parametrize(("name", "bits"), [("logistic", 3), *(("tanh", bits) for bits in range(7))])
 def test_a_computed_gate_is_its_table(name, bits):
     g, x = Builder(parse_target(INT), None, 1000), Tensor("i32", (65536,))
-    graph = Graph([Region("main", [x], g.nodes, [computed_gate(g, name, bits, x)])], version="1.0")
+    graph = Graph([Region("main", [x], g.nodes, [lstm_gate(as_nodes(g), name, bits, x)])], version="1.0")
     [[got]] = run_reference(graph, [[EVERY_INT16]])
-    assert (got == np.frombuffer(getattr(gate_tables, name)(bits), "<i2")).all()
+    assert (got == np.frombuffer(lstm_gate_table(name, bits), "<i2")).all()

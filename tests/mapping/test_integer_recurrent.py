@@ -5,7 +5,7 @@ from tests.mapping.recurrent_models import BATCH, DEPTH, STEPS, UNITS, integer_l
 from tests.oracles import assert_witnessed, tosa_opt_accepts
 from tosa_validator import validate
 from tosa_validator.formats.tflite.builder import ModelBuilder
-from tosa_validator.mapping.operators.recurrent import gate_tables
+from tosa_validator.mapping.shared_steps.fixed_functions import lstm_gate_table
 
 TARGET = "TOSA-1.0+INT+doubleround+variable+8k"
 SEQUENCE = "UNIDIRECTIONAL_SEQUENCE_LSTM"
@@ -84,8 +84,8 @@ def test_basic_lstm(state_is_input):
 @pytest.mark.parametrize("bits", range(7))
 def test_the_gate_tables_follow_their_functions(bits):
     x = np.arange(-32768, 32768) / 2 ** (15 - bits)
-    for table, function in ((gate_tables.tanh, np.tanh), (gate_tables.logistic, lambda x: 1 / (1 + np.exp(-x)))):
-        assert np.abs(np.frombuffer(table(bits), "<i2") - 32768 * function(x)).max() < 16
+    for name, function in (("tanh", np.tanh), ("logistic", lambda x: 1 / (1 + np.exp(-x)))):
+        assert np.abs(np.frombuffer(lstm_gate_table(name, bits), "<i2") - 32768 * function(x)).max() < 16
 
 
 @pytest.mark.parametrize(("type", "intermediates"), [("INT16", True), ("INT8", False)])

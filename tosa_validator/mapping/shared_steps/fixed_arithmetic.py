@@ -8,8 +8,6 @@ from __future__ import annotations
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 
-_MOST = (1 << 31) - 1
-
 
 def shift_right(g: Builder, x: Tensor, amount: Tensor | int, *, rounding: bool = False) -> Tensor:
     """With `rounding`, halves go up."""
@@ -60,17 +58,6 @@ def normalize(g: Builder, x: Tensor) -> tuple[Tensor, Tensor]:
     """A value that is not negative, shifted left as far as it goes, and by how much."""
     spare_bits = g.sub(g.unary("CLZ", x), 1)
     return shift_left(g, x, spare_bits), spare_bits
-
-
-def half_reciprocal(g: Builder, x: Tensor) -> Tensor:
-    """`0.5 / x` for a normalized `x`, both in Q0.31, by three steps of Newton's method in Q2.29."""
-    one = 1 << 29
-    estimate = g.add(g.mul(x, round(-32 / 17 * one), 31), round(48 / 17 * one))
-    for _ in range(3):
-        error = g.subtract_from(one, g.mul(x, estimate, 31))
-        estimate = g.add(estimate, g.mul(g.mul(estimate, error, 31), 4))
-    # Doubling saturates, since Q0.31 cannot hold 1.
-    return g.add(estimate, g.binary("MINIMUM", estimate, g.subtract_from(_MOST, estimate)))
 
 
 def inverse_sqrt(g: Builder, x: Tensor) -> tuple[Tensor, Tensor]:

@@ -6,7 +6,7 @@ Qm.n has m integer bits and n fractional ones.
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import exp, sqrt
+from math import sqrt
 
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.shared_steps.rescaling import fixed_point
@@ -29,25 +29,6 @@ def _shift_right(x: int, amount: int) -> int:
 def scaled(x: int, multiplier: int, shift: int) -> int:
     """`x * multiplier / 2**shift`, rounded twice."""
     return _shift_right(_multiply(x << max(31 - shift, 0), multiplier), max(shift - 31, 0))
-
-
-def exp_of_negated(x: int) -> int:
-    """`exp(-x)` in Q0.31 for an x in Q5.26: a series within a quarter, and then a factor for each higher bit."""
-    if x == 0:
-        return _ONE - 1
-    quarter = 1 << 24
-    within = (-x & (quarter - 1)) - quarter
-    quarters = (x + within) // quarter
-    offset = (within << 5) + (_ONE >> 3)
-    square = _multiply(offset, offset)
-    higher = _shift_right(_multiply(square, square), 2) + _multiply(square, offset)
-    series = offset + _shift_right(_multiply(higher, round(_ONE / 3)) + square, 1)
-    at_eighth = round(exp(-1 / 8) * _ONE)
-    result = at_eighth + _multiply(at_eighth, series)
-    for bit in range(7):
-        if quarters >> bit & 1:
-            result = _multiply(result, round(exp(-(2**bit) / 4) * _ONE))
-    return result
 
 
 def _factor(scale: float) -> tuple[int, int]:

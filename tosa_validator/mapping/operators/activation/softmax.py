@@ -11,11 +11,12 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.shared_steps.fixed_arithmetic import half_reciprocal, normalize, shift_right
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import normalize, shift_right
+from tosa_validator.mapping.shared_steps.fixed_functions import ON_NUMBERS, exp_of_negated, half_reciprocal
 from tosa_validator.mapping.shared_steps.lookups import interpolate, interpolate_int16, look_up
 from tosa_validator.mapping.shared_steps.quantized import scale_to
 from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point, narrow, rescale_by, saturate
-from tosa_validator.mapping.shared_steps.scalar_kernels import exp_of_negated, scaled
+from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
 
 # The 8-bit kernels hold an input's distance from the largest in Q5.26, and the sum of exponentials in Q12.19.
 _DISTANCE_BITS = 26
@@ -97,7 +98,8 @@ class _Distances:
         return look_up(self.g, self.steps, "i32", 256, lambda: _padded([min(x, far) for x in self._near()], far))
 
     def _exponential_entries(self) -> list[int]:
-        return _padded([exp_of_negated(distance) for distance in self._near()], 0)
+        integer_bits, almost_one = 31 - _DISTANCE_BITS, (1 << 31) - 1
+        return _padded([exp_of_negated(ON_NUMBERS, x, integer_bits, 31) if x else almost_one for x in self._near()], 0)
 
     def _near(self) -> list[int]:
         """The distances that the kernel does not take for infinite."""

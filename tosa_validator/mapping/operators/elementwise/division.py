@@ -9,12 +9,12 @@ from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.shared_steps import floats
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import (
-    half_reciprocal,
     normalize,
     shift_left,
     shift_right,
     shift_right_away,
 )
+from tosa_validator.mapping.shared_steps.fixed_functions import half_reciprocal
 from tosa_validator.mapping.shared_steps.quantized import is_quantized, scale_of
 from tosa_validator.mapping.shared_steps.remainders import floor_quotient, floor_remainder, signs_differ
 from tosa_validator.mapping.shared_steps.rescaling import activate, centre, fixed_point, saturate

@@ -12,7 +12,6 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.device_forms.gates import computed_gate
 from tosa_validator.mapping.lstm_positions import (
     CELL_GATE,
     FORGET_GATE,
@@ -26,6 +25,7 @@ from tosa_validator.mapping.operators.recurrent.lstm_operands import Cell, Gate
 from tosa_validator.mapping.operators.recurrent.sequences import Dense, Timeline, vector
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right, shift_right_away
+from tosa_validator.mapping.shared_steps.fixed_functions import as_nodes, lstm_gate, lstm_gate_table
 from tosa_validator.mapping.shared_steps.lookups import int16_position, look_up_in
 from tosa_validator.mapping.shared_steps.quantized import exponent_of, float32_ratio, scale_of
 from tosa_validator.mapping.shared_steps.rescaling import rescale, saturate
@@ -54,15 +54,9 @@ def integer_lstm(op: Call, g: Builder, cell: Cell, timeline: Timeline) -> Tensor
 
 def gate_function(g: Builder, name: str, bits: int) -> Function:
     """LiteRT's `logistic` or `tanh` of values with `bits` integer bits. All its uses share one table."""
-
-    def entries() -> bytes:
-        from tosa_validator.mapping.operators.recurrent import gate_tables
-
-        return gate_tables.logistic(bits) if name == "logistic" else gate_tables.tanh(bits)
-
-    table = g.computed("i16", (1, 1 << 16, 1), entries)
+    table = g.computed("i16", (1, 1 << 16, 1), lambda: lstm_gate_table(name, bits))
     return lambda x: g.either(
-        lambda: g.cast(look_up_in(g, table, int16_position(g, x)), "i32"), lambda: computed_gate(g, name, bits, x)
+        lambda: g.cast(look_up_in(g, table, int16_position(g, x)), "i32"), lambda: lstm_gate(as_nodes(g), name, bits, x)
     )
 
 
