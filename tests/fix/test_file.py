@@ -13,13 +13,12 @@ import pytest
 import tosa_validator as tv
 from tests.cli.models import ROOT
 from tests.fix.fixing import INT, fixed, fixed_alike, float_io, main_of, quantized, then
-from tests.formats.tflite.models import branching
-from tosa_validator.formats.tflite import layouts
+from tests.formats.tflite.models import branching, patched
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 from tosa_validator.formats.tflite.table_reader import read_tables
-from tosa_validator.formats.tflite.table_tree import KINDS, Blob, Table
+from tosa_validator.formats.tflite.table_tree import Blob, Table
 from tosa_validator.formats.tflite.writer import Writer
 
 
@@ -61,12 +60,10 @@ def test_tables_are_written_as_they_were_read(model):
     assert unpacked(written(read_tables(data)[0])) == unpacked(data)
 
 
-def test_our_tables_have_the_fields_of_litert_in_its_order():
-    schema = pytest.importorskip("ai_edge_litert.schema_py_generated", reason="needs the project's `oracles` extra")
-    for name, kind in KINDS.items():
-        theirs = [field.lower() for field in vars(getattr(schema, f"{name}T")())]
-        theirs = [field for field in theirs if not (field.endswith("type") and field.removesuffix("type") in theirs)]
-        assert [field.name.replace("_", "") for field in sorted(kind.fields, key=lambda f: f.slot)] == theirs, name
+def test_a_debug_index_of_zero_survives():
+    """Its default is -1, so zero must be written."""
+    data = patched(float_io(), "SubGraph", {5: 0})
+    assert read_tables(written(read_tables(data)[0]))[0]["subgraphs"][0]["debug_metadata_index"] == 0
 
 
 def test_custom_options_sparsity_and_blockwise_scales_survive():
@@ -134,7 +131,7 @@ def test_weights_outside_the_flatbuffer_stay_outside_and_aligned():
 def test_a_field_from_a_newer_schema_is_not_lost_in_silence():
     class Newer(Writer):
         def write(self, layout, *values):
-            return self.table(layout.codes + "i", *values, 5 if layout is layouts.TENSOR else None)
+            return self.table(layout.codes + "i", *values, 5 if layout.name == "Tensor" else None)
 
     with pytest.raises(tv.UnreadableError, match="a field of its Tensor table is newer"):
         fixed(float_io().build(Newer()))

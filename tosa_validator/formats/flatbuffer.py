@@ -62,10 +62,13 @@ class FlatBuffer:
 
     def root(self, layout: Layout) -> list[Any]:
         """The fields of the root table."""
+        return self.table(self.root_position(), layout)
+
+    def root_position(self) -> int:
         position = self._word(0, "the header")
         if not position:
             raise damaged("the header", 0, "points at itself")
-        return self.table(position, layout)
+        return position
 
     def table(self, position: int, layout: Layout) -> list[Any]:
         """A value for each slot of the layout: a scalar's value or default, or the position that a reference names."""

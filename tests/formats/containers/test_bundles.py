@@ -21,8 +21,8 @@ from tests.shared import SHARED, needs_shared
 from tosa_validator import UnreadableError, validate
 from tosa_validator.check.library import open_source
 from tosa_validator.core import limits
-from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.layouts import layout_of
 
 GOOD, BAD = abs_model(), abs_model("FLOAT32")
 
@@ -63,12 +63,10 @@ def test_weights_in_their_own_section_are_joined_to_their_model():
     m.op("ADD", [m.tensor("INT32", (2,)), m.input("INT32", (2,))], [m.output("INT32", (2,))])
     only_the_first = iter([1, 0, 0])
     external = {
-        8: lambda w: w.tables([w.write(layouts.EXTERNAL_GROUP, w.string("tflite_weights"))]),
-        9: lambda w: w.tables([w.write(layouts.EXTERNAL_BUFFER, 1, 0, 4, 8)]),
+        8: lambda w: w.tables([w.write(layout_of("ExternalBufferGroup"), w.string("tflite_weights"))]),
+        9: lambda w: w.tables([w.write(layout_of("ExternalBuffer"), 1, 0, 4, 8)]),
     }
-    model = section(
-        m.build(Patched((layouts.MODEL, external), (layouts.TENSOR, {10: lambda _: next(only_the_first)}))), "decoder"
-    )
+    model = section(m.build(Patched(("Model", external), ("Tensor", {10: lambda _: next(only_the_first)}))), "decoder")
     data = litertlm(model, (WEIGHTS_SECTION, "decoder", b"....12345678"))
     assert validate(data).conforms
     assert open_source(data).parts[0].content.subgraphs[0].tensors[0].data == b"12345678"

@@ -4,7 +4,6 @@ import struct
 
 import numpy as np
 
-from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.writer import Writer
@@ -69,7 +68,7 @@ def calling(depth, calls=1, last=None):
 
 
 class Patched(Writer):
-    """Writes a model with other values in some slots of every table of one layout.
+    """Writes a model with other values in some slots of every table with a given name.
 
     A value that is callable gets the writer, to write what the slot refers to.
     """
@@ -80,13 +79,13 @@ class Patched(Writer):
 
     def write(self, layout, *values):
         slots = [*values, *[None] * (len(layout.codes) - len(values))]
-        for slot, value in self.patches.get(layout, {}).items():
+        for slot, value in self.patches.get(layout.name, {}).items():
             slots[slot] = value(self) if callable(value) else value
         return super().write(layout, *slots)
 
 
-def patched(model, layout, slots):
-    return model.build(Patched((layout, slots)))
+def patched(model, table, slots):
+    return model.build(Patched((table, slots)))
 
 
 def with_appended_weights(size):
@@ -96,7 +95,7 @@ def with_appended_weights(size):
     m.op("MAXIMUM", [x, m.constant(np.zeros(size, np.uint8))], [m.output("UINT8", (size,))])
     m.tensors[1].data = b""
     start, weights = 1024, bytes(range(size))
-    return patched(m, layouts.BUFFER, {0: None, 1: start, 2: size}).ljust(start, b"\0") + weights, weights
+    return patched(m, "Buffer", {0: None, 1: start, 2: size}).ljust(start, b"\0") + weights, weights
 
 
 def with_word(data, position, value):

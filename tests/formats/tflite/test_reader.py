@@ -8,8 +8,9 @@ from tests.formats.tflite.models import Patched, branching, convolution, patched
 from tests.shared import SHARED, needs_shared
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
-from tosa_validator.formats.tflite import layouts, reader
+from tosa_validator.formats.tflite import reader
 from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.layouts import layout_of
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
 from tosa_validator.formats.tflite.schema.options import ENUMS, FIELDS, TABLE_OF
@@ -58,7 +59,7 @@ def test_a_custom_operator_goes_by_its_code():
 
 @pytest.mark.parametrize(("old", "new", "name"), [(3, None, "CONV_2D"), (None, 3, "CONV_2D"), (127, 150, "GELU")])
 def test_the_operator_code_is_the_larger_field(old, new, name):
-    assert first_operator(patched(convolution(), layouts.OPERATOR_CODE, {0: old, 3: new})).type == name
+    assert first_operator(patched(convolution(), "OperatorCode", {0: old, 3: new})).type == name
 
 
 @pytest.mark.parametrize("builtin", TABLE_OF)
@@ -100,14 +101,14 @@ def test_surplus_data_is_left_out_and_an_empty_buffer_is_no_constant_where_somet
 
 def test_weights_in_another_file():
     def groups(w):
-        return w.tables([w.write(layouts.EXTERNAL_GROUP, w.string("weights.bin"))])
+        return w.tables([w.write(layout_of("ExternalBufferGroup"), w.string("weights.bin"))])
 
     def buffers(w):
-        return w.tables([w.write(layouts.EXTERNAL_BUFFER, 9, 0, 0, 16)])
+        return w.tables([w.write(layout_of("ExternalBuffer"), 9, 0, 0, 16)])
 
     m = ModelBuilder()
     m.tensor("FLOAT32", (4,))
-    data = m.build(Patched((layouts.MODEL, {8: groups, 9: buffers}), (layouts.TENSOR, {10: 9})))
+    data = m.build(Patched(("Model", {8: groups, 9: buffers}), ("Tensor", {10: 9})))
     (tensor,) = read_model(data).subgraphs[0].tensors
     assert (tensor.external, tensor.data) == ("weights.bin", None)
 
@@ -117,33 +118,33 @@ def ints(*values):
 
 
 def metadata(w):
-    return w.tables([w.write(layouts.METADATA, w.string("notes"), 9)])
+    return w.tables([w.write(layout_of("Metadata"), w.string("notes"), 9)])
 
 
 @pytest.mark.parametrize(
     ("layout", "slots", "message"),
     [
-        (layouts.MODEL, {0: 2}, "schema version 2"),
-        (layouts.MODEL, {2: None}, "no subgraph"),
-        (layouts.MODEL, {4: None}, "no list of buffers"),
-        (layouts.MODEL, {6: metadata}, "'notes' refers to buffer 9, but there are only 3"),
-        (layouts.OPERATOR_CODE, {3: 32}, "no custom code"),
-        (layouts.SUBGRAPH, {0: None}, "no list of tensors"),
-        (layouts.SUBGRAPH, {1: ints(4)}, "an input of subgraph 0 refers to tensor 4, but there are only 4"),
-        (layouts.SUBGRAPH, {2: ints(-1)}, "an output of subgraph 0 refers to tensor -1"),
-        (layouts.OPERATOR, {0: 1}, "refers to operator code 1"),
-        (layouts.OPERATOR, {1: ints(0, -2)}, "operator 0 of subgraph 0 refers to tensor -2"),
-        (layouts.OPERATOR, {2: ints(-1)}, "refers to tensor -1"),
-        (layouts.OPERATOR, {8: ints(4)}, "refers to tensor 4"),
-        (layouts.OPERATOR, {9: 16, 10: 2**40}, "the custom options of operator 0"),
-        (layouts.TENSOR, {2: 3}, "refers to buffer 3"),
-        (layouts.TENSOR, {10: 1}, "external buffer 1, which is not listed"),
-        (layouts.TENSOR, {0: ints(*[1] * 65)}, "past a limit: tensor 0 of subgraph 0 has rank 65"),
-        (layouts.QUANTIZATION, {4: layouts.BLOCKWISE_DETAILS}, "lacks the details"),
-        (layouts.SIGNATURE, {2: None}, "has no key"),
-        (layouts.TENSOR_MAP, {0: lambda w: w.string("\udcff")}, "is not UTF-8"),
-        (layouts.SIGNATURE, {4: 1}, "'serve' refers to subgraph 1"),
-        (layouts.TENSOR_MAP, {1: 4}, "'serve' refers to tensor 4"),
+        ("Model", {0: 2}, "schema version 2"),
+        ("Model", {2: None}, "no subgraph"),
+        ("Model", {4: None}, "no list of buffers"),
+        ("Model", {6: metadata}, "'notes' refers to buffer 9, but there are only 3"),
+        ("OperatorCode", {3: 32}, "no custom code"),
+        ("SubGraph", {0: None}, "no list of tensors"),
+        ("SubGraph", {1: ints(4)}, "an input of subgraph 0 refers to tensor 4, but there are only 4"),
+        ("SubGraph", {2: ints(-1)}, "an output of subgraph 0 refers to tensor -1"),
+        ("Operator", {0: 1}, "refers to operator code 1"),
+        ("Operator", {1: ints(0, -2)}, "operator 0 of subgraph 0 refers to tensor -2"),
+        ("Operator", {2: ints(-1)}, "refers to tensor -1"),
+        ("Operator", {8: ints(4)}, "refers to tensor 4"),
+        ("Operator", {9: 16, 10: 2**40}, "the custom options of operator 0"),
+        ("Tensor", {2: 3}, "refers to buffer 3"),
+        ("Tensor", {10: 1}, "external buffer 1, which is not listed"),
+        ("Tensor", {0: ints(*[1] * 65)}, "past a limit: tensor 0 of subgraph 0 has rank 65"),
+        ("QuantizationParameters", {4: 2}, "lacks the details"),
+        ("SignatureDef", {2: None}, "has no key"),
+        ("TensorMap", {0: lambda w: w.string("\udcff")}, "is not UTF-8"),
+        ("SignatureDef", {4: 1}, "'serve' refers to subgraph 1"),
+        ("TensorMap", {1: 4}, "'serve' refers to tensor 4"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

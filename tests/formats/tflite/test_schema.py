@@ -1,10 +1,10 @@
 import pytest
 
 from tosa_language.errors import SpecError
-from tosa_validator.formats.tflite import layouts
+from tosa_validator.formats.flatbuffer import RETIRED
+from tosa_validator.formats.tflite.layouts import FIELDS, layout_of
 from tosa_validator.formats.tflite.model import BITS
-from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
-from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES, options
 
 
 @pytest.fixture(scope="module")
@@ -18,25 +18,22 @@ def test_sources_that_disagree_are_refused(generator):
         generator.topped_up({0: "SAME"}, {0: "VALID"}, "Padding")
 
 
-def test_the_written_layouts_match_the_bindings(generator):
-    """A binding's Add function names its slot's number and type."""
+@pytest.mark.parametrize("table", FIELDS)
+def test_a_layout_matches_the_bindings_writer(generator, table):
+    """The generator reads the bindings' accessors. Their Add functions name each slot, type and default again."""
+    slots = {}
 
     class Recorder:
-        def __init__(self):
-            self.codes = {}
-
         def __getattr__(self, method):
-            kind = method.removeprefix("Prepend").removesuffix("Slot")
-            return lambda slot, *_: self.codes.update({slot: generator.STRUCT_CODES.get(kind, "@")})
+            code = generator.STRUCT_CODES.get(method.removeprefix("Prepend").removesuffix("Slot"), "@")
+            return lambda slot, _, default: slots.update({slot: (code, default)})
 
-    for layout in vars(layouts).values():
-        if isinstance(layout, layouts.Layout):
-            table = layout.name.replace("SparseIndexVector", "Int32Vector")
-            recorder = Recorder()
-            for name, add in vars(generator.litert).items():
-                if name.startswith(f"{table}Add"):
-                    add(recorder, 0)
-            assert recorder.codes == {slot: code for slot, code in enumerate(layout.codes) if code != "x"}, table
+    for name, add in vars(generator.litert).items():
+        if name.startswith(f"{table}Add"):
+            add(Recorder(), 0)
+    layout = layout_of(table)
+    ours = enumerate(zip(layout.codes, layout.defaults, strict=True))
+    assert slots == {slot: field for slot, field in ours if field[0] != RETIRED}
 
 
 def test_every_type_has_a_size_or_cannot():
@@ -44,5 +41,5 @@ def test_every_type_has_a_size_or_cannot():
 
 
 def test_every_table_with_fields_is_taken_by_a_builtin():
-    assert set(TABLE_OF.values()) == set(FIELDS)
-    assert set(TABLE_OF) <= set(BUILTIN_OPERATORS)
+    assert set(options.TABLE_OF.values()) == set(options.FIELDS)
+    assert set(options.TABLE_OF) <= set(BUILTIN_OPERATORS)

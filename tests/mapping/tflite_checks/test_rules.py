@@ -13,8 +13,8 @@ from tosa_validator import validate
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location, verdict_of
 from tosa_validator.core.rules import declared_in
-from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.builder import ModelBuilder
+from tosa_validator.formats.tflite.layouts import layout_of
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.mapping.tflite_checks import rules as declared
 from tosa_validator.mapping.tflite_checks import whole_model as rules
@@ -250,10 +250,10 @@ def test_blocks():
 
 def test_storage_that_we_cannot_read_is_our_shortcoming_not_the_models():
     def compression(w):
-        return w.tables([w.write(layouts.METADATA, w.string("COMPRESSION_METADATA"))])
+        return w.tables([w.write(layout_of("Metadata"), w.string("COMPRESSION_METADATA"))])
 
-    compressed = patched(changed(WEIGHTS, data=b"\1"), layouts.MODEL, {6: compression})
-    tiled = patched(blockwise(), layouts.BLOCKWISE_QUANTIZATION, {3: lambda w: w.vector("i", [2, 2])})
+    compressed = patched(changed(WEIGHTS, data=b"\1"), "Model", {6: compression})
+    tiled = patched(blockwise(), "BlockwiseQuantization", {3: lambda w: w.vector("i", [2, 2])})
     specified = blockwise()
     specified.operators[0].options["quant_spec"] = [1]
     for model, words in (compressed, "is compressed"), (tiled, "in several dimensions"), (specified, "quant_spec"):
@@ -265,10 +265,10 @@ def test_weights_in_another_file_leave_the_verdict_open():
     m = ModelBuilder()
     m.output("FLOAT32", (4,))
     external = {
-        8: lambda w: w.tables([w.write(layouts.EXTERNAL_GROUP, w.string("weights.bin"))]),
-        9: lambda w: w.tables([w.write(layouts.EXTERNAL_BUFFER, 1)]),
+        8: lambda w: w.tables([w.write(layout_of("ExternalBufferGroup"), w.string("weights.bin"))]),
+        9: lambda w: w.tables([w.write(layout_of("ExternalBuffer"), 1)]),
     }
-    data = m.build(Patched((layouts.MODEL, external), (layouts.TENSOR, {10: 1})))
+    data = m.build(Patched(("Model", external), ("Tensor", {10: 1})))
     assert_only(data, "tflite.external-weights", "weights.bin")
     assert [finding.rule for finding in validate(data).findings] == ["tflite.external-weights"]
     assert validate(data).verdict == "undecided"

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from tosa_validator.formats.tflite import layouts
 from tosa_validator.formats.tflite.model import SparseDimension, Sparsity
-from tosa_validator.formats.tflite.schema import TENSOR_TYPES
+from tosa_validator.formats.tflite.schema import DIMENSION_TYPES, TENSOR_TYPES
 from tosa_validator.formats.tflite.table_tree import Blob, Table, number, set_options
 
 
@@ -104,10 +103,10 @@ def _sparsity(sparsity: Sparsity) -> Table:
 
 def _sparse_dimension(dimension: SparseDimension) -> Table:
     if dimension.segments is None or dimension.indices is None:
-        return Table("DimensionMetadata", format=layouts.DENSE, dense_size=dimension.dense_size)
+        return Table("DimensionMetadata", format=DIMENSION_TYPES.index("DENSE"), dense_size=dimension.dense_size)
     return Table(
         "DimensionMetadata",
-        format=layouts.SPARSE_CSR,
+        format=DIMENSION_TYPES.index("SPARSE_CSR"),
         array_segments=Table("Int32Vector", values=dimension.segments),
         array_indices=Table("Int32Vector", values=dimension.indices),
     )

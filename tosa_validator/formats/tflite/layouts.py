@@ -1,35 +1,42 @@
-"""The tables that hold a model together. Those that hold options are generated, in schema/options.py."""
+"""Finds the fields of a .tflite file's tables by their names in the generated schema."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.formats.flatbuffer import Layout
+from tosa_validator.formats.flatbuffer import REFERENCE, RETIRED, FlatBuffer, Layout
+from tosa_validator.formats.tflite.schema import options, structure
 
-# The readers name the slots as they unpack them.
-MODEL = Layout("Model", "I@@@@@@@@@")
-OPERATOR_CODE = Layout("OperatorCode", "b@ii", {2: 1})
-SUBGRAPH = Layout("SubGraph", "@@@@@i")
-OPERATOR = Layout("Operator", "I@@B@@b@@QQB@i")
-TENSOR = Layout("Tensor", "@bI@@?@@?@I")
-VARIANT_SUBTYPE = Layout("VariantSubType", "@b?")
-QUANTIZATION = Layout("QuantizationParameters", "@@@@B@i")
-CUSTOM_QUANTIZATION = Layout("CustomQuantization", "@")
-BLOCKWISE_QUANTIZATION = Layout("BlockwiseQuantization", "iii@")
-MULTI_AXIS_QUANTIZATION = Layout("MultiAxisQuantization", "iii@")
-SPARSITY = Layout("SparsityParameters", "@@@")
-SPARSE_DIMENSION = Layout("DimensionMetadata", "biB@B@")
-INDEX_VECTOR = Layout("SparseIndexVector", "@")
-BUFFER = Layout("Buffer", "@QQ")
-EXTERNAL_GROUP = Layout("ExternalBufferGroup", "@")
-EXTERNAL_BUFFER = Layout("ExternalBuffer", "IIQQ@")
-METADATA = Layout("Metadata", "@I")
-SIGNATURE = Layout("SignatureDef", "@@@xI")
-TENSOR_MAP = Layout("TensorMap", "@I")
+FIELDS = structure.FIELDS | options.FIELDS
+# A union takes two slots: the number of its member, and then the member.
+UNIONS = structure.UNIONS | {"BuiltinOptions": options.BUILTIN_OPTIONS, "BuiltinOptions2": options.BUILTIN_OPTIONS_2}
 
-# The members of the unions QuantizationDetails and SparseIndexVector, and of the enum DimensionType.
-CUSTOM_DETAILS, BLOCKWISE_DETAILS, MULTI_AXIS_DETAILS = 1, 2, 3
-INDEX_VECTOR_CODES = {1: "i", 2: "H", 3: "B"}
-DENSE, SPARSE_CSR = 0, 1
+
+@cache
+def layout_of(table: str) -> Layout:
+    fields = FIELDS.get(table, {}).values()
+    codes = {slot: kind if len(kind) == 1 else REFERENCE for slot, kind, _, _ in fields}
+    defaults = {slot: default for slot, kind, default, _ in fields if len(kind) == 1}
+    slots = range(max(codes, default=-1) + 1)
+    return Layout(table, "".join([codes.get(slot, RETIRED) for slot in slots]), defaults)
+
+
+class ModelFile(FlatBuffer):
+    __slots__ = ()
+
+    def fields(self, position: int, table: str, names: str) -> Any:
+        """The values of a table's fields, whose `names` are separated by spaces. One name gives a bare value."""
+        layout, pick = _selection(table, names)
+        return pick(self.table(position, layout))
+
+
+@cache
+def _selection(table: str, names: str) -> tuple[Layout, Callable[[Sequence[Any]], Any]]:
+    return layout_of(table), itemgetter(*(FIELDS[table][name][0] for name in names.split()))
 
 
 def out_of_range(owner: str, thing: str, index: int, count: int) -> UnreadableError:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tosa_validator.formats.flatbuffer import REFERENCE, RETIRED, FlatBuffer, Layout
+from tosa_validator.formats.flatbuffer import FlatBuffer
+from tosa_validator.formats.tflite.layouts import layout_of
 from tosa_validator.formats.tflite.model import name_of
 from tosa_validator.formats.tflite.schema.options import BUILTIN_OPTIONS, BUILTIN_OPTIONS_2, ENUMS, FIELDS, TABLE_OF
 
@@ -18,11 +19,8 @@ _REQUIRED_REFERENCES = {"StableHLOCompositeOptions": ("name", "composite_attribu
 class OptionReader:
     """Options with the same values are decoded once, and shared."""
 
-    __slots__ = ("file", "layouts", "decoded")
-
     def __init__(self, file: FlatBuffer) -> None:
         self.file = file
-        self.layouts: dict[str, Layout] = {}
         self.decoded: dict[tuple[object, ...], dict[str, Any]] = {}
 
     def read(self, builtin: str, kind: int, position: int, kind_2: int, position_2: int) -> tuple[dict[str, Any], bool]:
@@ -44,16 +42,12 @@ class OptionReader:
         if not position or not 0 < kind < len(union):
             return None
         table = union[kind]
-        values = self.file.table(position, self.layouts.get(table) or self._layout(table))
+        values = self.file.table(position, layout_of(table))
         key = (table, *values)
         options = self.decoded.get(key)
         if options is None:
             options = self.decoded[key] = self._decode(table, values)
         return options if table == wanted else None
-
-    def _layout(self, table: str) -> Layout:
-        self.layouts[table] = layout = layout_of_options(table)
-        return layout
 
     def _decode(self, table: str, values: Sequence[Any] | None) -> dict[str, Any]:
         options: dict[str, Any] = {}
@@ -69,11 +63,3 @@ class OptionReader:
             else:
                 options[name] = name_of(value, ENUMS[enum]) if enum else value
         return options
-
-
-def layout_of_options(table: str) -> Layout:
-    fields = FIELDS.get(table, {}).values()
-    codes = {slot: kind if len(kind) == 1 else REFERENCE for slot, kind, _, _ in fields}
-    defaults = {slot: default for slot, kind, default, _ in fields if len(kind) == 1}
-    slots = range(max(codes, default=-1) + 1)
-    return Layout(table, "".join([codes.get(slot, RETIRED) for slot in slots]), defaults)

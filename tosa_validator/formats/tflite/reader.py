@@ -7,11 +7,10 @@ from collections.abc import Mapping, Sequence
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.core.limits import MAX_OPERATORS, MAX_TENSORS
-from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
+from tosa_validator.formats.flatbuffer import damaged
 from tosa_validator.formats.parts import Part, blaming_transfer
 from tosa_validator.formats.source import Data, Window
-from tosa_validator.formats.tflite import layouts
-from tosa_validator.formats.tflite.layouts import OPERATOR, out_of_range
+from tosa_validator.formats.tflite.layouts import ModelFile, out_of_range
 from tosa_validator.formats.tflite.model import SCHEMA_VERSION, Model, Operator, Signature, Subgraph, Tensor, name_of
 from tosa_validator.formats.tflite.option_reader import OptionReader
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
@@ -32,13 +31,11 @@ def read_model(data: Window, weights: Mapping[str, memoryview] | None = None) ->
     if data[4:8] != b"TFL3":
         raise UnreadableError("not a TFLite model: bytes 4 to 7 are not TFL3")
     with blaming_transfer(data):
-        return _ModelReader(FlatBuffer(data)).read(weights or {})
+        return _ModelReader(ModelFile(data)).read(weights or {})
 
 
 class _ModelReader:
-    __slots__ = ("file", "options", "codes", "operator_count", "tensor_count")
-
-    def __init__(self, file: FlatBuffer) -> None:
+    def __init__(self, file: ModelFile) -> None:
         self.file = file
         self.options = OptionReader(file)
         self.codes: list[tuple[str, str | None, int]] = []
@@ -46,15 +43,13 @@ class _ModelReader:
 
     def read(self, weights: Mapping[str, memoryview]) -> Model:
         file = self.file
-        (
-            version, codes, subgraphs, description, buffers,
-            old_metadata, metadata, signatures, external_groups, external_buffers,
-        ) = file.root(layouts.MODEL)  # fmt: skip
+        root = file.root_position()
+        version, codes, subgraphs, buffers = file.fields(root, "Model", "version operator_codes subgraphs buffers")
         if version != SCHEMA_VERSION:
             raise UnreadableError(f"the model has schema version {version}; only {SCHEMA_VERSION} can be read")
         if not buffers:
             raise UnreadableError("damaged: the model has no list of buffers")
-        tensors = TensorReader(file, buffers, external_groups, external_buffers, weights)
+        tensors = TensorReader(file, root, weights)
         self.codes = [self._operator_code(position) for position in file.tables(codes)]
 
         model = Model()
@@ -63,6 +58,9 @@ class _ModelReader:
         if not model.subgraphs:
             raise UnreadableError("damaged: the model has no subgraph")
         model.quirks = sorted(tensors.quirks)
+        signatures, description, old_metadata, metadata = file.fields(
+            root, "Model", "signature_defs description metadata_buffer metadata"
+        )
         model.signatures = [self._signature(position, model.subgraphs) for position in file.tables(signatures)]
 
         file.string(description)
@@ -71,14 +69,16 @@ class _ModelReader:
         return model
 
     def _metadata(self, position: int, buffer_count: int) -> str:
-        name_at, buffer = self.file.table(position, layouts.METADATA)
+        name_at, buffer = self.file.fields(position, "Metadata", "name buffer")
         name = self.file.string(name_at)
         if buffer >= buffer_count:
             raise out_of_range(f"the metadata {name[:40]!r}", "buffer", buffer, buffer_count)
         return name
 
     def _operator_code(self, position: int) -> tuple[str, str | None, int]:
-        old_code, custom_at, version, new_code = self.file.table(position, layouts.OPERATOR_CODE)
+        old_code, custom_at, version, new_code = self.file.fields(
+            position, "OperatorCode", "deprecated_builtin_code custom_code version builtin_code"
+        )
         # Old writers fill only the one-byte field, and some new ones only the other.
         builtin = name_of(max(old_code, new_code), BUILTIN_OPERATORS)
         custom_code = self.file.string(custom_at)
@@ -90,7 +90,9 @@ class _ModelReader:
 
     def _subgraph(self, index: int, position: int, tensor_reader: TensorReader) -> Subgraph:
         file = self.file
-        tensors, inputs, outputs, operators, name, _ = file.table(position, layouts.SUBGRAPH)
+        tensors, inputs, outputs, operators, name = file.fields(
+            position, "SubGraph", "tensors inputs outputs operators name"
+        )
         if not tensors:
             raise damaged(f"subgraph {index}", position, "has no list of tensors")
         self._count(file.length(operators, 4), file.length(tensors, 4))
@@ -119,9 +121,15 @@ class _ModelReader:
     def _operator(self, index: int, position: int, scope: int, tensors: dict[int, Tensor]) -> Operator:
         file = self.file
         (
-            code, inputs, outputs, options_type, options, custom_options, _, mutating,
-            intermediates, large_options_offset, large_options_size, options_2_type, options_2, _,
-        ) = file.table(position, OPERATOR)  # fmt: skip
+            code, inputs, outputs, intermediates, mutating,
+            options_type, options, options_2_type, options_2,
+            custom_options, large_options_offset, large_options_size,
+        ) = file.fields(
+            position, "Operator",
+            "opcode_index inputs outputs intermediates mutating_variable_inputs "
+            "builtin_options_type builtin_options builtin_options_2_type builtin_options_2 "
+            "custom_options large_custom_options_offset large_custom_options_size",
+        )  # fmt: skip
         if code >= len(self.codes):
             raise out_of_range(f"operator {index} of subgraph {scope}", "operator code", code, len(self.codes))
         op = Operator()
@@ -145,7 +153,9 @@ class _ModelReader:
         return op
 
     def _signature(self, position: int, subgraphs: Sequence[Subgraph]) -> Signature:
-        inputs, outputs, key, _, subgraph = self.file.table(position, layouts.SIGNATURE)
+        inputs, outputs, key, subgraph = self.file.fields(
+            position, "SignatureDef", "inputs outputs signature_key subgraph_index"
+        )
         if not key:
             raise damaged("the SignatureDef table", position, "has no key")
         signature = Signature()
@@ -159,7 +169,7 @@ class _ModelReader:
         return signature
 
     def _named_tensors(self, position: int, subgraph: Subgraph, owner: str) -> dict[str, Tensor]:
-        entries = [self.file.table(at, layouts.TENSOR_MAP) for at in self.file.tables(position)]
+        entries = [self.file.fields(at, "TensorMap", "name tensor_index") for at in self.file.tables(position)]
         names = [self._public_name(name) for name, _ in entries]
         return dict(zip(names, _pick(subgraph.tensors, [index for _, index in entries], owner), strict=True))
 

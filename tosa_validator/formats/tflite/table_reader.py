@@ -8,7 +8,8 @@ from typing import Any
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.flatbuffer import FlatBuffer
 from tosa_validator.formats.source import Data
-from tosa_validator.formats.tflite.table_tree import KINDS, UNIONS, Blob, Table
+from tosa_validator.formats.tflite.layouts import FIELDS, UNIONS, layout_of
+from tosa_validator.formats.tflite.table_tree import Blob, Table, fields_of
 
 _LENGTH_BYTES = 4
 
@@ -31,12 +32,12 @@ class _TableReader:
         self.blobs: dict[tuple[int, int], Blob] = {}
 
     def table(self, name: str, position: int) -> Table:
-        kind, table = KINDS[name], Table(name)
-        values = self.file.table(position, kind.layout)
+        layout, table = layout_of(name), Table(name)
+        values = self.file.table(position, layout)
         self._measure(name, position, len(values))
-        for field in kind.fields:
+        for field in fields_of(name):
             value, holds = values[field.slot], field.holds
-            if value == kind.layout.defaults[field.slot]:
+            if value == layout.defaults[field.slot]:
                 continue
             if holds in UNIONS:
                 if member := self._member(UNIONS[holds], values[field.slot - 1], holds):
@@ -71,11 +72,11 @@ class _TableReader:
             return text
         if holds[0] != "[":
             return self.table(holds, position)
-        if item in KINDS:
+        if item in FIELDS:
             values: Any = [self.table(item, at) for at in file.tables(position)]
         else:
             values = file.vector(position, item)
-        self.end = max(self.end, start + len(values) * calcsize("<I" if item in KINDS else "<" + item))
+        self.end = max(self.end, start + len(values) * calcsize("<I" if item in FIELDS else "<" + item))
         return values
 
     def _blob(self, start: int, size: int) -> Blob:

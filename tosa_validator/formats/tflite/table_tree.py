@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from tosa_validator.formats.flatbuffer import Layout
-from tosa_validator.formats.tflite import layouts
-from tosa_validator.formats.tflite.option_reader import layout_of_options
+from tosa_validator.formats.tflite.layouts import FIELDS, UNIONS
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
-from tosa_validator.formats.tflite.schema.options import BUILTIN_OPTIONS, BUILTIN_OPTIONS_2, ENUMS, FIELDS
+from tosa_validator.formats.tflite.schema.options import BUILTIN_OPTIONS, ENUMS
 
 _LARGEST_OLD_CODE = 127
 
@@ -38,69 +37,26 @@ class Field:
     holds: str
 
 
-@dataclass(frozen=True)
-class Kind:
-    layout: Layout
-    fields: tuple[Field, ...]
-
-
-# A union takes two slots: the number of its member, and then the member.
-UNIONS = {
-    "BuiltinOptions": BUILTIN_OPTIONS,
-    "BuiltinOptions2": BUILTIN_OPTIONS_2,
-    "QuantizationDetails": ("NONE", "CustomQuantization", "BlockwiseQuantization", "MultiAxisQuantization"),
-    "SparseIndexVector": ("NONE", "Int32Vector", "Uint16Vector", "Uint8Vector"),
-}
-
-# Each word is a slot: `name` or `name:holds`, or `-` for a union's number or a deprecated field.
-_SLOTS = {
-    layouts.MODEL: "version operator_codes:[OperatorCode] subgraphs:[SubGraph] description:string buffers:[Buffer] "
-    "metadata_buffer:[i] metadata:[Metadata] signature_defs:[SignatureDef] "
-    "external_buffer_groups:[ExternalBufferGroup] external_buffers:[ExternalBuffer]",
-    layouts.OPERATOR_CODE: "deprecated_builtin_code custom_code:string version builtin_code",
-    layouts.SUBGRAPH: "tensors:[Tensor] inputs:[i] outputs:[i] operators:[Operator] name:string debug_metadata_index",
-    layouts.OPERATOR: "opcode_index inputs:[i] outputs:[i] - builtin_options:BuiltinOptions custom_options:blob "
-    "custom_options_format mutating_variable_inputs:[B] intermediates:[i] large_custom_options_offset:outside "
-    "large_custom_options_size - builtin_options_2:BuiltinOptions2 debug_metadata_index",
-    layouts.TENSOR: "shape:[i] type buffer name:string quantization:QuantizationParameters is_variable "
-    "sparsity:SparsityParameters shape_signature:[i] has_rank variant_tensors:[VariantSubType] external_buffer",
-    layouts.VARIANT_SUBTYPE: "shape:[i] type has_rank",
-    layouts.QUANTIZATION: "min:[f] max:[f] scale:[f] zero_point:[q] - details:QuantizationDetails quantized_dimension",
-    layouts.CUSTOM_QUANTIZATION: "custom:blob",
-    layouts.BLOCKWISE_QUANTIZATION: "scales zero_points block_size block_shape:[i]",
-    layouts.MULTI_AXIS_QUANTIZATION: "scales zero_points block_size quantized_dimensions:[i]",
-    layouts.SPARSITY: "traversal_order:[i] block_map:[i] dim_metadata:[DimensionMetadata]",
-    layouts.SPARSE_DIMENSION: "format dense_size - array_segments:SparseIndexVector - array_indices:SparseIndexVector",
-    layouts.BUFFER: "data:blob offset:outside size",
-    layouts.EXTERNAL_GROUP: "name:string",
-    layouts.EXTERNAL_BUFFER: "id group offset length packing:string",
-    layouts.METADATA: "name:string buffer",
-    layouts.SIGNATURE: "inputs:[TensorMap] outputs:[TensorMap] signature_key:string - subgraph_index",
-    layouts.TENSOR_MAP: "name:string tensor_index",
+# The schema has these as vectors of bytes and as integers. They may stand for many bytes, which are streamed.
+_STREAMED = {
+    ("Buffer", "data"): "blob",
+    ("Buffer", "offset"): "outside",
+    ("CustomQuantization", "custom"): "blob",
+    ("Operator", "custom_options"): "blob",
+    ("Operator", "large_custom_options_offset"): "outside",
 }
 
 
-def _kind(layout: Layout, slots: str) -> Kind:
-    words = (word.partition(":") for word in slots.split())
-    return Kind(layout, tuple(Field(slot, name, holds) for slot, (name, _, holds) in enumerate(words) if name != "-"))
-
-
-def _kind_of_options(table: str) -> Kind:
-    fields = FIELDS.get(table, {}).items()
-    return Kind(
-        layout_of_options(table),
-        tuple(Field(slot, name, kind if len(kind) > 1 else "") for name, (slot, kind, _, _) in fields),
+@cache
+def fields_of(table: str) -> tuple[Field, ...]:
+    """The fields of a table, without those that hold the number of a union's member."""
+    fields = FIELDS.get(table, {})
+    member_numbers = {slot - 1 for slot, kind, _, _ in fields.values() if kind in UNIONS}
+    return tuple(
+        Field(slot, name, _STREAMED.get((table, name), kind if len(kind) > 1 else ""))
+        for name, (slot, kind, _, _) in fields.items()
+        if slot not in member_numbers
     )
-
-
-KINDS = {
-    **{layout.name: _kind(layout, slots) for layout, slots in _SLOTS.items()},
-    **{table: _kind_of_options(table) for table in (*BUILTIN_OPTIONS[1:], *BUILTIN_OPTIONS_2[1:])},
-    **{
-        UNIONS["SparseIndexVector"][member]: _kind(layouts.INDEX_VECTOR, f"values:[{code}]")
-        for member, code in layouts.INDEX_VECTOR_CODES.items()
-    },
-}
 
 
 def number(value: str | int, names: tuple[str, ...]) -> int:

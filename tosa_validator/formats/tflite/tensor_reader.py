@@ -7,21 +7,19 @@ from math import prod
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_RANK
-from tosa_validator.formats.flatbuffer import FlatBuffer, damaged
-from tosa_validator.formats.tflite import layouts
-from tosa_validator.formats.tflite.layouts import BUFFER, QUANTIZATION, TENSOR, out_of_range
+from tosa_validator.formats.flatbuffer import damaged
+from tosa_validator.formats.tflite.layouts import FIELDS, UNIONS, ModelFile, out_of_range
 from tosa_validator.formats.tflite.model import (
     BITS,
     OLD_BIAS_AXIS,
     SHORT_ZERO_POINTS,
-    UNKNOWN,
     Blockwise,
     SparseDimension,
     Sparsity,
     Tensor,
     name_of,
 )
-from tosa_validator.formats.tflite.schema import TENSOR_TYPES
+from tosa_validator.formats.tflite.schema import DIMENSION_TYPES, TENSOR_TYPES
 
 # Early converters gave a depthwise convolution's bias its filter's channel axis. TFLite Micro runs those models.
 _DEPTHWISE_AXIS = 3
@@ -31,11 +29,10 @@ _NEVER_QUANTIZED = frozenset(("FLOAT32", "FLOAT16", "BFLOAT16", "FLOAT64", "BOOL
 
 
 class TensorReader:
-    __slots__ = ("file", "buffers", "external_files", "external_data", "alike", "quirks")
-
-    def __init__(
-        self, file: FlatBuffer, buffers: int, groups: int, external_buffers: int, at_hand: Mapping[str, memoryview]
-    ) -> None:
+    def __init__(self, file: ModelFile, root: int, at_hand: Mapping[str, memoryview]) -> None:
+        buffers, groups, external_buffers = file.fields(
+            root, "Model", "buffers external_buffer_groups external_buffers"
+        )
         self.file = file
         self.quirks: set[str] = set()
         # Most shapes and zero points repeat, and are kept once.
@@ -58,16 +55,18 @@ class TensorReader:
         return tensors
 
     def _buffer(self, index: int, position: int) -> memoryview | None:
-        data, offset, size = self.file.table(position, BUFFER)
+        data, offset, size = self.file.fields(position, "Buffer", "data offset size")
         appended = self.file.span(offset, size, f"buffer {index}") if offset > 1 else None
         return self.file.blob(data) if data else appended
 
     def _external_files(self, groups: int, buffers: int, at_hand: Mapping[str, memoryview]) -> dict[int, str]:
         file = self.file
-        names = [file.string(*file.table(position, layouts.EXTERNAL_GROUP)) for position in file.tables(groups)]
+        names = [file.string(file.fields(at, "ExternalBufferGroup", "name")) for at in file.tables(groups)]
         files = {}
         for position in file.tables(buffers):
-            identifier, group, start, size, packing = file.table(position, layouts.EXTERNAL_BUFFER)
+            identifier, group, start, size, packing = file.fields(
+                position, "ExternalBuffer", "id group offset length packing"
+            )
             is_plain = file.string(packing) in ("", "unpacked")
             if group >= len(names):
                 raise out_of_range(f"external buffer {identifier}", "group", group, len(names))
@@ -83,8 +82,12 @@ class TensorReader:
         tensor = tensors[index]
         (
             shape_at, element, buffer, name, quantization, tensor.is_variable,
-            sparsity, signature, _, variants, external,
-        ) = file.table(position, TENSOR)  # fmt: skip
+            sparsity, signature, variants, external,
+        ) = file.fields(
+            position, "Tensor",
+            "shape type buffer name quantization is_variable "
+            "sparsity shape_signature variant_tensors external_buffer",
+        )  # fmt: skip
         tensor.index = index
         tensor.name = file.string(name)
         tensor.type = _TYPE_NAMES.get(element) or name_of(element, TENSOR_TYPES)
@@ -114,11 +117,13 @@ class TensorReader:
             tensor.sparsity = None
         if variants:
             for at in file.tables(variants):
-                file.length(file.table(at, layouts.VARIANT_SUBTYPE)[0], 4)
+                file.length(file.fields(at, "VariantSubType", "shape"), 4)
 
     def _quantization(self, tensor: Tensor, position: int, tensors: Sequence[Tensor]) -> None:
         file = self.file
-        minimum, maximum, scales, zero_points, details_type, details, axis = file.table(position, QUANTIZATION)
+        minimum, maximum, scales, zero_points, details_type, details, axis = file.fields(
+            position, "QuantizationParameters", "min max scale zero_point details_type details quantized_dimension"
+        )
         if minimum or maximum:
             file.length(minimum, 4)
             file.length(maximum, 4)
@@ -131,23 +136,24 @@ class TensorReader:
                 self.quirks.add(OLD_BIAS_AXIS)
         tensor.channel_axis = axis
         tensor.blockwise = tensor.other_quantization = None
-        if details_type == layouts.CUSTOM_DETAILS:  # The runtime ignores these.
-            file.length(file.table(details, layouts.CUSTOM_QUANTIZATION)[0], 1)
-        elif details_type:
-            if not details:
-                raise damaged("the QuantizationParameters table", position, "lacks the details that it announces")
-            tensor.scales = ()
-            self._details(tensor, details_type, details, tensors)
+        if details_type:
+            self._details(tensor, name_of(details_type, UNIONS["QuantizationDetails"]), details, position, tensors)
         if not tensor.scales or (tensor.type not in _NARROW_INTEGERS and _is_idle(tensor)):
             tensor.scales = tensor.zero_points = ()
 
-    def _details(self, tensor: Tensor, kind: int, position: int, tensors: Sequence[Tensor]) -> None:
-        if kind not in (layouts.BLOCKWISE_DETAILS, layouts.MULTI_AXIS_DETAILS):
-            tensor.other_quantization = f"{UNKNOWN}{kind}"
+    def _details(self, tensor: Tensor, table: str, position: int, owner: int, tensors: Sequence[Tensor]) -> None:
+        if table == "CustomQuantization":  # The runtime ignores these.
+            self.file.length(self.file.fields(position, table, "custom"), 1)
             return
-        is_blockwise = kind == layouts.BLOCKWISE_DETAILS
-        layout = layouts.BLOCKWISE_QUANTIZATION if is_blockwise else layouts.MULTI_AXIS_QUANTIZATION
-        scales, zero_points, block_size, dimensions_at = self.file.table(position, layout)
+        if not position:
+            raise damaged("the QuantizationParameters table", owner, "lacks the details that it announces")
+        tensor.scales = ()
+        is_blockwise = table == "BlockwiseQuantization"
+        if not is_blockwise and table != "MultiAxisQuantization":
+            tensor.other_quantization = table
+            return
+        scales, zero_points, block_size = self.file.fields(position, table, "scales zero_points block_size")
+        dimensions_at = self.file.fields(position, table, "block_shape" if is_blockwise else "quantized_dimensions")
         dimensions = self.file.vector(dimensions_at, "i")
         for index, lowest in (scales, 0), (zero_points, -1):
             if not lowest <= index < len(tensors):
@@ -162,29 +168,34 @@ class TensorReader:
 
     def _sparsity(self, position: int) -> Sparsity:
         file = self.file
-        order, block_map, dimensions = file.table(position, layouts.SPARSITY)
+        order, block_map, dimensions = file.fields(
+            position, "SparsityParameters", "traversal_order block_map dim_metadata"
+        )
         levels = [self._sparse_dimension(at) for at in file.tables(dimensions)]
         return Sparsity(file.vector(order, "i"), file.vector(block_map, "i"), levels)
 
     def _sparse_dimension(self, position: int) -> SparseDimension:
-        form, size, segments_type, segments_at, indices_type, indices_at = self.file.table(
-            position, layouts.SPARSE_DIMENSION
+        form, size, segments_type, segments_at, indices_type, indices_at = self.file.fields(
+            position,
+            "DimensionMetadata",
+            "format dense_size array_segments_type array_segments array_indices_type array_indices",
         )
         segments = self._index_vector(segments_type, segments_at)
         indices = self._index_vector(indices_type, indices_at)
-        if form == layouts.DENSE:
+        if name_of(form, DIMENSION_TYPES) == "DENSE":
             return SparseDimension(size, None, None)
-        if form != layouts.SPARSE_CSR:
+        if name_of(form, DIMENSION_TYPES) != "SPARSE_CSR":
             raise damaged("the DimensionMetadata table", position, f"has the unknown format {form}")
         if segments is None or indices is None:
             raise damaged("the DimensionMetadata table", position, "is sparse but lacks its segments or indices")
         return SparseDimension(size, segments, indices)
 
     def _index_vector(self, kind: int, position: int) -> Sequence[int] | None:
-        if not position or kind not in layouts.INDEX_VECTOR_CODES:
+        table = name_of(kind, UNIONS["SparseIndexVector"])
+        if not position or table not in FIELDS:
             return None
-        (values,) = self.file.table(position, layouts.INDEX_VECTOR)
-        return self.file.vector(values, layouts.INDEX_VECTOR_CODES[kind]) if values else None
+        values, (_, vector_type, _, _) = self.file.fields(position, table, "values"), FIELDS[table]["values"]
+        return self.file.vector(values, vector_type.strip("[]")) if values else None
 
 
 def _spread_zero_points(tensors: Sequence[Tensor]) -> bool:

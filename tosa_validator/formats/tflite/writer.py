@@ -16,7 +16,8 @@ import numpy.typing as npt
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.flatbuffer import Layout
 from tosa_validator.formats.source import Window
-from tosa_validator.formats.tflite.table_tree import KINDS, UNIONS, Blob, Table
+from tosa_validator.formats.tflite.layouts import FIELDS, UNIONS, layout_of
+from tosa_validator.formats.tflite.table_tree import Blob, Table, fields_of
 
 ALIGNMENT = 16
 _LENGTH = struct.Struct("<I")
@@ -96,14 +97,14 @@ class Writer:
         return _LENGTH.size - self._vectors[blob]
 
     def _tree(self, table: Table) -> int:
-        kind = KINDS[table.kind]
-        values: list[Any] = [None] * len(kind.layout.codes)
-        for field in kind.fields:
+        layout = layout_of(table.kind)
+        values: list[Any] = [None] * len(layout.codes)
+        for field in fields_of(table.kind):
             if field.name in table:
                 values[field.slot] = self._value(field.holds, table[field.name])
                 if field.holds in UNIONS:
                     values[field.slot - 1] = UNIONS[field.holds].index(table[field.name].kind)
-        return self.write(kind.layout, *values)
+        return self.write(layout, *values)
 
     def _value(self, holds: str, value: Any) -> Any:
         if holds in ("", "outside"):
@@ -114,7 +115,7 @@ class Writer:
             return self._blob(value)
         if holds[0] != "[":
             return self._tree(value)
-        if holds[1:-1] in KINDS:
+        if holds[1:-1] in FIELDS:
             return self.tables([self._tree(item) for item in value])
         return self.vector(holds[1], value)
 

@@ -28,6 +28,9 @@ TENSOR_TYPES = (
     "FLOAT8_E5M2",
 )
 
+# enum DimensionType
+DIMENSION_TYPES = ("DENSE", "SPARSE_CSR")
+
 # enum BuiltinOperator
 BUILTIN_OPERATORS = (
     "ADD",
