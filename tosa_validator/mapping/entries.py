@@ -17,7 +17,7 @@ from tosa_validator.mapping.carriers import CARRIERS, SUB_BYTE_BITS, carried_sha
 from tosa_validator.mapping.dispatch import map_operator
 from tosa_validator.mapping.input_shapes import batch_assumption, given_shapes, unknown_dimensions
 from tosa_validator.mapping.refusals import Refusal
-from tosa_validator.mapping.sections.planning import plan_sections
+from tosa_validator.mapping.sections import plan_sections
 from tosa_validator.mapping.shared_steps.rescaling import flip_uint8
 from tosa_validator.mapping.tflite_checks.whole_model import check_model
 from tosa_validator.mapping.walk import ModelContext, Walk, finding_of, own_outputs

@@ -24,6 +24,10 @@ _LARGEST_FLOAT32 = 2.0**128 - 2.0**104
 _FLOAT_OVERFLOW = {"fp32": 2.0**128 - 2.0**103, "fp16": 65520.0}
 # Checking these reads every value of their constants, and a small model could name a long constant many times.
 _SCANNED = frozenset(("INTDIV", "POW"))
+# Other work counts against the budget of nodes too. One node costs about as much as so many of each of these.
+VALUES_PER_NODE = 32  # Values worked on in Python.
+OPERATORS_PER_NODE = 256  # TFLite operators looked at in a search.
+_SCANNED_PER_NODE = 64  # Values or nodes that are only compared or copied.
 
 
 def as_float32(value: float) -> float:
@@ -68,7 +72,8 @@ class Emitter:
     def op(self, name: str, inputs: Sequence[Tensor], dtype: str, shape: tuple[int, ...], **attributes: Any) -> Tensor:
         """Add a node with one result, or fold it."""
         if name in _SCANNED:
-            self.spend(sum(x.data.count for x in inputs if x.data is not None and not isinstance(x.data, Splat)) >> 6)
+            scanned = sum(x.data.count for x in inputs if x.data is not None and not isinstance(x.data, Splat))
+            self.spend(scanned // _SCANNED_PER_NODE)
         if inputs and inputs[0].data is not None:
             folded = fold(name, inputs, dtype, shape, attributes)
             if folded is not None:
@@ -108,7 +113,7 @@ class Emitter:
         while left:
             first -= 1
             left -= self.nodes[first] in nodes
-        self.spend((len(self.nodes) - first) >> 6)
+        self.spend((len(self.nodes) - first) // _SCANNED_PER_NODE)
         self.nodes[first:] = [node for node in self.nodes[first:] if node not in nodes]
 
     def spend(self, nodes: int) -> None:

@@ -7,6 +7,7 @@ from math import ceil, exp, tanh
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.emitter import VALUES_PER_NODE
 from tosa_validator.mapping.device_forms.arithmetic import centred_product
 from tosa_validator.mapping.device_forms.choosing import cheaper_form, close_form
 from tosa_validator.mapping.operands import Operand
@@ -84,7 +85,7 @@ def leaky_relu_by_halves(op: Call, g: Builder) -> Tensor | None:
 def _leak(op: Call, g: Builder, value: Tensor) -> Tensor:
     x, output = op.operand(0), op.output
     factor = fixed_point(x.scale * abs(op.options["alpha"]) / output.scale)
-    return scale_to(g, value, factor, reach_of(x), output.dtype, x.zero_point, output.zero_point)
+    return scale_to(g, value, factor, reach_of(x), output.dtype, (x.zero_point, output.zero_point))
 
 
 @cheaper_form("PRELU")
@@ -110,7 +111,7 @@ def _leak_is_smaller(op: Call, g: Builder, scale: float, steps: int) -> bool:
         return True
     usual, leak = fixed_point(gain), fixed_point(gain * scale)
     near = ceil(2 / (gain * (1 - steps * scale)))
-    g.spend(near >> 5)
+    g.spend(near // VALUES_PER_NODE)
     return all(abs(scaled(x * steps, *leak)) <= abs(scaled(x, *usual)) for x in range(-near, near + 1))
 
 

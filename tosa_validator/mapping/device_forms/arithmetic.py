@@ -11,10 +11,9 @@ from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
 from tosa_validator.mapping.shared_steps.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
-from tosa_validator.mapping.shared_steps.rescaling import activate, fixed_point, narrow, rescale_by, widen
+from tosa_validator.mapping.shared_steps.rescaling import Factor, activate, fixed_point, narrow, rescale_by, widen
 from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
 
-Factor = tuple[int, int]
 # What is added to an operand's multiplier, in turn, until rounding once gives all that rounding twice does.
 _NUDGES = (0, 3, -3, 9, -9, 27, -27)
 # What DOUBLE_ROUND adds, away from zero, before it shifts by more than 31.
@@ -97,10 +96,10 @@ def _factors(op: Call) -> list[Factor] | None:
 def _sum(op: Call, g: Builder, factors: list[Factor], last: Factor) -> Tensor:
     output = op.output
     a, b = (
-        rescale_by(g, x.value, multiplier, shift - HEADROOM[x.dtype], "i32", x.zero_point, once=True)
+        rescale_by(g, x.value, (multiplier, shift - HEADROOM[x.dtype]), "i32", (x.zero_point, 0), once=True)
         for x, (multiplier, shift) in zip(op.operands(2), factors, strict=True)
     )
-    result = scale_to(g, g.binary(op.type, a, b), last, SUM_REACH[output.dtype], output.dtype, 0, output.zero_point)
+    result = scale_to(g, g.binary(op.type, a, b), last, SUM_REACH[output.dtype], output.dtype, (0, output.zero_point))
     return activate(g, result, op.options["fused_activation_function"], output)
 
 

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.device_forms.closeness import errors_with
+from tosa_validator.mapping.error_bounds import errors_if_off
 from tosa_validator.mapping.index import FORMS_MODULE_OF
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import check_builtins
@@ -91,7 +91,7 @@ def _first_taken(op: Call, g: Builder, forms: list[Form]) -> Tensor | None:
 
 def _try_close_forms(op: Call, g: Builder) -> Tensor | None:
     steps = close_steps(op.type)
-    errors = errors_with(op, steps) if steps else None
+    errors = errors_if_off(op, g, steps) if steps else None
     result = _first_taken(op, g, _forms(op.type, "close")) if errors else None
     if errors and result:
         op.walk.errors = errors

@@ -10,6 +10,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS, integer_range
 from tosa_validator.mapping.building.abilities import LONGEST_QUICK_STRIDE
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.emitter import VALUES_PER_NODE
 from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.device_forms.choosing import cheaper_form, fallback_form
 from tosa_validator.mapping.operands import Operand
@@ -37,17 +38,16 @@ _SPARE_TAPS = (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2)
 
 
 def window_sums(
-    g: Builder, x: Tensor, zero_point: int, kernel: Pair, stride: Pair, pad: Pair, weights: Tensor | None = None
+    g: Builder, x: Tensor, zero_point: int, weights: Tensor, stride: Pair = (1, 1), pad: Pair = (0, 0, 0, 0)
 ) -> Tensor | None:
-    """The i32 sum of each window of each channel, less the zero point. The weights are ones unless they are given."""
-    batch, *sizes, channels = x.shape
+    """The weighted i32 sum of each window of each channel, less the zero point, as one DEPTHWISE_CONV2D."""
+    (batch, *sizes, channels), kernel = x.shape, weights.shape[:2]
     if max(kernel) > g.limits["MAX_KERNEL"] or not g.target.offers("DEPTHWISE_CONV2D", x.dtype):
         return None
     counts = [(sizes[at] + sum(pad[2 * at : 2 * at + 2]) - kernel[at]) // stride[at] + 1 for at in range(2)]
-    weights = weights or g.full("i8", (*kernel, channels, 1), 1)
     shape = (batch, *counts, channels)
     sums = convolve(
-        g, "DEPTHWISE_CONV2D", x, weights, None, (zero_point, 0), shape, pad=pad, stride=stride, dilation=(1, 1)
+        g, "DEPTHWISE_CONV2D", (x, weights, None), (zero_point, 0), shape, pad=pad, stride=stride, dilation=(1, 1)
     )
     return sums if sums.dtype == "i32" else rescale(g, sums, 1.0, "i32")
 
@@ -75,7 +75,7 @@ def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
     counts = [
         [min(start + kernel[at], window.read[at]) - max(start, 0) for start in _starts(window, at)] for at in range(2)
     ]
-    g.spend(sum(window.output) >> 5)
+    g.spend(sum(window.output) // VALUES_PER_NODE)
     shift = 29 + (min(counts[0]) * min(counts[1])).bit_length()
     needed = (((kernel[0] * kernel[1]) ** 2 << (BITS[x.dtype] + 1)) - 1).bit_length()
     if needed > shift:
@@ -86,7 +86,8 @@ def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
     shares = g.computed("i32", shape, lambda: [(1 << shift) // (a * b) + 1 for a in counts[0] for b in counts[1]])
 
     def form(stride: Pair) -> Tensor | None:
-        sums = window_sums(g, window.crop(g, x.value), zero_point, kernel, stride, window.pad)
+        ones = g.full("i8", (*kernel, x.shape[3], 1), 1)
+        sums = window_sums(g, window.crop(g, x.value), zero_point, ones, stride, window.pad)
         return sums and narrow(g, g.mul(_thinned(g, sums, window, stride), shares, shift), x.dtype, zero_point)
 
     result = g.first_taken(partial(form, stride) for stride in _divisors(window.stride))
@@ -206,7 +207,7 @@ def with_repeated_channels(op: Call, g: Builder) -> Tensor | None:
     picks = [int(at // (channels // depth) == source) for at in range(channels) for source in range(depth)]
     weights, shape = g.const("i8", (channels, 1, 1, depth), picks), (*x.shape[:3], channels)
     sums = convolve(
-        g, "CONV2D", x.value, weights, None, (0, 0), shape, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1)
+        g, "CONV2D", (x.value, weights, None), (0, 0), shape, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1)
     )
     return map_changed(op, g, {0: rescale(g, sums, 1.0, x.dtype)}, {"depth_multiplier": 1})
 

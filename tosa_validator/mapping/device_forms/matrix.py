@@ -6,6 +6,7 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.emitter import OPERATORS_PER_NODE
 from tosa_validator.mapping.device_forms.choosing import cheaper_form, fallback_form
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.linear.matrix import divisor_for_int32, finish_rows, matmul
@@ -20,7 +21,7 @@ def by_matmul(op: Call, g: Builder) -> Tensor | None:
     if x.dtype != "i8":
         return None
     units, depth = weight.shape
-    product = Product(g, x, weight, op.optional(2), units, op.output, symmetric=weight.tensor.is_per_channel)
+    product = Product(g, (x, weight, op.optional(2)), units, op.output, symmetric=weight.tensor.is_per_channel)
     rows = g.reshape(product.x, (prod(x.shape) // depth, depth))
     sums, _ = matmul(g, rows, g.transpose(product.weight, (1, 0)), *product.zero_points)
     return finish_rows(op, g, product, g.add(sums, g.cast(product.bias, "i32")) if product.bias else sums)
@@ -36,11 +37,11 @@ def with_bias_apart(op: Call, g: Builder) -> Tensor | None:
     if x.dtype != "i16" or bias is None or g.rounding == "double":
         return None
     operators = op.walk.subgraph.operators
-    g.spend(len(operators) >> 8)
+    g.spend(len(operators) // OPERATORS_PER_NODE)
     if all(bias.tensor in other.inputs for other in operators if weight.tensor in other.inputs[1:2]):
         return None
     (units, depth), gain = weight.shape, divisor_for_int32(op, g)
-    product = Product(g, x, weight, bias, units, op.output, symmetric=weight.tensor.is_per_channel)
+    product = Product(g, (x, weight, bias), units, op.output, symmetric=weight.tensor.is_per_channel)
     rows = g.reshape(product.x, (prod(x.shape) // depth, 1, 1, depth))
     sums = pointwise(g, rows, g.reshape(product.weight, (units, 1, 1, depth)), None, product.zero_points)
     offsets = g.computed("i32", (units,), lambda: [round(each / gain) for each in bias.values("the bias")])

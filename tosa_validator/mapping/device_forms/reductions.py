@@ -33,7 +33,7 @@ def by_convolution(op: Call, g: Builder) -> Tensor | None:
     else:
         kernel = (x.shape[first], run // x.shape[first]) if outer == 1 else (1, run)
         image = g.reshape(x.value, (1, outer * kernel[0], kernel[1], inner))
-        sums = window_sums(g, image, x.zero_point, kernel, (1, 1), (0, 0, 0, 0))
+        sums = window_sums(g, image, x.zero_point, g.full("i8", (*kernel, inner, 1), 1))
     if sums is None:
         return None
     if rest := [axis for axis in axes if axis >= end]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.emitter import VALUES_PER_NODE
 from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.device_forms.choosing import cheaper_form, close_form, fallback_form
 from tosa_validator.mapping.device_forms.convolutions import window_sums
@@ -35,7 +36,7 @@ def _repeats_of(g: Builder, x: Tensor, height: ResizedAxis, width: ResizedAxis) 
 
 def _repeats(g: Builder, axis: ResizedAxis) -> int | None:
     factor = axis.count // axis.size
-    g.spend(axis.count >> 5)
+    g.spend(axis.count // VALUES_PER_NODE)
     return factor if factor and axis.nearest_in_float32() == [at // factor for at in range(axis.count)] else None
 
 
@@ -86,7 +87,7 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
     weights = g.computed(
         "i8", (*kernel, channels, 1), lambda: [a * b for a in rows for b in columns for _ in range(channels)]
     )
-    sums, total = window_sums(g, image, 0, kernel, (1, 1), (0, 0, 0, 0), weights), sum(rows) * sum(columns)
+    sums, total = window_sums(g, image, 0, weights), sum(rows) * sum(columns)
     if sums is None:
         return None
     blended = (

@@ -50,4 +50,4 @@ def _softmax(op: Call, g: Builder, reciprocal: Callable[[Tensor], Tensor | None]
     share = exponentials and reciprocal(g.reduce("REDUCE_SUM", widen(g, exponentials), last))
     if exponentials is None or share is None:
         return None
-    return rescale(g, g.mul(exponentials, share), 256 / (_ONE * _ONE), "i8", 0, -128, once=True)
+    return rescale(g, g.mul(exponentials, share), 256 / (_ONE * _ONE), "i8", (0, -128), once=True)

@@ -45,7 +45,7 @@ def by_phases(op: Call, g: Builder) -> Tensor | None:
     if any(phase.size < 1 or max(phase.pad) > g.limits["MAX_KERNEL"] for along in phases for phase in along):
         return None
     batch, _, _, channels = shape
-    product = Product(g, x, weight, op.optional(3), channels, op.output)
+    product = Product(g, (x, weight, op.optional(3)), channels, op.output)
     rows = []
     for down in phases[0]:
         parts = [_convolved(op, g, product, down, across, (batch, *counts, channels)) for across in phases[1]]
@@ -60,9 +60,7 @@ def _convolved(op: Call, g: Builder, product: Product, down: _Phase, across: _Ph
     sums = convolve(
         g,
         "CONV2D",
-        x,
-        _taps(g, product, down.taps, across.taps),
-        product.bias,
+        (x, _taps(g, product, down.taps, across.taps), product.bias),
         product.zero_points,
         shape,
         pad=down.pad + across.pad,

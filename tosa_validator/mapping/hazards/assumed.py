@@ -73,7 +73,7 @@ def shift_in_range(op: Call, g: Builder) -> None:
 def zero_padding(op: Call, g: Builder) -> None:
     if abs(op.output.zero_point) > 1 and any(op.operand(2).values("the padding")):
         detail = f"TFLite Micro pads with 0, and LiteRT with the zero point, {op.output.zero_point}"
-        warn_of_disagreement(op, detail, "Pad with PAD first, or give the convolution a dilation.")
+        warn_of_disagreement(op, g, detail, "Pad with PAD first, or give the convolution a dilation.")
 
 
 @hazard("ADD", results=["INT32"])
@@ -81,11 +81,11 @@ def plain_sum(op: Call, g: Builder) -> None:
     activation = op.options["fused_activation_function"]
     if activation.startswith("RELU"):
         detail = f"TFLite Micro's int32 kernel leaves out the fused {activation}"
-        warn_of_disagreement(op, detail, "Follow a plain ADD with MAXIMUM and MINIMUM.")
+        warn_of_disagreement(op, g, detail, "Follow a plain ADD with MAXIMUM and MINIMUM.")
 
 
 @hazard("UNIDIRECTIONAL_SEQUENCE_LSTM", results=QUANTIZED)
 def symmetric_weights(op: Call, g: Builder) -> None:
     if any(x and x.zero_point for x in op.inputs[1:9]):
         detail = "its weights have a zero point, which TFLite Micro subtracts and LiteRT ignores"
-        warn_of_disagreement(op, detail, "Quantize the weights with a zero point of 0.")
+        warn_of_disagreement(op, g, detail, "Quantize the weights with a zero point of 0.")

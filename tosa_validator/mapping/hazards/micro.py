@@ -7,7 +7,7 @@ from math import ceil, exp, frexp, tanh
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.device_forms.closeness import errors_with
+from tosa_validator.mapping.error_bounds import errors_if_off
 from tosa_validator.mapping.hazards import EIGHT_BITS, hazard
 from tosa_validator.mapping.lstm_positions import FORGET_GATE, HIDDEN_STATE, RECURRENT_WEIGHTS
 from tosa_validator.mapping.operator_call import Call
@@ -18,10 +18,10 @@ from tosa_validator.mapping.tflite_checks.blame import suits_micro
 _RUNNING_SUM_BITS = 19
 
 
-def warn_of_disagreement(op: Call, detail: str, hint: str | None = None) -> None:
+def warn_of_disagreement(op: Call, g: Builder, detail: str, hint: str | None = None) -> None:
     """A model that TFLite Micro could not run anyway is left in peace."""
     if suits_micro(op):
-        op.walk.g.warn(rules.RUNTIMES_DISAGREE, detail, hint)
+        g.warn(rules.RUNTIMES_DISAGREE, detail, hint)
 
 
 @hazard("CUMSUM", results=EIGHT_BITS)
@@ -46,18 +46,18 @@ def narrow_bias(op: Call, g: Builder) -> None:
 @hazard("FULLY_CONNECTED", results=["INT16"])
 def dense_rounding(op: Call, g: Builder) -> None:
     """TFLite Micro scales int16 sums by a short multiplier, or rounds them twice. LiteRT scales in floating point."""
-    if g.rounding != "double" and op.operand(0).dtype == "i16" and errors_with(op, 1) is None:
+    if g.rounding != "double" and op.operand(0).dtype == "i16" and errors_if_off(op, g, 1) is None:
         detail = (
             "TFLite Micro scales its int16 sums less precisely than LiteRT, by a step that later layers can enlarge"
         )
-        warn_of_disagreement(op, detail, "For a graph that follows TFLite Micro, pass --rounding double.")
+        warn_of_disagreement(op, g, detail, "For a graph that follows TFLite Micro, pass --rounding double.")
 
 
 @hazard("GREATER")
 def wide_greater(op: Call, g: Builder) -> None:
     if op.operand(0).type == "INT16":
         detail = "TFLite Micro never sets up its scales for int16, and gives wrong results where LiteRT's are right"
-        warn_of_disagreement(op, detail)
+        warn_of_disagreement(op, g, detail)
 
 
 @hazard("RELU6", results=["INT8", "INT16"])
@@ -76,7 +76,7 @@ def relu6(op: Call, g: Builder) -> None:
     )
     if round(gap) > 1:
         detail = f"TFLite Micro ignores its result's quantization, and is up to {round(gap):,} steps from LiteRT"
-        warn_of_disagreement(op, detail, "Quantize the result as the input is.")
+        warn_of_disagreement(op, g, detail, "Quantize the result as the input is.")
 
 
 @hazard("LOGISTIC", "TANH", results=["INT8"])
@@ -85,7 +85,9 @@ def sigmoid(op: Call, g: Builder) -> None:
     scale = op.operand(0).scale
     start = 15 // 2.0 ** frexp(scale)[1] * scale * (2 if op.type == "TANH" else 1)
     if scale > 1 and (gap := round(256 / (1 + exp(start)))) > 1:
-        warn_of_disagreement(op, f"at the input scale {scale:.3g}, TFLite Micro saturates up to {gap} steps too soon")
+        warn_of_disagreement(
+            op, g, f"at the input scale {scale:.3g}, TFLite Micro saturates up to {gap} steps too soon"
+        )
 
 
 @hazard("LOGISTIC", results=["INT8"])
@@ -116,7 +118,7 @@ def fixed_tanh(op: Call, g: Builder) -> None:
         gap = max(gap, abs(in_litert - min(real * 128, most)))
     if gap > 1:
         detail = f"TFLite Micro ignores its result's quantization, and is up to {ceil(gap)} steps from LiteRT"
-        warn_of_disagreement(op, detail, "Give the result the scale 1/128 and the zero point 0.")
+        warn_of_disagreement(op, g, detail, "Give the result the scale 1/128 and the zero point 0.")
 
 
 @hazard("UNIDIRECTIONAL_SEQUENCE_LSTM")
@@ -124,7 +126,7 @@ def lstm(op: Call, g: Builder) -> None:
     activation = op.options["fused_activation_function"]
     # It refuses recurrent weights of rank 1, which are diagonals.
     if activation != "TANH" and len(op.operand(RECURRENT_WEIGHTS[FORGET_GATE]).shape) == 2:
-        warn_of_disagreement(op, f"TFLite Micro's kernel is right only with TANH, and this has {activation}")
+        warn_of_disagreement(op, g, f"TFLite Micro's kernel is right only with TANH, and this has {activation}")
 
 
 @hazard("UNIDIRECTIONAL_SEQUENCE_LSTM", results=["INT8"])
@@ -136,4 +138,4 @@ def hidden_state(op: Call, g: Builder) -> None:
             gap = abs(hidden.scales[0] / state.scale - 1) * 128 + abs(hidden.zero_points[0] - state.zero_point)
             if gap > 1:
                 detail = "its output state, which TFLite Micro goes by, is not quantized as LiteRT's intermediate is"
-                warn_of_disagreement(op, detail, "Quantize the model again.")
+                warn_of_disagreement(op, g, detail, "Quantize the model again.")

@@ -6,7 +6,7 @@ from itertools import cycle
 from math import frexp, log2, prod
 
 from tosa_validator.core import limits
-from tosa_validator.graph.packing import integer_range
+from tosa_validator.graph.packing import BITS, integer_range
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.hazards import QUANTIZED, hazard
@@ -18,6 +18,9 @@ from tosa_validator.mapping.shared_steps.sigmoids import position_factor
 _WRAP = 1 << 31
 _SUMS = "large inputs would take its sums past 32 bits, where TFLite wraps around and the graph does not follow"
 _SCALED = "large inputs would pass 32 bits as they are scaled, where TFLite wraps around and the graph does not follow"
+# Reading so many weights, or summing so many channels, costs as much as one node.
+_WEIGHTS_PER_NODE = 2048
+_CHANNELS_PER_NODE = 16
 
 
 @hazard("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", results=QUANTIZED)
@@ -34,8 +37,6 @@ def weighted_sums(op: Call, g: Builder) -> None:
     scaled = peak * _power_above(factor * max(scales)) * 2
     if max(peak * narrow, scaled) < _WRAP:
         return
-    from tosa_validator.mapping.hazards.weights import largest_sums
-
     if sums := largest_sums(g, x, weight, bias, axis):
         peak = max(sums)
         scaled = max(each * _power_above(factor * scale) * 2 for each, scale in zip(sums, cycle(scales)))
@@ -140,3 +141,24 @@ def _reach(x: Operand) -> int:
         return reach_of(x)
     low, high = data.bounds()
     return int(max(high - x.zero_point, x.zero_point - low))
+
+
+def largest_sums(g: Builder, x: Operand, weight: Operand, bias: Operand | None, axis: int) -> list[float]:
+    """The most that any input can make each channel's sum. Empty if the weights are unknown or too many to read.
+
+    This is the only place where a check reads weights, and only for a layer whose sums might not fit.
+    """
+    import numpy as np
+
+    data = weight.value.data
+    if data is None or data.count > limits.MAX_INDEX_TABLE or g.nodes_left < limits.MAX_EXTRA_NODES // 2:
+        return []
+    g.spend(data.count // _WEIGHTS_PER_NODE + weight.shape[axis] // _CHANNELS_PER_NODE)
+    stored = np.frombuffer(data.raw(), f"<i{BITS[weight.dtype] // 8}", data.count).reshape(weight.shape)
+    centred = np.subtract(np.moveaxis(stored, axis, 0).reshape(weight.shape[axis], -1), weight.zero_point, dtype=int)
+    gains, losses = centred.sum(1, where=centred > 0), -centred.sum(1, where=centred < 0)
+    least, most = integer_range(x.dtype)
+    up, down = most - x.zero_point, x.zero_point - least
+    offsets = np.array(bias.value.data.values() if bias and bias.value.data else 0, float)
+    sums: list[float] = np.maximum(gains * up + losses * down + offsets, gains * down + losses * up - offsets).tolist()
+    return sums

@@ -50,7 +50,7 @@ def coarse_rsqrt(op: Call, g: Builder) -> None:
     if gaps.max() > 1:
         bound = steps[gaps > 1][-1] * x.scale
         detail = f"for inputs up to {bound:.3g}, LiteRT's table is as much as {gaps.max():,.0f} steps from TFLite Micro"
-        warn_of_disagreement(op, detail)
+        warn_of_disagreement(op, g, detail)
 
 
 def _entries(op: Call, g: Builder) -> list[int]:

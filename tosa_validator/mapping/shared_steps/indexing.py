@@ -14,6 +14,7 @@ from tosa_validator.core import limits
 from tosa_validator.graph.constants import Bounded, Counting
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.emitter import VALUES_PER_NODE
 from tosa_validator.mapping.building.layout import replaced
 from tosa_validator.mapping.int64 import narrowed
 from tosa_validator.mapping.refusals import Invalid, NotMapped
@@ -64,7 +65,7 @@ def flat_positions(g: Builder, coordinates: Tensor, sizes: Sequence[int]) -> Ten
     data = coordinates.data
     if data is not None and data.count <= limits.MAX_FOLDED_ELEMENTS:
         # A small model could name one long constant many times.
-        g.spend(data.count >> 5)
+        g.spend(data.count // VALUES_PER_NODE)
         return _constant_positions(data.values(), sizes, strides)
     rows = g.reshape(as_index(g, coordinates, prod(sizes)), (count, depth))
     if depth > 1:
@@ -111,7 +112,7 @@ def _sliced(g: Builder, x: Tensor, indices: Tensor, axis: int) -> Tensor | None:
     """A SLICE for each run of constant indices, if there are few."""
     if indices.data is None or x.data is not None or indices.data.count > _MOST_SLICED_INDICES:
         return None
-    g.spend(indices.data.count >> 5)
+    g.spend(indices.data.count // VALUES_PER_NODE)
     positions = list(map(int, indices.data.values()))
     check_positions(min(positions), max(positions), x.shape[axis])
     starts = [at for at, position in enumerate(positions) if not at or position != positions[at - 1] + 1]

@@ -38,7 +38,7 @@ def _look_up_bytes(g: Builder, index: Tensor, dtype: str, count: int, entries: E
         def column() -> list[int]:
             return [((entry >> 8 * at) + 128 - offset) % 256 - 128 for entry in entries()] + [0] * (256 - count)
 
-        return rescale(g, g.table(key, g.computed("i8", (256,), column)), scale, "i32", -offset)
+        return rescale(g, g.table(key, g.computed("i8", (256,), column)), scale, "i32", (-offset, 0))
 
     if size == 1:
         return narrow(g, byte(0, 1), dtype)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -13,7 +14,11 @@ from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import BeyondTosa, Invalid
-from tosa_validator.mapping.shared_steps.rescaling import rescale, rescale_channels
+from tosa_validator.mapping.shared_steps.dequantizing import dequantize
+from tosa_validator.mapping.shared_steps.rescaling import flip_uint8, rescale, rescale_channels
+
+# Keeps the reciprocal of a step finite where every value is zero.
+_LEAST_RANGE = 1e-30
 
 
 def sum_type(g: Builder, op: str, dtype: str) -> str:
@@ -24,14 +29,13 @@ def sum_type(g: Builder, op: str, dtype: str) -> str:
 def convolve(
     g: Builder,
     op: str,
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
+    operands: tuple[Tensor, Tensor, Tensor | None],
     zero_points: tuple[int, int],
     shape: tuple[int, ...],
     **attributes: Any,
 ) -> Tensor:
-    """One of TOSA's convolutions, which gives the sums in `shape`."""
+    """Add one of TOSA's convolutions of an input, weights and perhaps a bias. Its sums have the given `shape`."""
+    x, weight, bias = operands
     dtype = sum_type(g, op, x.dtype)
     bias = g.scalar(dtype, 0) if bias is None else bias if bias.dtype == dtype else _retyped_bias(g, bias, dtype)
     sums = Tensor(dtype, shape)
@@ -52,7 +56,9 @@ def pointwise(g: Builder, x: Tensor, weight: Tensor, bias: Tensor | None, zero_p
     Unlike MATMUL, a 1x1 CONV2D leaves the weights as they lie.
     """
     shape = x.shape[0], 1, 1, weight.shape[0]
-    return convolve(g, "CONV2D", x, weight, bias, zero_points, shape, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1))
+    return convolve(
+        g, "CONV2D", (x, weight, bias), zero_points, shape, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1)
+    )
 
 
 def _retyped_bias(g: Builder, bias: Tensor, dtype: str) -> Tensor:
@@ -68,24 +74,6 @@ def _retyped_bias(g: Builder, bias: Tensor, dtype: str) -> Tensor:
     return g.computed("i48", bias.shape, lambda: list(data.values()))
 
 
-def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
-    """The weights of an operator that computes in floating point."""
-    if weight.dtype == dtype:
-        return weight.value
-    from tosa_validator.mapping.shared_steps.hybrid import real_weight
-
-    return real_weight(g, weight, dtype)
-
-
-def hybrid_input(g: Builder, x: Tensor, weight: Operand, axes: Sequence[int], asymmetric: bool) -> Tensor:
-    """`x` as the kernel sees it: rounded to 8 bits if it is a float and the weights are not."""
-    if x.dtype != "fp32" or weight.is_float:
-        return x
-    from tosa_validator.mapping.shared_steps.hybrid import round_to_8_bits
-
-    return round_to_8_bits(g, x, axes, asymmetric)
-
-
 class Product:
     """The operands of `x * weight + bias` as TOSA takes them, for `channels` output channels.
 
@@ -97,13 +85,12 @@ class Product:
     def __init__(
         self,
         g: Builder,
-        x: Operand,
-        weight: Operand,
-        bias: Operand | None,
+        operands: tuple[Operand, Operand, Operand | None],
         channels: int,
         output: Result,
         symmetric: bool = True,
     ) -> None:
+        x, weight, bias = operands
         self.x = x.value
         self.bias = bias.value if bias else None
         if self.bias is not None and self.bias.shape != (channels,):
@@ -144,4 +131,49 @@ class Product:
             own = scales[first_channel : first_channel + sums.shape[-1]]
             return rescale_channels(g, sums, x.scale * gain, own, output, once=once)
         scale = x.scale * gain * scales[0] / output.scale
-        return rescale(g, sums, scale, output.dtype, 0, output.zero_point, once=once)
+        return rescale(g, sums, scale, output.dtype, (0, output.zero_point), once=once)
+
+
+def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
+    """The weights of an operator that computes in floating point. Quantized ones make it a hybrid operator."""
+    if weight.dtype == dtype:
+        return weight.value
+    if weight.is_float:
+        return g.cast(weight.value, dtype)
+    g.warn(
+        rules.APPROXIMATE,
+        "its weights are dequantized and its sums are in floating point, where LiteRT's are in integers",
+        "`tosa-validate verify` measures the difference. For an integer target, quantize the activations too.",
+    )
+    if weight.quantized and (weight.type == "UINT8" or any(weight.tensor.zero_points)):
+        weight = _as_symmetric(g, weight)
+    return dequantize(g, weight, dtype)
+
+
+def _as_symmetric(g: Builder, weight: Operand) -> Operand:
+    """The hybrid kernels ignore a zero point, and read uint8 as int8, which old converters stored under that type."""
+    tensor = copy(weight.tensor)
+    tensor.type, tensor.zero_points = "INT8", ()
+    return Operand(tensor, flip_uint8(g, weight.value, entering=False) if weight.type == "UINT8" else weight.value)
+
+
+def hybrid_input(g: Builder, x: Tensor, weight: Operand, axes: Sequence[int], asymmetric: bool) -> Tensor:
+    """A float `x` rounded to 8 bits if its weights are quantized, as LiteRT does, with one scale along `axes`."""
+    if x.dtype != "fp32" or weight.is_float:
+        return x
+    if not asymmetric:
+        step = _step(g, g.reduce("REDUCE_MAX", g.unary("ABS", x), axes), 127)
+        return g.mul(_in_steps(g, x, step), step)
+    low = g.binary("MINIMUM", g.reduce("REDUCE_MIN", x, axes), 0)
+    high = g.binary("MAXIMUM", g.reduce("REDUCE_MAX", x, axes), 0)
+    step = _step(g, g.sub(high, low), 255)
+    top = g.add(_in_steps(g, low, step), 255)
+    return g.mul(g.binary("MINIMUM", _in_steps(g, x, step), top), step)
+
+
+def _step(g: Builder, extent: Tensor, steps: int) -> Tensor:
+    return g.mul(g.binary("MAXIMUM", extent, _LEAST_RANGE), 1 / steps)
+
+
+def _in_steps(g: Builder, x: Tensor, step: Tensor) -> Tensor:
+    return g.unary("FLOOR", g.add(g.mul(x, g.unary("RECIPROCAL", step)), 0.5))

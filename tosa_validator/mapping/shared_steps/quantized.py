@@ -10,7 +10,7 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import Invalid
-from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point, rescale_by, saturate
+from tosa_validator.mapping.shared_steps.rescaling import Factor, ZeroPoints, centre, fixed_point, rescale_by, saturate
 
 _HALF = 1 << 30
 
@@ -69,26 +69,24 @@ def reach_of(x: Result) -> int:
     return max(most - x.zero_point, x.zero_point - least)
 
 
-def scale_to(
-    g: Builder, x: Tensor, factor: tuple[int, int], reach: int, dtype: str, in_zero: int = 0, out_zero: int = 0
-) -> Tensor:
-    """`rescale_by` a multiplier and a shift, for any `x` that is within `reach` of `in_zero`.
+def scale_to(g: Builder, x: Tensor, factor: Factor, reach: int, dtype: str, zero_points: ZeroPoints = (0, 0)) -> Tensor:
+    """Like `rescale_by`, but safe for any `x` that is within `reach` of its zero point.
 
     RESCALE takes only values below `2**(shift - 1)`. A shift that it does not take at all is left for the rules.
     """
-    multiplier, shift = factor
+    (multiplier, shift), (in_zero, out_zero) = factor, zero_points
     if 2 <= shift <= 31 and reach >= 1 << (shift - 1):
         x, in_zero = centre(g, x, in_zero), 0
         if dtype == "i32":
             return saturate(g, g.mul(x, multiplier, shift), dtype, out_zero)
         # What lies beyond saturates a narrow result anyway.
         x = g.clamp(x, -1 << (shift - 1), (1 << (shift - 1)) - 1)
-    return rescale_by(g, x, multiplier, shift, dtype, in_zero, out_zero)
+    return rescale_by(g, x, factor, dtype, (in_zero, out_zero))
 
 
 def to_output(g: Builder, x: Tensor, scale: float, reach: int, output: Result) -> Tensor:
     """`x * scale`, in the output's type and about its zero point."""
-    return scale_to(g, x, fixed_point(scale), reach, output.dtype, 0, output.zero_point)
+    return scale_to(g, x, fixed_point(scale), reach, output.dtype, (0, output.zero_point))
 
 
 def requantize(g: Builder, value: Tensor, source: Result, output: Result) -> Tensor:
@@ -96,7 +94,9 @@ def requantize(g: Builder, value: Tensor, source: Result, output: Result) -> Ten
     scale = source.scale / scale_of(output)
     if scale == 1 and (value.dtype, source.zero_point) == (output.dtype, output.zero_point):
         return value
-    return scale_to(g, value, fixed_point(scale), reach_of(source), output.dtype, source.zero_point, output.zero_point)
+    return scale_to(
+        g, value, fixed_point(scale), reach_of(source), output.dtype, (source.zero_point, output.zero_point)
+    )
 
 
 def align(g: Builder, x: Operand, scale: float, headroom: int) -> Tensor:
@@ -104,11 +104,11 @@ def align(g: Builder, x: Operand, scale: float, headroom: int) -> Tensor:
     multiplier, shift = fixed_point(scale)
     if multiplier == _HALF and shift - 30 <= headroom:
         # Nothing is rounded, so one step does.
-        return rescale_by(g, x.value, multiplier, shift - headroom, "i32", x.zero_point)
+        return rescale_by(g, x.value, (multiplier, shift - headroom), "i32", (x.zero_point, 0))
     if not headroom:
-        return rescale_by(g, x.value, multiplier, shift, "i32", x.zero_point)
+        return rescale_by(g, x.value, (multiplier, shift), "i32", (x.zero_point, 0))
     if x.dtype == "i8":
-        shifted = rescale_by(g, x.value, _HALF, 30 - headroom, "i32", x.zero_point)
+        shifted = rescale_by(g, x.value, (_HALF, 30 - headroom), "i32", (x.zero_point, 0))
     else:
         shifted = g.mul(centre(g, x.value, x.zero_point), 1 << headroom)
         if (data := shifted.data) is not None and g.device.fast and g.rounds_twice:
@@ -116,7 +116,7 @@ def align(g: Builder, x: Operand, scale: float, headroom: int) -> Tensor:
 
             # A compiler would compute this on every run, and hold the result in memory from the start.
             return g.computed("i32", x.shape, lambda: [scaled(each, multiplier, shift) for each in data.values()])
-    return rescale_by(g, shifted, multiplier, shift, "i32")
+    return rescale_by(g, shifted, (multiplier, shift), "i32")
 
 
 def common_scale(*operands: Operand) -> float:

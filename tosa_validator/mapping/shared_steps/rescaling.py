@@ -18,6 +18,11 @@ from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
 
+# A multiplier and a right shift, which stand for the scale `multiplier / 2**shift`.
+Factor = tuple[int, int]
+# The zero point of an input, and that of its result.
+ZeroPoints = tuple[int, int]
+
 ACTIVATION_RANGES = {"NONE": (-inf, inf), "RELU": (0.0, inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0)}
 _ONE = 1 << 31
 # TFLite takes a scale that would need a longer shift than this for zero.
@@ -30,7 +35,7 @@ def round_away(value: float) -> int:
     return int(copysign(floor(abs(value) + 0.5), value))
 
 
-def fixed_point(scale: float) -> tuple[int, int]:
+def fixed_point(scale: float) -> Factor:
     """TFLite's multiplier for a scale, and the right shift such that `scale = multiplier / 2**shift`."""
     if not 0 <= scale < inf:
         raise Invalid(f"its scales give a factor of {scale:g}", "Quantize the model again.")
@@ -43,38 +48,31 @@ def fixed_point(scale: float) -> tuple[int, int]:
     return multiplier, shift if shift > -128 else -128
 
 
-def fixed_point_16(scale: float) -> tuple[int, int]:
+def fixed_point_16(scale: float) -> Factor:
     """The shorter multiplier that TFLite uses on a 64-bit accumulator."""
     multiplier, shift = fixed_point(scale)
     return min((multiplier + (1 << 15)) >> 16, 0x7FFF), max(shift - 16, -128)
 
 
 def rescale(
-    g: Builder, x: Tensor, scale: float, dtype: str, in_zero: int = 0, out_zero: int = 0, *, once: bool = False
+    g: Builder, x: Tensor, scale: float, dtype: str, zero_points: ZeroPoints = (0, 0), *, once: bool = False
 ) -> Tensor:
-    """`(x - in_zero) * scale + out_zero`, saturated. It rounds twice, as most kernels do, or else `once`."""
-    multiplier, shift = fixed_point_16(scale) if x.dtype == "i48" else fixed_point(scale)
-    return rescale_by(g, x, multiplier, shift, dtype, in_zero, out_zero, once=once)
+    """`(x - its zero point) * scale + the result's`, saturated. It rounds twice, as most kernels do, unless `once`."""
+    factor = fixed_point_16(scale) if x.dtype == "i48" else fixed_point(scale)
+    return rescale_by(g, x, factor, dtype, zero_points, once=once)
 
 
 def rescale_by(
-    g: Builder,
-    x: Tensor,
-    multiplier: int,
-    shift: int,
-    dtype: str,
-    in_zero: int = 0,
-    out_zero: int = 0,
-    *,
-    once: bool = False,
+    g: Builder, x: Tensor, factor: Factor, dtype: str, zero_points: ZeroPoints = (0, 0), *, once: bool = False
 ) -> Tensor:
-    """`rescale`, for a scale of `multiplier / 2**shift`."""
+    """Like `rescale`, for a scale that is given as a multiplier and a shift."""
+    multiplier, shift = factor
     # Rounding twice differs only where the first rounding has bits to drop.
     twice = not once and shift > 31 and multiplier & (_ONE - 1) != 0
     width = "i16" if x.dtype == "i48" else "i32"
     # Only a power of two is likely to come again.
     multipliers = g.const(width, (1,), (multiplier,)) if multiplier.bit_count() > 1 else g.scalar(width, multiplier)
-    return _rescale(g, x, multipliers, g.scalar("i8", shift), dtype, in_zero, out_zero, twice)
+    return _rescale(g, x, (multipliers, g.scalar("i8", shift)), dtype, zero_points, twice)
 
 
 class _ChannelFactors:
@@ -107,17 +105,18 @@ def rescale_channels(
     least, most = factors.shift(max(scales)), factors.shift(min(scales))
     multipliers = Tensor(dtype, shape, Bounded(dtype, count, factors.multipliers, _MULTIPLIERS[dtype]))
     shifts = Tensor("i8", shape, Bounded("i8", count, factors.shifts, (least, most)))
-    return _rescale(g, x, multipliers, shifts, output.dtype, 0, output.zero_point, not once and most > 31)
+    return _rescale(g, x, (multipliers, shifts), output.dtype, (0, output.zero_point), not once and most > 31)
 
 
 def _rescale(
-    g: Builder, x: Tensor, multipliers: Tensor, shifts: Tensor, dtype: str, in_zero: int, out_zero: int, twice: bool
+    g: Builder, x: Tensor, factors: tuple[Tensor, Tensor], dtype: str, zero_points: ZeroPoints, twice: bool
 ) -> Tensor:
+    (multipliers, shifts), (in_zero, out_zero) = factors, zero_points
     # RESCALE has zero points for i8 alone.
     if in_zero and x.dtype != "i8":
         x, in_zero = g.sub(g.cast(x, "i32"), in_zero), 0
     if out_zero and dtype != "i8":
-        centred = _rescale(g, x, multipliers, shifts, "i32", in_zero, 0, twice)
+        centred = _rescale(g, x, factors, "i32", (in_zero, 0), twice)
         return saturate(g, g.add(centred, out_zero), dtype)
     scale32 = x.dtype != "i48"
     rows = g.reshape(x, (prod(x.shape[:-1]), x.shape[-1])) if len(x.shape) > g.max_rank else x
@@ -155,19 +154,19 @@ def centre(g: Builder, x: Tensor, zero_point: int) -> Tensor:
 
 def widen(g: Builder, x: Tensor, zero_point: int = 0) -> Tensor:
     """`centre` as a RESCALE, which a compiler can fuse into the operator that follows."""
-    return rescale(g, x, 1.0, "i32", zero_point)
+    return rescale(g, x, 1.0, "i32", (zero_point, 0))
 
 
 def narrow(g: Builder, x: Tensor, dtype: str, zero_point: int = 0) -> Tensor:
     """`saturate` as a RESCALE, for values below 2**29."""
-    return rescale(g, x, 1.0, dtype, 0, zero_point)
+    return rescale(g, x, 1.0, dtype, (0, zero_point))
 
 
 def divide_away(g: Builder, x: Tensor, divisor: int, dtype: str) -> Tensor:
     """A quotient by a power of two, whose halves go away from zero."""
     if divisor > 1 and g.device.fast and g.rounds_twice:
         # The second rounding pushes outward by half a unit, and the multiplier pulls back by less.
-        return rescale_by(g, x, _ONE - 1, 30 + divisor.bit_length(), dtype)
+        return rescale_by(g, x, (_ONE - 1, 30 + divisor.bit_length()), dtype)
     if divisor > 1:
         # RESCALE rounds halves up, so a negative value loses one first.
         x = g.add(x, shift_right(g, x, 31))

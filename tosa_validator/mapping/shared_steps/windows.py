@@ -1,4 +1,4 @@
-"""Sliding windows. TFLite drops what is left over at the far edge, and TOSA forbids it, so that is cropped."""
+"""Sliding windows: how a kernel covers a tensor, and the sums of a window that slides along one axis."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ def slide(size: int, kernel: int, stride: int, dilation: int, padding: str) -> t
 
 
 class Window:
-    """How a kernel covers the axes between a tensor's batch and its channels."""
+    """How a kernel covers the axes between a tensor's batch and its channels.
+
+    TFLite ignores what is left over at the far edge and TOSA forbids it, so `crop` cuts that off.
+    """
 
     __slots__ = ("stride", "dilation", "pad", "read", "output")
 
@@ -54,3 +57,17 @@ class Window:
     def crop(self, g: Builder, x: Tensor) -> Tensor:
         shape = (x.shape[0], *self.read, x.shape[-1])
         return x if shape == x.shape else g.slice(x, (0,) * len(shape), shape)
+
+
+def delayed(g: Builder, x: Tensor, axis: int, steps: int) -> Tensor:
+    """`x` moved along an axis, with zeros coming in."""
+    return g.slice_axis(g.pad_axis(x, axis, steps, 0), axis, 0, x.shape[axis])
+
+
+def trailing_sums(g: Builder, x: Tensor, axis: int, length: int) -> Tensor:
+    """Each element plus the `length - 1` before it, in a number of nodes that grows with the log of `length`."""
+    if length <= 1:
+        return x
+    halves = trailing_sums(g, x, axis, length // 2)
+    sums = g.add(halves, delayed(g, halves, axis, length // 2))
+    return g.add(x, delayed(g, sums, axis, 1)) if length % 2 else sums

@@ -15,7 +15,7 @@ from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.shared_steps import floats
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import inverse_sqrt, shift_left, shift_right_away
 from tosa_validator.mapping.shared_steps.rescaling import activate, centre, round_away, saturate
-from tosa_validator.mapping.shared_steps.running_sums import trailing_sums
+from tosa_validator.mapping.shared_steps.windows import trailing_sums
 
 _LEAST_NORM = 1e-6
 # A quantized unit vector has this many fractional bits.

@@ -24,7 +24,7 @@ def leaky_relu(op: Call, g: Builder) -> Tensor:
     factor = fixed_point(x.scale * abs(alpha) / scale_of(output))
     # The kernel negates after it has rounded. `~(y + ~zero)` is `zero - y`, and saturates as that would.
     zero_point = ~output.zero_point if alpha < 0 else output.zero_point
-    leak = scale_to(g, centred, factor, reach_of(x), output.dtype, 0, zero_point)
+    leak = scale_to(g, centred, factor, reach_of(x), output.dtype, (0, zero_point))
     if alpha < 0:
         leak = g.unary("BITWISE_NOT", leak)
     return _where_negative(g, centred, requantize(g, x.value, x, output), leak)

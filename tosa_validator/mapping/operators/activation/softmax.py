@@ -42,7 +42,7 @@ def softmax(op: Call, g: Builder) -> Tensor:
     fractions = shift_right(g, quotients, g.subtract_from(_SUM_INTEGER_BITS - 1, spare_bits))
     # The kernel spreads the result over the whole of its type, whatever the output's scale says.
     dtype = op.output.dtype
-    return rescale_by(g, fractions, 1 << 30, 61 - BITS[dtype], dtype, 0, integer_range(dtype)[0], once=True)
+    return rescale_by(g, fractions, (1 << 30, 61 - BITS[dtype]), dtype, (0, integer_range(dtype)[0]), once=True)
 
 
 @maps("LOG_SOFTMAX")
@@ -116,7 +116,7 @@ def _softmax_int16(g: Builder, x: Operand, beta: float, last: tuple[int]) -> Ten
     # The table of exponentials spreads -10 to 0 over all of int16.
     factor = fixed_point(x.scale * beta / (10 / 65535))
     below = g.sub(centre(g, x.value, 0), centre(g, g.reduce("REDUCE_MAX", x.value, last), 0))
-    exponentials = interpolate_int16(g, scale_to(g, below, factor, 65535, "i16", 0, 32767), _int16_exponentials)
+    exponentials = interpolate_int16(g, scale_to(g, below, factor, 65535, "i16", (0, 32767)), _int16_exponentials)
     total, spare_bits = normalize(g, g.reduce("REDUCE_SUM", centre(g, exponentials, 0), last))
     fraction = narrow(g, g.sub(shift_right(g, total, 14, rounding=True), 3 << 15), "i16")
     reciprocal = interpolate_int16(g, fraction, _int16_reciprocals)

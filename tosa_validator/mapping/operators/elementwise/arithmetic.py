@@ -86,7 +86,7 @@ def _quantized_product(g: Builder, a: Operand, b: Operand, output: Result) -> Te
     require_one_scale(a, b, output)
     if a.dtype != output.dtype:
         # From int16 to 8 bits, the kernel ignores the scales: it drops 15 bits, and then 8.
-        return rescale_by(g, g.mul(a.value, b.value), 1 << 16, 39, output.dtype, 0, output.zero_point)
+        return rescale_by(g, g.mul(a.value, b.value), (1 << 16, 39), output.dtype, (0, output.zero_point))
     product = g.mul(centre(g, a.value, a.zero_point), centre(g, b.value, b.zero_point))
     return to_output(g, product, a.scale * b.scale / scale_of(output), reach_of(a) * reach_of(b), output)
 

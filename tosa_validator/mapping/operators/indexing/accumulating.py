@@ -20,6 +20,8 @@ _REDUCTIONS = {
 }
 # Run-time indices give each row of the result a masked copy of every row. So many elements are copied at a time.
 _MASKED_ELEMENTS = 1 << 26
+# Grouping so many ids costs as much as one node.
+_IDS_PER_NODE = 4
 
 
 def combine_rows(g: Builder, op: str, rows: Tensor, ids: Tensor, count: int, initial: float) -> Tensor:
@@ -38,7 +40,7 @@ def _by_constant_ids(g: Builder, op: str, rows: Tensor, ids: Sequence[int], coun
     """Reduce together the groups that are of about one size, then give each row of the result its group's total."""
     check_positions(0, max(ids), count)
     # A small model could name one long constant many times.
-    g.spend(len(ids) >> 2)
+    g.spend(len(ids) // _IDS_PER_NODE)
     groups: dict[int, list[int]] = {}
     for row, target in enumerate(ids):
         if target >= 0:

@@ -27,11 +27,11 @@ def conv_2d(op: Call, g: Builder) -> Tensor:
     depth = x.shape[3]
     if not 0 < group_depth <= depth or depth % group_depth or channels % (depth // group_depth):
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {depth} input channels")
-    product = Product(g, x, weight, op.optional(2), channels, op.output)
+    product = Product(g, (x, weight, op.optional(2)), channels, op.output)
     asymmetric = x.is_float and (group_depth != depth or len(set(weight.tensor.scales)) > 1)
     cropped = window.crop(g, hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric))
     if group_depth == depth:
-        result = _finish(op, g, product, _slide(g, "CONV2D", cropped, product.weight, product.bias, product, window))
+        result = _finish(op, g, product, _slide(g, "CONV2D", (cropped, product.weight, product.bias), product, window))
     elif group_depth == 1:
         result = _depthwise(op, g, product, cropped, g.transpose(product.weight, (3, 1, 2, 0)), window)
     else:
@@ -48,7 +48,7 @@ def depthwise_conv_2d(op: Call, g: Builder) -> Tensor:
     if one != 1 or not x.shape[3] or channels % x.shape[3]:
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {x.shape[3]} input channels")
     _check_multiplier(g, op.options["depth_multiplier"], channels // x.shape[3])
-    product = Product(g, x, weight, op.optional(2), channels, op.output)
+    product = Product(g, (x, weight, op.optional(2)), channels, op.output)
     cropped = window.crop(g, hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True))
     result = _depthwise(op, g, product, cropped, product.weight, window)
     return activate(g, result, op.options["fused_activation_function"], op.output)
@@ -73,28 +73,20 @@ def window_of(op: Call, x: Operand, weight: Operand) -> Window:
 
 
 def _slide(
-    g: Builder, name: str, x: Tensor, weight: Tensor, bias: Tensor | None, product: Product, window: Window
+    g: Builder, name: str, operands: tuple[Tensor, Tensor, Tensor | None], product: Product, window: Window
 ) -> Tensor:
+    x, weight, _ = operands
     channels = weight.shape[0] if name == "CONV2D" else weight.shape[2] * weight.shape[3]
     shape = (x.shape[0], *window.output, channels)
     return convolve(
-        g,
-        name,
-        x,
-        weight,
-        bias,
-        product.zero_points,
-        shape,
-        pad=window.pad,
-        stride=window.stride,
-        dilation=window.dilation,
+        g, name, operands, product.zero_points, shape, pad=window.pad, stride=window.stride, dilation=window.dilation
     )
 
 
 def _depthwise(op: Call, g: Builder, product: Product, x: Tensor, weight: Tensor, window: Window) -> Tensor:
     _, height, width, channels = weight.shape
     weight = g.reshape(weight, (height, width, x.shape[3], channels // x.shape[3]))
-    return _finish(op, g, product, _slide(g, "DEPTHWISE_CONV2D", x, weight, product.bias, product, window))
+    return _finish(op, g, product, _slide(g, "DEPTHWISE_CONV2D", (x, weight, product.bias), product, window))
 
 
 def _by_group(op: Call, g: Builder, product: Product, x: Tensor, window: Window) -> Tensor:
@@ -106,7 +98,7 @@ def _by_group(op: Call, g: Builder, product: Product, x: Tensor, window: Window)
         first = group * channels
         weight = g.slice_axis(product.weight, 0, first, channels)
         bias = g.slice_axis(product.bias, 0, first, channels) if product.bias else None
-        sums = _slide(g, "CONV2D", g.slice_axis(x, 3, group * depth, depth), weight, bias, product, window)
+        sums = _slide(g, "CONV2D", (g.slice_axis(x, 3, group * depth, depth), weight, bias), product, window)
         parts.append(_finish(op, g, product, sums, first))
     return g.concat(parts, 3)
 

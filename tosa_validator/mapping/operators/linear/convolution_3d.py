@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.operator_call import Call
@@ -20,11 +22,12 @@ def conv_3d(op: Call, g: Builder) -> Tensor:
     *kernel, weight_depth, channels = weight.shape_of_rank(5, "the filter")
     if weight_depth != depth:
         raise Invalid(f"a filter of the shape {list(weight.shape)} does not fit {depth} input channels")
-    product = Product(g, x, weight, op.optional(2), channels, op.output)
+    product = Product(g, (x, weight, op.optional(2)), channels, op.output)
     window = _window(op, sizes, kernel)
     filters = g.transpose(product.weight, (4, 0, 1, 2, 3))
     shape = (batch, *window.output, channels)
-    return _convolve(op, g, product, window.crop(g, product.x), filters, shape, window.pad, window.stride, window)
+    operands = window.crop(g, product.x), filters
+    return _convolve(op, g, product, operands, shape, pad=window.pad, stride=window.stride, dilation=window.dilation)
 
 
 @maps("CONV_3D_TRANSPOSE")
@@ -41,14 +44,16 @@ def conv_3d_transpose(op: Call, g: Builder) -> Tensor:
     forward = _window(op, list(shape[1:4]), kernel)
     if list(forward.output) != sizes:
         raise Invalid(misfit)
-    product = Product(g, x, weight, op.optional(3), channels, op.output)
+    product = Product(g, (x, weight, op.optional(3)), channels, op.output)
     spread, filters = product.x, g.transpose(product.weight, (3, 0, 1, 2, 4))
     pad: list[int] = []
     for axis in range(3):
         spread, filters = g.spread(spread, axis + 1, forward.stride[axis]), g.reverse(filters, axis + 1)
         reach, before = (kernel[axis] - 1) * forward.dilation[axis], forward.pad[2 * axis]
         pad += reach - before, shape[axis + 1] - spread.shape[axis + 1] + before
-    return _convolve(op, g, product, spread, filters, shape, tuple(pad), (1, 1, 1), forward)
+    return _convolve(
+        op, g, product, (spread, filters), shape, pad=tuple(pad), stride=(1, 1, 1), dilation=forward.dilation
+    )
 
 
 def _window(op: Call, sizes: list[int], kernel: list[int]) -> Window:
@@ -58,26 +63,8 @@ def _window(op: Call, sizes: list[int], kernel: list[int]) -> Window:
 
 
 def _convolve(
-    op: Call,
-    g: Builder,
-    product: Product,
-    x: Tensor,
-    filters: Tensor,
-    shape: tuple[int, ...],
-    pad: tuple[int, ...],
-    stride: tuple[int, ...],
-    window: Window,
+    op: Call, g: Builder, product: Product, operands: tuple[Tensor, Tensor], shape: tuple[int, ...], **window: Any
 ) -> Tensor:
-    sums = convolve(
-        g,
-        "CONV3D",
-        x,
-        filters,
-        product.bias,
-        product.zero_points,
-        shape,
-        pad=pad,
-        stride=stride,
-        dilation=window.dilation,
-    )
+    """A CONV3D of an input and its filters, with `window` as its attributes, and then the fused activation."""
+    sums = convolve(g, "CONV3D", (*operands, product.bias), product.zero_points, shape, **window)
     return activate(g, product.requantize(g, sums), op.options["fused_activation_function"], op.output)

@@ -28,7 +28,7 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     keeps_rank = op.options["keep_num_dims"]
     if not depth or prod(x.shape) % depth or (keeps_rank and x.shape[-1:] != (depth,)):
         raise Invalid(f"weights of the shape {list(weight.shape)} do not fit an input of {list(x.shape)}")
-    product = Product(g, x, weight, op.optional(2), units, op.output, symmetric=weight.tensor.is_per_channel)
+    product = Product(g, (x, weight, op.optional(2)), units, op.output, symmetric=weight.tensor.is_per_channel)
     rows = g.reshape(product.x, (prod(x.shape) // depth, 1, 1, depth))
     asymmetric = op.options["asymmetric_quantize_inputs"] or weight.tensor.blockwise is not None
     rows = hybrid_input(g, rows, weight, (3,), asymmetric)
@@ -77,15 +77,15 @@ def divisor_for_int32(op: Call, g: Builder) -> int:
     operands = op.operand(0), op.operand(1), op.optional(2)
     peak = sum_bound(g, *operands, 0)
     if peak >> 31:
-        from tosa_validator.mapping.hazards.weights import largest_sums
+        from tosa_validator.mapping.hazards.overflow import largest_sums
 
         peak = int(max(largest_sums(g, *operands, 0), default=peak))
     # The margin is for rounding, and for the sums without their bias.
     bits = ((peak + (peak >> 14)) >> 31).bit_length()
     if bits:
-        from tosa_validator.mapping.device_forms.closeness import errors_with
+        from tosa_validator.mapping.error_bounds import errors_if_off
 
-        if errors_with(op, 1) is None:
+        if errors_if_off(op, g, 1) is None:
             detail = "its sums can pass 32 bits and are rounded to fit, so a rare result is a step from LiteRT's"
             g.warn(
                 rules.APPROXIMATE, f"{detail}, which later layers can enlarge", "Check it with `tosa-validate verify`."
@@ -107,7 +107,9 @@ def batch_matmul(op: Call, g: Builder) -> Tensor:
         return g.reshape(*matmul(g, a, b))
     sums, shape = matmul(g, a, b, left.zero_point, right.zero_point)
     if output.dtype != "i32":
-        sums = rescale(g, sums, _scale_of_sums(g, left, right, output, a.shape[-1]), output.dtype, 0, output.zero_point)
+        sums = rescale(
+            g, sums, _scale_of_sums(g, left, right, output, a.shape[-1]), output.dtype, (0, output.zero_point)
+        )
     return g.reshape(sums, shape)
 
 

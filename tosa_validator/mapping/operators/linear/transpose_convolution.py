@@ -33,13 +33,11 @@ def transpose_conv(op: Call, g: Builder) -> Tensor:
         after = max(shape[axis + 1] - reached, 1 - kernel[axis])
         out_pad += -before, after
         computed.append(reached + after)
-    product = Product(g, x, weight, op.optional(3), channels, op.output)
+    product = Product(g, (x, weight, op.optional(3)), channels, op.output)
     sums = convolve(
         g,
         "TRANSPOSE_CONV2D",
-        hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True),
-        product.weight,
-        product.bias,
+        (hybrid_input(g, product.x, weight, (1, 2, 3), asymmetric=True), product.weight, product.bias),
         product.zero_points,
         (batch, *computed, channels),
         out_pad=tuple(out_pad),

@@ -8,7 +8,7 @@ from math import floor, gcd
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.building.emitter import as_float32
+from tosa_validator.mapping.building.emitter import VALUES_PER_NODE, as_float32
 from tosa_validator.mapping.building.layout import replaced
 from tosa_validator.mapping.carriers import MOVABLE_SCALARS
 from tosa_validator.mapping.operands import Operand
@@ -120,7 +120,7 @@ def _rounds_alike(g: Builder, axis: ResizedAxis, sampling: Sampling) -> bool:
     if axis.count > _MAX_COMPARED:
         return False
     # A small model could ask for many long axes.
-    g.spend(axis.count >> 5)
+    g.spend(axis.count // VALUES_PER_NODE)
     return sampling.positions(sampling.unit // 2) == axis.nearest_in_float32()
 
 

@@ -137,7 +137,7 @@ class _MicroCell(_IntegerCell):
         return shift_right_away(self.g, shift_right(self.g, x, 1, rounding=True), amount - 1)
 
     def output(self, product: Tensor) -> Tensor:
-        return rescale(self.g, product, 2**-30 / self.hidden.scale, self.hidden.dtype, 0, self.hidden.zero_point)
+        return rescale(self.g, product, 2**-30 / self.hidden.scale, self.hidden.dtype, (0, self.hidden.zero_point))
 
 
 class _LiteRtCell(_IntegerCell):
@@ -196,7 +196,7 @@ class _LiteRtCell(_IntegerCell):
     def output(self, product: Tensor) -> Tensor:
         g, scale, zero_point = self.g, as_float32(2**-30 / self._shown.scale), self._shown.zero_point
         if not self._project:
-            return rescale(g, product, scale, "i8", 0, zero_point)
+            return rescale(g, product, scale, "i8", (0, zero_point))
         # Before a projection, the kernel subtracts the zero point where it would otherwise add it.
         return self._project(saturate(g, rescale(g, product, scale, "i32"), "i8", -zero_point))
 
@@ -210,7 +210,7 @@ class _LiteRtCell(_IntegerCell):
         bound = int(min(as_float32(cell.projection_clip / scale_of(self.op.output)), 127))
 
         def project(x: Tensor) -> Tensor:
-            projected = rescale(g, g.add(dense(x), offset), scale, "i8", 0, hidden.zero_point)
+            projected = rescale(g, g.add(dense(x), offset), scale, "i8", (0, hidden.zero_point))
             return g.clamp(projected, -bound, bound) if bound else projected
 
         return project

@@ -101,7 +101,7 @@ def svdf(op: Call, g: Builder) -> Tensor:
     terms = _terms(g, window, g.cast(time_weights.value, "i32"), rank, bias)
     sums = _wrapping_sum(g, terms) if held.dtype == "i16" else _sum(g, terms)
     # The integer kernels leave the activation to the range of the output.
-    return rescale(g, sums, ratio(held.scale * time_weights.scale, output.scale), output.dtype, 0, output.zero_point)
+    return rescale(g, sums, ratio(held.scale * time_weights.scale, output.scale), output.dtype, (0, output.zero_point))
 
 
 def _slide(g: Builder, state: State, features: Tensor, memory: int) -> Tensor:

@@ -16,7 +16,7 @@ from tosa_validator.mapping.shared_steps.conversions import as_integer, from_int
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import wrapping_product
 from tosa_validator.mapping.shared_steps.quantized import is_quantized, reach_of, scale_of, to_output
 from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point_16, saturate
-from tosa_validator.mapping.shared_steps.running_sums import delayed, trailing_sums
+from tosa_validator.mapping.shared_steps.windows import delayed, trailing_sums
 
 
 @maps("CUMSUM")

@@ -52,7 +52,7 @@ class Reduction:
         multiplier, shift = fixed_point(self.x.scale / scale_of(output))
         extra = min(self.count.bit_length() - 1, 32, LONGEST_SHIFT - shift)
         factor = (multiplier << extra) // self.count, shift + extra
-        return scale_to(g, sums, factor, self.count * reach_of(self.x), output.dtype, 0, output.zero_point)
+        return scale_to(g, sums, factor, self.count * reach_of(self.x), output.dtype, (0, output.zero_point))
 
     def total_from(self, g: Builder, sums: Tensor, output: Result) -> Tensor:
         scale = self.x.scale / scale_of(output) if self.x.quantized else 1.0

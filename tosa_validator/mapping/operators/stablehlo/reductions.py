@@ -68,7 +68,7 @@ def stablehlo_reduce_window(op: Call, g: Builder) -> list[Tensor]:
     )
     padded = [pad_or_crop(g, x, padding[::2], padding[1::2], steps, v) for x, v in zip(values, initial, strict=True)]
     sizes = per_axis(op, "window_dimensions", rank, least=1)
-    return _windows(g, body_of(op, "body_subgraph_index"), padded, initial, sizes, strides, dilations)
+    return _windows(g, body_of(op, "body_subgraph_index"), padded, initial, (sizes, strides, dilations))
 
 
 @maps("REDUCE_WINDOW", narrow=True)
@@ -86,7 +86,7 @@ def reduce_window(op: Call, g: Builder) -> Tensor:
     if x.type == "INT64":
         numbers = [widened(g, each) for each in numbers]
     [result] = _windows(
-        g, lambda a, b: [combine(g, function, a[0], b[0])], numbers[:1], numbers[1:], sizes, strides, dilations
+        g, lambda a, b: [combine(g, function, a[0], b[0])], numbers[:1], numbers[1:], (sizes, strides, dilations)
     )
     return stored_as(g, result, op.output)
 
@@ -100,15 +100,10 @@ def _inputs_and_initial_values(op: Call, g: Builder) -> tuple[list[Tensor], list
 
 
 def _windows(
-    g: Builder,
-    body: Combine,
-    values: list[Tensor],
-    initial: Sequence[Tensor],
-    sizes: Sequence[int],
-    strides: Sequence[int],
-    dilations: Sequence[int],
+    g: Builder, body: Combine, values: list[Tensor], initial: Sequence[Tensor], window: tuple[Sequence[int], ...]
 ) -> list[Tensor]:
     """Reduce each window, one axis after another."""
+    sizes, strides, dilations = window
     spans = [(size - 1) * dilation + 1 for size, dilation in zip(sizes, dilations, strict=True)]
     starts = [
         range(0, whole - span + 1, step) for whole, span, step in zip(values[0].shape, spans, strides, strict=True)

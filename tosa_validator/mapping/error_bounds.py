@@ -9,35 +9,38 @@ from __future__ import annotations
 from math import ceil
 
 from tosa_validator.formats.tflite.model import Operator, Tensor
+from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.emitter import OPERATORS_PER_NODE
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.sections.float_search import DATA_MOVEMENT
 from tosa_validator.mapping.shared_steps.quantized import reach_of
 
 _STEPS_ALLOWED = {"INT8": 1, "UINT8": 1, "INT16": 8}
-_KEEPING = DATA_MOVEMENT | {"DEQUANTIZE", "MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN"}
+_SAME_ERROR = DATA_MOVEMENT | {"DEQUANTIZE", "MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN"}
 
 
-def errors_with(op: Call, steps: int) -> dict[Tensor, int] | None:
-    """The walk's `errors`, were this result off by so many steps too. None if any would then be too large."""
-    subgraph, errors = op.walk.subgraph, op.walk.errors | {op.output.tensor: steps}
-    if len(op.walk.context.stack) > 1:
+def errors_if_off(op: Call, g: Builder, steps: int) -> dict[Tensor, int] | None:
+    """How many steps each tensor could be off, if this result were off by `steps`. None if any would be too far."""
+    walk = op.walk
+    if len(walk.context.stack) > 1:
         return None
-    later = subgraph.operators[(op.source.location.index or 0) + 1 :]
-    op.walk.g.spend((len(later) + len(errors)) >> 8)
+    errors = walk.errors | {op.output.tensor: steps}
+    later = walk.subgraph.operators[(op.source.location.index or 0) + 1 :]
+    g.spend((len(later) + len(errors)) // OPERATORS_PER_NODE)
     for reader in later:
         if reader.type != "SHAPE" and not errors.keys().isdisjoint(reader.inputs):
-            error = None if reader in op.walk.context.broken else _passed_on(reader, errors)
+            error = None if reader in walk.context.broken else _error_of_results(reader, errors)
             if error is None:
                 return None
             errors.update(dict.fromkeys(reader.outputs, error))
     return errors if all(error <= _STEPS_ALLOWED.get(x.type, error) for x, error in errors.items()) else None
 
 
-def _passed_on(reader: Operator, errors: dict[Tensor, int]) -> int | None:
+def _error_of_results(reader: Operator, errors: dict[Tensor, int]) -> int | None:
     """The most steps by which the reader's results can be off."""
     operands = [tensor for tensor in reader.inputs if tensor]
-    if reader.type in _KEEPING:
+    if reader.type in _SAME_ERROR:
         return max(errors.get(tensor, 0) for tensor in operands)
     tensors = (*operands, *reader.outputs)
     if reader.type not in ("QUANTIZE", "MUL") or not all(x.type in _STEPS_ALLOWED and x.scales for x in tensors):
