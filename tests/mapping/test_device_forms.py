@@ -15,7 +15,7 @@ from tosa_validator.cli.main import run
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.graph.nodes import Graph, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.shared_steps.fixed_functions import as_nodes, lstm_gate, lstm_gate_table
+from tosa_validator.mapping.shared_steps.exponentials import as_nodes, lstm_gate, lstm_gate_table
 
 U55, U85 = "ethos-u55", "ethos-u85"
 CLOSE = "mapping.close-form"

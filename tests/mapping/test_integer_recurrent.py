@@ -5,7 +5,7 @@ from tests.mapping.recurrent_models import BATCH, DEPTH, STEPS, UNITS, integer_l
 from tests.oracles import assert_witnessed, tosa_opt_accepts
 from tosa_validator import validate
 from tosa_validator.formats.tflite.builder import ModelBuilder
-from tosa_validator.mapping.shared_steps.fixed_functions import lstm_gate_table
+from tosa_validator.mapping.shared_steps.exponentials import lstm_gate_table
 
 TARGET = "TOSA-1.0+INT+doubleround+variable+8k"
 SEQUENCE = "UNIDIRECTIONAL_SEQUENCE_LSTM"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.mapping.moved import Input, check, given_at_run_time, noise, refusals, shapes
-from tosa_validator.mapping.operators.indexing import accumulating
+from tosa_validator.core import limits
 
 X = Input("FLOAT32", (3, 2))
 SCATTERED = ["FLOAT32", "INT8", "UINT8", "INT32", "INT64"]
@@ -64,7 +64,7 @@ def test_extremes_pass_over_nan(op):
 
 @pytest.mark.parametrize("op", UNSORTED)
 def test_many_run_time_ids_are_masked_a_few_at_a_time(op, monkeypatch):
-    monkeypatch.setattr(accumulating, "_MASKED_ELEMENTS", 12)
+    monkeypatch.setattr(limits, "MAX_MASKED_ELEMENTS", 12)
     assert check(op, [Input("INT32", (5, 2)), given_at_run_time([2, 0, 2, 1, 2]), 3], "INT32").count("EQUAL") == 3
 
 

@@ -29,6 +29,8 @@ MAX_ATTRIBUTE_NESTING = 50
 MAX_REPEATED_OPERATORS = 100_000
 # The positions that a mapping may list in one constant.
 MAX_INDEX_TABLE = 1 << 24
+# Combining rows at run-time indices takes a masked copy of every row for each result. So many elements go at a time.
+MAX_MASKED_ELEMENTS = 1 << 26
 # The debug information of one operator, in characters. More is passed over.
 MAX_DEBUG_TEXT = 1 << 20
 # How long `verify` waits for one run of a model or of its export.

@@ -70,7 +70,7 @@ def flip_sign_bits(data: bytes | memoryview) -> bytes:
 
 
 def _expanded(tensor: model.Tensor) -> bytes:
-    from tosa_validator.mapping.stored_weights import expand
+    from tosa_validator.mapping.stored_weights import expand  # Imports numpy.
 
     data = expand(tensor)
     return flip_sign_bits(data) if tensor.type == "UINT8" else data

@@ -8,11 +8,14 @@ from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import registry
 from tosa_validator.mapping.carriers import PLAIN_TYPES, SUB_BYTE_BITS, refusal_of_type
+from tosa_validator.mapping.device_forms.choosing import best_form
 from tosa_validator.mapping.hazards import warn_of_hazards
+from tosa_validator.mapping.int64_narrowing import same_width
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.tflite_checks.setup import check_setup
+from tosa_validator.mapping.unmappable import refusal_for
 from tosa_validator.mapping.walk import Walk
 
 
@@ -27,8 +30,6 @@ def results_of(
     """What an operator's mapping gives, with the `given` values for some of its operands, and `added` after them."""
     mapping = registry.find(operator.type)
     if mapping is None:
-        from tosa_validator.mapping.unmappable import refusal_for
-
         raise refusal_for(operator)
     has_int64 = False
     for tensor in (*operator.inputs, *operator.outputs):
@@ -41,14 +42,10 @@ def results_of(
     inputs = [(Operand(x, given[x]) if x in given else walk.operand(x)) if x else None for x in operator.inputs]
     inputs += added
     if has_int64:
-        from tosa_validator.mapping.int64 import same_width
-
         inputs = same_width(walk.g, inputs, mapping.narrow)
     g, call, first_node = walk.g, Call(operator, inputs, walk), len(walk.g.nodes)
     results = mapping.function(call, g)
     if isinstance(results, Tensor) and not g.device.is_plain:
-        from tosa_validator.mapping.device_forms.choosing import best_form
-
         results = best_form(call, g, results, first_node)
     values = [results] if isinstance(results, Tensor) else list(results)
     if len(values) != len(operator.outputs):

@@ -9,26 +9,31 @@ from tosa_validator.core import limits
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph.nodes import Graph, Region, Tensor
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.graph.traversal import regions_within
 from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import CARRIERS, SUB_BYTE_BITS, carried_shape, refusal_of_type
+from tosa_validator.mapping.device_forms.chains import tabulate_chains
+from tosa_validator.mapping.device_forms.padding_fusion import absorb_edges
+from tosa_validator.mapping.device_forms.separating import separate
 from tosa_validator.mapping.dispatch import map_operator
 from tosa_validator.mapping.input_shapes import batch_assumption, given_shapes, unknown_dimensions
+from tosa_validator.mapping.passed_state import pass_state
 from tosa_validator.mapping.refusals import Refusal
-from tosa_validator.mapping.sections import plan_sections
+from tosa_validator.mapping.sections.dilations import plan_dilations
+from tosa_validator.mapping.sections.float_mapping import plan_float_sections
 from tosa_validator.mapping.shared_steps.rescaling import flip_uint8
 from tosa_validator.mapping.tflite_checks.whole_model import check_model
-from tosa_validator.mapping.walk import ModelContext, Walk, finding_of, own_outputs
+from tosa_validator.mapping.walk import ModelContext, Plan, Walk, finding_of, own_outputs
 
 
 class MappedModel:
-    """The graph's findings are TFLite's own faults and what could not be mapped. `operators` are those that were.
+    """A model's graph, whose findings are TFLite's own faults and what could not be mapped.
 
-    `resized` has the true shape of each result whose stored one is a placeholder. Unless `shapes_are_stored`, that
-    may be only because the user gave other shapes for the inputs. `state` has the initial value of each variable
-    that the first entry takes and gives, after the model's own inputs and outputs.
+    `operators` are those that were mapped. `resized` has the true shape of each result whose stored one is a
+    placeholder. Unless `shapes_are_stored`, that may be only because the user gave other shapes for the inputs.
+    `state` has the initial value of each variable that the first entry takes and gives, after the model's own tensors.
     """
 
     def __init__(self, graph: Graph, assumptions: list[str], context: ModelContext, state: list[Tensor]) -> None:
@@ -62,16 +67,10 @@ def map_model(
     entries[0].name = "main"
     variables, state = [], []
     if context.has_state and context.variables.are_passed:
-        from tosa_validator.mapping.passed_state import pass_state
-
         state, *_ = [pass_state(context, entry) for entry in entries]
     elif context.has_state:
         variables = context.variables.declarations()
     if not g.device.is_plain:
-        from tosa_validator.mapping.device_forms.chains import tabulate_chains
-        from tosa_validator.mapping.device_forms.edges import absorb_edges
-        from tosa_validator.mapping.device_forms.separating import separate
-
         for region in regions_within(entries):
             tabulate_chains(g, region, context.read_elsewhere)
             if g.device.fast:
@@ -94,7 +93,7 @@ def selected_entries(model: tflite.Model, key: str | None) -> list[tflite.Subgra
 
 
 class _Entry:
-    """A conversion at the edge of the graph is put down to the operator that reads or writes the tensor."""
+    """Maps one entry point. A conversion of an input or output is attributed to the operator that uses the tensor."""
 
     def __init__(
         self, context: ModelContext, subgraph: tflite.Subgraph, given: Mapping[tflite.Tensor, tuple[int, ...]]
@@ -174,3 +173,23 @@ def _check_crosses(tensor: tflite.Tensor) -> None:
     """Refuse a type that cannot be an input or an output of the graph."""
     if tensor.type not in CARRIERS or tensor.type == "RESOURCE" or tensor.type in SUB_BYTE_BITS:
         raise refusal_of_type(tensor)
+
+
+def plan_sections(walk: Walk) -> Plan:
+    """The operators of a subgraph that are mapped together, each with the function that replaces its mapping."""
+    plan: Plan = {}
+    types = [operator.type for operator in walk.subgraph.operators]
+    if _in_order(types, "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"):
+        plan |= plan_dilations(walk)
+    if _in_order(types, "DEQUANTIZE", "QUANTIZE") and _has_tables(walk.g):
+        plan |= plan_float_sections(walk)
+    return plan
+
+
+def _has_tables(g: Builder) -> bool:
+    trial = Node("TABLE", (Tensor("i8", (1,)), g.full("i8", (256,), 0)), (Tensor("i8", (1,)),))
+    return g.target.offers("TABLE", "i8") and g.device.takes([trial])
+
+
+def _in_order(types: list[str], first: str, later: str) -> bool:
+    return first in types and later in types[types.index(first) :]

@@ -217,8 +217,8 @@ FORMS_MODULE_OF = {
     "SUB": "arithmetic",
     "SUM": "reductions",
     "TANH": "activations",
-    "TRANSPOSE": "moving",
-    "TRANSPOSE_CONV": "transposed",
+    "TRANSPOSE": "transposition",
+    "TRANSPOSE_CONV": "transpose_convolution",
 }  # fmt: skip
 
 # Each function of `hazards`, in order, with its operators and result types.

@@ -59,7 +59,7 @@ class Operand(Result):
         return self.value.data is not None
 
     def values(self, what: str) -> Sequence[Any]:
-        """The carried values, of an operand that must be constant. `what` names it in a refusal: "the axis"."""
+        """The values of an operand that must be constant. `what` names it in a refusal, as in "the axis"."""
         data = self.value.data
         if data is None:
             raise NotConstant(what)
@@ -92,7 +92,7 @@ class Operand(Result):
 
     @property
     def complex_pair(self) -> tuple[int, ...]:
-        """What `value.shape` has after `shape`."""
+        """The trailing `(2,)` that `value.shape` has for complex numbers, and otherwise `()`."""
         return self.value.shape[len(self.shape) :]
 
     def shape_of_rank(self, rank: int, what: str) -> tuple[int, ...]:

@@ -75,7 +75,7 @@ class _Passing:
         return inputs, region.outputs[len(own) :]
 
     def _pass_through(self, node: Node, values: Values) -> None:
-        """A branch gives back what it writes. A loop carries all that it uses."""
+        """Pass variables through a node's regions. A branch returns those it writes, and a loop all that it uses."""
         regions = _regions_of(node)
         uses = self.uses(*regions)
         if not uses:

@@ -16,7 +16,7 @@ from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.packing import BITS
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import UINT8_OFFSET, carried_shape
-from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.int64_narrowing import widened
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.refusals import ChangingShape, Invalid
 
@@ -25,7 +25,7 @@ _WIDER_FLOATS = {"bf16": "fp32", "fp8e4m3": "fp16", "fp8e5m2": "fp16"}
 
 
 class Variable:
-    """Holds values like `initial`, a constant, in the type and shape of `stored`."""
+    """One TOSA variable. It starts at the constant `initial`, and is kept in the type and shape of `stored`."""
 
     def __init__(self, g: Builder, name: str, initial: Tensor, is_passed: bool) -> None:
         self.name = name
@@ -66,7 +66,7 @@ class Variable:
         return g.reshape(g.cast(x, self.initial.dtype), self.initial.shape)
 
     def _unsigned(self, g: Builder, x: Tensor) -> Tensor:
-        """Only the highest byte has a sign."""
+        """Read all the bytes of each value as unsigned, except the highest."""
 
         def by_byte(lower: int, highest: int) -> Tensor:
             return g.const(x.dtype, (1, self.pieces), [lower] * (self.pieces - 1) + [highest])
@@ -94,7 +94,7 @@ class Variable:
 
 
 class Variables:
-    """Each variable is declared where it is first used, and keeps that type and shape.
+    """A model's variables. Each is declared where it is first used, and keeps that type and shape.
 
     A resource variable's key is its number, and a variable tensor is its own.
     While `initial_values` is a dict, a constant that is written to a new variable goes there, and not into the graph.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
-from typing import TYPE_CHECKING
 
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
@@ -20,9 +19,7 @@ from tosa_validator.mapping.carriers import (
 )
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid, NotMapped, Refusal
-
-if TYPE_CHECKING:
-    from tosa_validator.mapping.variables import Variables
+from tosa_validator.mapping.variables import Variables
 
 MapOperator = Callable[["Walk", tflite.Operator], None]
 Plan = dict[tflite.Operator, MapOperator]
@@ -61,10 +58,8 @@ class ModelContext:
 
     @property
     def variables(self) -> Variables:
-        """Few models have any."""
+        """The model's variables, which are looked for only when an operator needs them."""
         if self._variables is None:
-            from tosa_validator.mapping.variables import Variables
-
             self._variables = Variables(self.model, self.g)
         return self._variables
 

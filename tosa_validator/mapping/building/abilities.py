@@ -11,16 +11,13 @@ LONGEST_QUICK_STRIDE = 3
 
 
 class Abilities:
-    """`takes` says whether no limit of the device refuses some nodes. A plain target has none.
+    """What a device takes, and which forms suit it. The defaults are those of a plain target.
 
-    It leaves out the separable limits, since nodes can be kept apart afterwards. `too_close` gives the ids of those
-    that some nodes of a region break.
-
-    A device that is `fast` gets the forms that cost an accelerator least, even if they need more of its target.
+    `takes` says whether the device accepts some nodes. It ignores the limits on neighbouring nodes, since those can be
+    kept apart afterwards: `too_close` gives the ids of such limits that each node of a region breaks.
+    A `fast` device gets the forms that cost an accelerator least, even if they need more of its target.
     With `close`, those may differ from TFLite by a few steps.
     """
-
-    __slots__ = ("takes", "too_close", "fast", "close", "is_plain")
 
     def __init__(
         self,

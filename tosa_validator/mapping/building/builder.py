@@ -1,4 +1,4 @@
-"""What mappings build a graph with: nodes and constants, data movement, and here, arithmetic with broadcasting."""
+"""The builder with which mappings make nodes. This file adds arithmetic and broadcasting to its base classes."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def broadcast_shape(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
 
 
 class Builder(Layout):
-    """Where a method takes `Tensor | float`, a number stands for a constant of the other operand's type."""
+    """Makes TOSA nodes. A number given for a `Tensor | float` stands for a constant of the other operand's type."""
 
     def elementwise(
         self, op: str, operands: Sequence[Tensor], dtype: str, fixed: Sequence[Tensor] = (), **attributes: Any
@@ -119,7 +119,7 @@ class Builder(Layout):
         return self.elementwise("TABLE", (x,), self.result_type("TABLE", x.dtype), (entries,))
 
     def clamp(self, x: Tensor, low: float, high: float) -> Tensor:
-        """Either bound may be infinite, or beyond the type."""
+        """Clamp to a range, either end of which may be infinite or beyond the type."""
         if x.dtype[0] != "i":
             if (low, high) == (-inf, inf):
                 return x
@@ -138,7 +138,7 @@ class Builder(Layout):
         return self.cast(result, x.dtype)
 
     def reduce(self, op: str, x: Tensor, axes: Sequence[int], **modes: str) -> Tensor:
-        """Each of `axes` stays, with size 1."""
+        """Reduce along each of `axes`, which stay in the result with size 1."""
         for axis in axes:
             shape = replaced(x.shape, axis, 1)
             if len(shape) > self.max_rank:

@@ -37,7 +37,7 @@ def as_float32(value: float) -> float:
 
 
 def finite_range(dtype: str) -> tuple[float, float]:
-    """Where a kernel starts its search for a maximum or a minimum."""
+    """The least and greatest finite values, from which a kernel starts its search for a maximum or a minimum."""
     return integer_range(dtype) if dtype[0] == "i" else (-_LARGEST_FLOAT32, _LARGEST_FLOAT32)
 
 
@@ -46,7 +46,7 @@ def _saturated(dtype: str, value: float) -> float:
 
 
 class Emitter:
-    """`nodes` is the region being built and `origin` the TFLite operator being mapped.
+    """Adds nodes to `nodes`, the region being built, on behalf of the TFLite operator at `origin`.
 
     `limits` are those of the strictest level whatever the target, so that a graph fits it if it can.
     """
@@ -108,7 +108,7 @@ class Emitter:
         return self.first_taken((other, usual) if cheaper and self.device.fast else (usual, other)) or usual()
 
     def withdraw(self, nodes: set[Node]) -> None:
-        """Take out recent nodes whose results nothing will read."""
+        """Remove recently added nodes whose results nothing will read."""
         first, left = len(self.nodes), len(nodes)
         while left:
             first -= 1

@@ -24,7 +24,7 @@ def _is_index_vector(dtype: str, shape: tuple[int, ...]) -> bool:
 
 
 def _values_at_hand(x: Tensor) -> Sequence[int] | None:
-    """Shape arithmetic on these needs no folding, and so no numpy."""
+    """The values of a short constant index vector, which shape arithmetic can use without numpy."""
     return x.data.values() if isinstance(x.data, Listed | Packed) and _is_index_vector(x.dtype, x.shape) else None
 
 
@@ -126,7 +126,7 @@ class Layout(Emitter):
         return x
 
     def _thinned_by_pool(self, x: Tensor, steps: list[int]) -> Tensor | None:
-        """Along the two axes before the last, in one pass: a window of one pixel, with those strides."""
+        """Keep every so many rows and columns in one pass, as a MAX_POOL2D of one pixel with those strides."""
         stride = (1, 1, 1, *steps)[-3:-1]
         if x.data is not None or not 1 < max(stride) <= LONGEST_QUICK_STRIDE or x.dtype not in ("i8", "i16"):
             return None
@@ -140,7 +140,7 @@ class Layout(Emitter):
         return self.reshape(pooled, (*x.shape[:-3], *shape[1:])[-len(x.shape) :])
 
     def _thinned(self, x: Tensor, axis: int, step: int) -> Tensor:
-        """Undo `spread`."""
+        """Keep every `step`-th element along an axis."""
         if step == 1:
             return x
         count, inner = x.shape[axis] // step + 1, prod(x.shape[axis + 1 :])
@@ -148,7 +148,7 @@ class Layout(Emitter):
         return self.reshape(self.slice_axis(groups, 1, 0, 1), replaced(x.shape, axis, count))
 
     def pad(self, x: Tensor, padding: Sequence[tuple[int, int]], value: Tensor | float = 0) -> Tensor:
-        """`padding` has a (before, after) for each axis. A `value` that is a tensor has one element."""
+        """Pad each axis by its (before, after) in `padding`. A `value` that is a tensor has one element."""
         amounts = [amount for pair in padding for amount in pair]
         if len(padding) != len(x.shape) or min(amounts, default=0) < 0:
             raise Invalid(f"the shape {list(x.shape)} cannot be padded by {amounts}")

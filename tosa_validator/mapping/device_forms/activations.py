@@ -56,7 +56,7 @@ def sigmoid_by_table(op: Call, g: Builder) -> Tensor | None:
 
 @cheaper_form("LEAKY_RELU")
 def leaky_relu_by_maximum(op: Call, g: Builder) -> Tensor | None:
-    """With a slope from 0 to 1, the right side of the bend is the greater. 8 bits become a table anyway."""
+    """For int16 and a slope from 0 to 1, the MAXIMUM of the input and its product with the slope."""
     x, alpha = op.operand(0), op.options["alpha"]
     if x.dtype != "i16" or alpha < 0 or not _leak_is_smaller(op, g, alpha, 1):
         return None
@@ -65,7 +65,7 @@ def leaky_relu_by_maximum(op: Call, g: Builder) -> Tensor | None:
 
 @close_form("LEAKY_RELU", steps=1)
 def leaky_relu_by_table(op: Call, g: Builder) -> Tensor | None:
-    """One int16 TABLE, whose middle entry is the bend. It cannot follow a result that saturates."""
+    """One int16 TABLE whose middle entry is at zero. It does not apply if the result can saturate."""
     x, alpha, output = op.operand(0), op.options["alpha"], op.output
     gain = x.scale / output.scale
     if x.dtype != "i16" or x.zero_point or output.zero_point or gain * max(abs(alpha), 1) > 1:
@@ -135,7 +135,7 @@ def _sloped(op: Call, g: Builder, x: Operand) -> Tensor:
 
 
 def _by_halves(op: Call, g: Builder, leak: Tensor, joining: str) -> Tensor:
-    """Each side of the bend is zero where the other is not, so their sum is exact."""
+    """Join the positive part and the sloped negative part. Each is zero where the other is not, so this is exact."""
     x, output = op.operand(0), op.output
     rest = requantize(g, g.clamp(x.value, x.zero_point, 32767), x, output)
     total = g.binary(joining, widen(g, rest, output.zero_point), widen(g, leak, output.zero_point))

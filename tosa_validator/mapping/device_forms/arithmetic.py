@@ -32,7 +32,7 @@ def product(op: Call, g: Builder) -> Tensor | None:
 
 
 def centred_product(g: Builder, a: Operand, b: Operand) -> Tensor:
-    """Of two operands less their zero points. A constant is not folded, since both must be narrow to fuse."""
+    """The product of two operands less their zero points. A constant stays narrow, so that a compiler fuses both."""
     if not (a.zero_point or b.zero_point):
         return g.mul(a.value, b.value)
     return g.mul(widen(g, a.value, a.zero_point), widen(g, b.value, b.zero_point))
@@ -56,7 +56,7 @@ def absolute(op: Call, g: Builder) -> Tensor | None:
 
 @cheaper_form("ADD", "SUB")
 def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
-    """TFLite rounds an operand twice on its way to the common scale. Once does, if no pair of inputs shows it."""
+    """ADD or SUB with one RESCALE for each operand, if that gives TFLite's result for every pair of inputs."""
     factors = _factors(op)
     if factors is None:
         return None
@@ -75,7 +75,7 @@ def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
 
 @close_form("ADD", "SUB", steps=1)
 def int16_sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
-    """With so many inputs, a few pairs are sure to show it."""
+    """An int16 ADD or SUB with one RESCALE for each operand. TFLite rounds twice, so a few results differ by a step."""
     factors = _factors(op)
     if factors is None or op.output.dtype != "i16" or not g.rounds_twice or factors[0] == factors[1]:
         return None
@@ -84,7 +84,7 @@ def int16_sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
 
 
 def _factors(op: Call) -> list[Factor] | None:
-    """Those of the two operands, and of their sum."""
+    """The multiplier and shift of each of the two operands and of their sum, or None if the kernel has none."""
     (a, b), output = op.operands(2), op.output
     if not is_quantized(a) or a.dtype != output.dtype or power_of_two_shifts(op):
         return None

@@ -87,7 +87,7 @@ def _links(region: Region) -> dict[Tensor, _Link]:
 
 
 def _can_be_computed(node: Node) -> bool:
-    """What might break one of TOSA's rules is left for them to judge."""
+    """Whether a node can go into a table. One that might break a rule of TOSA stays, so that the rule sees it."""
     if node.op == "RESHAPE":
         return node.inputs[0].data is None
     if any(x.dtype not in _TYPES for x in (*node.inputs, *node.outputs)):
@@ -104,13 +104,13 @@ def _can_be_computed(node: Node) -> bool:
 
 
 def _is_uniform(data: Constant) -> bool:
-    """A folded constant would have to be computed to tell."""
+    """Whether all of a constant's values are equal. A folded one counts as not, since it would have to be computed."""
     if data.count == 1:
         return True
     return 0 < data.count <= _MOST_COMPARED and not isinstance(data, Folded) and len(set(data.bounds())) == 1
 
 
 def _entries(links: dict[Tensor, _Link], result: Tensor) -> list[int]:
-    from tosa_validator.mapping.device_forms.chain_values import for_every_input
+    from tosa_validator.mapping.device_forms.chain_values import for_every_input  # Imports numpy.
 
     return for_every_input(result, lambda tensor: links[tensor].node if tensor in links else None)

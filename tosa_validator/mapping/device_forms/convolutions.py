@@ -54,7 +54,7 @@ def window_sums(
 
 @fallback_form("AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "MAX_POOL_2D")
 def with_shorter_strides(op: Call, g: Builder) -> Tensor | None:
-    """The input is padded beforehand. If that is not enough, more windows are computed and some are dropped."""
+    """Pads the input beforehand. If that is not enough, takes a shorter stride and drops the surplus results."""
     x, (window, _) = op.operand(0), _window(op)
     if op.type == "AVERAGE_POOL_2D" and any(window.pad):
         return None
@@ -70,7 +70,7 @@ def with_shorter_strides(op: Call, g: Builder) -> Tensor | None:
 
 @fallback_form("AVERAGE_POOL_2D")
 def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
-    """Each sum is multiplied by a little more than the reciprocal of its count, so that halves go away from zero."""
+    """Sums each window, and multiplies by a little more than the reciprocal of its count to round halves outward."""
     x, (window, kernel) = op.operand(0), _window(op)
     counts = [
         [min(start + kernel[at], window.read[at]) - max(start, 0) for start in _starts(window, at)] for at in range(2)
@@ -95,7 +95,7 @@ def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
 
 
 def _window(op: Call) -> tuple[Window, Pair]:
-    """With the kernel's size."""
+    """The window of a convolution or a pool, and the size of its kernel."""
     options = op.options
     if "POOL" in op.type:
         kernel, dilation = (options["filter_height"], options["filter_width"]), (1, 1)
@@ -115,7 +115,7 @@ def _starts(window: Window, at: int) -> Iterator[int]:
 
 
 def _divisors(stride: Pair) -> list[Pair]:
-    """The stride, and then shorter ones that reach all that it does."""
+    """The stride itself, and then the shorter strides that divide it, longest first."""
     shorter = (
         tuple(max(part for part in range(1, longest + 1) if whole % part == 0) for whole in stride)
         for longest in range(_LONGEST_PART, 0, -1)
@@ -124,14 +124,14 @@ def _divisors(stride: Pair) -> list[Pair]:
 
 
 def _thinned(g: Builder, x: Tensor, window: Window, stride: Pair) -> Tensor:
-    """Of results at a shorter stride, those of the window's own."""
+    """Pick the results at the window's own stride from those that were computed at a shorter one."""
     steps = (1, window.stride[0] // stride[0], window.stride[1] // stride[1], 1)
     return g.take(x, [range(0, size, step) for size, step in zip(x.shape, steps, strict=True)])
 
 
 @cheaper_form("CONV_2D", "DEPTHWISE_CONV_2D")
 def with_short_dilations(op: Call, g: Builder) -> Tensor | None:
-    """Zeros between the weights leave a dilation of 1 or 2."""
+    """A convolution with a dilation of 1 or 2, and zeros between its weights for the rest."""
     return _with_dilations(op, g, [2 - op.options[name] % 2 for name in _DILATIONS])
 
 
@@ -213,5 +213,5 @@ def with_repeated_channels(op: Call, g: Builder) -> Tensor | None:
 
 
 def _zero(weight: Operand) -> int:
-    """The kernels take signed weights for symmetric, whatever the file says."""
+    """The stored value of a zero weight. The kernels ignore the zero point of signed weights."""
     return weight.zero_point if weight.type == "UINT8" else 0

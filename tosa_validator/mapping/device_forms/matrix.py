@@ -16,7 +16,7 @@ from tosa_validator.mapping.shared_steps.rescaling import rescale
 
 @fallback_form("FULLY_CONNECTED")
 def by_matmul(op: Call, g: Builder) -> Tensor | None:
-    """For a device whose convolutions take only constant weights."""
+    """A MATMUL, for a device whose convolutions take only constant weights."""
     x, weight = op.operands(2)
     if x.dtype != "i8":
         return None

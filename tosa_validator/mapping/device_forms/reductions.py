@@ -1,4 +1,4 @@
-"""Sums and searches that leave the data where it lies."""
+"""Other forms of MEAN, SUM, ARG_MAX and ARG_MIN."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from tosa_validator.mapping.shared_steps.rescaling import narrow, widen
 
 @cheaper_form("MEAN", "SUM")
 def by_convolution(op: Call, g: Builder) -> Tensor | None:
-    """MEAN or SUM. REDUCE_SUM takes 32-bit values, and across anything but channels, a transposition too."""
+    """MEAN or SUM as a convolution with ones, since REDUCE_SUM needs 32-bit values and often a transposition."""
     reduction = Reduction(op)
     x = reduction.x
     axes = [axis for axis in reduction.axes if x.shape[axis] > 1]

@@ -23,7 +23,7 @@ _LARGEST_FACTOR = 16
 
 @fallback_form("RESIZE_NEAREST_NEIGHBOR")
 def nearest_by_repeating(op: Call, g: Builder) -> Tensor:
-    """Or, for a factor that is not whole, by picking each row and column."""
+    """Repeats each pixel, or for a factor that is not whole, picks each row and column."""
     x, (height, width) = op.operand(0).value, resized_axes(op)
     down, across = _repeats(g, height), _repeats(g, width)
     result = _repeated(g, x, down, across) if down and across else picked_pixels(g, x, height, width)
@@ -41,7 +41,7 @@ def _repeats(g: Builder, axis: ResizedAxis) -> int | None:
 
 
 def _repeated(g: Builder, x: Tensor, down: int, across: int) -> Tensor:
-    """Each pixel, so many times."""
+    """Repeat each pixel `down` times vertically and `across` times horizontally."""
     batch, height, width, channels = x.shape
     rows, columns = (Sampling(size, size * n, 2 * n, 2, 1 - n) for size, n in ((height, down), (width, across)))
     if g.target.offers("RESIZE", x.dtype):
@@ -98,7 +98,7 @@ def bilinear_by_convolution(op: Call, g: Builder) -> Tensor | None:
 
 @cheaper_form("RESIZE_BILINEAR")
 def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
-    """A compiler fuses into RESIZE only a RESCALE that shifts. Rounding twice takes halves of even sums outward."""
+    """One RESIZE, and a RESCALE that only shifts, which a compiler fuses. Even sums make its halves round outward."""
     x, (height, width) = op.operand(0), resized_axes(op)
     if x.type != "INT8" or not g.rounds_twice:
         return None
@@ -112,7 +112,7 @@ def bilinear_with_a_shift(op: Call, g: Builder) -> Tensor | None:
 
 @close_form("RESIZE_BILINEAR", steps=1)
 def bilinear_rounded_up(op: Call, g: Builder) -> Tensor | None:
-    """TFLite rounds halves away from zero, which takes passes of its own over sums of 32 bits or more."""
+    """One RESIZE that rounds halves up. Rounding them away from zero, as TFLite does, would take further passes."""
     x, (height, width) = op.operand(0), resized_axes(op)
     rows, columns = height.linear_in_fixed_point(), width.linear_in_fixed_point()
     if x.type not in ("INT8", "INT16") or rows.unit * columns.unit == 1 or not g.target.offers("RESIZE", x.dtype):
@@ -127,6 +127,6 @@ def _factor(axis: ResizedAxis) -> int | None:
 
 
 def _with_edges(g: Builder, x: Tensor, axis: int, both: bool) -> Tensor:
-    """With the last row or column repeated, and perhaps the first."""
+    """Repeat the last row or column once, and with `both` the first too."""
     first = [g.slice_axis(x, axis, 0, 1)] if both else []
     return g.concat([*first, x, g.slice_axis(x, axis, x.shape[axis] - 1, 1)], axis)

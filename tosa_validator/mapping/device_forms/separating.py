@@ -134,7 +134,7 @@ def _copy_result(g: Builder, node: Node) -> _Change | None:
 
 
 def _copy(g: Builder, x: Tensor, beside: Node) -> list[Node]:
-    """The nodes of a copy, or none if the device cannot make one."""
+    """The nodes that copy a tensor, or none if the device cannot make a copy."""
     if x.data is not None or not g.target.offers("TILE", x.dtype):
         return []
     g.nodes, g.origin = [], beside.origin

@@ -15,7 +15,7 @@ _SHIFTED_BITS = 32
 
 @hazard("REDUCE_PROD", "SUM", results=QUANTIZED)
 def one_scale(op: Call, g: Builder) -> None:
-    """Only a product has a kernel for small integers that are not quantized."""
+    """LiteRT assumes one scale on each side. Only REDUCE_PROD also has a kernel for unquantized small integers."""
     counts = {len(x.tensor.scales) for x in (op.operand(0), op.output)}
     if counts != {1} and (op.type == "SUM" or counts != {0}):
         detail = (

@@ -57,7 +57,7 @@ def division(op: Call, g: Builder) -> None:
 
 
 def _values(x: Operand) -> list[int]:
-    """Less the zero point: those of a small constant, or else the largest and the smallest of each sign."""
+    """Values of `x` less its zero point: all of a small constant's, or else the extremes of each sign."""
     data = x.value.data
     if data is not None and data.count <= limits.MAX_VALUES_READ:
         return [value - x.zero_point for value in data.values()]

@@ -19,7 +19,7 @@ _RUNNING_SUM_BITS = 19
 
 
 def warn_of_disagreement(op: Call, g: Builder, detail: str, hint: str | None = None) -> None:
-    """A model that TFLite Micro could not run anyway is left in peace."""
+    """Warn that the two runtimes disagree, unless TFLite Micro could not run the model anyway."""
     if suits_micro(op):
         g.warn(rules.RUNTIMES_DISAGREE, detail, hint)
 
@@ -62,7 +62,7 @@ def wide_greater(op: Call, g: Builder) -> None:
 
 @hazard("RELU6", results=["INT8", "INT16"])
 def relu6(op: Call, g: Builder) -> None:
-    """TFLite Micro only clamps the stored integers. Both results are straight lines, so their ends tell."""
+    """TFLite Micro only clamps the stored integers. Both runtimes' results are lines, so their ends bound the gap."""
     x, output = op.operand(0), op.output
     if not (x.scale > 0 and output.scale > 0):
         return

@@ -126,7 +126,7 @@ def pool(op: Call, g: Builder) -> None:
 
 
 def _check_scaling(g: Builder, peak: float, scale: float) -> None:
-    """A kernel shifts left by the scale's exponent before it multiplies."""
+    """Warn if `peak` overflows in the left shift by the scale's exponent, which a kernel does before it multiplies."""
     if scale >= 1 and peak * _power_above(scale) >= _WRAP:
         g.warn(rules.OVERFLOW, _SCALED)
 

@@ -18,7 +18,7 @@ _PLAIN = {"padding": "VALID", "stride_h": 1, "stride_w": 1, "dilation_h_factor":
 
 
 def plan_dilations(walk: Walk) -> Plan:
-    """The operators are mapped one by one, which checks them. The last then puts one convolution in their place."""
+    """Find each such chain. Its operators are mapped, which checks them, and then replaced by one convolution."""
     readers: dict[tflite.Tensor | None, list[tflite.Operator]] = {}
     for op in walk.subgraph.operators:
         for tensor in op.inputs if op.type != "SHAPE" else ():
@@ -110,7 +110,7 @@ class _Dilation:
 
 
 def _framed(g: Builder, x: Tensor, margins: list[tuple[int, int]], filler: int) -> Tensor:
-    """Padded, or where a margin is negative, cropped."""
+    """Pad `x` by the margins, or crop it where one is negative."""
     padded = g.pad(x, [(max(before, 0), max(after, 0)) for before, after in margins], filler)
     sizes = [size + sum(margin) for size, margin in zip(x.shape, margins, strict=True)]
     return g.slice(padded, [max(-before, 0) for before, _ in margins], sizes)

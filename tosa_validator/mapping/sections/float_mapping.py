@@ -35,7 +35,7 @@ def _has_gather(g: Builder) -> bool:
 
 
 class _Mapper:
-    """An operator whose float result is also read outside its section is mapped both ways."""
+    """Maps a subgraph's float sections. An operator whose result is also read outside one is mapped both ways."""
 
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
@@ -67,7 +67,7 @@ class _Mapper:
             self.covered.add(op)
 
     def _pass_back(self, op: tflite.Operator, role: str) -> list[tflite.Tensor | None]:
-        """Ask the operands for what is wanted of the results. Gives the operands that must be as they are."""
+        """Pass the routes of an operator's results on to its operands. Returns the operands that must stay floats."""
         routes = self._routes_of(op)
         self.g.spend(len(routes) * len(op.inputs))
         operands = [tensor for tensor in op.inputs if tensor] if role == "compute" else data_operands(op)
@@ -89,7 +89,7 @@ class _Mapper:
         self._routes.setdefault(tensor, {})[route] = None
 
     def needs_no_more(self) -> bool:
-        """A model that only imitates quantization needs PRO-FP alone, and a table would add PRO-INT to that."""
+        """Whether tables add no profile to the model's needs, as they would to one that only imitates quantization."""
         if not self.g.target.offers("MUL", "fp32"):
             return True
         others = [op for op in self.walk.subgraph.operators if op not in self.covered or op in self._also_in_float]
@@ -155,7 +155,7 @@ class _Mapper:
         return look_up(g, index, output.dtype, size * count, lambda: self._evaluated(route, None))
 
     def _warn_of_gather(self, tensor: tflite.Tensor, entries: int, elements: int) -> None:
-        """At the first operator whose constants differ by channel, or else at the one that gives `tensor`."""
+        """Warn of a slow GATHER, at the first operator with per-channel constants or else at the tensor's producer."""
         carried, op = self.sections.carried, self.sections.producers[tensor]
         while earlier := [each for each in op.inputs if each and each in carried and carried[each].tables]:
             self.g.spend(1)
@@ -181,6 +181,6 @@ class _Mapper:
         return (before.dtype, before.scale, before.zero_point) == (after.dtype, after.scale, after.zero_point)
 
     def _evaluated(self, route: Route, constant: Tensor | None) -> list[Any]:
-        from tosa_validator.mapping.sections.float_values import at_end_of
+        from tosa_validator.mapping.sections.float_values import at_end_of  # Imports numpy.
 
         return at_end_of(route, constant, self.sections, self.walk)

@@ -7,6 +7,7 @@ the function is applied to them as a table.
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from math import prod
 
 from tosa_validator.formats.tflite.model import Operator, Subgraph, Tensor
@@ -32,27 +33,27 @@ _STORED_TYPES = ("INT8", "UINT8", "INT16")
 _MAX_TABLES = 1 << 12
 
 
+@dataclass(eq=False)
 class Carried:
-    """What is known of a tensor that integers stand for.
+    """What is known of a float tensor that integers stand for.
 
     Tensors of one `place` have the same integer behind each element. A `joined` one has elements from several
     sources. `wide` has the quantization of each source of 16 bits, too many for a table of any arithmetic. `tables` is
     the shape of the constants that it depends on.
     """
 
-    __slots__ = ("place", "joined", "wide", "tables")
-
-    def __init__(self, place: object, joined: bool, wide: frozenset[object], tables: tuple[int, ...] = ()) -> None:
-        self.place = place
-        self.joined = joined
-        self.wide = wide
-        self.tables = tables
+    place: object
+    joined: bool
+    wide: frozenset[object]
+    tables: tuple[int, ...] = ()
 
 
 class FloatSections:
-    """`roles` says what each operator that works on carried tensors does: `enter`, `compute`, `move` or `join` them,
-    `leave` through a QUANTIZE, or `measure` their shape. Without `gathers`, what needs more than a table of 256 entries
-    stays in floating point."""
+    """The float sections of a subgraph. Without `gathers`, what needs over 256 table entries stays in floating point.
+
+    `roles` says what each operator does with carried tensors: `enter`, `compute`, `move` or `join` them, `leave`
+    through a QUANTIZE, or `measure` their shape.
+    """
 
     def __init__(self, subgraph: Subgraph, broken: Container[Operator], gathers: bool = True) -> None:
         self._gathers = gathers

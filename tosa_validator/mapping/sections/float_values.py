@@ -76,7 +76,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 def at_end_of(
     route: Sequence[tflite.Tensor], constant: Tensor | None, sections: FloatSections, walk: Walk
 ) -> list[int]:
-    """What a constant that enters a join is quantized to, or with none, each integer that can be dequantized.
+    """The integers that a route gives for a constant that enters a join, or without one, for every stored integer.
 
     Those integers run along a last axis, after the axes of any constants that the section computes with.
     """
@@ -88,7 +88,7 @@ def at_end_of(
 
 
 def _values_of(wanted: tflite.Tensor, joined: Array | None, sections: FloatSections, walk: Walk) -> Any:
-    """Go back as far as a DEQUANTIZE, or a join whose result holds the values `joined`."""
+    """Compute a tensor's values, starting from a DEQUANTIZE or from a join whose result holds `joined`."""
     values: dict[tflite.Tensor, Any] = {}
     pending = [wanted]
     while pending:
@@ -127,7 +127,7 @@ def _every_real(x: Result) -> Any:
 
 
 def _quantized(values: Array, output: Result) -> list[int]:
-    """C leaves open what a NaN or a vast quotient becomes. Here a NaN is least, and the rest saturate."""
+    """Quantize as LiteRT does. Where C leaves the result open, a NaN gives the least value and the rest saturate."""
     steps = (values / np.float32(output.scale)).astype(np.float64)
     rounded = np.nan_to_num(np.copysign(np.floor(np.abs(steps) + 0.5), steps), nan=-np.inf)
     entries: list[int] = np.clip(rounded + output.zero_point, *integer_range(output.dtype)).astype(int).ravel().tolist()

@@ -44,7 +44,7 @@ CURVES: dict[str, Curve] = {
 
 
 def table(name: str, x: Result, output: Result) -> list[int]:
-    """An entry for each 8-bit value. For 16 bits, the ends of the segments, but for SQRT again each value."""
+    """A curve's table. It has an entry for each value, but for int16 curves other than SQRT only the segments' ends."""
     if x.dtype == "i8" and name in scalar_kernels.INT8_KERNELS:
         kernel = scalar_kernels.INT8_KERNELS[name]
         centred = [kernel(value - x.zero_point, x.scale, output.scale) for value in range(-128, 128)]
@@ -72,14 +72,14 @@ def softmax_reciprocals() -> list[int]:
 
 
 def _made_total(name: str, lowest: Any, highest: Any) -> Curve:
-    """Where a curve has a pole at zero, it stays at that end of the output's range for all that is below."""
+    """The named curve, defined for all inputs: at and below a pole at zero it gives `lowest` or `highest`."""
     if name not in ("LOG", "RSQRT"):
         return CURVES[name]
     return lambda x: np.where(x > 0, CURVES[name](x), lowest if name == "LOG" else highest)
 
 
 def _segment_ends(curve: Curve, in_scale: Any, in_zero: int, out_scale: Any) -> Any:
-    """Each segment's start is moved so as to halve the error at its middle. The scales' type sets the precision."""
+    """The ends of an int16 table's segments, each moved to halve the error at its middle, in the scales' precision."""
     least, most = integer_range("i16")
     first, last = in_scale * (least - in_zero), in_scale * (most - in_zero)
     width = (last - first) / INT16_SEGMENTS

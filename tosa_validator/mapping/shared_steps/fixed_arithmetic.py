@@ -10,7 +10,7 @@ from tosa_validator.mapping.building.builder import Builder
 
 
 def shift_right(g: Builder, x: Tensor, amount: Tensor | int, *, rounding: bool = False) -> Tensor:
-    """With `rounding`, halves go up."""
+    """An arithmetic right shift, which rounds down, or with `rounding` to nearest with halves up."""
     if rounding or x.dtype != "i32":
         return g.binary("ARITHMETIC_RIGHT_SHIFT", x, amount, round=rounding)
     return g.either(
@@ -19,7 +19,7 @@ def shift_right(g: Builder, x: Tensor, amount: Tensor | int, *, rounding: bool =
 
 
 def _floor_by_rounding(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
-    """Half a step is taken off before a shift that rounds. A negative value gains it instead, and cannot overflow."""
+    """A shift that rounds down, made from one that rounds to nearest by first moving half a step toward zero."""
     sign = g.clamp(x, -1, 0)
     if isinstance(amount, int):
         if amount in (0, 31):
@@ -33,7 +33,7 @@ def _floor_by_rounding(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
 
 
 def shift_right_away(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
-    """Halves go away from zero."""
+    """A right shift that rounds to nearest, with halves away from zero."""
     magnitude = shift_right(g, g.unary("ABS", x), amount, rounding=True)
     return g.either(
         lambda: g.select(g.binary("GREATER_EQUAL", x, 0), magnitude, g.unary("NEGATE", magnitude)),
@@ -46,7 +46,7 @@ def shift_left(g: Builder, x: Tensor, amount: Tensor | int) -> Tensor:
 
 
 def wrapping_product(g: Builder, rows: Tensor) -> Tensor:
-    """Along axis 1, by halves, since REDUCE_PRODUCT is for floats alone."""
+    """The integer product along axis 1, as a tree of MULs, since REDUCE_PRODUCT takes only floats."""
     while rows.shape[1] > 1:
         half, odd = divmod(rows.shape[1], 2)
         rows = g.pad_axis(rows, 1, 0, odd, 1)

@@ -59,7 +59,7 @@ def _is_odd(g: Builder, whole: Tensor) -> Tensor:
 
 
 def multiplied_power(g: Builder, x: Tensor, exponent: int) -> Tensor:
-    """By repeated squaring, for integers too. The exponent is not negative."""
+    """`x` to a power that is not negative, by repeated squaring. It takes integers too."""
     if exponent < 2:
         return x if exponent else g.full(x.dtype, x.shape, 1)
     root = multiplied_power(g, x, exponent // 2)
@@ -84,7 +84,7 @@ def power(g: Builder, base: Tensor, exponent: Tensor) -> Tensor:
 
 
 def _power_of_magnitude(g: Builder, base: Tensor, exponent: Tensor) -> Tensor:
-    """POW may be given only finite operands and a positive base. `exp(y * log(x))` has the right limits elsewhere."""
+    """`pow` for a base that is not negative. Where POW is undefined, `exp(y * log(x))` gives the right limit."""
     finite = g.binary("GREATER", g.like(base, inf), g.binary("MAXIMUM", base, g.unary("ABS", exponent)))
     ordinary = g.binary("LOGICAL_AND", finite, g.binary("GREATER", base, 0))
     usual = g.binary("POW", g.select(ordinary, base, 1), g.select(ordinary, exponent, 1))

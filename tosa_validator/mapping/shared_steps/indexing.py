@@ -16,7 +16,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import VALUES_PER_NODE
 from tosa_validator.mapping.building.layout import replaced
-from tosa_validator.mapping.int64 import narrowed
+from tosa_validator.mapping.int64_narrowing import narrowed
 from tosa_validator.mapping.refusals import Invalid, NotMapped
 from tosa_validator.mapping.shared_steps.rescaling import saturate
 
@@ -211,7 +211,7 @@ def _window(g: Builder, starts: Tensor, axis: int, size: int, whole: int) -> ran
 
 
 def run_from(g: Builder, start: Tensor, steps: range) -> Tensor:
-    """`start` plus each of `steps`."""
+    """The vector of positions `start + step`, for each of `steps`."""
     offsets = counting(steps, start.dtype)
     return g.add(start, offsets) if len(steps) > 1 else g.slice_axis(start, 0, 0, len(steps))
 

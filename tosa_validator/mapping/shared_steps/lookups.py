@@ -47,7 +47,7 @@ def _look_up_bytes(g: Builder, index: Tensor, dtype: str, count: int, entries: E
 
 
 def look_up_in(g: Builder, table: Tensor, index: Tensor) -> Tensor:
-    """The same, in a table of the shape [1, count, 1], which several look-ups may share."""
+    """A GATHER from a table of the shape [1, count, 1], which several look-ups may share."""
     size = prod(index.shape)
     return g.reshape(g.op("GATHER", (table, g.reshape(index, (1, size))), table.dtype, (1, size, 1)), index.shape)
 
@@ -77,7 +77,7 @@ def interpolate_int16(g: Builder, x: Tensor, entries: Entries) -> Tensor:
 
 
 def interpolate_by_table(g: Builder, x: Tensor, entries: list[int]) -> Tensor | None:
-    """The same as one TABLE, which takes only segments whose rise fits 16 bits."""
+    """`interpolate_int16` as one TABLE, or None if the target lacks it or a segment rises by more than 16 bits hold."""
     if not g.target.offers("TABLE", "i16") or any(abs(after - before) >> 15 for before, after in pairwise(entries)):
         return None
     heights = g.table(x, g.const("i16", (len(entries),), entries))
@@ -90,11 +90,11 @@ def int16_position(g: Builder, x: Tensor) -> Tensor:
 
 
 def apply_curve(g: Builder, curve: str, x: Operand, output: Result) -> Tensor:
-    """One of `curves.CURVES`, from the table that TFLite makes of it."""
+    """Apply one of `curves.CURVES` to a quantized operand, through the table that TFLite makes of it."""
     scale_of(output)
 
     def entries() -> list[int]:
-        from tosa_validator.mapping.shared_steps import curves
+        from tosa_validator.mapping.shared_steps import curves  # Imports numpy.
 
         return curves.table(curve, x, output)
 

@@ -46,7 +46,7 @@ def convolve(
 
 @lru_cache
 def _shared(**attributes: Any) -> dict[str, Any]:
-    """One copy for the convolutions that are alike."""
+    """One dict of attributes for all the convolutions that have the same ones."""
     return attributes
 
 
@@ -116,7 +116,7 @@ class Product:
         self.zero_points = x.zero_point, 0 if symmetric and weight.type != "UINT8" else weight.zero_point
 
     def narrowed(self, g: Builder, sums: Tensor) -> Tensor:
-        """With an int32 bias, most int16 kernels sum and scale in 32 bits."""
+        """The sums as i32 if the bias is int32, since most int16 kernels then sum and scale in 32 bits."""
         is_narrow = sums.dtype == "i48" and self.bias is not None and self.bias.dtype == "i32"
         return rescale(g, sums, 1.0, "i32") if is_narrow else sums
 
@@ -151,7 +151,7 @@ def float_weight(g: Builder, weight: Operand, dtype: str) -> Tensor:
 
 
 def _as_symmetric(g: Builder, weight: Operand) -> Operand:
-    """The hybrid kernels ignore a zero point, and read uint8 as int8, which old converters stored under that type."""
+    """The weights as the hybrid kernels read them: with no zero point, and uint8 as the int8 of old converters."""
     tensor = copy(weight.tensor)
     tensor.type, tensor.zero_points = "INT8", ()
     return Operand(tensor, flip_uint8(g, weight.value, entering=False) if weight.type == "UINT8" else weight.value)

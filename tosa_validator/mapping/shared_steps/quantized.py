@@ -11,6 +11,7 @@ from tosa_validator.mapping.building.emitter import as_float32
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.refusals import Invalid
 from tosa_validator.mapping.shared_steps.rescaling import Factor, ZeroPoints, centre, fixed_point, rescale_by, saturate
+from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
 
 _HALF = 1 << 30
 
@@ -25,7 +26,7 @@ def is_quantized(x: Result) -> bool:
 
 
 def scale_of(x: Result) -> float:
-    """A scale that can be divided by."""
+    """A tensor's scale, which must be positive so that it can be divided by."""
     if not x.scale > 0:
         raise Invalid(f"the {x.type.lower()} tensor {x.tensor.name!r} has no scale", "Quantize the model again.")
     return x.scale
@@ -40,14 +41,14 @@ def float32_ratio(numerator: float, denominator: float) -> float:
 
 
 def require_symmetric(*tensors: Result) -> None:
-    """int16 kernels have no room for a zero point."""
+    """Refuse an int16 tensor with a zero point, which the kernels do not take."""
     for x in tensors:
         if x.zero_point and x.dtype == "i16":
             raise Invalid(f"its int16 zero point is {x.zero_point}, and must be 0", "Quantize the model again.")
 
 
 def require_one_scale(*operands: Result) -> None:
-    """For a kernel that also takes unquantized integers, so that TFLite's rules cannot ask this of all."""
+    """Refuse an operand without exactly one scale. TFLite's rules cannot, if the kernel also takes plain integers."""
     for x in operands:
         if not x.tensor.is_per_tensor:
             raise Invalid(
@@ -112,8 +113,6 @@ def align(g: Builder, x: Operand, scale: float, headroom: int) -> Tensor:
     else:
         shifted = g.mul(centre(g, x.value, x.zero_point), 1 << headroom)
         if (data := shifted.data) is not None and g.device.fast and g.rounds_twice:
-            from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
-
             # A compiler would compute this on every run, and hold the result in memory from the start.
             return g.computed("i32", x.shape, lambda: [scaled(each, multiplier, shift) for each in data.values()])
     return rescale_by(g, shifted, (multiplier, shift), "i32")

@@ -36,7 +36,7 @@ def floor_quotient(g: Builder, a: Tensor, b: Tensor) -> Tensor:
 
 
 def floor_remainder(g: Builder, a: Tensor, b: Tensor) -> Tensor:
-    """It has the divisor's sign. Where the quotient would overflow float32, it is NaN."""
+    """The remainder, with the divisor's sign. It is NaN where the quotient would overflow float32."""
     if _is_power_of_two(b):
         return g.sub(a, g.mul(floor_quotient(g, a, b), b))
     size_a, size_b = g.unary("ABS", a), g.unary("ABS", b)
@@ -49,7 +49,7 @@ def floor_remainder(g: Builder, a: Tensor, b: Tensor) -> Tensor:
 
 
 def signs_differ(g: Builder, remainder: Tensor, divisor: Tensor) -> Tensor:
-    """A remainder of zero has no sign."""
+    """Whether a remainder is not zero and has the other sign than its divisor."""
     is_positive = g.binary("GREATER", remainder, 0)
     return g.select(g.binary("GREATER", divisor, 0), floats.is_negative(g, remainder), is_positive)
 

@@ -153,12 +153,12 @@ def centre(g: Builder, x: Tensor, zero_point: int) -> Tensor:
 
 
 def widen(g: Builder, x: Tensor, zero_point: int = 0) -> Tensor:
-    """`centre` as a RESCALE, which a compiler can fuse into the operator that follows."""
+    """`x - zero_point` as i32, by a RESCALE, which a compiler can fuse into the operator that follows."""
     return rescale(g, x, 1.0, "i32", (zero_point, 0))
 
 
 def narrow(g: Builder, x: Tensor, dtype: str, zero_point: int = 0) -> Tensor:
-    """`saturate` as a RESCALE, for values below 2**29."""
+    """`x + zero_point` saturated into `dtype`, by a RESCALE, for values below 2**29."""
     return rescale(g, x, 1.0, dtype, (0, zero_point))
 
 
@@ -181,7 +181,7 @@ def saturate(g: Builder, x: Tensor, dtype: str, zero_point: int = 0) -> Tensor:
 
 
 def flip_uint8(g: Builder, x: Tensor, *, entering: bool) -> Tensor:
-    """Between the bits of a uint8 and its carrier."""
+    """Convert the bits of a uint8 to the i8 that carries it if it is `entering` the graph, and otherwise back."""
     data = x.data
     if data is not None and data.known:
         return g.computed("i8", x.shape, lambda: flip_sign_bits(data.raw()))

@@ -20,7 +20,7 @@ def _multiply(a: int, b: int, bits: int = 31) -> int:
 
 
 def _shift_right(x: int, amount: int) -> int:
-    """Halves go away from zero. A negative amount shifts left."""
+    """A right shift whose halves go away from zero. A negative amount shifts left."""
     if amount <= 0:
         return x << -amount
     return (x - (x < 0) + (1 << amount >> 1)) >> amount
@@ -32,7 +32,7 @@ def scaled(x: int, multiplier: int, shift: int) -> int:
 
 
 def _factor(scale: float) -> tuple[int, int]:
-    """A table saturates long before a scale is too large for a multiplier."""
+    """The multiplier and shift for a scale, which is capped since a table saturates long before it is too large."""
     return fixed_point(min(scale, 2.0**100))
 
 

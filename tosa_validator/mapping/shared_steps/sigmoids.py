@@ -21,7 +21,7 @@ _LEVEL = 1 << 17
 
 
 def logistic_int16(g: Builder, x: Tensor, scale: float) -> Tensor:
-    """Of an i16, or an i32 that would fit one, whose step is `scale`. The result is an i16 at RESULT_SCALE."""
+    """LOGISTIC of int16 values at the given scale, held as i16 or i32. The result is an i16 at RESULT_SCALE."""
     position = _position(g, x, *position_factor("LOGISTIC", scale))
 
     def mirrored() -> Tensor:
@@ -60,7 +60,7 @@ def position_factor(curve: str, scale: float) -> tuple[int, int]:
 
 
 def _position(g: Builder, x: Tensor, multiplier: int, shift: int) -> Tensor:
-    """At a coarse scale, inputs that are far out on the level part are drawn in first, so that nothing overflows."""
+    """Each input's position in the table. At a coarse scale it is clamped first, so that nothing overflows."""
     if not shift:
         reach = _LEVEL // multiplier + 1
         x = g.clamp(x, -reach, reach)
@@ -94,7 +94,7 @@ def _height(g: Builder, position: Tensor, bits: int, last: int) -> Tensor:
 
 @cache
 def _entries() -> list[int]:
-    """Each is raised by half of what a chord falls short of the curve, which evens out the error."""
+    """TFLite's table of the logistic. Each entry is raised by half a chord's shortfall, which evens out the error."""
 
     def curve(entry: float) -> float:
         return 65536 / (1 + exp(-entry / _ENTRIES_PER_UNIT))

@@ -11,8 +11,8 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.shared_steps.exponentials import ON_NUMBERS, exp_of_negated, half_reciprocal
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import normalize, shift_right
-from tosa_validator.mapping.shared_steps.fixed_functions import ON_NUMBERS, exp_of_negated, half_reciprocal
 from tosa_validator.mapping.shared_steps.lookups import interpolate, interpolate_int16, look_up
 from tosa_validator.mapping.shared_steps.quantized import scale_to
 from tosa_validator.mapping.shared_steps.rescaling import centre, fixed_point, narrow, rescale_by, saturate
@@ -68,7 +68,7 @@ def log_softmax(op: Call, g: Builder) -> Tensor:
 
 
 def _logarithms() -> list[int]:
-    """Of 1 to 2, in Q5.26."""
+    """The logarithms of 257 evenly spaced values from 1 to 2, in Q5.26."""
     return [round(log(1 + at / 256) * (1 << _DISTANCE_BITS)) for at in range(257)]
 
 
@@ -125,12 +125,12 @@ def _softmax_int16(g: Builder, x: Operand, beta: float, last: tuple[int]) -> Ten
 
 
 def _int16_exponentials() -> list[int]:
-    from tosa_validator.mapping.shared_steps.curves import softmax_exponentials
+    from tosa_validator.mapping.shared_steps.curves import softmax_exponentials  # Imports numpy.
 
     return softmax_exponentials()
 
 
 def _int16_reciprocals() -> list[int]:
-    from tosa_validator.mapping.shared_steps.curves import softmax_reciprocals
+    from tosa_validator.mapping.shared_steps.curves import softmax_reciprocals  # Imports numpy.
 
     return softmax_reciprocals()

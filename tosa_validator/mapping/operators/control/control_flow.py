@@ -8,7 +8,7 @@ from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.carriers import OPT_IN_TYPES
-from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.int64_narrowing import widened
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.control.regions import (
     Attempt,
@@ -25,6 +25,7 @@ from tosa_validator.mapping.operators.control.regions import (
 )
 from tosa_validator.mapping.refusals import ChangingShape, NotConstant, NotMapped
 from tosa_validator.mapping.registry import maps
+from tosa_validator.mapping.tflite_checks.blame import blame
 from tosa_validator.mapping.tflite_checks.conditions import LITERT
 
 
@@ -59,7 +60,7 @@ def case(op: Call, g: Builder) -> list[Tensor]:
     index = g.select(g.binary("GREATER_EQUAL", index, 0), index, len(branches))
 
     def among(first: int, end: int) -> Branch:
-        """Its first argument is the index."""
+        """The branch that picks among those from `first` to `end`, by the index that is its first argument."""
         if end - first == 1:
             return lambda arguments: op.walk.inline(branches[first], arguments[1:])
         middle = (first + end) // 2
@@ -95,8 +96,6 @@ def while_(op: Call, g: Builder) -> list[Tensor]:
 def _check_loop_condition(op: Call, condition: Tensor) -> None:
     check_condition(condition)
     if op.type == "WHILE" and len(condition.shape) > 1:
-        from tosa_validator.mapping.tflite_checks.blame import blame
-
         blame(op, {LITERT: f"its condition has the shape {list(condition.shape)}, not rank 0 or 1"}, None)
 
 

@@ -8,7 +8,7 @@ from math import prod
 from tosa_validator.graph.constants import Elided
 from tosa_validator.graph.nodes import Node, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.int64_narrowing import widened
 from tosa_validator.mapping.refusals import ChangingShape, Invalid, NotConstant
 from tosa_validator.mapping.walk import Walk, own_outputs
 
@@ -68,7 +68,7 @@ def crossing(g: Builder, x: Tensor) -> Tensor:
 
 
 def spare_unless(g: Builder, results: Sized) -> list[Tensor]:
-    """A result for an operator that would have none, since Arm's reference model needs one."""
+    """A dummy result if there are no `results`, since Arm's reference model needs at least one."""
     return [] if len(results) else [g.scalar("bool", False)]
 
 

@@ -64,9 +64,9 @@ def _channels(g: Builder, x: Operand, output: Result) -> tuple[Tensor, Tensor]:
 
 
 def _by_thresholds(g: Builder, x: Tensor, output: Result, low: int, high: int) -> Tensor:
-    """TOSA cannot divide, and a product with the reciprocal sometimes rounds to the other step.
+    """Quantize exactly without division, where a product with the reciprocal could round to the other step.
 
-    So the product only finds the two nearest steps, and the input is compared with where the upper one begins.
+    The product only finds the two nearest steps, and the input is compared with where the upper one begins.
     """
     size, count, first = prod(x.shape), high - low, low - output.zero_point
     estimate = g.sub(g.unary("FLOOR", g.mul(g.reshape(x, (1, size)), 1 / scale_of(output))), first)

@@ -92,7 +92,7 @@ def _quantized_product(g: Builder, a: Operand, b: Operand, output: Result) -> Te
 
 
 def _activate_unsigned(g: Builder, x: Tensor, activation: str, output: Result) -> Tensor:
-    """What reads as negative is above any upper bound."""
+    """Apply a fused activation to unsigned values, of which those that read as negative are above any upper bound."""
     if activation == "RELU":
         return x
     if activation == "RELU_N1_TO_1":

@@ -113,12 +113,12 @@ def atan2(op: Call, g: Builder) -> Tensor:
 
 
 def _has_sign_bit(g: Builder, x: Tensor) -> Tensor:
-    """The reciprocal tells -0 from 0."""
+    """Whether each value is negative or -0, which its reciprocal tells from 0."""
     return floats.is_negative(g, g.add(x, g.unary("RECIPROCAL", x)))
 
 
 def _arctangent(g: Builder, slope: Tensor) -> Tensor:
-    """For slopes from 0 to 1."""
+    """The arctangent of slopes from 0 to 1."""
     halved = floats.divide(g, slope, g.add(g.sqrt(g.add(g.mul(slope, slope), 1)), 1))
     square = g.mul(halved, halved)
     coefficients = [2 * (-1) ** term / (2 * term + 1) for term in range(_ARCTANGENT_TERMS)]

@@ -18,8 +18,6 @@ _REDUCTIONS = {
     "MINIMUM": "REDUCE_MIN",
     "LOGICAL_OR": "REDUCE_ANY",
 }
-# Run-time indices give each row of the result a masked copy of every row. So many elements are copied at a time.
-_MASKED_ELEMENTS = 1 << 26
 # Grouping so many ids costs as much as one node.
 _IDS_PER_NODE = 4
 
@@ -65,7 +63,7 @@ def _by_constant_ids(g: Builder, op: str, rows: Tensor, ids: Sequence[int], coun
 
 def _by_masks(g: Builder, op: str, rows: Tensor, ids: Tensor, count: int, initial: float) -> Tensor:
     total, width = rows.shape
-    step = max(1, _MASKED_ELEMENTS // (count * width))
+    step = max(1, limits.MAX_MASKED_ELEMENTS // (count * width))
     if total > step * limits.MAX_UNROLLED_STEPS:
         raise NotMapped(f"combining {total:,} rows into {count:,} at run-time indices", "Make the indices constant.")
     targets = g.reshape(counting(range(count), ids.dtype), (count, 1, 1))
@@ -82,7 +80,7 @@ def _by_masks(g: Builder, op: str, rows: Tensor, ids: Tensor, count: int, initia
 
 
 def _reduced(g: Builder, op: str, x: Tensor) -> Tensor:
-    """From [K, W, C] to [K, C]."""
+    """Reduce a tensor of the shape [K, W, C] to [K, C]."""
     totals = wrapping_product(g, x) if (op, x.dtype) == ("MUL", "i32") else g.reduce(_REDUCTIONS[op], x, (1,))
     return g.reshape(totals, (x.shape[0], x.shape[2]))
 

@@ -58,7 +58,7 @@ def embedding_lookup(op: Call, g: Builder) -> Tensor:
 
 
 def _scaled_rows(g: Builder, table: Operand, ids: Tensor) -> Tensor:
-    """The kernel takes the table to be signed, whatever its type."""
+    """The dequantized rows of a table, which the kernel takes to be signed whatever its type."""
     scales = _scales(g, table)
     stored = flip_uint8(g, table.value, entering=False) if table.type == "UINT8" else table.value
     count, blocks = table.shape[0], scales.shape[1]
@@ -71,7 +71,7 @@ def _scaled_rows(g: Builder, table: Operand, ids: Tensor) -> Tensor:
 
 
 def _scales(g: Builder, table: Operand) -> Tensor:
-    """In the shape [rows or 1, blocks in a row, 1]."""
+    """The table's scales, in the shape [rows or 1, blocks in a row, 1]."""
     tensor, count = table.tensor, table.shape[0]
     if tensor.blockwise is not None:
         scales = g.cast(constant_of(tensor.blockwise.scales), "fp32")

@@ -33,7 +33,7 @@ def top_k(op: Call, g: Builder) -> tuple[Tensor, Tensor]:
 
 
 def _places_of_largest(g: Builder, rows: Tensor, k: int) -> Tensor:
-    """Among equal values, the one with the lowest `turn` comes first: by position, and every NaN last."""
+    """The positions of each row's `k` largest values. Equal values come in order of position, and every NaN last."""
     size, is_float = rows.shape[1], rows.dtype == "fp32"
     taken = 2 * size
     turn = g.reshape(counting(range(size), "fp32" if is_float and taken <= EXACT_IN_FP32 else "i32"), (1, size))

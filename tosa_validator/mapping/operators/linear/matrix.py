@@ -8,7 +8,8 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder, broadcast_shape
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.hazards.overflow import sum_bound
+from tosa_validator.mapping.error_bounds import errors_if_off
+from tosa_validator.mapping.hazards.overflow import largest_sums, sum_bound
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.refusals import Invalid, NotMapped
@@ -37,7 +38,7 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
 
 
 def finish_rows(op: Call, g: Builder, product: Product, sums: Tensor, gain: int = 1) -> Tensor:
-    """From the sums of a FULLY_CONNECTED, which may have been divided by `gain`, to its result."""
+    """Scale, activate and reshape the sums of a FULLY_CONNECTED, which may have been divided by `gain`."""
     rows = op.operand(0).shape[:-1] if op.options["keep_num_dims"] else (prod(sums.shape[:-1]),)
     if g.rounding == "double":
         result = _scaled_as_in_micro(op, g, product, sums)
@@ -77,19 +78,12 @@ def divisor_for_int32(op: Call, g: Builder) -> int:
     operands = op.operand(0), op.operand(1), op.optional(2)
     peak = sum_bound(g, *operands, 0)
     if peak >> 31:
-        from tosa_validator.mapping.hazards.overflow import largest_sums
-
         peak = int(max(largest_sums(g, *operands, 0), default=peak))
     # The margin is for rounding, and for the sums without their bias.
     bits = ((peak + (peak >> 14)) >> 31).bit_length()
-    if bits:
-        from tosa_validator.mapping.error_bounds import errors_if_off
-
-        if errors_if_off(op, g, 1) is None:
-            detail = "its sums can pass 32 bits and are rounded to fit, so a rare result is a step from LiteRT's"
-            g.warn(
-                rules.APPROXIMATE, f"{detail}, which later layers can enlarge", "Check it with `tosa-validate verify`."
-            )
+    if bits and errors_if_off(op, g, 1) is None:
+        detail = "its sums can pass 32 bits and are rounded to fit, so a rare result is a step from LiteRT's"
+        g.warn(rules.APPROXIMATE, f"{detail}, which later layers can enlarge", "Check it with `tosa-validate verify`.")
     return 1 << bits
 
 

@@ -34,7 +34,7 @@ _MAX_COMPARED = 1 << 14
 
 
 class ResizedAxis:
-    """Neighbouring outputs are `inputs / outputs` apart. A lone input is not resized, but has `repeats`."""
+    """One axis of a resize, whose outputs are `inputs / outputs` apart. An axis of size 1 has `repeats` instead."""
 
     def __init__(self, op: Call, size: int, count: int) -> None:
         self.size = size
@@ -71,7 +71,7 @@ class ResizedAxis:
         return self.sampling(unit, step, halves // 2 - unit // 2)
 
     def nearest_in_float32(self) -> list[int]:
-        """What LiteRT reads. Its rounding errors can put an output that lies on a boundary to either side."""
+        """The input that LiteRT reads for each output. In float32, one on a boundary can fall to either side."""
         scale, centre = as_float32(self.inputs / self.outputs), self.half_pixel_centers / 2
         layout = struct.Struct(f"{self.count}f")
         places = layout.unpack(layout.pack(*((o + centre) * scale for o in range(self.count))))
@@ -112,7 +112,7 @@ def picked_pixels(g: Builder, x: Tensor, height: ResizedAxis, width: ResizedAxis
 
 
 def _suits_resize(g: Builder, dtype: str) -> bool:
-    """RESIZE needs an extension for i16, and GATHER does not."""
+    """Whether to use RESIZE for this type. For i16 it needs an extension, and GATHER does not."""
     return dtype != "i16" or g.target.offers("RESIZE", dtype)
 
 
@@ -174,7 +174,7 @@ def _bilinear_uint8(g: Builder, x: Tensor, rows: Sampling, columns: Sampling, re
 
 
 def _bilinear_signed(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -> Tensor:
-    """The units are powers of two, and halves round away from zero."""
+    """Bilinear resizing of int8 or int16, with units that are powers of two and halves rounded away from zero."""
     weight, sums = rows.unit * columns.unit, None
     if x.dtype == "i8":
         sums = one_resize(g, x, rows, columns, "BILINEAR", "i32")
@@ -188,7 +188,7 @@ def _bilinear_signed(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -
 
 
 def _bilinear_int16_in_halves(g: Builder, x: Tensor, rows: Sampling, columns: Sampling) -> Tensor:
-    """The sum takes 36 bits, so it is kept as `high * _UNIT + low`."""
+    """Bilinear resizing of int16 without i48. The sum takes 36 bits, so it is kept as `high * _UNIT + low`."""
     blended = _blend(g, g.cast(x, "i32"), HEIGHT, rows, _UNIT)
     high = _blend(g, shift_right(g, blended, _FRACTION_BITS), WIDTH, columns, _UNIT)
     low = _blend(g, g.binary("BITWISE_AND", blended, _UNIT - 1), WIDTH, columns, _UNIT)

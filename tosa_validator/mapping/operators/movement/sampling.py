@@ -17,8 +17,6 @@ HEIGHT, WIDTH = 1, 2
 class Sampling:
     """Along one axis, output `o` of `count` lies at `(o * step + offset) / unit` among the input's `size`."""
 
-    __slots__ = ("size", "count", "unit", "step", "offset")
-
     def __init__(self, size: int, count: int, unit: int, step: int, offset: int) -> None:
         if count == 1:
             # No step is taken, so it may as well be one that RESIZE allows.

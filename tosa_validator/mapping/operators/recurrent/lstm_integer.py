@@ -24,8 +24,8 @@ from tosa_validator.mapping.operators.recurrent.lstm_normalization import layer_
 from tosa_validator.mapping.operators.recurrent.lstm_operands import Cell, Gate
 from tosa_validator.mapping.operators.recurrent.sequences import Dense, Timeline, vector
 from tosa_validator.mapping.refusals import Invalid, NotMapped
+from tosa_validator.mapping.shared_steps.exponentials import as_nodes, lstm_gate, lstm_gate_table
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right, shift_right_away
-from tosa_validator.mapping.shared_steps.fixed_functions import as_nodes, lstm_gate, lstm_gate_table
 from tosa_validator.mapping.shared_steps.lookups import int16_position, look_up_in
 from tosa_validator.mapping.shared_steps.quantized import exponent_of, float32_ratio, scale_of
 from tosa_validator.mapping.shared_steps.rescaling import rescale, saturate

@@ -44,7 +44,7 @@ def _sum(g: Builder, x: Tensor) -> Tensor:
 
 
 def _mean(g: Builder, x: Tensor) -> Tensor:
-    """By long division."""
+    """The mean of each row, by long division."""
     total, units = _sum(g, x), x.shape[3]
     whole = g.binary("INTDIV", total, units)
     fraction = g.binary("INTDIV", g.mul(g.sub(total, g.mul(whole, units)), _BASE), units)

@@ -70,8 +70,8 @@ class State:
                 f"its state has the shape {list(operand.shape)}, but a batch of {batch} needs {[batch, width]}",
                 "Check the model at the batch size that its state was made for, or convert it again with this one.",
             )
-        self._walk = op.walk
-        self.value = op.walk.g.reshape(operand.value, (batch, 1, 1, width))
+        self._walk = walk = op.walk
+        self.value = walk.g.reshape(operand.value, (batch, 1, 1, width))
 
     def store(self) -> None:
         g, operand = self._walk.g, self.operand

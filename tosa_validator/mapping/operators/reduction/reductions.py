@@ -26,8 +26,6 @@ from tosa_validator.mapping.shared_steps.rescaling import LONGEST_SHIFT, centre,
 class Reduction:
     """An operand, the `axes` that go, how many values each result is made from, and the result's shape."""
 
-    __slots__ = ("x", "axes", "count", "shape")
-
     def __init__(self, op: Call) -> None:
         self.x = x = op.operand(0)
         named = set(op.operand(1).values("the list of axes"))
@@ -48,7 +46,7 @@ class Reduction:
         return self.apply(g, "REDUCE_SUM", value)
 
     def mean_from(self, g: Builder, sums: Tensor, output: Result) -> Tensor:
-        """`sums` are of the quantized values less their zero point."""
+        """The quantized mean, from the `sums` of the values less their zero point."""
         multiplier, shift = fixed_point(self.x.scale / scale_of(output))
         extra = min(self.count.bit_length() - 1, 32, LONGEST_SHIFT - shift)
         factor = (multiplier << extra) // self.count, shift + extra

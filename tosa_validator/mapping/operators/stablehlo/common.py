@@ -42,7 +42,7 @@ def check_unquantized(op: Call) -> None:
 
 
 def check_quantized_alike(tensors: Sequence[Result]) -> None:
-    """Values that are only moved, picked or compared may be quantized, if all in one way."""
+    """Refuse tensors that are not all quantized in one way, for an operator that moves, picks or compares them."""
     if len({(tuple(each.tensor.scales), each.zero_point) for each in tensors if each.type != "BOOL"}) > 1:
         raise NotMapped("StableHLO with several quantizations", "Convert the model to TFLite's own operators.")
 
@@ -58,7 +58,7 @@ def stored_as(g: Builder, x: Tensor, result: Result) -> Tensor:
 
 
 def stated_shape(result: Result) -> tuple[int, ...]:
-    """For an operator whose result's shape is part of its definition."""
+    """The shape that the file gives a result, for an operator whose definition includes that shape."""
     if result.tensor.signature is not None:
         raise NotMapped("a StableHLO result of unknown shape", "Export the model with fixed shapes.")
     return result.tensor.shape
@@ -75,7 +75,7 @@ def per_axis(op: Call, option: str, count: int, default: int | None = None, leas
 
 
 def other_axes(axes: Sequence[int], rank: int) -> list[int]:
-    """Those that are not among `axes`, which must be distinct and in range."""
+    """The axes of a rank that are not among `axes`, which must be distinct and in range."""
     others = [axis for axis in range(rank) if axis not in axes]
     if len(axes) + len(others) != rank:
         raise Invalid(f"{list(axes[: rank + 1])} are not distinct axes of a tensor of rank {rank}")

@@ -12,7 +12,7 @@ from math import prod
 from tosa_validator.core import limits
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.int64_narrowing import widened
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.stablehlo.common import body_of, other_axes, per_axis, untranspose
 from tosa_validator.mapping.refusals import Invalid, NotMapped
@@ -64,7 +64,7 @@ class _Windows:
         )
 
     def coordinates(self, starts: Tensor) -> Tensor:
-        """Of each row of each window, as [windows, rows, axes]."""
+        """The coordinates of each row of each window, in the shape [windows, rows, axes]."""
         count, sizes = prod(self.sizes), self.sizes
 
         def offsets() -> list[int]:

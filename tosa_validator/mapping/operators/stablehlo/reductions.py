@@ -7,7 +7,7 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.int64 import widened
+from tosa_validator.mapping.int64_narrowing import widened
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.stablehlo.common import (
     Combine,

@@ -90,7 +90,7 @@ def as_nodes(g: Builder) -> Arithmetic:
 
 
 def exp_of_negated(a: Arithmetic, x: Value, integer_bits: int, bits: int) -> Value:
-    """`exp(-x)` with `bits` fractional bits, for a positive x that has `integer_bits` of as many bits before its point.
+    """`exp(-x)` with `bits` fractional bits, for a positive x of the same width that has `integer_bits`.
 
     It is a series on the last quarter of x, times a constant for each bit of the number of quarters before that.
     """

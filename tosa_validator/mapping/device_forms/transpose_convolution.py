@@ -79,7 +79,7 @@ def _taps(g: Builder, product: Product, rows: range, columns: range) -> Tensor:
         return g.full(weight.dtype, shape, product.zero_points[1])
 
     def picked() -> bytes:
-        from tosa_validator.graph.evaluation import array_of
+        from tosa_validator.graph.evaluation import array_of  # Imports numpy.
 
         return array_of(weight)[:, rows][:, :, columns].tobytes()
 

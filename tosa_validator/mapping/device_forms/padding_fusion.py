@@ -1,4 +1,4 @@
-"""Takes the PAD or the crop before a convolution or a pool into that operator.
+"""Fuses the PAD or the crop before a convolution or a pool into that operator.
 
 A PAD costs an accelerator a copy of the tensor. A crop of columns makes it hold the whole tensor at once, where it
 could have worked on a few rows at a time.
@@ -48,7 +48,10 @@ def absorb_edges(g: Builder, region: Region, read_elsewhere: set[Tensor]) -> Non
 
 
 class _Window:
-    """`node`, as it would read `x`, from before the `passed` nodes. Where its `pad` is negative, `x` is not read."""
+    """A convolution or pool as it would be if it read `x`, the input of the PAD or crop nodes in `passed`.
+
+    A negative amount in `pad` is a margin of `x` that is not read.
+    """
 
     def __init__(self, node: Node, edges: dict[Tensor, Node]) -> None:
         self.node = node
@@ -92,7 +95,7 @@ class _Window:
         self.passed.append(edge)
 
     def rebuilt(self, g: Builder, widen: bool, after: list[Node]) -> Tensor | None:
-        """With `widen`, zero weights cover the columns that are not read. The nodes `after` are added too."""
+        """Add the fused node, and the nodes `after` it. With `widen`, zero weights cover the unread columns."""
         node, operands = self.node, list(self.node.inputs[1:])
         top, bottom, left, right = (max(-amount, 0) for amount in self.pad)
         if widen:

@@ -1,4 +1,4 @@
-"""Moving data, for a device that bounds what it transposes."""
+"""Another form of TRANSPOSE, for a device that limits its rank."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tosa_validator.mapping.operator_call import Call
 
 @fallback_form("TRANSPOSE")
 def transpose_in_few_axes(op: Call, g: Builder) -> Tensor | None:
-    """Without the axes of size 1, and with those that stay neighbours as one."""
+    """Drops the axes of size 1, and merges those that stay neighbours, before it transposes."""
     x, permutation = op.operands(2)
     order = [x.axis(axis) for axis in permutation.values("the order of the axes")]
     long = [axis for axis, size in enumerate(x.shape) if size > 1]
