@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.check.diagnosis.models import DEVICE, Chain, float_io, float_section, masked, placeholders
-from tests.mapping.test_control_flow import growing
+from tests.mapping.operators.test_control_flow import growing
 from tosa_validator import validate
 from tosa_validator.cli.main import run
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.checking import checked
+from tests.mapping.operators.test_integer_recurrent import svdf
 from tests.mapping.recurrent_models import BATCH, STEPS, UNITS, FloatModel
 from tests.mapping.single import Value, single
-from tests.mapping.test_integer_recurrent import svdf
 from tests.oracles import run_litert, run_micro, run_reference
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
