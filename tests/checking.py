@@ -7,5 +7,7 @@ from tosa_validator.check.options import Options
 
 def checked(source, target=None, **options):
     """The one part of a model, a graph or a file. `target` is a string, a Target or a device's name."""
-    _, [part] = check(open_source(source), device_of(target and str(target)), Options(**options), with_operators=False)
+    _, [part] = check(
+        open_source(source), device_of(target and str(target)), Options.validated(options), with_operators=False
+    )
     return part

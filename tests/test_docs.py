@@ -20,7 +20,7 @@ from tests.cli.models import ROOT
 from tests.formats.containers.files import abs_graph, delegate, program
 from tosa_validator import SourceFrame
 from tosa_validator.check.diagnosis import kinds
-from tosa_validator.cli.commands import COMMANDS
+from tosa_validator.cli.commands import CONFIG, NAMES, NO_CONFIG, command_named
 from tosa_validator.formats.registry import SUFFIXES
 
 DOCS = ROOT / "docs"
@@ -151,9 +151,10 @@ def test_the_pages_that_the_code_names_exist():
 
 def test_every_command_and_option_is_documented():
     page = prose(DOCS / "command-line.md")
-    for name, command in COMMANDS.items():
+    for name in NAMES:
+        options = [*command_named(name).options, CONFIG, NO_CONFIG]
         assert f"## {name}\n" in page
-        assert [option.flags[-1] for option in command.options if option.flags[-1] not in page] == []
+        assert [option.flag for option in options if option.flag not in page] == []
 
 
 def test_every_cause_and_suffix_is_documented():

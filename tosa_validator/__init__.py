@@ -7,10 +7,10 @@ Each name is imported when first used, so that the command loads only what it ne
 """
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from tosa_validator.version import __version__
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tosa_validator.check.exporting import ConformanceError
     from tosa_validator.check.library import assert_conforms, constraint, export, supports, validate

@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 
 from tosa_validator.cli.main import run
 
@@ -13,14 +13,16 @@ def main() -> int:
     gc.disable()
     # We ask nothing of numpy's BLAS, whose threads cost time and memory, and end the process if they cannot start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.stdout is not None:
-        # Buffered whatever PYTHONUNBUFFERED says, since an unbuffered stream may write a part only, in silence.
-        sys.stdout = open(1, "w", encoding=sys.stdout.encoding, errors="backslashreplace", closefd=False)  # noqa: SIM115
-    status = run(sys.argv[1:])
-    if sys.stdout is not None:
+    if sys.stdout is None:
+        return run(sys.argv[1:])
+    # Buffered whatever PYTHONUNBUFFERED says, since an unbuffered stream may write a part only, in silence.
+    stream = open(1, "w", encoding=sys.stdout.encoding, errors="backslashreplace", closefd=False)  # noqa: SIM115
+    try:
+        with redirect_stdout(stream):
+            return run(sys.argv[1:])
+    finally:
         with suppress(OSError):  # A write that failed has been reported, and Python would try it again as it exits.
-            sys.stdout.close()
-    return status
+            stream.close()
 
 
 if __name__ == "__main__":

@@ -109,6 +109,11 @@ def test_settings_are_never_overlooked(command, folder, contents, message):
     assert message in outcome.err
 
 
+def test_a_broken_file_of_another_project_is_passed_over(command, folder):
+    (folder / "pyproject.toml").write_text("[project")
+    assert command("check", "int.tflite").status == 0
+
+
 @pytest.fixture
 def parent(folder, monkeypatch):
     """The path of the settings, which are in the folder above the working directory."""

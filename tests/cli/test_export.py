@@ -60,7 +60,7 @@ def test_a_report_does_not_replace_a_model(command, folder):
 def test_suite_passes_its_arguments_on(command, monkeypatch):
     """The suite's own tests run the real thing, which takes a while."""
     calls = []
-    monkeypatch.setattr("tosa_validator.cli.suite.write_suite", lambda *args: calls.append(args) or (1200, 3))
+    monkeypatch.setattr("tosa_validator.suite.write_suite", lambda *args: calls.append(args) or (1200, 3))
     outcome = command("suite", "--target", INT, "-o", "out", "--seed", 7)
     assert outcome.out == f"wrote 1,200 legal and 3 illegal graphs for {INT} to out\n"
     [(target, folder, seed, _, device)] = calls

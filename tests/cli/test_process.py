@@ -63,6 +63,14 @@ def test_the_examples_and_what_a_check_imports(examples, folder):
     assert not [name for name in modules if name.endswith(("json_writer", "html", "sarif", "junit"))]
 
 
+@pytest.mark.parametrize("flags", [["-o", "profile"], []])
+def test_the_command_can_be_profiled(folder, flags):
+    line = [sys.executable, "-m", "cProfile", *flags, "-m", "tosa_validator", "check", "int.tflite"]
+    printed = subprocess.check_output(line, env=ENVIRONMENT, text=True)
+    assert printed.startswith("int.tflite conforms")
+    assert (folder / "profile").stat().st_size if flags else "function calls" in printed
+
+
 def test_colour_on_a_terminal_only():
     assert "\x1b[32mint.tflite conforms" in on_terminal("check", "int.tflite")
     assert "\x1b" not in on_terminal("check", "int.tflite", env={"NO_COLOR": "1"})

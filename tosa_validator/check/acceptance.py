@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from tosa_validator.check.chosen_operators import ChosenOperators
 from tosa_validator.check.options import Options
 from tosa_validator.check.rule_index import rules_named_by
 from tosa_validator.core.findings import Finding, Location
@@ -22,10 +23,8 @@ class Acceptance:
         self._options = options
         self._limits = limits
         self._chosen: Container[Finding] = ()
-        if options.accept_io or options.accept_operators:
-            from tosa_validator.check.chosen_operators import ChosenOperators
-
-            self._chosen = ChosenOperators(options.accept_operators, options.accept_io, model)
+        if options.accept_io or options.accept_operator:
+            self._chosen = ChosenOperators(options.accept_operator, options.accept_io, model)
 
     def weighed(self, findings: Iterable[Finding]) -> list[Finding]:
         """The findings, with those marked that the user accepts and whose rule allows it."""

@@ -66,7 +66,7 @@ def check_part(
     content: tflite.Model | Graph, device: Device | None, options: Options, name: str | None = None
 ) -> CheckedPart:
     """With no device, a graph is held to the target that it states, and otherwise everything is allowed."""
-    device = (device or _own_device(content)).with_limits(options.limits)
+    device = (device or _own_device(content)).with_limits(options.constraints)
     part = _judged(content, device, options)
     part.name = name
     _look_in_later_versions(part, options)

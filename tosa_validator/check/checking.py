@@ -12,6 +12,8 @@ from tosa_validator.check.acceptance import Acceptance
 from tosa_validator.check.checked_part import CheckedPart, check_part
 from tosa_validator.check.options import Options
 from tosa_validator.check.rule_index import require_known_to, rules_named_by
+from tosa_validator.check.selection import chosen_parts
+from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding, Location
@@ -31,7 +33,7 @@ def check(
 ) -> tuple[Report, list[CheckedPart]]:
     """The report, and for those who go on to write or run a graph, the parts that it speaks of."""
     chosen = _chosen(source.parts, options)
-    has_positions = not all(isinstance(each, str) for each in options.accept_operators)
+    has_positions = not all(isinstance(each, str) for each in options.accept_operator)
     if has_positions and sum(part.content is not None for part, _ in chosen) > 1:
         raise UsageError("each part of the file has its own positions: choose one with --part, or accept a type")
     require_known_to(device.limits if device else (), options.accept)
@@ -65,8 +67,6 @@ def check(
     requires = _joint_requirement(parts)
     settings = None
     if options.settings:
-        from tosa_validator.check.settings_used import settings_used
-
         settings = settings_used(options, [part for part, _ in chosen], findings)
     count = sum(map(_count_operators, parts))
 
@@ -99,8 +99,6 @@ def check(
 def _chosen(parts: Sequence[Part], options: Options) -> list[tuple[Part, Options]]:
     if options.part is None and all(part.name is None for part in parts):
         return [(part, options) for part in parts]
-    from tosa_validator.check.selection import chosen_parts
-
     return chosen_parts(parts, options)
 
 

@@ -1,13 +1,18 @@
-"""The library's three verbs: validate, assert_conforms and export."""
+"""The library's functions for checking and exporting, and how it opens whatever a caller gives as a source."""
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, BinaryIO, TypeAlias, TypedDict, Unpack
+from typing import Any, BinaryIO, TypeAlias, Unpack
 
 from tosa_rules import VERSIONS, operator_names
 from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import export_source
-from tosa_validator.check.options import GivenShapes, Options, Rounding
+from tosa_validator.check.options import (
+    CheckKeywords,
+    ExportKeywords,
+    Options,
+    spelling_out_keywords,
+)
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
 from tosa_validator.core.suggest import did_you_mean
@@ -27,36 +32,8 @@ from tosa_validator.report.report import Report
 Given: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Graph
 
 
-class _Arguments(TypedDict, total=False):
-    input_shapes: GivenShapes | None
-    rounding: Rounding | None
-    exact: bool
-    signature: str | None
-    part: str | None
-    accept: Iterable[str]
-    accept_custom: Iterable[str]
-    accept_io: bool
-    accept_operator: Iterable[str | int] | int
-    constraints: Iterable[Constraint]
-    vela: bool
-
-
-def validate(
-    source: Given,
-    target: str | None = None,
-    *,
-    input_shapes: GivenShapes | None = None,
-    rounding: Rounding | None = None,
-    exact: bool = False,
-    signature: str | None = None,
-    part: str | None = None,
-    accept: Iterable[str] = (),
-    accept_custom: Iterable[str] = (),
-    accept_io: bool = False,
-    accept_operator: Iterable[str | int] | int = (),
-    constraints: Iterable[Constraint] = (),
-    vela: bool = False,
-) -> Report:
+@spelling_out_keywords
+def validate(source: Given, target: str | None = None, **options: Unpack[CheckKeywords]) -> Report:
     """Check a TFLite model or a TOSA graph: a path, bytes, a binary file or a Graph.
 
     With no `target`, every profile and extension is allowed, and `requires` says which are needed. `accept` takes
@@ -68,30 +45,18 @@ def validate(
 
     Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
     """
-    options = Options(
-        input_shapes=input_shapes,
-        rounding=rounding,
-        exact=exact,
-        signature=signature,
-        part=part,
-        accept=accept,
-        accept_custom=accept_custom,
-        accept_io=accept_io,
-        accept_operator=accept_operator,
-        constraints=constraints,
-        vela=vela,
-    )
-    device = device_of(target)
-    if vela:
-        from tosa_validator.check.vela.comparing import require_vela
+    valid, device = Options.validated(options), device_of(target)
+    if valid.vela:
+        from tosa_validator.check.vela.comparing import require_vela  # It loads subprocess and the writers.
 
         require_vela([device])
     with naming(name_of(source)):
-        return check(open_source(source), device, options)[0]
+        return check(open_source(source), device, valid)[0]
 
 
-def assert_conforms(source: Given, target: str | None = None, **options: Unpack[_Arguments]) -> Report:
-    """`validate` for a test: raises AssertionError with the text report unless the source conforms."""
+@spelling_out_keywords
+def assert_conforms(source: Given, target: str | None = None, **options: Unpack[CheckKeywords]) -> Report:
+    """Calls `validate` for a test, and raises AssertionError with the text report unless the source conforms."""
     __tracebackhide__ = True  # pytest then points at the caller's line.
     report = validate(source, target, **options)
     if not report.conforms:
@@ -99,16 +64,9 @@ def assert_conforms(source: Given, target: str | None = None, **options: Unpack[
     return report
 
 
+@spelling_out_keywords
 def export(
-    source: Given,
-    output: str | os.PathLike[str],
-    target: str | None = None,
-    *,
-    input_shapes: GivenShapes | None = None,
-    rounding: Rounding | None = None,
-    exact: bool = False,
-    signature: str | None = None,
-    part: str | None = None,
+    source: Given, output: str | os.PathLike[str], target: str | None = None, **options: Unpack[ExportKeywords]
 ) -> ExportReport:
     """Write the graph that `validate` judges, as .tosa or .mlir by the suffix of `output`.
 
@@ -118,10 +76,9 @@ def export(
     source does not conform and OutputError if the write fails, and either way leaves `output` as it was.
     """
     writer_for(output)  # A wrong name is refused before anything is read.
-    options = Options(input_shapes=input_shapes, rounding=rounding, exact=exact, signature=signature, part=part)
-    device = device_of(target)
+    valid, device = Options.validated(options), device_of(target)
     with naming(name_of(source)):
-        return export_source(open_source(source), output, device, options)
+        return export_source(open_source(source), output, device, valid)
 
 
 def device_of(target: str | None) -> Device | None:

@@ -1,102 +1,30 @@
 """Everything about a check but the file and the device. The library, the command and the settings all make one."""
 
-from __future__ import annotations
-
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, get_args
+from dataclasses import dataclass, field, fields, replace
+from functools import wraps
+from typing import Annotated, Any, Literal, ParamSpec, Self, TypeAlias, TypedDict, TypeVar, get_args
 
+from tosa_validator.check.chosen_operators import Position, parse_operators
 from tosa_validator.check.rule_index import require_known
-from tosa_validator.core.errors import UsageError, require_type
+from tosa_validator.core.declared_options import Option, several, strings
+from tosa_validator.core.errors import UsageError
 from tosa_validator.core.rules import Limit
 from tosa_validator.core.settings import Settings
+from tosa_validator.devices.user_constraints import Constraint, UserLimit
 
 Rounding: TypeAlias = Literal["double", "single"]
-ROUNDINGS: tuple[Rounding, ...] = get_args(Rounding)
+# Both are keyed by an input's name, or by its position.
+GivenShapes = Mapping[Any, Sequence[int] | str]
+Shapes = dict[str, tuple[int, ...]]
+P = ParamSpec("P")
+R = TypeVar("R")
+
 _MAX_DIMENSION = 2**31 - 1
 
-# By an input's name, or by its position.
-GivenShapes = Mapping[Any, Sequence[int] | str]
 
-
-class Options:
-    """Raises UsageError if an argument is wrong, so that nothing later need look again.
-
-    Each of `input_shapes` must be for an input of the file. `default_shapes` are used where they name an input with
-    unknown dimensions, and are otherwise taken to be meant for another file. `limits` are the user's `constraints`.
-    `settings` are those of these options that a file gave, and `files` all that were read to make them.
-    """
-
-    __slots__ = (
-        "input_shapes", "default_shapes", "rounding", "signature", "accept", "accept_custom", "accept_io",
-        "accept_operators", "limits", "part", "input_prefix", "exact", "vela", "settings", "files",
-    )  # fmt: skip
-
-    def __init__(
-        self,
-        *,
-        input_shapes: GivenShapes | None = None,
-        default_shapes: GivenShapes | None = None,
-        rounding: Rounding | None = None,
-        exact: bool = False,
-        signature: str | None = None,
-        part: str | None = None,
-        accept: Iterable[str] = (),
-        accept_custom: Iterable[str] = (),
-        accept_io: bool = False,
-        accept_operator: Iterable[str | int] | int = (),
-        constraints: Iterable[Callable[[Any], bool]] = (),
-        vela: bool = False,
-        settings: Settings | None = None,
-        files: Iterable[str] = (),
-    ) -> None:
-        if rounding is not None and rounding not in ROUNDINGS:
-            raise UsageError(f'rounding must be "double" or "single", not {rounding!r}')
-        require_type(signature, str | None, "a signature is a string")
-        require_type(exact, bool, "exact is true or false")
-        require_type(part, str | None, "a part is named by a string")
-        require_type(vela, bool, "vela is True or False")
-        self.input_shapes = _shapes(input_shapes)
-        self.default_shapes = _shapes(default_shapes)
-        self.rounding = rounding
-        self.exact = exact
-        self.signature = signature
-        self.part = part
-        # What advice puts before the name of an input, in a file with several parts.
-        self.input_prefix = ""
-        self.vela = vela
-        self.settings = settings
-        self.files = tuple(files)
-        self.limits = tuple(map(_limit, several(constraints)))
-        self.accept = _names(accept, "accept")
-        self.accept_custom = _names(accept_custom, "accept_custom")
-        require_type(accept_io, bool, "accepting the inputs and outputs is true or false")
-        self.accept_io = accept_io
-        self.accept_operators = _operators(accept_operator)
-        require_known(self.accept)
-
-    def on_top_of(self, settings: Options) -> Options:
-        """These options win over the settings, or where there can be several values, add to them."""
-        merged = Options()
-        for name in self.__slots__:
-            ours, theirs = getattr(self, name), getattr(settings, name)
-            if isinstance(ours, dict | frozenset):
-                setattr(merged, name, theirs | ours)
-            elif isinstance(ours, tuple):
-                setattr(merged, name, theirs + ours)
-            else:
-                setattr(merged, name, theirs if ours is None or ours is False else ours)
-        return merged
-
-    def accepting_nothing(self) -> Options:
-        """For what writes a graph, which with a finding accepted would be illegal or have a hole."""
-        strict = self.on_top_of(Options())
-        strict.accept = strict.accept_custom = frozenset()
-        strict.accept_operators = frozenset()
-        strict.accept_io = False
-        return strict
-
-
-def _shapes(given: GivenShapes | None) -> dict[str, tuple[int, ...]]:
+def valid_shapes(given: GivenShapes | None) -> Shapes:
     if given and not (hasattr(given, "items") and all(isinstance(name, str) or type(name) is int for name in given)):
         raise UsageError(
             f"input_shapes maps names or positions to shapes, as in {{'image': (1, 96, 96, 3)}}: {given!r}"
@@ -105,7 +33,7 @@ def _shapes(given: GivenShapes | None) -> dict[str, tuple[int, ...]]:
 
 
 def _shape(shape: object, name: str) -> tuple[int, ...]:
-    """From `1x224x224x3`, `scalar`, or a sequence of integers."""
+    """Converts `1x224x224x3`, `scalar`, or a sequence of integers."""
     sizes: list[object] = [None]
     if isinstance(shape, str) and shape.lower() == "scalar":
         sizes = []
@@ -120,29 +48,168 @@ def _shape(shape: object, name: str) -> tuple[int, ...]:
     return valid
 
 
-def _limit(constraint: Callable[[Any], bool]) -> Limit:
-    from tosa_validator.devices.user_constraints import UserLimit
-
-    return UserLimit(constraint)
-
-
-def _operators(given: Iterable[str | int] | int) -> frozenset[str | tuple[int, int]]:
-    if not (operators := several(given)):
-        return frozenset()
-    from tosa_validator.check.chosen_operators import parse_operators
-
-    return parse_operators(operators)
+def _rule_ids(given: object) -> tuple[str, ...]:
+    ids = strings(given, "accept")
+    require_known(ids)
+    return ids
 
 
-def several(given: Any) -> tuple[Any, ...]:
-    """A caller may give one thing, or None, where several may stand."""
-    if given is None:
-        return ()
-    return (given,) if isinstance(given, str | bytes) or not hasattr(given, "__iter__") else tuple(given)
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of a check. A field with an `Option` is one that users give, and this is its only declaration."""
+
+    # Each must be for an input of the file.
+    input_shapes: Annotated[
+        Shapes,
+        Option(
+            "--input-shape",
+            "NAME=1x96x96x3",
+            "the shape of an input, by name or position",
+            repeats=True,
+            convert=valid_shapes,
+            keyword="input_shapes",
+        ),
+    ] = field(default_factory=dict)
+    rounding: Annotated[
+        Rounding | None,
+        Option(
+            "--rounding",
+            None,
+            "insist on this rounding (default: double if the target has it)",
+            choices=get_args(Rounding),
+            setting=True,
+        ),
+    ] = None
+    exact: Annotated[
+        bool,
+        Option(
+            "--exact", None, "give a device no quicker form whose results differ slightly from TFLite's", setting=True
+        ),
+    ] = False
+    signature: Annotated[
+        str | None, Option("--signature", "KEY", "take only this signature of a model, or this method of a program")
+    ] = None
+    part: Annotated[
+        str | None, Option("--part", "NAME", "take only this model or graph of a file that holds several")
+    ] = None
+    accept: Annotated[
+        tuple[str, ...],
+        Option(
+            "--accept",
+            "RULE",
+            "report this rule's findings but do not count them",
+            repeats=True,
+            setting=True,
+            convert=_rule_ids,
+        ),
+    ] = ()
+    accept_custom: Annotated[
+        tuple[str, ...],
+        Option("--accept-custom", "CODE", "likewise for this custom operator", repeats=True, setting=True),
+    ] = ()
+    accept_operator: Annotated[
+        frozenset[str | Position],
+        Option(
+            "--accept-operator",
+            "TYPE|INDEX",
+            "likewise for the operators of a type, or one such as 7",
+            repeats=True,
+            setting=True,
+            convert=lambda given: parse_operators(several(given)),
+        ),
+    ] = frozenset()
+    accept_io: Annotated[
+        bool, Option("--accept-io", None, "likewise for the conversions at a model's inputs and outputs", setting=True)
+    ] = False
+    constraints: Annotated[
+        tuple[Limit, ...],
+        Option(
+            "--constraints",
+            "FILE.py",
+            "run this Python file, and apply the functions in its list CONSTRAINTS",
+            convert=lambda given: tuple(map(UserLimit, several(given))),
+            default=(),
+        ),
+    ] = ()
+    vela: Annotated[
+        bool, Option("--vela", None, "also run Arm's compiler on the model and on our export, and say which to compile")
+    ] = False
+
+    # These apply where they name an input with unknown dimensions, and are otherwise meant for another file.
+    default_shapes: Shapes = field(default_factory=dict)
+    # What advice puts before the name of an input, in a file with several parts.
+    input_prefix: str = ""
+    # The options that came from a file of settings, and all the files that were read to make the options.
+    settings: Settings | None = None
+    files: tuple[str, ...] = ()
+
+    @classmethod
+    def validated(cls, given: Mapping[str, object]) -> Self:
+        """Makes options from a user's values. Raises UsageError if one is wrong, so nothing later need look again."""
+        return cls(**{name: CHECK_OPTIONS[name].validated(value, name) for name, value in given.items()})
+
+    def accepting_nothing(self) -> Self:
+        """Returns the options for writing a graph, which would be illegal or have a hole if a finding were accepted."""
+        defaults = vars(Options())
+        return replace(self, **{name: defaults[name] for name in CHECK_OPTIONS if name.startswith("accept")})
 
 
-def _names(given: Iterable[str], argument: str) -> frozenset[str]:
-    names = several(given)
-    if not all(isinstance(name, str) for name in names):
-        raise UsageError(f"{argument} takes strings, not {given!r}")
-    return frozenset(names)
+CHECK_OPTIONS: dict[str, Option] = {
+    each.name: note for each in fields(Options) for note in get_args(each.type) if isinstance(note, Option)
+}
+
+
+# Each group below gives a command its flags and a library function its keywords, with the types that callers may pass.
+class MappingKeywords(TypedDict, total=False):
+    """The options of everything that maps a model to a graph. A suggested command repeats them."""
+
+    input_shapes: GivenShapes | None
+    rounding: Rounding | None
+    exact: bool
+    signature: str | None
+
+
+class ExportKeywords(MappingKeywords, total=False):
+    part: str | None
+
+
+class JudgingKeywords(MappingKeywords, total=False):
+    accept: Iterable[str]
+    accept_custom: Iterable[str]
+    accept_operator: Iterable[str | int] | int
+    accept_io: bool
+    constraints: Iterable[Constraint]
+
+
+class CheckKeywords(ExportKeywords, JudgingKeywords, total=False):
+    vela: bool
+
+
+def options_in(*groups: type) -> list[Option]:
+    """Returns the options that these groups of keywords name, each once."""
+    return [CHECK_OPTIONS[name] for name in dict.fromkeys(name for each in groups for name in each.__annotations__)]
+
+
+def spelling_out_keywords(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorates a function that ends in `**options: Unpack[Group]`, to list them in `help` and refuse others."""
+    signature = inspect.signature(function)
+    *parameters, rest = signature.parameters.values()
+    [group], defaults = get_args(rest.annotation), Options()
+    for name, annotation in group.__annotations__.items():
+        default = getattr(defaults, name)
+        default = None if default == {} else () if isinstance(default, frozenset) else default
+        parameters.append(inspect.Parameter(name, rest.KEYWORD_ONLY, default=default, annotation=annotation))
+    signature = signature.replace(parameters=parameters)
+
+    @wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> R:
+        __tracebackhide__ = True
+        if unknown := keywords.keys() - signature.parameters.keys():
+            raise TypeError(f"{function.__name__}() got an unexpected keyword argument {min(unknown)!r}")
+        return function(*arguments, **keywords)
+
+    vars(checked)["__signature__"] = signature
+    checked.__annotations__ = {each.name: each.annotation for each in parameters} | {
+        "return": signature.return_annotation
+    }
+    return checked

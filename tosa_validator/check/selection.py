@@ -1,8 +1,9 @@
 """Which parts of a file are checked, and which of the options are meant for each."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from tosa_validator.check.options import Options
+from tosa_validator.check.options import Options, Shapes
 from tosa_validator.core.errors import UsageError
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.tflite.model import Model
@@ -11,8 +12,6 @@ from tosa_validator.graph.nodes import Graph, is_dynamic
 from tosa_validator.mapping.input_shapes import open_inputs
 
 _NAMES_SHOWN = 20
-
-Shapes = dict[str, tuple[int, ...]]
 
 
 def chosen_parts(parts: Sequence[Part], options: Options) -> list[tuple[Part, Options]]:
@@ -25,11 +24,13 @@ def chosen_parts(parts: Sequence[Part], options: Options) -> list[tuple[Part, Op
     several = sum(part.content is not None for part in parts) > 1
     chosen = []
     for part in parts:
-        own = options.on_top_of(Options())
-        own.input_shapes = shapes[part]
-        own.default_shapes = options.default_shapes | _addressed_to(part, options.default_shapes)
-        own.input_prefix = f"{part.name}:" if several else ""
-        own.signature = options.signature if isinstance(part.content, Model) else None
+        own = replace(
+            options,
+            input_shapes=shapes[part],
+            default_shapes=options.default_shapes | _addressed_to(part, options.default_shapes),
+            input_prefix=f"{part.name}:" if several else "",
+            signature=options.signature if isinstance(part.content, Model) else None,
+        )
         chosen.append((part, own))
     return chosen
 

@@ -1,1 +1,1 @@
-"""The `tosa-validate` command: a module for each subcommand, with a `run` that returns the exit status."""
+"""The `tosa-validate` command. `main.py` runs one command line, and `commands/` has a module for each command."""

@@ -5,22 +5,18 @@ from __future__ import annotations
 import gc
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from types import SimpleNamespace
 
 from tosa_validator.check import rules
-from tosa_validator.check.checked_part import CheckedPart
 from tosa_validator.check.checking import check
 from tosa_validator.check.sources import Source
+from tosa_validator.cli.arguments import Arguments
+from tosa_validator.cli.constraints_file import blaming
 from tosa_validator.cli.input_files import source_at
-from tosa_validator.cli.settings import config_from, options_from
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.rules import Rule
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.report import Report
-
-# Freeing a large graph takes a twentieth of its check, so the last is left for the end of the process.
-_last_checked: list[CheckedPart] = []
 
 
 class Batch:
@@ -30,22 +26,21 @@ class Batch:
     that the command line gives may be meant for another.
     """
 
-    def __init__(self, arguments: SimpleNamespace, targets: Sequence[str], with_operators: bool, several: bool) -> None:
+    def __init__(self, arguments: Arguments, targets: Sequence[str], with_operators: bool, several: bool) -> None:
         self.arguments = arguments
-        self.config = config_from(arguments)
-        self.devices = self.config.choose_devices(targets)
+        self.devices = arguments.config.choose_devices(targets)
         self.with_operators = with_operators
-        self._options = options_from(arguments, self.config, several, targets)
+        self._options = arguments.check_options(several, targets)
         self._several = several
         # What it reads besides the files that it checks.
         self.files = [*self._options.files, *(device.file for device in self.devices if device and device.file)]
         if self._options.vela:
-            from tosa_validator.check.vela.comparing import require_vela
+            from tosa_validator.check.vela.comparing import require_vela  # It loads subprocess and the writers.
 
             require_vela(self.devices)
 
     def check_file(self, path: str) -> list[Report]:
-        """A report for each device."""
+        """Returns a report for each device."""
         try:
             reports = self.check_source(source_at(path))
         except UnreadableError as error:
@@ -63,18 +58,13 @@ class Batch:
 
     def _report(self, source: Source, device: Device | None) -> Report:
         with self._blaming_constraints():
-            report, parts = check(source, device, self._options, self.with_operators)
-        if not self._several and device is self.devices[-1]:
-            _last_checked[:] = parts
+            report = check(source, device, self._options, self.with_operators)[0]
         _ = report.operators  # Until they are listed, the report holds the file.
         return report
 
     def _blaming_constraints(self) -> AbstractContextManager[None]:
-        if self.arguments.constraints is None:
-            return nullcontext()
-        from tosa_validator.cli.constraints_file import blaming
-
-        return blaming(self.arguments.constraints)
+        path = self.arguments.typed["constraints"]
+        return nullcontext() if path is None else blaming(path)
 
     def failure(self, path: str, rule: Rule, cause: str) -> list[Report]:
         findings, settings = [rule.finding(None, cause)], self._options.settings

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
+from tosa_validator.check.settings_used import names_of_no_open_input
 from tosa_validator.check.sources import Source, read_source
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.formats.registry import SUFFIXES, usual_suffixes
@@ -70,8 +71,6 @@ def protected(paths: Iterable[str | None]) -> list[str]:
 
 def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | None) -> None:
     """A mistyped name in --input-shape must not be ignored merely because there are several files."""
-    from tosa_validator.check.settings_used import names_of_no_open_input
-
     for path in paths:
         if not names or not os.path.isfile(path):  # A pipe can be read only once.
             return

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 from collections.abc import Sequence
 
-from tosa_validator.cli.commands import parse_plain
+from tosa_validator.cli.command_line import parse
 from tosa_validator.cli.input_files import names_kept_from_options
 from tosa_validator.cli.output import emit, warn
 from tosa_validator.core import lazy
@@ -20,15 +21,9 @@ _LONGEST_CAUSE = 300
 
 def run(argv: Sequence[str]) -> int:
     try:
-        argv = names_kept_from_options(argv)
-        arguments = parse_plain(argv)
-        if arguments is None:
-            from tosa_validator.cli.command_line import parse
-
-            arguments = parse(argv)
-        if arguments.command != "check" or arguments.output or arguments.jobs:
-            _unwind_on_termination()
-        status: int = lazy.load(f"cli.{arguments.command}:run")(arguments)
+        arguments = parse(names_kept_from_options(argv))
+        _unwind_on_termination()
+        status: int = lazy.load(f"cli.commands.{arguments.command}:run")(arguments)
         if sys.stdout is not None:
             emit("")  # A constraint of the user's may have printed.
     except ValidatorError as error:
@@ -51,9 +46,7 @@ def run(argv: Sequence[str]) -> int:
 
 
 def _unwind_on_termination() -> None:
-    """Treat these signals as Ctrl-C, so that no temporary file or worker stays behind. A plain check has neither."""
-    import signal
-
+    """Treats these signals as Ctrl-C, so that no temporary file or worker stays behind."""
     for name in "SIGTERM", "SIGHUP":
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup ignores SIGHUP.
@@ -61,7 +54,7 @@ def _unwind_on_termination() -> None:
 
 
 def _one_line(error: BaseException) -> str:
-    """The first cause, since what wraps it may be a page of advice."""
+    """Returns the first cause, since what wraps it may be a page of advice."""
     while cause := error.__cause__ or error.__context__:
         error = cause
     return " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_CAUSE]

@@ -5,12 +5,13 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from types import SimpleNamespace
+from typing import Any
 
 from tosa_validator.check.rules import UNREADABLE
+from tosa_validator.cli.arguments import Arguments
 from tosa_validator.cli.batch import Batch
 from tosa_validator.report.report import Report
 
@@ -21,7 +22,7 @@ _MOST_ON_WINDOWS = 61
 
 
 def check_in_parallel(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator[list[Report]]:
-    """The reports of each file, in order."""
+    """Yields the reports of each file, in order."""
     done = 0
     if os.name == "nt":
         jobs = min(jobs, _MOST_ON_WINDOWS)
@@ -41,7 +42,7 @@ def check_in_parallel(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator
 
 def _in_pool(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator[list[Report]]:
     others = multiprocessing.active_children()
-    with ProcessPoolExecutor(jobs, initializer=_start, initargs=(batch.arguments, batch.with_operators)) as pool:
+    with ProcessPoolExecutor(jobs, initializer=_start, initargs=(batch.arguments.typed, batch.with_operators)) as pool:
         try:
             for future in [pool.submit(_check, path) for path in paths]:
                 yield future.result()
@@ -53,7 +54,7 @@ def _in_pool(batch: Batch, paths: Sequence[str], jobs: int) -> Iterator[list[Rep
             raise
 
 
-def _start(arguments: SimpleNamespace, with_operators: bool) -> None:
+def _start(typed: Mapping[str, Any], with_operators: bool) -> None:
     global _batch
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -61,7 +62,7 @@ def _start(arguments: SimpleNamespace, with_operators: bool) -> None:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
-    _batch = Batch(arguments, arguments.target, with_operators, several=True)
+    _batch = Batch(Arguments("check", typed), typed["target"], with_operators, several=True)
 
 
 def _end_with_parent() -> None:

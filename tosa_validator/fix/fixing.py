@@ -1,23 +1,23 @@
-"""One run of `fix`: change the model in memory, check it, write it, and check what was written."""
+"""Fixes a model: changes it in memory, checks it, writes it, and checks what was written."""
 
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from shutil import copyfileobj
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import BinaryIO, Unpack
 
 from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import ConformanceError
 from tosa_validator.check.library import Given, device_of, name_of, open_source
-from tosa_validator.check.options import GivenShapes, Options, Rounding, several
+from tosa_validator.check.options import JudgingKeywords, Options, spelling_out_keywords
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, files_read, naming, read_source
+from tosa_validator.core.declared_options import several
 from tosa_validator.core.errors import OutputError, UsageError, require_type
 from tosa_validator.core.mapped_files import mapping_of, release
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.user_constraints import Constraint
 from tosa_validator.fix import cuts, metadata
 from tosa_validator.fix.editing import Editor
 from tosa_validator.fix.host_conversions import move_conversions
@@ -66,8 +66,8 @@ def fix_source(
     model, data = source.parts[0].content if source.parts else None, source.data
     if data is None or not isinstance(model, Model) or identify(data) is not _TFLITE:
         raise UsageError(f"only a plain TFLite model can be fixed, and {source.name} is not one")
-    options = options.on_top_of(Options())
-    options.settings = settings_used(options, source.parts)  # While the model still has its unknown dimensions.
+    # This is settled while the model still has its unknown dimensions.
+    options = replace(options, settings=settings_used(options, source.parts))
     editor = Editor(model)
     with budgeted(source.size):
         changes = _reshape_and_cut(editor, source, device, options, cut)
@@ -118,7 +118,7 @@ def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, opti
     if cut.keep_run is not None:
         results = {tensor.name for op in subgraph.operators for tensor in op.outputs}
         of_new_inputs = {name: shapes.pop(name) for name in results.intersection(shapes)}
-        listing = check(source, device, Options(input_shapes=shapes).on_top_of(options_after(editor, options)))[0]
+        listing = check(source, device, replace(options_after(editor, options), input_shapes=shapes))[0]
         run = cuts.run_named(subgraph, cut.keep_run, listing.operators)
     changes = pin_shapes(editor, entries, given_shapes(model, entries, shapes), before_cut=bool(ends or run))
     if ends:
@@ -161,22 +161,15 @@ def _confirmed(written: Source, device: Device | None, options: Options) -> Repo
     return report
 
 
+@spelling_out_keywords
 def fix_model(
     source: Given,
     output: str | os.PathLike[str],
     target: str | None = None,
     *,
-    input_shapes: GivenShapes | None = None,
     keep_run: int | str | None = None,
     cut_after: Iterable[int | str] = (),
-    rounding: Rounding | None = None,
-    exact: bool = False,
-    signature: str | None = None,
-    accept: Iterable[str] = (),
-    accept_custom: Iterable[str] = (),
-    accept_io: bool = False,
-    accept_operator: Iterable[str | int] | int = (),
-    constraints: Iterable[Constraint] = (),
+    **options: Unpack[JudgingKeywords],
 ) -> FixResult:
     """Write a TFLite model that does the same arithmetic as `source`, and conforms to the target.
 
@@ -189,21 +182,11 @@ def fix_model(
     """
     require_type(output, str | os.PathLike, "the output is a path")
     require_model_name(output)
-    options = Options(
-        input_shapes=input_shapes,
-        rounding=rounding,
-        exact=exact,
-        signature=signature,
-        accept=accept,
-        accept_custom=accept_custom,
-        accept_io=accept_io,
-        accept_operator=accept_operator,
-        constraints=constraints,
-    )
+    valid = Options.validated(options)
     cut = Cut(keep_run, several(cut_after))
     device = device_of(target)
     with naming(name_of(source)):
-        result = fix_source(open_source(source), output, device, options, cut)
+        result = fix_source(open_source(source), output, device, valid, cut)
         report = result.report
         if not report.conforms:
             raise ConformanceError(f"nothing was written, since {report.file} would still not conform", report)

@@ -16,12 +16,10 @@ def options_after(editor: Editor, options: Options) -> Options:
         for at, op in enumerate(subgraph.operators)
     }
     gone = {(op.location.scope, at) for op, at in editor.origins.items()} - now.keys()
-    changed = options.on_top_of(Options())
-    changed.input_shapes = changed.default_shapes = {}
-    changed.accept_operators = frozenset(
-        each if isinstance(each, str) else now.get(each, each) for each in options.accept_operators if each not in gone
+    accepted = frozenset(
+        each if isinstance(each, str) else now.get(each, each) for each in options.accept_operator if each not in gone
     )
-    return changed
+    return replace(options, input_shapes={}, default_shapes={}, accept_operator=accepted)
 
 
 def what_is_left(editor: Editor, changed: Report, original: Report | None) -> Report:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from tosa_validator.report.report import Report
 
 
@@ -40,6 +38,8 @@ class FixResult:
 
 def scale_text(scale: float) -> str:
     """The fewest digits that give this float32 back."""
+    import numpy as np
+
     return str(np.float32(scale))
 
 

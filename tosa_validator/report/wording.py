@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -31,8 +32,6 @@ def printable(text: str) -> str:
 
 def accepting_custom(codes: Iterable[str | None]) -> str:
     """The flags that accept the custom operators of these codes, as a shell takes them."""
-    import shlex
-
     distinct = dict.fromkeys(codes)
     if len(distinct) > _CODES_SPELT:
         return "--accept-operator CUSTOM"

@@ -106,6 +106,18 @@ def _numbers(values: object) -> Array:
     return array
 
 
+def arrays_in_files(words: Sequence[str]) -> Arrays | None:
+    """Reads the files that --input names, each as `FILE` or `NAME=FILE`."""
+    arrays = Arrays()
+    for word in words:
+        name, equals, path = word.partition("=")
+        if equals and not os.path.exists(word):
+            arrays.add(path, name)
+        else:
+            arrays.add(word)
+    return arrays if words else None
+
+
 def open_shapes(entry: Entry, arrays: Sequence[Array]) -> dict[str, tuple[int, ...]]:
     """The shapes that the arrays give to inputs with unknown dimensions."""
     shapes = {}

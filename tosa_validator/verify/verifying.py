@@ -1,13 +1,20 @@
-"""One verification, from a file's contents to what was found. The library and the command go through here."""
+"""Verifies a model: runs it and its export on the same inputs, and compares the results."""
 
 import importlib.util
+from dataclasses import replace
 from math import inf
+from typing import NamedTuple, Unpack
 
 from tosa_validator.check.checked_part import CheckedPart
 from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import ConformanceError, stated_graph
 from tosa_validator.check.library import Given, data_of, device_of, name_of
-from tosa_validator.check.options import GivenShapes, Options, Rounding
+from tosa_validator.check.options import (
+    MappingKeywords,
+    Options,
+    spelling_out_keywords,
+    valid_shapes,
+)
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import UsageError, ValidatorError
@@ -26,17 +33,19 @@ from tosa_validator.verify.variation import Variation
 from tosa_validator.verify.worker import Worker
 
 
+class Inputs(NamedTuple):
+    """The user's own `arrays`, if any, and the `seed` of the inputs that we make."""
+
+    arrays: Arrays | None
+    seed: int
+
+
 def verify(
-    name: str,
-    data: bytes,
-    device: Device | None,
-    options: Options,
-    tolerances: Tolerances,
-    arrays: Arrays | None = None,
-    seed: int = 0,
+    name: str, data: bytes, device: Device | None, options: Options, tolerances: Tolerances, inputs: Inputs
 ) -> Verification:
     """Raises ConformanceError if there is no export to compare, and RunError if LiteRT cannot run the model."""
     _require_runtimes()
+    arrays, seed = inputs
     source = read_source(name, data)
     model = _only_model(source)
     entries = entries_of(model, options.signature)
@@ -88,12 +97,12 @@ def _title(entry: Entry) -> str:
 
 
 def _options_for(entry: Entry, entries: list[Entry], options: Options, arrays: list[Array] | None) -> Options:
-    """Those of `export --signature`, less the shapes that are meant for other entry points."""
-    own = Options(input_shapes=open_shapes(entry, arrays) if arrays else None, signature=entry.key)
-    own = options.on_top_of(own).accepting_nothing()
+    """Returns the options of `export --signature`, without the shapes that are meant for other entry points."""
+    shapes = valid_shapes(open_shapes(entry, arrays) if arrays else None) | options.input_shapes
     others = set[str]().union(*map(_input_names, entries)) - _input_names(entry)
-    own.input_shapes = {name: shape for name, shape in own.input_shapes.items() if name not in others}
-    return own
+    shapes = {name: shape for name, shape in shapes.items() if name not in others}
+    signature = entry.key if options.signature is None else options.signature
+    return replace(options.accepting_nothing(), input_shapes=shapes, signature=signature)
 
 
 def _input_names(entry: Entry) -> set[str]:
@@ -173,6 +182,7 @@ def _warnings(part: CheckedPart) -> list[str]:
     ]
 
 
+@spelling_out_keywords
 def verify_model(
     source: Given,
     target: str | None = None,
@@ -181,10 +191,7 @@ def verify_model(
     seed: int = 0,
     tolerance: int | None = None,
     float_tolerance: float | None = None,
-    input_shapes: GivenShapes | None = None,
-    rounding: Rounding | None = None,
-    signature: str | None = None,
-    exact: bool = False,
+    **options: Unpack[MappingKeywords],
 ) -> Verification:
     """Run a TFLite model in LiteRT and its export in Arm's reference model, and compare every signature's outputs.
 
@@ -200,13 +207,10 @@ def verify_model(
     _require_amount("seed", seed, (int,))
     _require_amount("tolerance", 0 if tolerance is None else tolerance, (int,))
     _require_amount("float_tolerance", 0 if float_tolerance is None else float_tolerance, (int, float))
-    options = Options(input_shapes=input_shapes, rounding=rounding, signature=signature, exact=exact)
-    device, name = device_of(target), name_of(source)
-    arrays = None if inputs is None else arrays_of(inputs)
+    valid, device, name = Options.validated(options), device_of(target), name_of(source)
+    chosen = Inputs(None if inputs is None else arrays_of(inputs), seed)
     with naming(name):
-        return verify(
-            name, bytes(data_of(source)), device, options, Tolerances(tolerance, float_tolerance), arrays, seed
-        )
+        return verify(name, bytes(data_of(source)), device, valid, Tolerances(tolerance, float_tolerance), chosen)
 
 
 def _require_amount(name: str, value: float, kinds: tuple[type, ...]) -> None:

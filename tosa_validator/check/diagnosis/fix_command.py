@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tosa_validator.check.diagnosis.claims import Explanation, position_of
 from tosa_validator.check.edges import edges_of
-from tosa_validator.check.options import Options
+from tosa_validator.check.options import MappingKeywords, Options, options_in
 from tosa_validator.check.sources import Source
 from tosa_validator.core.findings import Finding
 from tosa_validator.devices.device import Device
@@ -29,20 +29,19 @@ def fix_command(
     words = ["tosa-validate", "fix", f"./{name}" if name.startswith("-") else name]
     if device is not None:
         words += "--target", device.spelling
-    if options.rounding is not None:
-        words += "--rounding", options.rounding
-    if options.exact:
-        words.append("--exact")
-    if options.signature is not None:
-        words += "--signature", options.signature
-    still_open = open_inputs(model, options.signature)
-    for input_name, shape in (options.default_shapes | options.input_shapes).items():
-        if input_name in still_open:
-            words += "--input-shape", f"{input_name}={spelled(shape)}"
+    values = vars(options) | {"input_shapes": _shapes_for(model, options)}
+    for option in sorted(options_in(MappingKeywords), key=lambda option: option.repeats):
+        words += option.words(values[option.name])
     for flags in dict.fromkeys(why.fix_flags for why in curable):
         words += flags or ()
     stem = os.path.splitext(os.path.basename(name))[0].lstrip("-")
     return shlex.join([*words, "-o", f"{stem}_fixed.tflite"])
+
+
+def _shapes_for(model: Model, options: Options) -> list[str]:
+    still_open = open_inputs(model, options.signature)
+    shapes = options.default_shapes | options.input_shapes
+    return [f"{name}={spelled(shape)}" for name, shape in shapes.items() if name in still_open]
 
 
 def _leaves_nothing(model: Model, curable: Sequence[Explanation], findings: Sequence[Finding]) -> bool:

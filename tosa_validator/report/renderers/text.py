@@ -13,6 +13,7 @@ from tosa_validator.report.causes import Cause
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.operators import is_about_a_part
 from tosa_validator.report.page import Page
+from tosa_validator.report.renderers.text_vela import write_vela
 from tosa_validator.report.wording import (
     failing_work,
     headline,
@@ -48,8 +49,6 @@ def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
         write_findings(page, report.findings, in_full)
         _write_facts(page, report, in_full)
     for result in report.vela:
-        from tosa_validator.report.renderers.text_vela import write_vela
-
         write_vela(page, result, in_full)
 
 

@@ -1,18 +1,19 @@
 """`tosa-validate targets`."""
 
-from types import SimpleNamespace
-
 from tosa_rules import PRESETS, VERSIONS, parse_target, specification
 from tosa_rules.tables import Version
 from tosa_rules.target import word_of
 from tosa_rules.versions import SPELLINGS
+from tosa_validator.cli.arguments import Arguments
+from tosa_validator.cli.commands import Command
 from tosa_validator.cli.output import new_page, show
-from tosa_validator.cli.settings import config_from
 from tosa_validator.report.page import Page
 
+COMMAND = Command("list the versions, profiles, extensions, levels, devices and named targets", {}, [], library=[])
 
-def run(arguments: SimpleNamespace) -> int:
-    config = config_from(arguments)
+
+def run(arguments: Arguments) -> int:
+    config = arguments.config
     page = new_page()
     page.line("A target is a version, then profiles, extensions and a level: TOSA-1.0+INT+int16+8k")
     for version in VERSIONS:

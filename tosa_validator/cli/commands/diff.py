@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from types import SimpleNamespace
 
 from tosa_rules.target import device_in
+from tosa_validator.check.options import ExportKeywords, JudgingKeywords, options_in
 from tosa_validator.check.sources import Source, naming
+from tosa_validator.cli.arguments import Arguments
 from tosa_validator.cli.batch import Batch
+from tosa_validator.cli.commands import TARGET, Command
 from tosa_validator.cli.config import Config
 from tosa_validator.cli.input_files import read, require_inputs, source_at
 from tosa_validator.cli.output import new_page, show
-from tosa_validator.cli.settings import config_from, given_shapes
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import counted
 from tosa_validator.formats.source import file_name
@@ -26,8 +27,15 @@ _OPENS_LIKE_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
 # How a report that was saved before there were devices spells ethos-u85.
 _OLD_U85 = "TOSA-1.0+INT+int16+int4+controlflow+doubleround+8k"
 
+COMMAND = Command(
+    "compare two models or two saved JSON reports; fail on a regression",
+    {"old": "a model, a graph or a JSON report", "new": "the same, after the change"},
+    [TARGET, *options_in(ExportKeywords, JudgingKeywords)],
+    library=[],
+)
 
-def run(arguments: SimpleNamespace) -> int:
+
+def run(arguments: Arguments) -> int:
     old, new = _reports(arguments)
     page = new_page()
     regressed = 0
@@ -57,20 +65,19 @@ def run(arguments: SimpleNamespace) -> int:
     return int(regressed > 0)
 
 
-def _reports(arguments: SimpleNamespace) -> list[list[Report]]:
-    """Those of the old side and of the new. A model beside a saved report is checked against that report's target."""
-    paths = arguments.old, arguments.new
-    require_inputs(list(given_shapes(arguments)), paths, arguments.signature)
+def _reports(arguments: Arguments) -> list[list[Report]]:
+    """Returns the old reports and the new. A model beside a saved report is checked against that report's target."""
+    paths = arguments.typed["old"], arguments.typed["new"]
+    require_inputs(list(arguments.shapes()), paths, arguments.typed["signature"])
     sides = [_load(path) for path in paths]
     saved = [side for side in sides if isinstance(side, list)]
     if len(saved) == len(sides):
-        if arguments.target is not None:
+        if arguments[TARGET] is not None:
             raise UsageError("--target cannot change a saved report: check the models again")
         return saved
-    targets = [arguments.target]
-    if arguments.target is None:
-        config = config_from(arguments)
-        targets = [_target_of(report, config) for side in saved for report in side if report.target]
+    targets = [arguments[TARGET]]
+    if arguments[TARGET] is None:
+        targets = [_target_of(report, arguments.config) for side in saved for report in side if report.target]
     batch = Batch(arguments, targets, with_operators=True, several=True)
     for position, (path, side) in enumerate(zip(paths, sides, strict=True)):
         if not isinstance(side, list):
@@ -92,7 +99,7 @@ def _target_of(saved: Report, config: Config) -> str:
 
 
 def _load(path: str) -> list[Report] | Source:
-    """The reports that the file holds, or else its models and graphs."""
+    """Returns the reports that the file holds, or else its models and graphs."""
     with naming(file_name(path)):
         data = read(path)
         is_saved = path.lower().endswith(".json") or _OPENS_LIKE_JSON.match(data)
@@ -100,18 +107,16 @@ def _load(path: str) -> list[Report] | Source:
 
 
 def _pair(old: Sequence[Report], new: Sequence[Report]) -> list[tuple[Report | None, Report]]:
-    """Each new report with its forerunner: the one of its file and target, as far as there is a choice."""
+    """Pairs each new report with the old one for the same file and target, as far as there is a choice."""
     several_files = any(len({report.file for report in side}) > 1 for side in (old, new))
     several_targets = any(len({report.file for report in side}) < len(side) for side in (old, new))
 
     def key(report: Report) -> tuple[str | None, str | None]:
         return report.file if several_files else None, (report.device or report.target) if several_targets else None
 
-    forerunners = {key(report): report for report in old}
-    forerunners = {
-        (file, "ethos-u85"): each for (file, to), each in forerunners.items() if to == _OLD_U85
-    } | forerunners
-    pairs = [(forerunners.get(key(report)), report) for report in new]
+    earlier = {key(report): report for report in old}
+    earlier = {(file, "ethos-u85"): each for (file, to), each in earlier.items() if to == _OLD_U85} | earlier
+    pairs = [(earlier.get(key(report)), report) for report in new]
     if all(before is None for before, _ in pairs):
         raise UsageError("the two sides have no file and target in common")
     return pairs

@@ -1,34 +1,48 @@
 """`tosa-validate fix`."""
 
-from types import SimpleNamespace
-
+from tosa_validator.check.options import JudgingKeywords, options_in
 from tosa_validator.check.sources import naming
+from tosa_validator.cli.arguments import Arguments
+from tosa_validator.cli.commands import TARGET, Command
 from tosa_validator.cli.input_files import source_at
 from tosa_validator.cli.output import new_page, show, warn
-from tosa_validator.cli.settings import config_from, options_from
-from tosa_validator.fix.fixing import Cut, fix_source, require_model_name
+from tosa_validator.core.declared_options import Option
 from tosa_validator.fix.result import FixResult
 from tosa_validator.formats.source import file_name
 from tosa_validator.report.data import EXIT_STATUS
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_report
 
+OUTPUT = Option("-o --output", "FIXED.tflite", "the model to write, if it conforms", required=True)
+KEEP_RUN = Option(
+    "--keep-run", "OPERATOR", "keep only the run of `check --operators` with this operator, or the `largest`"
+)
+CUT_AFTER = Option("--cut-after", "OPERATOR", "end the model at this operator: its number, or its result", repeats=True)
+COMMAND = Command(
+    "change a TFLite model's inputs, outputs and shapes so that it conforms, with the same arithmetic",
+    {"model": "a .tflite file, or - for standard input"},
+    [OUTPUT, TARGET, KEEP_RUN, CUT_AFTER, *options_in(JudgingKeywords)],
+    library=["fix_model"],
+)
 
-def run(arguments: SimpleNamespace) -> int:
-    require_model_name(arguments.output)  # A wrong name is refused before anything is read.
-    config = config_from(arguments)
-    device, options = config.choose_device(arguments.target), options_from(arguments, config)
-    cut = Cut(arguments.keep_run, arguments.cut_after)
-    name = file_name(arguments.model)
+
+def run(arguments: Arguments) -> int:
+    from tosa_validator.fix.fixing import Cut, fix_source, require_model_name  # It loads numpy.
+
+    model, output = arguments.typed["model"], arguments[OUTPUT]
+    require_model_name(output)  # A wrong name is refused before anything is read.
+    device, options = arguments.device(), arguments.check_options()
+    cut = Cut(arguments[KEEP_RUN], arguments[CUT_AFTER])
+    name = file_name(model)
     with naming(name):
-        result = fix_source(source_at(arguments.model), arguments.output, device, options, cut)
+        result = fix_source(source_at(model), output, device, options, cut)
     page = new_page()
     _write_changes(page, name, result)
     page.gap()
     write_report(page, result.report)
     show(page)
     if result.report.conforms:
-        warn(f"wrote {', '.join([arguments.output, *result.host_files])}")
+        warn(f"wrote {', '.join([output, *result.host_files])}")
         if device is None and not result.changes:
             warn("with no --target, every type is allowed: name your device to have the model fitted to it")
     else:
