@@ -1,6 +1,7 @@
 """An argument of the wrong type is a UsageError, and a kept exception holds no file open."""
 
 import gc
+import inspect
 import io
 import os
 
@@ -35,29 +36,33 @@ def with_node(op="ABS", attributes=None, origin=None, dtype="i32", name="x", **g
     return tv.Graph([tv.Region("main", [x], [tv.Node(op, [x], [y], attributes, origin)], [y])], **graph)
 
 
+def keywords_of(function):
+    return inspect.getfullargspec(function).kwonlyargs
+
+
 CALLS = {
     "source": lambda junk: tv.validate(junk),
     "target": lambda junk: tv.validate(MODEL, junk),
     **{
         name: lambda junk, name=name: tv.validate(MODEL, **{name: junk})
-        for name in tv.validate.__kwdefaults__
+        for name in keywords_of(tv.validate)
     },
     "output": lambda junk: tv.export(MODEL, junk),
     **{
         f"export {name}": lambda junk, name=name: tv.export(MODEL, "out.tosa", **{name: junk})
-        for name in tv.export.__kwdefaults__
+        for name in keywords_of(tv.export)
     },
     "fix source": lambda junk: tv.fix_model(junk, "out.tflite"),
     "fix output": lambda junk: tv.fix_model(MODEL, junk),
     **{
         f"fix {name}": lambda junk, name=name: tv.fix_model(MODEL, "out.tflite", **{name: junk})
-        for name in tv.fix_model.__kwdefaults__
+        for name in keywords_of(tv.fix_model)
     },
     "verify source": lambda junk: tv.verify_model(junk),
     **{
         # With a float target the model does not conform, so no runtime starts.
         f"verify {name}": lambda junk, name=name: tv.verify_model(MODEL, "TOSA-1.0+FP", **{name: junk})
-        for name in tv.verify_model.__kwdefaults__
+        for name in keywords_of(tv.verify_model)
     },
     "operator": lambda junk: tv.supports(junk, INT),
     "supports target": lambda junk: tv.supports("ABS", junk),

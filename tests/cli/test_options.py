@@ -60,7 +60,7 @@ def test_the_library_has_the_options_of_its_command(name, function):
 
 
 def test_the_library_refuses_an_option_of_another_command():
-    with pytest.raises(TypeError, match="export.. got an unexpected keyword argument 'accept'"):
+    with pytest.raises(TypeError, match="got an unexpected keyword argument 'accept'"):
         tosa_validator.export("int.tflite", "out.tosa", accept=["ADD.types"])
 
 

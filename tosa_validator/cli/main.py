@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from tosa_validator.cli.command_line import parse
 from tosa_validator.cli.input_files import names_kept_from_options
 from tosa_validator.cli.output import emit, warn
 from tosa_validator.core import lazy
@@ -21,6 +20,9 @@ _LONGEST_CAUSE = 300
 
 def run(argv: Sequence[str]) -> int:
     try:
+        # Imported here, so that a library that cannot be loaded does not end the process as "violates" does.
+        from tosa_validator.cli.command_line import parse
+
         arguments = parse(names_kept_from_options(argv))
         _unwind_on_termination()
         status: int = lazy.load(f"cli.commands.{arguments.command}:run")(arguments)

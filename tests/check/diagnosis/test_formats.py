@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -23,6 +24,12 @@ def test_the_text_leads_with_the_cause_and_ends_with_the_command():
     assert lines[3].startswith('      #1 QUANTIZE "image", #3 DEQUANTIZE "scores"  ')
     assert lines[-2].endswith("set to tf.int8, or run:")
     assert lines[-1] == "      tosa-validate fix model.tflite --target ethos-u85 -o model_fixed.tflite"
+
+
+def test_the_rules_of_causes_and_of_findings_stand_in_one_column():
+    report = float_io("image").check()
+    bare = Report(report.file, report.target, report.findings)
+    assert [len(re.search(r"(?m)^(.*  )\w+\.types", str(each))[1]) for each in (report, bare)] == [72, 72]
 
 
 def test_causes_survive_json_and_pickling():

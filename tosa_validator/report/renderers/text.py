@@ -26,10 +26,10 @@ from tosa_validator.report.wording import (
     unexplained,
 )
 
-_RULE_COLUMN = 70
+# Where a rule's id starts on its line, counted from 0.
+_RULE_COLUMN = 72
 _GROUPS_SHOWN = 6
 _WIDTH = 116
-_RULE_COLUMN = 66
 
 
 def describe(report: ReportData) -> str:
@@ -130,8 +130,7 @@ def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
 def _write_group(page: Page, group: Sequence[Finding], in_full: bool) -> None:
     first = group[0]
     title = place(first.location, whole_name=in_full)
-    padding = " " * max(2, _RULE_COLUMN - len(title))
-    page.line("  ", (title, "bold"), padding, (first.rule, first.severity))
+    page.line("  ", (title, "bold"), _up_to_the_rule(f"  {title}"), (first.rule, first.severity))
     page.line("      ", (f"{label(first)}: " if label(first) else "", first.severity), first.detail)
     for line in others_like(group):
         page.line("      ", line)
@@ -145,8 +144,13 @@ def write_causes(page: Page, causes: Sequence[Cause], severity: str) -> None:
         page.gap()
         _write_prose(page, mark, headed(cause), "bold")
         first, *others = culprit_lines(cause)
-        padding = " " * max(2, _RULE_COLUMN - len(first))
-        page.line("      ", first, padding, (rules_behind(cause), cause.severity), (f" [{cause.id}]", "dim"))
+        page.line(
+            "      ",
+            first,
+            _up_to_the_rule(f"      {first}"),
+            (rules_behind(cause), cause.severity),
+            (f" [{cause.id}]", "dim"),
+        )
         for line in others:
             page.line("      ", line)
 
@@ -169,6 +173,10 @@ def write_advice(page: Page, causes: Sequence[Cause], conforms: bool) -> None:
         page.line(f"  Or, for {cured}, change the file itself:")
     if command:
         page.line("      ", (command, "bold"))
+
+
+def _up_to_the_rule(start: str) -> str:
+    return " " * max(2, _RULE_COLUMN - len(start))
 
 
 def _marked(causes: Sequence[Cause]) -> list[tuple[str, Cause]]:
