@@ -17,7 +17,7 @@ _REFUSAL = "It cannot be accepted, since it left part of the file unchecked."
 
 
 class Acceptance:
-    """`model` is the one that the findings are about, if they are about a model."""
+    """Marks the findings that the user accepts. `model` is the one that they are about, if there is one."""
 
     def __init__(self, options: Options, limits: Sequence[Limit], model: Model | None = None) -> None:
         self._options = options
@@ -27,7 +27,7 @@ class Acceptance:
             self._chosen = ChosenOperators(options.accept_operator, options.accept_io, model)
 
     def weighed(self, findings: Iterable[Finding]) -> list[Finding]:
-        """The findings, with those marked that the user accepts and whose rule allows it."""
+        """Returns the findings, and marks those that the user accepts if their rule allows it."""
         return [self._accepted(finding) if self._is_wanted(finding) else finding for finding in findings]
 
     def _is_wanted(self, finding: Finding) -> bool:
@@ -42,7 +42,7 @@ class Acceptance:
 
 
 def doubts(model: Model, mapped: Sequence[Operator], findings: Iterable[Finding]) -> tuple[list[Finding], list[str]]:
-    """What is left open, and what is assumed, about the results of accepted operators that have no mapping.
+    """Returns what is undecided, and what is assumed, about the results of accepted operators that have no mapping.
 
     Their readers were checked on stand-ins, in the shapes that the file stores and with int32 for int64.
     """
@@ -64,7 +64,7 @@ def doubts(model: Model, mapped: Sequence[Operator], findings: Iterable[Finding]
 def _stand_ins(
     model: Model, mapped: Sequence[Operator], findings: Iterable[Finding]
 ) -> Iterator[tuple[Tensor, Location]]:
-    """Each with the first mapped operator that reads it."""
+    """Yields each result of an accepted, unmappable operator, with the first mapped operator that reads it."""
     accepted = {finding.location for finding in findings if finding.accepted and finding.kind == "unmappable"}
     subgraphs = model.subgraphs if accepted else ()
     results = {each for graph in subgraphs for op in graph.operators if op.location in accepted for each in op.outputs}

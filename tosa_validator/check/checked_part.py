@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from tosa_rules import VERSIONS, Target, TargetError, widest_target
 from tosa_validator.check.acceptance import Acceptance, doubts
@@ -24,6 +25,7 @@ from tosa_validator.mapping.input_shapes import open_inputs
 DEFAULT_VERSION = "1.0"
 
 
+@dataclass(eq=False, repr=False)
 class CheckedPart:
     """The graph of one part of a file, and its `judgement` for a device.
 
@@ -32,26 +34,15 @@ class CheckedPart:
     of each variable that the graph takes and gives, on a device that has none.
     """
 
-    __slots__ = ("name", "device", "graph", "judgement", "assumptions", "model", "mapped", "resized", "state")
-
-    def __init__(
-        self,
-        device: Device,
-        graph: Graph,
-        judgement: Judgement,
-        assumptions: Sequence[str] = (),
-        model: tflite.Model | None = None,
-        mapped: Sequence[tflite.Operator] = (),
-    ) -> None:
-        self.name: str | None = None
-        self.device = device
-        self.graph = graph
-        self.judgement = judgement
-        self.assumptions = list(assumptions)
-        self.model = model
-        self.mapped = mapped
-        self.resized: dict[tflite.Tensor, tuple[int, ...]] = {}
-        self.state: Sequence[Tensor] = ()
+    device: Device
+    graph: Graph
+    judgement: Judgement
+    assumptions: list[str] = field(default_factory=list)
+    model: tflite.Model | None = None
+    mapped: Sequence[tflite.Operator] = ()
+    resized: dict[tflite.Tensor, tuple[int, ...]] = field(default_factory=dict)
+    state: Sequence[Tensor] = ()
+    name: str | None = None
 
     @property
     def findings(self) -> list[Finding]:
@@ -65,7 +56,7 @@ class CheckedPart:
 def check_part(
     content: tflite.Model | Graph, device: Device | None, options: Options, name: str | None = None
 ) -> CheckedPart:
-    """With no device, a graph is held to the target that it states, and otherwise everything is allowed."""
+    """Checks one model or graph. With no device, a graph has the target that it states, and a model the widest."""
     device = (device or _own_device(content)).with_limits(options.constraints)
     part = _judged(content, device, options)
     part.name = name
@@ -101,7 +92,7 @@ def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> 
     mapped = map_model(content, device.target, shapes, options.rounding, options.signature, abilities)
     is_named = device.name is not None
     judgement = judge(mapped.graph, device.target, options.accept, is_named)
-    part = CheckedPart(device, mapped.graph, judgement, mapped.assumptions, content, mapped.operators)
+    part = CheckedPart(device, mapped.graph, judgement, list(mapped.assumptions), content, mapped.operators)
     part.resized, part.state = mapped.resized, mapped.state
     # A device's compiler reads the file, and so knows nothing of the shapes that were given here.
     if mapped.shapes_are_stored or is_named:
@@ -114,20 +105,20 @@ def _judged_graph(graph: Graph, device: Device, options: Options) -> CheckedPart
     if options.signature is not None:
         raise UsageError("signatures are for TFLite models, and this is a TOSA graph")
     if options.input_shapes or options.default_shapes:
-        from tosa_validator.check.open_graphs import given_shapes, judged_with_shapes
+        from tosa_validator.check.open_graphs import given_shapes, judged_with_shapes  # It loads shape inference.
 
         if given := given_shapes(graph, options):
             return CheckedPart(device, *judged_with_shapes(graph, given, device, options))
     judgement = judge(graph, device.target, options.accept, for_device=device.name is not None)
     if any(finding.rule == UNKNOWN_DIMENSION.id for finding in judgement.findings):
-        from tosa_validator.check.open_graphs import look_at_every_size
+        from tosa_validator.check.open_graphs import look_at_every_size  # It loads shape inference.
 
         look_at_every_size(graph, judgement, device, options)
     return CheckedPart(device, graph, judgement)
 
 
 def _look_in_later_versions(part: CheckedPart, options: Options) -> None:
-    """Where no target of this version would do, one of a later version may."""
+    """Sets `requires` to a target of a later version, if no target of this version would do."""
     judgement, target = part.judgement, part.device.target
     # What could not be read, mapped or settled is no better under another version.
     if judgement.requires or verdict_of(part.graph.findings) != "conforms":

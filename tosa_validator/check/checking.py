@@ -1,4 +1,4 @@
-"""One run, from a source to its report. The library, every command and `compat` go through here."""
+"""One check, from a source to its report. The library, every command and `compat` go through here."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from tosa_rules.target import in_order
 from tosa_validator.check import rules
 from tosa_validator.check.acceptance import Acceptance
 from tosa_validator.check.checked_part import CheckedPart, check_part
+from tosa_validator.check.operator_listing import list_operators
 from tosa_validator.check.options import Options
 from tosa_validator.check.rule_index import require_known_to, rules_named_by
 from tosa_validator.check.selection import chosen_parts
@@ -31,7 +32,7 @@ _LISTED_AT_ONCE = 5000
 def check(
     source: Source, device: Device | None, options: Options, with_operators: bool = True
 ) -> tuple[Report, list[CheckedPart]]:
-    """The report, and for those who go on to write or run a graph, the parts that it speaks of."""
+    """Checks a source, and returns its report and its checked parts, which hold the graphs to write or run."""
     chosen = _chosen(source.parts, options)
     has_positions = not all(isinstance(each, str) for each in options.accept_operator)
     if has_positions and sum(part.content is not None for part, _ in chosen) > 1:
@@ -51,7 +52,7 @@ def check(
         findings.append(rules.NOTHING_TO_CHECK.finding(None, "it holds no model or graph that can be checked"))
     diagnosis = None
     if any(each.severity == "error" or each.rule in rules.DIAGNOSED_WARNINGS for each in findings):
-        from tosa_validator.check.diagnosis.diagnose import diagnose
+        from tosa_validator.check.diagnosis.diagnose import diagnose  # A file that fits needs none of it.
 
         with budgeted(source.size):
             diagnosis = diagnose(source, parts, findings, device, options)
@@ -60,7 +61,7 @@ def check(
     target = device.target if device else None
     compiled = []
     if options.vela and device and device.accelerator:
-        from tosa_validator.check.vela.comparing import broken_promises, compile_part
+        from tosa_validator.check.vela.comparing import broken_promises, compile_part  # It loads subprocess.
 
         compiled = [compile_part(part, source.data, device.accelerator) for part in parts]
         findings += broken_promises(compiled)
@@ -71,8 +72,6 @@ def check(
     count = sum(map(_count_operators, parts))
 
     def operators() -> tuple[OperatorReport, ...]:
-        from tosa_validator.check.operator_listing import list_operators
-
         return tuple(each for part in parts for each in list_operators(part))
 
     report = Report(
@@ -113,7 +112,7 @@ def _finding_in(part: str | None, finding: Finding) -> Finding:
 
 
 def _joint_requirement(parts: Sequence[CheckedPart]) -> Target | None:
-    """The latest version, all the features and the loosest level that any part needs."""
+    """Returns a target with the latest version, all the features and the loosest level that any part needs."""
     required = [part.requires for part in parts if part.requires]
     if not required or len(required) < len(parts):
         return None

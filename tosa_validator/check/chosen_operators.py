@@ -19,7 +19,7 @@ _POSITION = re.compile(r"#?(?:([0-9]{1,9})\.)?([0-9]{1,9})")
 
 
 def parse_operators(given: Iterable[object]) -> frozenset[str | Position]:
-    """Types such as `ARG_MAX`, and positions as reports print them: `7`, `#7` or `2.7`. Commas separate several."""
+    """Parses types such as `ARG_MAX`, and positions such as `7`, `#7` or `2.7`. Commas separate several."""
     words = []
     for each in given:
         if isinstance(each, bool) or not isinstance(each, str | int):

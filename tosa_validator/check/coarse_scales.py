@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import isfinite, prod
+from typing import NamedTuple
 
 from tosa_validator.check import rules
 from tosa_validator.core.findings import Finding
@@ -28,16 +29,13 @@ _FEWEST_FOR_FINAL_SCORES = 16
 _FEWEST = 4
 
 
-class Squeezed:
+class Squeezed(NamedTuple):
     """An `operand` of a `join` whose whole range spans only so many `steps` of the scale that they all share."""
 
-    __slots__ = ("join", "operand", "steps", "is_scores")
-
-    def __init__(self, join: Operator, operand: Tensor, steps: float, is_scores: bool) -> None:
-        self.join = join
-        self.operand = operand
-        self.steps = steps
-        self.is_scores = is_scores
+    join: Operator
+    operand: Tensor
+    steps: float
+    is_scores: bool
 
     @property
     def values_left(self) -> str:
@@ -46,7 +44,7 @@ class Squeezed:
 
 
 def destroyed_tensors(model: Model, least_scale: float) -> list[Finding]:
-    """A warning for each operator at which the loss happens, and none for those that only pass it on."""
+    """Returns a warning for each operator that loses a tensor's values, but not for those that only pass it on."""
     squeezed = squeezed_operands(model)
     findings = [
         rules.DESTROYED_TENSOR.finding(
@@ -84,7 +82,7 @@ def _loses_an_operand(op: Operator, scale: float) -> bool:
 
 
 def squeezed_operands(model: Model) -> dict[Operator, Squeezed]:
-    """For each join that has any, the one that loses most."""
+    """Returns, for each concatenation whose shared scale is too coarse, the operand that loses most."""
     found = (each for subgraph in model.subgraphs for each in _squeezed_in(subgraph))
     return {each.join: each for each in sorted(found, key=lambda each: -each.steps)}
 
@@ -112,14 +110,14 @@ def _squeezed_in(subgraph: Subgraph) -> Iterator[Squeezed]:
 
 
 def _sources(op: Operator) -> list[Tensor]:
-    """The operands whose values make up the results, if the operator computes nothing."""
+    """Returns the operands whose values make up the results, if the operator only moves data."""
     if op.type in ("CONCATENATION", "PACK"):
         return list(filter(None, op.inputs))
     return list(filter(None, op.inputs[1:2] if op.type == "SPLIT" else op.inputs[: op.type in PASSING]))
 
 
 def _final_tensors(subgraph: Subgraph) -> set[Tensor]:
-    """Those whose values are given out as they are."""
+    """Returns the tensors whose values reach an output unchanged."""
     final = set(subgraph.outputs)
     for op in reversed(subgraph.operators):
         if not final.isdisjoint(op.outputs):

@@ -83,7 +83,7 @@ class Flow:
 
 
 def entry_subgraphs(model: Model) -> list[Subgraph]:
-    """Those that the host runs, and that no operator does."""
+    """Returns the subgraphs that the host runs, and that no operator calls."""
     called = {index for subgraph in model.subgraphs for op in subgraph.operators for _, index in callees(op)}
     entries = dict.fromkeys([model.subgraphs[0], *(signature.subgraph for signature in model.signatures)])
     return [subgraph for subgraph in entries if subgraph.index not in called]

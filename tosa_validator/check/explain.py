@@ -24,7 +24,7 @@ _WIDTH = 110
 
 
 def explain(page: Page, given: str, device: Device | None) -> None:
-    """Raises UsageError if nothing has that name."""
+    """Writes whatever has the `given` name to the page. Raises UsageError if nothing has it."""
     chosen = device.target if device else None
     target = chosen or widest_target(VERSIONS[0])
     name = given.upper().removeprefix("TOSA.").removeprefix("TFL.")
@@ -81,7 +81,7 @@ def _rule_named(name: str, target: Target) -> Rule | None:
 
 
 def _table(name: str, target: Target) -> OperatorTable | None:
-    """That of the target's version, or else of one that has the operator."""
+    """Returns the operator's table in the target's version, or else in any version that has it."""
     return next(filter(None, (operator(version, name) for version in (target.version, *VERSIONS))), None)
 
 

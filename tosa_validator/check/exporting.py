@@ -1,4 +1,4 @@
-"""Writing the graph of a source that conforms."""
+"""Writes the graph of a source that conforms, and works out what an application must know of it."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ class ConformanceError(ValidatorError):
 def export_source(
     source: Source, output: str | os.PathLike[str], device: Device | None, options: Options, with_operators: bool = True
 ) -> ExportReport:
-    """Raises ConformanceError if the source does not conform, and OutputError if the write fails."""
+    """Checks the source and writes its graph. Raises ConformanceError or OutputError if nothing is written."""
     writer = writer_for(output)
     report, parts = check(source, device, options.accepting_nothing(), with_operators)
     if len(parts) > 1:
@@ -69,13 +69,13 @@ def _lacks_values(graph: Graph) -> bool:
 
 
 def stated_graph(part: CheckedPart, target_given: bool) -> Graph:
-    """The new file states the target that was given, or else the one that it requires."""
+    """Returns the graph to write, which states the target that was given, or else the one that it requires."""
     stated = part.device.target if target_given else part.requires or part.device.target
     return Graph(part.graph.entries, part.graph.variables, stated.version, str(stated))
 
 
 def interface_of(part: CheckedPart, signature: str | None, state_file: str) -> Interface:
-    """The writers take a graph's first entry alone. `state_file` is where initial values go if they need a file."""
+    """Describes the first entry point, which is the one that is written. Initial state may go in `state_file`."""
     if part.model is None:
         return Interface(other_functions=tuple(entry.name for entry in part.graph.entries[1:]))
     written, *others = selected_entries(part.model, signature)

@@ -136,7 +136,7 @@ def constraint(*operators: str, origin: str | Iterable[str] = ()) -> Callable[[C
 
 
 def _require_among(names: Iterable[object], valid: set[str], kind: str) -> None:
-    """A constraint on a misspelt operator would pass everything in silence."""
+    """Raises UsageError for an unknown operator, since a constraint on one would pass everything in silence."""
     for name in names:
         if not isinstance(name, str):
             raise UsageError('@constraint takes the names of operators, as in @constraint("CONV2D")')

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tosa_validator.check import rules
+from tosa_validator.check import coarse_scales, rules
 from tosa_validator.core.findings import Finding
 from tosa_validator.formats.tflite.model import Model, Operator, Tensor
 from tosa_validator.mapping.input_shapes import open_inputs
 from tosa_validator.mapping.rules import RUNTIMES_DISAGREE
+from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
 
 # Activations seldom have steps as large as this, so few models need a closer look.
 _COARSE_SCALE = 16.0
 
 
 def placeholder_shapes(model: Model, resized: Mapping[Tensor, tuple[int, ...]]) -> list[Finding]:
-    """One warning, at the first operator whose result is among the `resized`."""
+    """Warns once, at the first operator whose result is among the `resized`."""
     if not resized:
         return []
     for op in (op for subgraph in model.subgraphs for op in subgraph.operators):
@@ -29,9 +30,7 @@ def placeholder_shapes(model: Model, resized: Mapping[Tensor, tuple[int, ...]]) 
 
 
 def _changing_shape(model: Model, op: Operator, detail: str) -> list[Finding]:
-    """With fixed inputs, what is left open changes as the model runs, as in a loop, and nothing could pin it."""
-    from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
-
+    """Warns of a shape that changes as the model runs, as in a loop, which TFLite Micro cannot do."""
     if not micro_has_kernels(model):
         return []
     hint = "To run the model in TFLite Micro, unroll the loop, as with unroll=True on a Keras recurrent layer."
@@ -44,6 +43,4 @@ def destroyed_tensors(model: Model) -> list[Finding]:
     joins = (op for subgraph in model.subgraphs for op in subgraph.operators if op.type in ("CONCATENATION", "PACK"))
     if not is_coarse and not any(result.scales for op in joins for result in op.outputs):
         return []
-    from tosa_validator.check import coarse_scales
-
     return coarse_scales.destroyed_tensors(model, _COARSE_SCALE)

@@ -31,7 +31,7 @@ _Given = dict[Tensor, tuple[int, ...]]
 
 
 def given_shapes(graph: Graph, options: Options) -> _Given:
-    """Raises UsageError for a name that is no input's, or a shape that its input cannot have."""
+    """Returns the shapes for this graph's inputs. Raises UsageError for a wrong name or shape."""
     keys, still_open = inputs_by_key(graph), open_keys(graph)
     given: _Given = {}
     defaults = {key: shape for key, shape in options.default_shapes.items() if key in still_open}
@@ -53,7 +53,7 @@ def given_shapes(graph: Graph, options: Options) -> _Given:
 def judged_with_shapes(
     graph: Graph, given: _Given, device: Device, options: Options
 ) -> tuple[Graph, Judgement, list[str]]:
-    """The graph with the shapes that follow from those given, its judgement, and what that assumes."""
+    """Infers shapes from those given, and returns the new graph, its judgement and the assumptions."""
     inference = infer_shapes(graph, device.target, given)
     judgement = judge(inference.graph, device.target, options.accept, device.name is not None)
     findings = judgement.findings + inference.findings

@@ -71,7 +71,7 @@ def _of_model(model: tflite.Model, handled: Iterable[tflite.Operator]) -> list[_
 
 
 def _of_graph(graph: Graph) -> list[_Listed]:
-    """A reader may make several nodes of one operator, and some that belong to none."""
+    """Lists a graph's operators. A reader may make several nodes of one, and some nodes that belong to none."""
     located = dict(located_nodes(graph))
     sources: dict[Key, _Listed] = {}
     for node, location in located.items():
@@ -84,7 +84,7 @@ def _of_graph(graph: Graph) -> list[_Listed]:
 
 
 def _unsettled(sources: Sequence[_Listed], findings: Iterable[Finding]) -> set[Key]:
-    """An unknown shape is reported once, where it enters, but leaves open all the operators that follow from it."""
+    """Finds the operators that follow from an unknown shape, which is reported only where it enters."""
     entries = [each.location for each in findings if each.rule in _UNKNOWN_DIMENSIONS and each.location]
     names = {(entry.scope, entry.tensor) for entry in entries if entry.index is None}
     keys = {key_of(entry) for entry in entries}
@@ -98,7 +98,7 @@ def _unsettled(sources: Sequence[_Listed], findings: Iterable[Finding]) -> set[K
 
 
 def _scope_statuses(sources: Sequence[_Listed], findings: Iterable[Finding]) -> dict[int, OperatorStatus]:
-    """The worst that was found in each scope, or in those that it runs."""
+    """Returns the worst status in each scope, counting the scopes that it runs."""
     callers: dict[int, set[int]] = {}
     for source in sources:
         for inner in source.inner_scopes:

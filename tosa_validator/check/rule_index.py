@@ -28,7 +28,7 @@ _PACKAGES_WITH_RULES = (
 
 
 def find_rule(rule_id: str, version: str = VERSIONS[0]) -> Rule | None:
-    """As `version` has it, or else as any other does."""
+    """Returns the rule as `version` has it, or else as any other version does."""
     name = rule_id.partition(".")[0]
     for each in version, *VERSIONS:
         if (table := operator(each, name)) and (rule := operator_rules(table).get(rule_id)):
@@ -47,7 +47,7 @@ def is_about_a_device(rule_id: str) -> bool:
 
 
 def rules_named_by(findings: Iterable[Finding], limits: Iterable[Limit]) -> dict[str, Rule]:
-    """By id. A graph that was built by hand may come with findings of no rule that we know."""
+    """Returns the findings' rules by id. A graph that was built by hand may have findings of no known rule."""
     own = {limit.rule.id: limit.rule for limit in limits}
     named = {}
     for rule_id in dict.fromkeys(finding.rule for finding in findings):
@@ -65,14 +65,14 @@ def rule_ids() -> list[str]:
 
 
 def require_known(ids: Iterable[str]) -> None:
-    """The rules of a device's file are not known before the device is: `require_known_to` holds those."""
+    """Raises UsageError for an unknown rule id. Those of a device wait for `require_known_to`."""
     for rule_id in ids:
         if not (rule_id.startswith(USER_PREFIX) or is_about_a_device(rule_id)) and find_rule(rule_id) is None:
             raise UsageError(f"{rule_id!r} is not a rule{did_you_mean(rule_id, rule_ids())}")
 
 
 def require_known_to(limits: Iterable[Limit], ids: Iterable[str]) -> None:
-    """An id that starts with another device's name is taken to be meant for that device."""
+    """Raises UsageError for an unknown rule of this device. Another device's ids are taken to be meant for it."""
     if wanted := sorted(filter(is_about_a_device, ids)):
         own = {limit.rule.id for limit in limits}
         devices = {*PRESETS, *(each.partition(".")[0] for each in own)}
@@ -83,6 +83,6 @@ def require_known_to(limits: Iterable[Limit], ids: Iterable[str]) -> None:
 
 @cache
 def declared_rules() -> dict[str, Rule]:
-    """Those that are not an operator's."""
+    """Returns the rules of the packages' `rules` modules, by id."""
     modules = (import_module(f"tosa_validator.{package}.rules") for package in _PACKAGES_WITH_RULES)
     return {rule_id: rule for module in modules for rule_id, rule in declared_in(module).items()}

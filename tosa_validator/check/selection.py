@@ -15,7 +15,7 @@ _NAMES_SHOWN = 20
 
 
 def chosen_parts(parts: Sequence[Part], options: Options) -> list[tuple[Part, Options]]:
-    """Raises UsageError for a part, a signature or an input that the file does not have."""
+    """Returns the parts to check, each with its own options. Raises UsageError for a name that the file lacks."""
     if options.part is not None:
         parts = _named(parts, options.part)
     if options.signature is not None:
@@ -42,7 +42,7 @@ def listed(names: Sequence[str | None]) -> str:
 
 
 def _named(parts: Sequence[Part], name: str) -> list[Part]:
-    """The name of a method, or of an archive within the file, stands for all that it holds."""
+    """Returns the parts of this name. That of a method or an inner archive stands for all that it holds."""
     if found := [part for part in parts if part.name is not None and f"{part.name}/".startswith(f"{name}/")]:
         return found
     names = [part.name for part in parts if part.content is not None]
@@ -57,7 +57,7 @@ def _with_signature(parts: Sequence[Part], key: str) -> list[Part]:
 
 
 def _signatures(part: Part) -> list[str | None]:
-    """A program's methods are to it what signatures are to a model."""
+    """Returns a model's signature keys, or the method that a program's graph belongs to."""
     return [each.key for each in part.content.signatures] if isinstance(part.content, Model) else [part.method]
 
 
@@ -79,14 +79,14 @@ def _shapes_by_part(parts: Sequence[Part], options: Options) -> dict[Part, Shape
 
 
 def _addressed_to(part: Part, shapes: Mapping[str, tuple[int, ...]]) -> Shapes:
-    """Those that are given as `PART:INPUT`."""
+    """Returns the shapes that are given for this part as `PART:INPUT`."""
     prefix = f"{part.name}:"
     mine = (key for key in shapes if key.startswith(prefix) and part.content is not None)
     return {key.removeprefix(prefix): shapes[key] for key in mine}
 
 
 def _inputs(content: Model | Graph | None, signature: str | None) -> dict[str, bool]:
-    """Each way to name an input, and whether that input has unknown dimensions."""
+    """Maps each way to name an input to whether that input has unknown dimensions."""
     if isinstance(content, Model):
         used = [each for each in content.signatures if signature in (None, each.key)]
         entries = ([content.subgraphs[0]] if signature is None else []) + [each.subgraph for each in used]

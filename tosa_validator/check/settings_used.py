@@ -16,7 +16,7 @@ from tosa_validator.mapping.input_shapes import open_inputs
 def settings_used(
     options: Options, parts: Sequence[Part], findings: Iterable[Finding] | None = None
 ) -> Settings | None:
-    """A shape that is meant for another file is left out, and so is acceptance if none of `findings` is accepted."""
+    """Returns the settings without shapes for other files, and without `accept` keys if nothing was accepted."""
     if options.settings is None:
         return None
     idle = {f"input-shapes.{name}" for name in names_of_no_open_input(options.default_shapes, parts, options.signature)}
@@ -25,7 +25,7 @@ def settings_used(
 
 
 def names_of_no_open_input(names: Iterable[str], parts: Sequence[Part], signature: str | None) -> list[str]:
-    """Those of `names` that no part has for an input with unknown dimensions."""
+    """Returns the `names` that no part has for an input with unknown dimensions."""
     left = list(names)
     for part in parts:
         if left and (content := part.content):

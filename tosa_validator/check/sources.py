@@ -18,7 +18,7 @@ from tosa_validator.formats.source import Data
 
 @dataclass(eq=False, repr=False)
 class Source:
-    """`name` is what reports call it, and `path` the file that no output may replace. `data` is what was read."""
+    """A file's parts. `name` is what reports call it, `path` is what no output may replace, and `data` its bytes."""
 
     name: str
     parts: Sequence[Part]
@@ -27,12 +27,12 @@ class Source:
 
     @property
     def size(self) -> int | None:
-        """The file's, in bytes, which bounds the work that it may ask for."""
+        """The file's size in bytes, which bounds the work that it may ask for."""
         return None if self.data is None else len(self.data)
 
 
 def files_read(source: Source, device: Device | None, options: Options) -> list[str | os.PathLike[str]]:
-    """Those of one check, which no output may replace."""
+    """Returns the files that one check reads, which no output may replace."""
     return [each for each in (source.path, device.file if device else None, *options.files) if each]
 
 
@@ -57,7 +57,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _drop_frames(error: BaseException, callers_own: BaseException | None) -> None:
-    """Clearing the frames would not do, since each would still hold its function's closure."""
+    """Cuts an error's traceback. Merely clearing its frames would leave each holding its function's closure."""
     if (ours := error.__traceback__) and (caller := ours.tb_next):
         caller.tb_next = None
     earlier = error.__context__

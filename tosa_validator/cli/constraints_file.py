@@ -15,7 +15,7 @@ from tosa_validator.devices.user_constraints import Constraint
 
 @contextmanager
 def blaming(path: str) -> Iterator[None]:
-    """Goes around the user's code. Left alone, its failure would end the process with a verdict's status."""
+    """Turns a failure in the user's file into a UsageError, lest it end the process with a verdict's status."""
     try:
         yield
     except (KeyboardInterrupt, BrokenPipeError):

@@ -16,7 +16,7 @@ STANDARD_INPUT = "-"
 
 
 def names_kept_from_options(argv: Sequence[str]) -> list[str]:
-    """A shell's pattern or a hook may pass a file whose name starts with a dash. It must never act as an option."""
+    """Puts `./` before a file whose name starts with a dash, so that it can never act as an option."""
     words = list(argv)
     for position, word in enumerate(words):
         if word == "--" and not os.path.lexists(word):
@@ -47,7 +47,7 @@ def _search(top: str) -> list[str]:
 
 
 def source_at(path: str, data: Data | None = None) -> Source:
-    """`data` is its contents, if they have been read."""
+    """Reads the file that an argument names, unless its `data` have been read already."""
     return read_source(file_name(path), read(path) if data is None else data, protected([path])[0] if path else None)
 
 
@@ -70,7 +70,7 @@ def protected(paths: Iterable[str | None]) -> list[str]:
 
 
 def require_inputs(names: Sequence[str], paths: Sequence[str], signature: str | None) -> None:
-    """A mistyped name in --input-shape must not be ignored merely because there are several files."""
+    """Raises UsageError for a name in --input-shape that none of several files has."""
     for path in paths:
         if not names or not os.path.isfile(path):  # A pipe can be read only once.
             return

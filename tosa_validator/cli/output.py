@@ -37,7 +37,7 @@ def emit(text: str) -> None:
 
 
 def emit_document(text: str) -> None:
-    """For a format that is UTF-8 whatever the terminal is."""
+    """Writes a format that is UTF-8 whatever the terminal's encoding is."""
     with _standard_output() as stream:
         stream.flush()
         stream.buffer.write(text.encode())

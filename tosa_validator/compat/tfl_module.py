@@ -22,7 +22,7 @@ NO_VALUE = "tfl.no_value"
 
 
 def tfl_module(model: Model, elide: bool) -> Module:
-    """An operation's `origin` is its operator's location, or for a constant, its tensor's."""
+    """Builds the module. An operation's `origin` is its operator's location, or for a constant, its tensor's."""
     signatures = {signature.subgraph.index: signature for signature in model.signatures}
     names = [subgraph.name or f"fn_{subgraph.index}" for subgraph in model.subgraphs]
     if len(signatures) <= 1:

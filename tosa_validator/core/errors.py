@@ -20,6 +20,6 @@ class OutputError(ValidatorError):
 
 
 def require_type(value: object, kind: type | UnionType, what: str) -> None:
-    """`what` says what the value must be: `a target is a string`."""
+    """Raises UsageError for a value of another type. `what` says what it must be: `a target is a string`."""
     if not isinstance(value, kind):
         raise UsageError(f"{what}, not {type(value).__name__}")

@@ -24,7 +24,7 @@ VERDICT_OF_KIND: dict[FindingKind, Verdict] = {
 
 
 def require_kind(kind: str) -> FindingKind:
-    """A kind that no verdict stands for must never pass as a warning."""
+    """Raises UsageError for an unknown kind, which must never pass as a warning."""
     if not isinstance(kind, str) or kind not in VERDICT_OF_KIND:
         raise UsageError(f"{kind!r} is not a kind of finding; they are {', '.join(VERDICT_OF_KIND)}")
     return kind

@@ -11,7 +11,7 @@ _reads = count(1)
 
 
 def mapping_of(data: bytes | memoryview | mmap.mmap) -> mmap.mmap | None:
-    """Only one that is read-only: giving back a page of a writable one could lose what was written to it."""
+    """Returns the mapping behind `data` if it is read-only. Giving back a writable page could lose what was written."""
     view = memoryview(data)
     return view.obj if isinstance(view.obj, mmap.mmap) and memoryview(view.obj).readonly else None
 
@@ -22,6 +22,6 @@ def release(mapping: mmap.mmap) -> None:
 
 
 def note_read(data: bytes | memoryview) -> None:
-    """Called for each read that may lie far from the last."""
+    """Counts a read that may lie far from the last, and now and then gives back the pages of a large file."""
     if next(_reads) % _READS_BETWEEN_RELEASES == 0 and (mapping := mapping_of(data)) and len(mapping) >= _LARGE_FILE:
         release(mapping)

@@ -40,7 +40,7 @@ class Rule:
         self.minor = minor
 
     def finding(self, location: Location | None, detail: str, hint: str | None = None) -> Finding:
-        """`hint` takes the place of the rule's own."""
+        """Makes a finding of this rule. `hint` takes the place of the rule's own."""
         return Finding(self.id, self.kind, detail, self.hint if hint is None else hint, location, minor=self.minor)
 
     def with_kind(self, kind: str) -> Rule:

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Settings:
-    """`values` has those that took effect, as the `file` gives them. A key in a table is dotted: `input-shapes.x`."""
+    """The settings that took effect, as the `file` gives them. A key in a table is dotted: `input-shapes.x`."""
 
     file: str
     values: Mapping[str, object]
 
     def keeping(self, is_kept: Callable[[str], bool]) -> Settings | None:
-        """None if no key is kept."""
+        """Returns the settings whose keys are kept, or None if there are none."""
         values = {key: value for key, value in self.values.items() if is_kept(key)}
         return Settings(self.file, values) if values else None
 

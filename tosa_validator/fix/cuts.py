@@ -21,7 +21,7 @@ _NEVER_STEADY = ("CUSTOM", "MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIF
 
 
 def operator_named(subgraph: Subgraph, name: int | str) -> Operator:
-    """By its number in a report, with or without the `#`, or by the name of one of its results."""
+    """Finds an operator by its number in a report, with or without the `#`, or by the name of one of its results."""
     word = str(name).removeprefix("#")
     numbered = (op for op in subgraph.operators if word in (number(op.location)[1:], str(op.location.index)))
     named = (op for op in subgraph.operators if any(tensor.name == name for tensor in op.outputs))
@@ -44,7 +44,7 @@ def run_named(subgraph: Subgraph, name: int | str, listed: Iterable[OperatorRepo
 
 
 def keep_only(editor: Editor, subgraph: Subgraph, run: Iterable[Operator]) -> list[Change]:
-    """Whatever crosses the border of the run becomes an input or an output."""
+    """Keeps only a run of operators. Whatever crosses its border becomes an input or an output."""
     model, steady = editor.model, _on_constants(subgraph)
     own = set(run) - steady
     kept = own | _edges_beside(model, own)
@@ -59,7 +59,7 @@ def keep_only(editor: Editor, subgraph: Subgraph, run: Iterable[Operator]) -> li
 
 
 def cut_after(editor: Editor, subgraph: Subgraph, ends: Sequence[Operator]) -> list[Change]:
-    """Their results become outputs, after those outputs that do not follow from them."""
+    """Ends the model at these operators. Their results become outputs, after the outputs that do not depend on them."""
     results = [tensor for op in ends for tensor in op.outputs]
     later: set[Tensor | None] = set(results)
     for op in subgraph.operators:
@@ -83,7 +83,7 @@ def _on_constants(subgraph: Subgraph) -> set[Operator]:
 
 
 def _with_their_weights(subgraph: Subgraph, operators: Iterable[Operator]) -> list[Operator]:
-    """These in order, with the operators that work out the weights which they read."""
+    """Returns the operators in order, with those that compute the weights which they read."""
     chosen, steady = set(operators), _on_constants(subgraph)
     read = {tensor for op in chosen for tensor in op.inputs}
     for op in reversed(subgraph.operators):

@@ -52,7 +52,7 @@ class Editor:
         return tensor
 
     def mark_retyped(self, op: Operator) -> None:
-        """Also gives it the version that its new type needs."""
+        """Records that an operator's type changed, and gives it the version that its new type needs."""
         self.retyped.add(op)
         first = _FIRST_VERSIONS.get((op.type, op.outputs[0].type), 1) if op.outputs else 1
         if op.version < first:
@@ -113,6 +113,6 @@ def retype(tensor: Tensor, type: str, scales: Sequence[float] = (), zero_points:
 
 
 def results_of(model: Model, subgraph: Subgraph) -> list[Tensor]:
-    """Its outputs, and whatever else a signature gives the host."""
+    """Returns a subgraph's outputs, and whatever else a signature gives the host."""
     named = (tensor for each in model.signatures if each.subgraph is subgraph for tensor in each.outputs.values())
     return list(dict.fromkeys([*subgraph.outputs, *named]))

@@ -105,7 +105,7 @@ def fix_source(
 
 
 def _reshape_and_cut(editor: Editor, source: Source, device: Device | None, options: Options, cut: Cut) -> list[Change]:
-    """Shapes come first, so that a cut does not pass through their arithmetic."""
+    """Pins shapes and makes the cut. Shapes come first, so that a cut does not pass through their arithmetic."""
     model = editor.model
     entries = selected_entries(model, options.signature)
     subgraph = entries[0]
@@ -149,7 +149,7 @@ def _retype(editor: Editor, source: Source, device: Device | None, options: Opti
 
 
 def _folder_of(file: BinaryIO) -> str | None:
-    """It has room for the model, which the usual one for temporary files may not. None for a pipe or a device."""
+    """Returns the output's folder, which has room for a copy of the model. None for a pipe or a device."""
     return os.path.dirname(file.name) if isinstance(file.name, str) and os.path.isfile(file.name) else None
 
 

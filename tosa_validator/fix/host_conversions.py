@@ -11,7 +11,7 @@ from tosa_validator.formats.tflite.model import Operator, Tensor
 
 
 def move_conversions(editor: Editor, failing: Set[Operator]) -> list[Change]:
-    """Those of the edges that have a failing operator. The outer tensors stay, so their names and order do."""
+    """Removes the conversions at each edge with a failing operator. Inputs and outputs keep their names and order."""
     edges = [(edge, inner) for edge in edges_of(editor.model) if edge.can_move and (inner := edge.inner)]
     # Outputs may share a conversion, and then they all change.
     wanted = {op for edge, _ in edges if not failing.isdisjoint(edge.operators) for op in edge.conversions}

@@ -44,7 +44,7 @@ def write_host_files(
     output: str | os.PathLike[str],
     inputs: Sequence[str | os.PathLike[str]],
 ) -> list[str]:
-    """Gives their names, beside `output`. They take their places only when `files` closes without an error."""
+    """Writes the files beside `output`, and returns their names. They appear only if `files` closes cleanly."""
     if not editor.cut_off:
         return []
     stem, subgraphs = os.path.splitext(output)[0], read_tables(data)[0]["subgraphs"]
@@ -126,7 +126,7 @@ def _tensor(tensor: Tensor, arrays: _Arrays) -> dict[str, Any]:
 
 
 def _typed_values(tensor: Tensor, data: memoryview) -> np.ndarray[Any, Any] | None:
-    """None for what numpy cannot hold as it is stored, such as strings, 4-bit values and sparse tensors."""
+    """Returns a constant as an array, or None for strings, 4-bit values and sparse tensors."""
     if tensor.type not in _NUMPY_TYPES or tensor.sparsity or len(tensor.shape) > _MAX_NUMPY_RANK:
         return None
     dtype, count = np.dtype(tensor.type.lower()).newbyteorder("<"), prod(tensor.shape)
@@ -145,7 +145,7 @@ def _for_json(value: object) -> object:
 
 
 def decoded(options: bytes | memoryview) -> dict[str, object] | None:
-    """None if they have any other form. An operator is free to choose its own."""
+    """Reads a custom operator's options if they are, as is usual, a FlexBuffer map of plain values. Otherwise None."""
     if len(options) > _LARGEST:
         return None
     try:

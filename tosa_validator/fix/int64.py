@@ -76,7 +76,7 @@ def _groups(subgraph: Subgraph) -> Iterator[tuple[list[Tensor], list[Operator]]]
 
 
 def _safe_operators(subgraph: Subgraph) -> set[Operator]:
-    """Those whose int64 operands and results all fit in 32 bits, and that do the same on int32."""
+    """Returns the operators whose int64 operands and results all fit in 32 bits, and that do the same on int32."""
     ranges = {tensor: _INT32 for tensor in subgraph.inputs if tensor.type == "INT64"}
     safe = set()
     for op in subgraph.operators:

@@ -25,7 +25,7 @@ def needed_for(model: Model, subgraph: Subgraph, results: Iterable[Tensor]) -> s
 
 
 def reachable_subgraphs(model: Model, but_for: Container[Subgraph] = ()) -> set[Subgraph]:
-    """Those that run when the host calls an entry point, other than these."""
+    """Returns the subgraphs that run when the host calls any entry point other than those in `but_for`."""
     pending = [entry for entry in selected_entries(model, None) if entry not in but_for]
     reached = set()
     while pending:

@@ -21,7 +21,7 @@ def suit_micro(editor: Editor) -> None:
 
 
 def still_unsuited(editor: Editor) -> list[Change]:
-    """Those with no detour, if nothing else is in TFLite Micro's way. It had no kernel for their old types either."""
+    """Notes the retyped operators that TFLite Micro still cannot run, if they are all that is in its way."""
     operators = (op for subgraph in editor.model.subgraphs for op in subgraph.operators) if editor.retyped else ()
     lacking = [op for op in operators if not micro_has_kernel(op)]
     kinds = dict.fromkeys(op.type for op in lacking) if editor.retyped.issuperset(lacking) else {}

@@ -33,7 +33,7 @@ _FILLED = _WHOLE | {"FLOAT32", "INT8", "UINT8", "INT16"}
 def pin_shapes(
     editor: Editor, entries: Sequence[Subgraph], given: Mapping[Tensor, tuple[int, ...]], before_cut: bool = False
 ) -> list[Change]:
-    """Nothing changes unless a size is given, a stored shape is a placeholder, or shape arithmetic is in the way.
+    """Pins shapes if a size is given, a stored shape is a placeholder, or shape arithmetic is in the way.
 
     Compilers and TFLite Micro go by the stored shapes. A cut must not pass through any shape arithmetic.
     """

@@ -13,7 +13,7 @@ from tosa_validator.report.report import Report
 
 @dataclass(frozen=True)
 class Comparison:
-    """`gained` and `shed` are the parts of the requirement that came and went."""
+    """Two reports compared. `gained` and `shed` are the parts of the requirement that came and went."""
 
     old: Report
     new: Report
@@ -76,7 +76,7 @@ def _without(
 
 
 def _beyond(requirement: str, other: str) -> list[str]:
-    """What the first asks for and the second does not."""
+    """Returns what the first target asks for and the second does not."""
     try:
         first, second = parse_target(requirement), parse_target(other)
     except TargetError as error:

@@ -41,7 +41,7 @@ class StateVariable:
 
 @dataclass(frozen=True)
 class Interface:
-    """`other_signatures` of a model, and `other_functions` of a graph, are entry points that were not written.
+    """What an application must know of an export. The `other_` entry points were not written.
 
     `state_file` was written if some variable has no `fill`. It holds the `initial` of each, one after another.
     """

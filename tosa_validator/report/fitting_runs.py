@@ -32,7 +32,7 @@ def fitting_runs(operators: Iterable[OperatorReport]) -> list[Run]:
 
 
 def work_of(run: Run) -> int:
-    """How many of its operators leave a device something to do."""
+    """Counts the operators of a run that leave a device something to do."""
     return sum(any(not node.startswith("CONST") for node in operator.nodes) for operator in run)
 
 

@@ -46,7 +46,7 @@ def settings_of(report: ReportData) -> dict[str, Any] | None:
 
 
 def causes_of(report: ReportData, listed: Sequence[Finding]) -> list[dict[str, Any]]:
-    """Each names its findings by their positions among the `listed`."""
+    """Returns the causes as JSON. Each names its findings by their positions among the `listed`."""
     positions = {id(finding): at for at, finding in enumerate(listed)} if report.causes else {}
     return [
         {

@@ -43,7 +43,7 @@ def findings_by_operator(findings: Iterable[Finding]) -> dict[Key, list[Finding]
 
 
 def is_about_a_part(finding: Finding) -> bool:
-    """About one as a whole, as is the list of what a method leaves on the CPU."""
+    """Whether a finding is about a whole part, as is the list of what a method leaves on the CPU."""
     where = finding.location
     return where is not None and where.part is not None and where == Location(part=where.part)
 

@@ -36,12 +36,12 @@ class Page:
         self._lines.append("".join(map(self._paint, pieces)).rstrip())
 
     def gap(self) -> None:
-        """One empty line, unless the page is empty or ends in one."""
+        """Adds one empty line, unless the page is empty or ends in one."""
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
     def table(self, rows: Sequence[Sequence[Piece]], indent: str = "") -> None:
-        """Rows of equal length, in aligned columns."""
+        """Adds rows of equal length, in aligned columns."""
         widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             pieces: list[Piece] = [indent]

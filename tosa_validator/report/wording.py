@@ -39,7 +39,7 @@ def accepting_custom(codes: Iterable[str | None]) -> str:
 
 
 def shortened(name: str) -> str:
-    """Converters join the names of all the layers that they fuse. Both ends are enough to find one."""
+    """Keeps both ends of a long name. Converters join the names of all the layers that they fuse."""
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 3]}...{name[-half:]}"
 
@@ -77,7 +77,7 @@ def is_constant(location: Location | None) -> bool:
 
 
 def each_once(locations: Iterable[Location]) -> list[Location]:
-    """An operator may have several findings, or in MLIR several results."""
+    """Returns each operator once, although it may have several findings, or in MLIR several results."""
     return list({each if each.index is None else key_of(each): each for each in locations}.values())
 
 
@@ -142,7 +142,7 @@ def unexplained(report: ReportData) -> list[Finding]:
 
 
 def failing_work(report: ReportData) -> str:
-    """Nothing, if no operator fails or none multiplies and accumulates."""
+    """Says what share of the MACs fail, or nothing if no operator fails or there are no MACs."""
     if not report.macs or report.failing_macs is None:
         return ""
     if report.failing_macs in (0, report.macs):
@@ -157,12 +157,12 @@ def failing_work(report: ReportData) -> str:
 
 
 def requirement(report: ReportData) -> str:
-    """A file that could not be read or settled may yet have a target."""
+    """Words what a file requires. One that could not be read or decided may yet have a target."""
     return "unknown" if report.verdict in ("error", "undecided") else named_target(report, report.requires)
 
 
 def checked_against(report: ReportData) -> str:
-    """A device goes by its name."""
+    """Returns the device's name, or else the target."""
     if report.device is None:
         return named_target(report, report.target)
     is_draft = any(str(report.target).startswith(f"TOSA-{version}+") for version in report.drafts)

@@ -1,4 +1,4 @@
-"""Finds the first operator at which an export leaves LiteRT, by making every operator's results into outputs."""
+"""Finds the first operator at which an export differs from LiteRT, by making every operator's results into outputs."""
 
 from bisect import bisect_left
 from functools import cache
@@ -16,7 +16,7 @@ from tosa_validator.verify.session import Session, Trial
 
 
 def first_divergence(session: Session, trial: Trial, symptom: str) -> Parting:
-    """`symptom` is what went wrong at the outputs, which is all that can be said if no operator shows it."""
+    """Finds the first operator that differs. If none shows it, the result has only the `symptom` at the outputs."""
     operators = session.entry.subgraph.operators
 
     @cache

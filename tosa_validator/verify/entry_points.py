@@ -30,13 +30,13 @@ class Entry:
         return self.signature.key if self.signature else None
 
     def names_of(self, tensor: tflite.Tensor) -> list[str]:
-        """Those in the signature, and then its own."""
+        """Returns a tensor's names in the signature, and then its own."""
         named = [*self.signature.inputs.items(), *self.signature.outputs.items()] if self.signature else []
         return [*(name for name, each in named if each is tensor), tensor.name]
 
 
 def entries_of(model: tflite.Model, key: str | None) -> list[Entry]:
-    """Those that `check` covers. With a `key`, that signature alone, if there is one."""
+    """Returns the entry points that `check` covers, or with a `key`, that signature alone if there is one."""
     entries = [Entry(each.subgraph, each) for each in model.signatures if key in (None, each.key)]
     if key is None and all(entry.subgraph.index for entry in entries):
         entries.insert(0, Entry(model.subgraphs[0], None))

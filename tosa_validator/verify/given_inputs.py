@@ -27,7 +27,7 @@ _DAMAGE = (ValueError, EOFError, SyntaxError, TokenError, zipfile.BadZipFile, zl
 
 @dataclass
 class Arrays:
-    """The `ordered` ones go to the inputs that are not `named`."""
+    """The arrays that the user gives. The `ordered` ones go to the inputs that are not `named`."""
 
     named: dict[str, Array] = field(default_factory=dict)
     ordered: list[Array] = field(default_factory=list)

@@ -62,7 +62,7 @@ def _fixed_kinds(
     rng: np.random.Generator,
     notes: list[str],
 ) -> list[Trial]:
-    """`lengths` are the numbers of calls with random inputs, and with extreme ones."""
+    """Runs random and extreme inputs. `lengths` are the numbers of calls of each of the two."""
     inputs = session.entry.subgraph.inputs
     refusals: dict[str, RunError] = {}
 
@@ -98,19 +98,19 @@ def _fixed_kinds(
 
 
 def _without_zeros(tensor: Tensor, values: Array) -> Array:
-    """For a quantized divisor."""
+    """Replaces the values that stand for zero, since the input may be a quantized divisor."""
     if values.dtype.kind not in "iu" or not tensor.zero_points:
         return values
     return np.where(values == tensor.zero_points[0], values ^ 1, values)
 
 
 def calls_to_fill(model: Model) -> int:
-    """Streaming layers are taken to follow one another, so their delays add up."""
+    """Counts the calls that fill a model's state. Streaming layers are taken to be in series."""
     return min(FEW_CALLS + sum(map(_delay, model.subgraphs)), _MOST_CALLS)
 
 
 def _delay(subgraph: Subgraph) -> int:
-    """A streaming layer joins a few new frames to the many that it has kept. An SVDF does so inside."""
+    """Counts the calls that a subgraph's streaming layers take to replace all the frames that they keep."""
     kept = {x for x in subgraph.tensors if x.is_variable}
     delay = 0
     for op in subgraph.operators:

@@ -64,7 +64,7 @@ def tosa_bytes(graph: Graph) -> bytes:
 
 
 def run_reference(data: bytes, calls: Calls, state: Sequence[Tensor] = ()) -> Results:
-    """What the .tosa file `data` gives. Raises RunError if it is illegal, or its result is unpredictable.
+    """Runs the .tosa file `data`. Raises RunError if it is illegal, or its result is unpredictable.
 
     `state` has the initial values of its last inputs. Its last outputs replace them after each call, and are left out.
     """

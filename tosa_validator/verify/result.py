@@ -40,7 +40,7 @@ class OutputDifference:
 
 @dataclass(frozen=True)
 class Parting:
-    """Where the export of one signature first leaves LiteRT. `location` is None if no one operator shows it."""
+    """The first divergence of one signature's export from LiteRT. `location` is None if no one operator shows it."""
 
     signature: str | None
     inputs: str

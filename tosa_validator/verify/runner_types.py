@@ -1,4 +1,4 @@
-"""What the runners share. A run is a list of calls, through which state is carried.
+"""The types and errors that the runners share. A run is a list of calls, through which state is carried.
 
 A call is given an array for each input, and gives one for each output.
 """
@@ -22,7 +22,7 @@ class RunError(ValidatorError):
 
 
 class OutOfTime(RunError):
-    """Other inputs are not worth trying after this."""
+    """A runtime ran out of time, so other inputs are not worth trying."""
 
 
 def one_line(said: str) -> str:

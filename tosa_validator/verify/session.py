@@ -13,7 +13,7 @@ from tosa_validator.verify.worker import Worker
 
 @dataclass(frozen=True)
 class Session:
-    """`data` is the model's file. `options` are those with which this entry point is mapped."""
+    """One entry point with all that is needed to run it. `data` is the model's file."""
 
     data: bytes
     model: Model

@@ -43,7 +43,7 @@ class Inputs(NamedTuple):
 def verify(
     name: str, data: bytes, device: Device | None, options: Options, tolerances: Tolerances, inputs: Inputs
 ) -> Verification:
-    """Raises ConformanceError if there is no export to compare, and RunError if LiteRT cannot run the model."""
+    """Compares a model with its export. Raises ConformanceError if it has none, and RunError if LiteRT fails."""
     _require_runtimes()
     arrays, seed = inputs
     source = read_source(name, data)
@@ -133,7 +133,7 @@ def _trials(
 def _compare(
     session: Session, part: CheckedPart, trials: list[Trial], variations: list[Variation]
 ) -> tuple[list[OutputDifference], Parting | None]:
-    """The worst difference of each output, and where they part in the first trial that shows it."""
+    """Returns the worst difference of each output, and the first divergence in the first trial that differs."""
     entry, export = session.entry, tosa_bytes(stated_graph(part, target_given=session.device is not None))
     tensors = list(entry.subgraph.outputs)
     measures = session.tolerances.measures(session.model, entry, tensors)
@@ -161,7 +161,7 @@ def _compare(
 
 
 def _compare_inside(session: Session, trial: Trial, notes: list[str]) -> Parting | None:
-    """An output that never varied shows no fault, but the tensors before it may."""
+    """Compares the tensors inside a model, which may show a fault that an output which never varied hides."""
     try:
         parting = inner_divergence(session, trial)
     except ValidatorError as error:

@@ -24,7 +24,7 @@ _CLOCK_TICK = 0.05
 
 
 class Worker:
-    """Use it in a `with`. The process starts at the first call, and again after a call that ends it."""
+    """A process for the interpreters, for use in a `with`. It starts at the first call, and again after a crash."""
 
     def __init__(self, seconds: int = limits.MAX_RUN_SECONDS) -> None:
         self._seconds = seconds

@@ -68,7 +68,7 @@ class Case:
         return any(dtype.startswith(("fp", "bf")) for dtype in dtypes)
 
     def types_behind(self, finding: Finding) -> set[str]:
-        """For a finding about types, those of the TOSA nodes that it is about."""
+        """Returns the element types of the TOSA nodes that a finding is about, if it is about types."""
         if not is_about_types(finding.rule):
             return set()
         nodes = self.nodes.get(position_of(finding.location), [])

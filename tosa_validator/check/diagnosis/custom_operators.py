@@ -64,7 +64,7 @@ def _uses_lists(op: Operator) -> bool:
 
 @explains_models(kinds.CUSTOM_HEAD, kinds.CUSTOM_TAIL)
 def head_and_tail(case: ModelCase) -> Iterator[Explanation]:
-    """Custom operators with all of the model's real work after them, or all before them."""
+    """Explains custom operators that have all of the model's MACs after them, or all before them."""
     failing = (case.operator_of(each) for each in case.unclaimed if each.rule == rules.CUSTOM_OPERATOR.id)
     customs = list(dict.fromkeys(op for op in failing if op and op.location.scope == 0))
     if not customs:

@@ -66,7 +66,7 @@ def _wiped_out(case: ModelCase, findings: Sequence[Finding], why: str, advice: s
 
 
 def _at_or_before_a_mask(operators: Sequence[Operator]) -> set[Operator]:
-    """Those whose result is masked, by them or further on, and then goes to a softmax."""
+    """Returns the operators whose result is masked, by them or further on, and then goes to a softmax."""
     to_softmax: set[Tensor | None] = set()
     to_mask: set[Tensor | None] = set()
     with_softmax = {op.location.scope for op in operators if op.type in _SOFTMAXES}

@@ -76,7 +76,7 @@ def _with_hint(finding: Finding, hint: str) -> Finding:
 
 
 def _work(case: Case, findings: Sequence[Finding]) -> list[tuple[int, bool]]:
-    """The MACs of each operator, and whether it fails."""
+    """Returns the MACs of each operator, and whether it fails."""
     errors = [each for each in findings if each.severity == "error"]
     failing = {position_of(each.location) for each in errors}
     if not isinstance(case, ModelCase):
@@ -91,7 +91,7 @@ def _work(case: Case, findings: Sequence[Finding]) -> list[tuple[int, bool]]:
 
 
 def _causes(explained: Sequence[_Explained], advised: dict[int, Finding], command: str | None) -> list[Cause]:
-    """Parts that have the same cause share it."""
+    """Turns explanations into causes. Parts that have the same cause share it."""
     alike: dict[object, list[_Explained]] = {}
     for part, why in explained:
         alike.setdefault((why.kind, why.summary, why.advice), []).append((part, why))

@@ -45,7 +45,7 @@ def _shapes_for(model: Model, options: Options) -> list[str]:
 
 
 def _leaves_nothing(model: Model, curable: Sequence[Explanation], findings: Sequence[Finding]) -> bool:
-    """The command accepts nothing, so what is accepted here must be cured too, as conversions at the edges are."""
+    """Whether `fix` cures every error. The command accepts nothing, so accepted findings must be cured too."""
     cured = {id(finding) for why in curable for finding in why.findings}
     at_edges = {position_of(op.location) for edge in edges_of(model) if edge.can_move for op in edge.operators}
     left = (finding for finding in findings if finding.kind != "warning" and id(finding) not in cured)

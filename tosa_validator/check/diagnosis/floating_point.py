@@ -210,5 +210,5 @@ def _side(edges: list[Edge], noun: str, is_input: bool) -> str:
 
 
 def _named_after(op: Operator, edge: Edge) -> Location:
-    """Users know the name of the input, and not that of its quantized copy."""
+    """Locates a conversion by the model's input or output, since users do not know its quantized copy."""
     return replace(op.location, tensor=edge.outer.name)

@@ -22,7 +22,7 @@ def does_macs(op: Operator) -> bool:
 
 
 def macs_of_operator(op: Operator, resized: Mapping[Tensor, Shape]) -> int:
-    """`resized` has the shapes that are not as the file stores them."""
+    """Counts an operator's MACs. `resized` has the shapes that are not as the file stores them."""
     if not does_macs(op) or not op.outputs:
         return 0
     operands = [resized.get(each, each.shape) if each else () for each in op.inputs]

@@ -75,6 +75,6 @@ def _has_row(node: Node) -> bool:
 
 
 def _operators_first(locations: Sequence[Location]) -> list[Location]:
-    """Those that do the work lead. A constant fails only for the operator that reads it."""
+    """Sorts operators with MACs first, and drops constants, which fail only because of their readers."""
     operators = [each for each in locations if each.operator not in CONSTANT_OPERATORS]
     return sorted(operators or locations, key=lambda each: each.operator not in MAC_NODES)

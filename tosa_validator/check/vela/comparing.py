@@ -26,7 +26,7 @@ def require_vela(devices: Iterable[Device | None]) -> None:
 
 
 def compile_part(part: CheckedPart, data: Data | None, accelerator: str) -> VelaResult:
-    """`data` is the whole file, so a model within a bundle goes to Vela only as our export."""
+    """Has Vela compile one part. `data` is the whole file, so a model in a bundle goes to Vela only as our export."""
     model, export, placements = None, None, tuple[Placement, ...]()
     try:
         if part.model is not None and part.name is None and data is not None:
@@ -40,14 +40,14 @@ def compile_part(part: CheckedPart, data: Data | None, accelerator: str) -> Vela
 
 
 def _choice(model: Compilation | None, export: Compilation | None) -> Choice | None:
-    """Never the export of a model: nothing has run what Vela makes of it, and that lacks the model's interface."""
+    """Picks the file to compile. It is never a model's export, which is untested and lacks the model's interface."""
     if model is not None:
         return "model" if model.error is None else None
     return "export" if export and export.is_all_on_npu else None
 
 
 def broken_promises(results: Iterable[VelaResult]) -> Iterator[Finding]:
-    """Vela has the last word on whether what conforms compiles."""
+    """Yields a finding for each export that conforms but that Vela fails to compile."""
     for result in results:
         if result.export and not result.export.is_all_on_npu:
             detail = f"Vela {result.version} cannot compile the graph: {result.export.error or 'part is on the CPU'}"
@@ -71,7 +71,7 @@ def _compile_graph(graph: Graph, version: str, accelerator: str) -> Compilation:
 
 
 def _placements(model: Model, run: Run) -> Iterator[Placement]:
-    """What stays on the CPU is still in the compiled model. If there is none, only Vela's refusals are known."""
+    """Finds the operators left on the CPU in the compiled model, or with no such model, in Vela's refusals."""
     try:
         left = {_identity(op) for op in _operators(read_model(run.output))} if run.output else None
     except UnreadableError:

@@ -37,7 +37,7 @@ def vela_version() -> str:
 
 
 def run_vela(file: Path, accelerator: str) -> Run:
-    """Vela writes beside the file, so that should be in a folder of its own."""
+    """Runs Vela on a file. Vela writes beside it, so it should be in a folder of its own."""
     # -P keeps a module of the working directory from standing in for one of Vela's.
     command = [sys.executable, "-P", "-m", "ethosu.vela", file.name, "--accelerator-config", accelerator]
     try:
@@ -66,7 +66,7 @@ def run_vela(file: Path, accelerator: str) -> Run:
 
 
 def _error(done: subprocess.CompletedProcess[str]) -> str:
-    """Its last words, which for an exception are the last line of the traceback."""
+    """Returns the end of what Vela printed, which for an exception is the last line of the traceback."""
     if done.returncode < 0:
         return f"it crashed with signal {-done.returncode}"
     for stream in done.stderr, _REFUSAL.sub("", done.stdout):

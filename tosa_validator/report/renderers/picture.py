@@ -17,7 +17,7 @@ Cell = tuple[int, int]
 
 
 def draw(operators: Sequence[OperatorReport]) -> str:
-    """Each box carries its operator's position in `operators` as `data-at`."""
+    """Draws the operators as SVG. Each box carries its operator's position in `operators` as `data-at`."""
     cells = lay_out(operators)
     height = (max(row for row, _ in cells.values()) + 1) * _ROW + _ROW // 2
     width = max(column for _, column in cells.values()) * _COLUMN + _WIDTH + 2 * _MARGIN

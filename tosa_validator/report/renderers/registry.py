@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tosa_validator.core import lazy
 from tosa_validator.report.data import ReportData
 
 
-class Renderer:
-    """`function` names a function from reports to text, which is imported on first use.
+class Renderer(NamedTuple):
+    """A report format. `function` names a function from reports to text, which is imported on first use.
 
     `suffixes` choose it for an output file. Listing a file's operators takes time, so the command does that only
     for a renderer that `shows_operators`.
     """
 
-    __slots__ = ("name", "suffixes", "function", "shows_operators")
-
-    def __init__(self, name: str, suffixes: tuple[str, ...], function: str, *, shows_operators: bool) -> None:
-        self.name = name
-        self.suffixes = suffixes
-        self.function = function
-        self.shows_operators = shows_operators
+    name: str
+    suffixes: tuple[str, ...]
+    function: str
+    shows_operators: bool
 
     def render(self, reports: Sequence[ReportData], **view: object) -> str:
         text: str = lazy.load(self.function)(reports, **view)

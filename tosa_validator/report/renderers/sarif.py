@@ -45,7 +45,7 @@ def _text(text: str) -> dict[str, str]:
 
 
 def _rule(rule: Rule | None, example: Finding) -> dict[str, Any]:
-    """GitHub's code scanning needs all three texts, so a finding speaks for a rule that is not known."""
+    """Describes a rule. GitHub needs all three texts, so for an unknown rule they come from the finding."""
     meaning, hint = (rule.meaning, rule.hint) if rule else (example.detail, example.hint)
     description = _text(meaning[:_LONGEST_DESCRIPTION])
     return {
@@ -72,7 +72,7 @@ def _check(report: ReportData) -> dict[str, Any]:
 
 
 def _open_findings(report: ReportData) -> list[Finding]:
-    """GitHub ignores `suppressions`, and would open an alert for a result that is accepted."""
+    """Leaves out accepted findings, since GitHub ignores `suppressions` and would open an alert for each."""
     return [finding for finding in report.findings if not finding.accepted]
 
 
@@ -102,14 +102,14 @@ def _results(report: ReportData) -> Iterator[dict[str, Any]]:
 
 
 def _identity(report: ReportData, finding: Finding) -> str:
-    """What stays the same when the model is edited elsewhere, so no index and no line."""
+    """Identifies a finding without its index or line, which change when the model is edited elsewhere."""
     where = finding.location or Location()
     parts = report.file, report.device or report.target, finding.rule, where.part, where.operator, where.tensor
     return sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 def _message(finding: Finding, target: str) -> str:
-    """Whole in itself, since a binary file has no line to show beside it."""
+    """Words a result so that it stands alone, since a binary file has no line to show beside it."""
     text = f"{place(finding.location)}: {finding.detail}" if finding.location else finding.detail
     return text + target + (f". Hint: {finding.hint}" if finding.hint else "")
 
@@ -139,7 +139,7 @@ def _physical(uri: str, line: int, column: int, width: int) -> dict[str, Any]:
 
 
 def _source_uri(file: str) -> str:
-    """Python states whole paths, and code scanning wants them from the top of the checkout, where it runs us."""
+    """Makes a path relative to the working directory, since code scanning wants it from the top of the checkout."""
     path = PureWindowsPath(file) if "\\" in file or file[1:3] == ":/" else PurePosixPath(file)
     if path.is_absolute():
         with suppress(ValueError, OSError):
@@ -148,6 +148,6 @@ def _source_uri(file: str) -> str:
 
 
 def _uri(path: PurePath) -> str:
-    """Spelt in UTF-8, whatever the locale."""
+    """Spells a path as a URI in UTF-8, whatever the locale."""
     uri = quote(path.as_posix(), safe="/:" if path.drive else "/", errors="backslashreplace")
     return f"file:///{uri.lstrip('/')}" if path.is_absolute() else uri

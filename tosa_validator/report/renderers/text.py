@@ -39,7 +39,7 @@ def describe(report: ReportData) -> str:
 
 
 def write_report(page: Page, report: ReportData, in_full: bool = False) -> None:
-    """`in_full` lists every finding on its own, where otherwise those that repeat are folded into one."""
+    """Writes one report. Findings with the same fix are shown together, unless it is `in_full`."""
     page.line((headline(report), report.verdict))
     if report.verdict == "error":
         return
@@ -89,7 +89,7 @@ def _write_requirement(page: Page, report: ReportData, with_needs: bool) -> None
 
 
 def write_settings(page: Page, *settings: Settings | None, lead: str = "  ") -> None:
-    """One line for the settings of any number of reports, which come from one file."""
+    """Writes one line for the settings of any number of reports, which come from one file."""
     if used := [each for each in settings if each]:
         values = {key: value for each in used for key, value in each.values.items()}
         page.line(lead, "settings from ", str(Settings(used[0].file, values)))
@@ -108,7 +108,7 @@ def write_findings(page: Page, findings: Iterable[Finding], in_full: bool = Fals
 
 
 def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    """Of one kind, those of a graph's constants come last, since a constant mostly fails for its reader's sake."""
+    """Sorts findings by kind. Those of constants come last, since a constant mostly fails because of its reader."""
     kinds = list(VERDICT_OF_KIND)
     return sorted(
         findings, key=lambda each: (each.accepted, kinds.index(each.kind), each.minor, is_constant(each.location))
@@ -116,7 +116,7 @@ def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings together that break one rule, or the same rule of several operators, and have one cure."""
+    """Groups the findings that break the same rule, even of different operators, and have the same fix."""
     groups: dict[object, list[Finding]] = {}
     for finding in _gravest_first(findings):
         owner, _, name = finding.rule.partition(".")
@@ -139,7 +139,7 @@ def _write_group(page: Page, group: Sequence[Finding], in_full: bool) -> None:
 
 
 def write_causes(page: Page, causes: Sequence[Cause], severity: str) -> None:
-    """Those of one severity."""
+    """Writes the causes of one severity."""
     for mark, cause in (marked for marked in _marked(causes) if marked[1].severity == severity):
         page.gap()
         _write_prose(page, mark, headed(cause), "bold")
@@ -156,7 +156,7 @@ def write_causes(page: Page, causes: Sequence[Cause], severity: str) -> None:
 
 
 def write_advice(page: Page, causes: Sequence[Cause], conforms: bool) -> None:
-    """One command serves all the causes that have one, so it stands once, at the end."""
+    """Writes each cause's advice. One `fix` command serves them all, so it stands once, at the end."""
     # Coming last, advice that is only about a warning would read as the cure for the errors.
     aside = "As for the warning: " if not conforms and all(each.severity == "warning" for each in causes) else ""
     command = next((cause.command for cause in causes if cause.command), None)
@@ -180,7 +180,7 @@ def _up_to_the_rule(start: str) -> str:
 
 
 def _marked(causes: Sequence[Cause]) -> list[tuple[str, Cause]]:
-    """Numbers tie each piece of advice to its cause."""
+    """Numbers the causes if there are several, to tie each piece of advice to its cause."""
     return [(f"{count}. " if len(causes) > 1 else "", cause) for count, cause in enumerate(causes, 1)]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tosa_validator.report.data import ReportData
 from tosa_validator.report.page import Page
 from tosa_validator.report.renderers.text import write_report, write_settings
+from tosa_validator.report.renderers.text_tables import write_operators, write_summary
 from tosa_validator.report.wording import accepting_custom, unexplained
 
 # More reports than this would bury the summary, whose rows name the rules that fail.
@@ -40,12 +41,8 @@ def render(
         page.gap()
         write_report(page, report, in_full)
         if in_full:
-            from tosa_validator.report.renderers.text_tables import write_operators
-
             write_operators(page, report)
     if summarised:
-        from tosa_validator.report.renderers.text_tables import write_summary
-
         write_summary(page, reports, targets)
         page.gap()
         write_settings(page, *(report.settings for report in reports))
@@ -55,5 +52,5 @@ def render(
 
 
 def _has_loose_errors(report: ReportData) -> bool:
-    """Where causes explain every error, their advice is the last word."""
+    """Whether some error has no cause, and so needs more advice than the causes give."""
     return any(finding.severity == "error" for finding in unexplained(report))

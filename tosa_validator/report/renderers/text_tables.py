@@ -48,7 +48,7 @@ def _operator_rows(operators: Sequence[OperatorReport]) -> list[Sequence[Piece]]
 
 
 def _write_runs(page: Page, operators: Sequence[OperatorReport]) -> None:
-    """Under each run stand its operators whose results are read outside it."""
+    """Writes each run of fitting operators, and under it those whose results are read outside it."""
     runs = fitting_runs(operators)
     page.gap()
     page.line("  runs of operators that fit:", "" if runs else " none")

@@ -12,7 +12,7 @@ _NOT_RUN = "The compiled file was not run, and Vela can compile to wrong numbers
 
 
 def write_vela(page: Page, result: VelaResult, in_full: bool) -> None:
-    """`in_full` lists every operator, where otherwise only the first of those on the CPU are."""
+    """Writes Vela's results, with every operator if `in_full`, and otherwise the first of those on the CPU."""
     page.gap()
     page.line("  ", (vela_title(result), "bold"))
     page.table(list(outcomes(result)), indent="      ")
