@@ -11,12 +11,7 @@ from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping import rules
 from tosa_validator.mapping.building.builder import Builder
-from tosa_validator.mapping.carriers import (
-    CARRIERS,
-    carried_shape,
-    constant_of,
-    refusal_of_type,
-)
+from tosa_validator.mapping.carriers import CARRIERS, carried_shape, constant_of, refusal_of_type
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.refusals import Invalid, NotMapped, Refusal
 from tosa_validator.mapping.variables import Variables

@@ -244,8 +244,7 @@ class Layout(Emitter):
         if len(x.shape) > self.max_rank:
             return self._restored(self.reverse(self.around(x, axis), 1), x, axis)
         return self.either(
-            lambda: self.op("REVERSE", (x,), x.dtype, x.shape, axis=axis),
-            lambda: self._reversed_rows(x, axis),
+            lambda: self.op("REVERSE", (x,), x.dtype, x.shape, axis=axis), lambda: self._reversed_rows(x, axis)
         )
 
     def _reversed_rows(self, x: Tensor, axis: int) -> Tensor:

@@ -96,14 +96,11 @@ def average_by_convolution(op: Call, g: Builder) -> Tensor | None:
 
 def _window(op: Call) -> tuple[Window, Pair]:
     """The window of a convolution or a pool, and the size of its kernel."""
+    if "POOL" not in op.type:
+        return window_of(op, *op.operands(2)), op.operand(1).shape[1:3]
     options = op.options
-    if "POOL" in op.type:
-        kernel, dilation = (options["filter_height"], options["filter_width"]), (1, 1)
-    else:
-        _, height, width, _ = op.operand(1).shape
-        kernel, dilation = (height, width), (options["dilation_h_factor"], options["dilation_w_factor"])
-    stride = options["stride_h"], options["stride_w"]
-    return Window(op.operand(0).shape[1:3], kernel, stride, dilation, options["padding"]), kernel
+    kernel, stride = (options["filter_height"], options["filter_width"]), (options["stride_h"], options["stride_w"])
+    return Window(op.operand(0).shape[1:3], kernel, stride, (1, 1), options["padding"]), kernel
 
 
 def _pair(pad: Pair, at: int) -> tuple[int, int]:

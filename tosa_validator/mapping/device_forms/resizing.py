@@ -9,11 +9,7 @@ from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.device_forms.choosing import cheaper_form, close_form, fallback_form
 from tosa_validator.mapping.device_forms.convolutions import window_sums
 from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.operators.movement.resizing import (
-    ResizedAxis,
-    picked_pixels,
-    resized_axes,
-)
+from tosa_validator.mapping.operators.movement.resizing import ResizedAxis, picked_pixels, resized_axes
 from tosa_validator.mapping.operators.movement.sampling import HEIGHT, WIDTH, Sampling, one_resize
 from tosa_validator.mapping.shared_steps.rescaling import divide_away, rescale
 

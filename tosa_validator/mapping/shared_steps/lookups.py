@@ -54,15 +54,11 @@ def look_up_in(g: Builder, table: Tensor, index: Tensor) -> Tensor:
 
 def interpolate(g: Builder, position: Tensor, bits: int, segments: int, entries: Entries) -> Tensor:
     """A line through `segments + 1` i32 entries that are `2**bits` apart, at a position before the last of them."""
-    index = g.either(
-        lambda: g.binary("LOGICAL_RIGHT_SHIFT", position, bits),
-        lambda: shift_right(g, position, bits),
-    )
+    index = g.either(lambda: g.binary("LOGICAL_RIGHT_SHIFT", position, bits), lambda: shift_right(g, position, bits))
     start = look_up(g, index, "i32", segments, lambda: entries()[:-1])
     rise = look_up(g, index, "i32", segments, lambda: [after - before for before, after in pairwise(entries())])
     past = g.either(
-        lambda: g.binary("BITWISE_AND", position, (1 << bits) - 1),
-        lambda: g.sub(position, g.mul(index, 1 << bits)),
+        lambda: g.binary("BITWISE_AND", position, (1 << bits) - 1), lambda: g.sub(position, g.mul(index, 1 << bits))
     )
     return g.add(start, g.mul(rise, past, bits))
 

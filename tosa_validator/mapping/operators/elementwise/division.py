@@ -9,12 +9,7 @@ from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.shared_steps import floats
 from tosa_validator.mapping.shared_steps.exponentials import half_reciprocal
-from tosa_validator.mapping.shared_steps.fixed_arithmetic import (
-    normalize,
-    shift_left,
-    shift_right,
-    shift_right_away,
-)
+from tosa_validator.mapping.shared_steps.fixed_arithmetic import normalize, shift_left, shift_right, shift_right_away
 from tosa_validator.mapping.shared_steps.quantized import is_quantized, scale_of
 from tosa_validator.mapping.shared_steps.remainders import floor_quotient, floor_remainder, signs_differ
 from tosa_validator.mapping.shared_steps.rescaling import activate, centre, fixed_point, saturate

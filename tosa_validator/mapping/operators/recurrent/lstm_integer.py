@@ -12,12 +12,7 @@ from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import as_float32
-from tosa_validator.mapping.lstm_positions import (
-    CELL_GATE,
-    FORGET_GATE,
-    INPUT_GATE,
-    OUTPUT_GATE,
-)
+from tosa_validator.mapping.lstm_positions import CELL_GATE, FORGET_GATE, INPUT_GATE, OUTPUT_GATE
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.recurrent.lstm_normalization import layer_normalization
