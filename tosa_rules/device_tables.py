@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from tosa_rules.language import Call
 
@@ -54,49 +55,27 @@ class DeviceCall(Call):
         raise NotImplementedError
 
 
+@dataclass(eq=False)
 class LimitTable:
     """`check` serves each of the `operators`. A `separable` limit is met once the node is kept from its neighbours."""
 
-    __slots__ = ("name", "operators", "check", "kind", "meaning", "hint", "separable")
-
-    def __init__(
-        self,
-        name: str,
-        operators: tuple[str, ...],
-        check: Callable[[DeviceCall], None],
-        kind: str,
-        meaning: str,
-        hint: str,
-        separable: bool = False,
-    ) -> None:
-        self.name = name
-        self.operators = operators
-        self.check = check
-        self.kind = kind
-        self.meaning = meaning
-        self.hint = hint
-        self.separable = separable
+    name: str
+    operators: tuple[str, ...]
+    check: Callable[[DeviceCall], None]
+    kind: str
+    meaning: str
+    hint: str
+    separable: bool = False
 
 
+@dataclass(eq=False)
 class DeviceTable:
     """A device's file, compiled. `target` may name a built-in device, on which this one then builds."""
 
-    __slots__ = ("name", "target", "operators", "prefer", "passthrough", "tied_weights", "limits")
-
-    def __init__(
-        self,
-        name: str,
-        target: str,
-        operators: tuple[str, ...] | None,
-        prefer: str | None,
-        passthrough: bool,
-        tied_weights: bool,
-        limits: tuple[LimitTable, ...],
-    ) -> None:
-        self.name = name
-        self.target = target
-        self.operators = operators
-        self.prefer = prefer
-        self.passthrough = passthrough
-        self.tied_weights = tied_weights
-        self.limits = limits
+    name: str
+    target: str
+    operators: tuple[str, ...] | None
+    prefer: str | None
+    passthrough: bool
+    tied_weights: bool
+    limits: tuple[LimitTable, ...]

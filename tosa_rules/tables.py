@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, InitVar, dataclass
 
 from tosa_rules.language import Call
 
@@ -28,37 +29,25 @@ class EnumValue:
         self.dtype = dtype
 
 
+@dataclass(eq=False)
 class Version:
     """One version's profiles, extensions (with the profiles that each extends), levels, enums and operators."""
 
-    __slots__ = (
-        "name", "release", "draft", "profiles", "extensions", "levels", "enums", "numeric_enums", "operators",
-        "tightest",
-    )  # fmt: skip
+    release: str
+    draft: bool
+    profiles: tuple[str, ...]
+    extensions: dict[str, tuple[str, ...]]
+    levels: dict[str, dict[str, int]]
+    enums: dict[str, dict[str, EnumValue]]
+    numeric_enums: tuple[str, ...]
+    operators: tuple[str, ...]
 
-    def __init__(
-        self,
-        release: str,
-        draft: bool,
-        profiles: tuple[str, ...],
-        extensions: dict[str, tuple[str, ...]],
-        levels: dict[str, dict[str, int]],
-        enums: dict[str, dict[str, EnumValue]],
-        numeric_enums: tuple[str, ...],
-        operators: tuple[str, ...],
-    ) -> None:
-        self.name = release.rpartition(".")[0]
-        self.release = release
-        self.draft = draft
-        self.profiles = profiles
-        self.extensions = extensions
-        self.levels = levels
-        self.enums = enums
-        self.numeric_enums = numeric_enums
-        self.operators = operators
-        self.tightest = {limit: min(level[limit] for level in levels.values()) for limit in levels["none"]}
+    def __post_init__(self) -> None:
+        self.name = self.release.rpartition(".")[0]
+        self.tightest = {limit: min(level[limit] for level in self.levels.values()) for limit in self.levels["none"]}
 
 
+@dataclass(eq=False)
 class Argument:
     """An input, attribute or output (its `category`).
 
@@ -68,43 +57,24 @@ class Argument:
     The argument must be a constant under any feature of `constant_under`, unless one of `freed_by` is present too.
     """
 
-    __slots__ = (
-        "name", "category", "kind", "type", "shape", "ranks", "scale_type", "column", "elements", "optional", "default",
-        "constant_under", "freed_by", "is_list", "is_shape",
-    )  # fmt: skip
+    name: str
+    category: str
+    kind: str
+    type: str = ""
+    shape: str = ""
+    ranks: tuple[int, int | str] | None = None
+    _: KW_ONLY
+    scale_type: str = ""
+    column: str = ""
+    elements: tuple[str, ...] = ()
+    optional: bool = False
+    default: object = None
+    constant_under: tuple[str, ...] = ()
+    freed_by: tuple[str, ...] = ()
 
-    def __init__(
-        self,
-        name: str,
-        category: str,
-        kind: str,
-        type: str = "",
-        shape: str = "",
-        ranks: tuple[int, int | str] | None = None,
-        *,
-        scale_type: str = "",
-        column: str = "",
-        elements: tuple[str, ...] = (),
-        optional: bool = False,
-        default: object = None,
-        constant_under: tuple[str, ...] = (),
-        freed_by: tuple[str, ...] = (),
-    ) -> None:
-        self.name = name
-        self.category = category
-        self.kind = kind
-        self.type = type
-        self.shape = shape
-        self.ranks = ranks
-        self.scale_type = scale_type
-        self.column = column
-        self.elements = elements
-        self.optional = optional
-        self.default = default
-        self.constant_under = constant_under
-        self.freed_by = freed_by
-        self.is_list = kind in ("tensor_list", "shape_list")
-        self.is_shape = kind in ("shape", "shape_list")
+    def __post_init__(self) -> None:
+        self.is_list = self.kind in ("tensor_list", "shape_list")
+        self.is_shape = self.kind in ("shape", "shape_list")
 
     def rule(self, aspect: str) -> str:
         """The name of this argument's rule about its `rank`, `shape`, `constant`, `value` or `extension`."""
@@ -128,29 +98,26 @@ class Argument:
         return least, most
 
 
+@dataclass(eq=False)
 class Row:
     """A legal combination of types, one for each of the operator's columns, and the version that added it."""
 
-    __slots__ = ("types", "since", "needs")
-
-    def __init__(self, types: tuple[str, ...], since: str, needs: Needs) -> None:
-        self.types = types
-        self.since = since
-        self.needs = needs
+    types: tuple[str, ...]
+    since: str
+    needs: Needs
 
 
+@dataclass(eq=False)
 class Limit:
     """A rule that keeps `value`, an expression in the specification's names, within the level's `limit`."""
 
-    __slots__ = ("rule", "argument", "value", "limit")
-
-    def __init__(self, rule: str, argument: str, value: str, limit: str) -> None:
-        self.rule = rule
-        self.argument = argument
-        self.value = value
-        self.limit = limit
+    rule: str
+    argument: str
+    value: str
+    limit: str
 
 
+@dataclass(eq=False)
 class OperatorTable:
     """One operator of one version.
 
@@ -159,38 +126,23 @@ class OperatorTable:
     An operator that `is_constant`, such as CONST, only holds the values of its output.
     """
 
-    __slots__ = (
-        "name", "version", "group", "arguments", "inputs", "attributes", "outputs", "columns", "rows", "limits",
-        "shaped", "check", "unsettled", "is_constant", "gives_shape", "attribute_names",
-    )  # fmt: skip
+    name: str
+    version: str
+    group: str
+    arguments: tuple[Argument, ...]
+    columns: tuple[str, ...]
+    row_text: InitVar[str]
+    limits: tuple[Limit, ...] = ()
+    shaped: tuple[str, ...] = ()
+    check: Callable[[Call], None] | None = None
+    unsettled: str = ""
 
-    def __init__(
-        self,
-        name: str,
-        version: str,
-        group: str,
-        arguments: tuple[Argument, ...],
-        columns: tuple[str, ...],
-        rows: str,
-        limits: tuple[Limit, ...] = (),
-        shaped: tuple[str, ...] = (),
-        check: Callable[[Call], None] | None = None,
-        unsettled: str = "",
-    ) -> None:
-        self.name = name
-        self.version = version
-        self.group = group
-        self.arguments = arguments
-        self.inputs = tuple([each for each in arguments if each.category == "input"])
-        self.attributes = tuple([each for each in arguments if each.category == "attribute"])
-        self.outputs = tuple([each for each in arguments if each.category == "output"])
+    def __post_init__(self, row_text: str) -> None:
+        self.inputs = tuple([each for each in self.arguments if each.category == "input"])
+        self.attributes = tuple([each for each in self.arguments if each.category == "attribute"])
+        self.outputs = tuple([each for each in self.arguments if each.category == "output"])
         self.attribute_names = frozenset([each.name for each in self.attributes])
-        self.columns = columns
-        self.rows = _parse_rows(rows)
-        self.limits = limits
-        self.shaped = shaped
-        self.check = check
-        self.unsettled = unsettled
+        self.rows = _parse_rows(row_text)
         self.is_constant = any(each.constant_under for each in self.outputs)
         self.gives_shape = any(each.kind == "shape" for each in self.outputs)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 from tosa_rules.loading import operator, specification
 from tosa_rules.tables import Needs
@@ -179,8 +180,6 @@ def _unknown_word(word: str, version: str) -> str:
 
 
 def _suggestion(word: str, known: list[str]) -> str:
-    from difflib import get_close_matches
-
     spelling = {each.lower(): each for each in known}
     nearest = get_close_matches(word.lower()[:100], spelling, n=1, cutoff=0.5)
     return f"; did you mean {spelling[nearest[0]]!r}?" if nearest else "."

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
 import jinja2
 
-from codegen.emit import reference
 from codegen.emit.python_text import formatted, keywords, literal
 from codegen.emit.templating import load_templates
 from codegen.project import Project
@@ -28,7 +29,7 @@ def generate(project: Project, earlier: dict[str, str]) -> dict[str, str]:
     }
     for rules in rule_sets:
         modules |= _package(templates, rules, supplement)
-    page = templates.get_template("rules.md.jinja").render(rule_sets=rule_sets, operators=reference.entries(rule_sets))
+    page = templates.get_template("rules.md.jinja").render(rule_sets=rule_sets, operators=_reference_entries(rule_sets))
     return formatted(modules) | {"docs/rules.md": page}
 
 
@@ -78,3 +79,35 @@ def _argument(argument: Argument, operator: OperatorSpec, spec: Spec, supplement
 def _aligned(rows: list[Row]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*(row.types for row in rows), strict=True)]
     return [" ".join([*map(str.ljust, row.types, widths), "|", row.since, "|", row.requirement]) for row in rows]
+
+
+@dataclass
+class _ReferenceEntry:
+    """One operator in docs/rules.md. `rules` gives the versions that have each (name, kind, meaning)."""
+
+    name: str
+    row_counts: dict[str, int] = field(default_factory=dict)
+    rules: dict[tuple[str, str, str], list[str]] = field(default_factory=dict)
+
+    @property
+    def versions(self) -> list[str]:
+        return list(self.row_counts)
+
+    @property
+    def summary(self) -> str:
+        return "Type rows: " + ", ".join(f"{count} in {version}" for version, count in self.row_counts.items()) + "."
+
+
+def _reference_entries(rule_sets: list[RuleSet]) -> list[_ReferenceEntry]:
+    by_name: dict[str, _ReferenceEntry] = {}
+    for rules in rule_sets:
+        for name, check in rules.checks.items():
+            entry = by_name.setdefault(name, _ReferenceEntry(name))
+            entry.row_counts[rules.spec.version] = len(rules.rows[name])
+            constraints = [(each.name, each.kind, each.meaning) for each in check.applied]
+            limits = [
+                (rule, "unpredictable", f"`{value}` is at most {limit}.") for rule, _, value, limit in check.limits
+            ]
+            for rule in constraints + limits:
+                entry.rules.setdefault(rule, []).append(rules.spec.version)
+    return [by_name[name] for name in sorted(by_name)]

@@ -136,7 +136,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "in_out_t", "[N,OH,OW,C]", (4, 4)),
     ),
     columns=("in_out_t", "acc_t"),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-kernel-y", "kernel", "kernel_y", "MAX_KERNEL"),
         Limit("level-kernel-x", "kernel", "kernel_x", "MAX_KERNEL"),

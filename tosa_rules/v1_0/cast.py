@@ -73,7 +73,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "shape", (0, "MAX_RANK")),
     ),
     columns=("in_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("output",),
     check=check,
 )

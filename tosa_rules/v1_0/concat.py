@@ -58,7 +58,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "in_out_t", "shape", (1, "MAX_RANK")),
     ),
     columns=("in_out_t",),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(Limit("level-input1-length", "input1", "length(input1)", "MAX_TENSOR_LIST_SIZE"),),
     check=check,
 )

@@ -35,6 +35,6 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "shape", (0, "MAX_RANK"), constant_under=("PRO-INT", "PRO-FP")),
     ),
     columns=("out_t",),
-    rows=ROWS,
+    row_text=ROWS,
     check=check,
 )

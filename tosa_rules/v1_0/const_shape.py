@@ -18,5 +18,5 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "shape", constant_under=("PRO-INT", "PRO-FP")),
     ),
     columns=(),
-    rows=ROWS,
+    row_text=ROWS,
 )

@@ -147,7 +147,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "[N,OH,OW,OC]", (4, 4)),
     ),
     columns=("in_t", "weight_t", "out_t", "acc_t"),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-dilation-y-kh", "weight", "dilation_y * KH", "MAX_KERNEL"),
         Limit("level-dilation-x-kw", "weight", "dilation_x * KW", "MAX_KERNEL"),

@@ -167,7 +167,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "[N,OD,OH,OW,OC]", (5, 5)),
     ),
     columns=("in_t", "weight_t", "out_t", "acc_t"),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-dilation-d-kd", "weight", "dilation_d * KD", "MAX_KERNEL"),
         Limit("level-dilation-y-kh", "weight", "dilation_y * KH", "MAX_KERNEL"),

@@ -48,7 +48,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "in_out_t", "[N,W,C]", (3, 3)),
     ),
     columns=("index_t", "in_out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("indices", "output"),
     check=check,
 )

@@ -70,7 +70,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "[N,H,W]", (3, 3)),
     ),
     columns=("in_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("B", "A_zp", "B_zp", "output"),
     check=check,
 )

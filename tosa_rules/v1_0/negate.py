@@ -64,7 +64,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "in_out_t", "shape", (0, "MAX_RANK")),
     ),
     columns=("in_out_t", "acc_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("input1_zp", "output_zp", "output"),
     check=check,
 )

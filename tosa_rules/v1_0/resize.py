@@ -134,7 +134,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "[N,OH,OW,C]", (4, 4)),
     ),
     columns=("resize_t", "in_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-scale-y-n-d", "scale", "scale_y_n/scale_y_d", "MAX_SCALE"),
         Limit("level-scale-x-n-d", "scale", "scale_x_n/scale_x_d", "MAX_SCALE"),

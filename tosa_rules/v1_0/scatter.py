@@ -63,7 +63,7 @@ OPERATOR = OperatorTable(
         Argument("values_out", "output", "tensor", "in_out_t", "[N,K,C]", (3, 3)),
     ),
     columns=("index_t", "in_out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("indices", "input", "values_out"),
     check=check,
 )

@@ -33,6 +33,6 @@ OPERATOR = OperatorTable(
         Argument("initial_value", "attribute", "tensor", "in_t", "shape", (0, "MAX_RANK"), optional=True),
     ),
     columns=("in_t",),
-    rows=ROWS,
+    row_text=ROWS,
     check=check,
 )

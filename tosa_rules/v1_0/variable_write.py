@@ -20,5 +20,5 @@ OPERATOR = OperatorTable(
         Argument("name", "attribute", "string"),
     ),
     columns=("in_t",),
-    rows=ROWS,
+    row_text=ROWS,
 )

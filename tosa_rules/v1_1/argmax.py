@@ -55,6 +55,6 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "shape", (0, "MAX_RANK - 1")),
     ),
     columns=("in_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     check=check,
 )

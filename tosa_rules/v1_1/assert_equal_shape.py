@@ -39,7 +39,7 @@ OPERATOR = OperatorTable(
         Argument("allow_broadcast", "attribute", "scalar", "bool"),
     ),
     columns=("shape_t",),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-input1-length", "input1", "length(input1)", "MAX_SHAPE_LEN"),
         Limit("level-input2-length", "input2", "length(input2)", "MAX_SHAPE_LEN"),

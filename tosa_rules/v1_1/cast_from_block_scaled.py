@@ -56,7 +56,7 @@ OPERATOR = OperatorTable(
         Argument("output_data", "output", "tensor", "out_t", "shape", (1, "MAX_RANK")),
     ),
     columns=("in_t", "scale_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("output_data",),
     check=check,
 )

@@ -56,7 +56,7 @@ OPERATOR = OperatorTable(
         Argument("output_scale", "output", "tensor", "scale_t", "out_scale_shape", (1, "MAX_RANK")),
     ),
     columns=("in_t", "scale_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("output_data",),
     check=check,
 )

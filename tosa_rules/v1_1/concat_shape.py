@@ -35,7 +35,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "shape"),
     ),
     columns=("shape_t",),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-input-length", "input", "length(input)", "MAX_TENSOR_LIST_SIZE"),
         Limit("level-output-length", "output", "length(output)", "MAX_SHAPE_LEN"),

@@ -149,7 +149,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "[N,OH,OW,OC]", (4, 4)),
     ),
     columns=("in_t", "scale_t", "weight_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-dilation-y-kh", "weight_data", "dilation_y * KH", "MAX_KERNEL"),
         Limit("level-dilation-x-kw", "weight_data", "dilation_x * KW", "MAX_KERNEL"),

@@ -31,7 +31,7 @@ OPERATOR = OperatorTable(
         Argument("output_list", "output", "tensor_list"),
     ),
     columns=(),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-input-list-length", "input_list", "length(input_list)", "MAX_TENSOR_LIST_SIZE"),
         Limit("level-output-list-length", "output_list", "length(output_list)", "MAX_TENSOR_LIST_SIZE"),

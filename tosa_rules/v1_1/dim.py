@@ -56,6 +56,6 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "shape"),
     ),
     columns=("in_t",),
-    rows=ROWS,
+    row_text=ROWS,
     check=check,
 )

@@ -41,7 +41,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "shape"),
     ),
     columns=("shape_t",),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-input1-length", "input1", "length(input1)", "MAX_SHAPE_LEN"),
         Limit("level-input2-length", "input2", "length(input2)", "MAX_SHAPE_LEN"),

@@ -31,7 +31,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "shape"),
     ),
     columns=("shape_t",),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(Limit("level-input-length", "input", "length(input)", "MAX_SHAPE_LEN"),),
     check=check,
 )

@@ -39,6 +39,6 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "in_out_t", "shape", (0, "MAX_RANK")),
     ),
     columns=("in_out_t",),
-    rows=ROWS,
+    row_text=ROWS,
     check=check,
 )

@@ -77,7 +77,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "[N,H,W]", (3, 3)),
     ),
     columns=("A_t", "B_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("B", "A_zp", "B_zp", "output"),
     check=check,
 )

@@ -63,7 +63,7 @@ OPERATOR = OperatorTable(
         Argument("output_data", "output", "tensor", "out_t", "[N,H,W]", (3, 3)),
     ),
     columns=("A_t", "B_t", "scale_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("A_scale", "B_data", "B_scale", "output_data"),
     check=check,
 )

@@ -75,7 +75,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "shape", (0, "MAX_RANK")),
     ),
     columns=("in_t", "out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("shift",),
     check=check,
 )

@@ -76,7 +76,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "in_out_t", "shape", (1, "MAX_RANK")),
     ),
     columns=("in_out_t",),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("padding", "pad_const"),
     check=check,
 )

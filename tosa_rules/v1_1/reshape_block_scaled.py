@@ -128,6 +128,6 @@ OPERATOR = OperatorTable(
         ),
     ),
     columns=("in_out_t", "scale_t"),
-    rows=ROWS,
+    row_text=ROWS,
     check=check,
 )

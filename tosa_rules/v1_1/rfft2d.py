@@ -45,7 +45,7 @@ OPERATOR = OperatorTable(
         Argument("output_imag", "output", "tensor", "in_out_t", "[N,H,W/2 + 1]", (3, 3)),
     ),
     columns=("in_out_t",),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-h", "input_real", "H", "MAX_KERNEL"),
         Limit("level-w", "input_real", "W", "MAX_KERNEL"),

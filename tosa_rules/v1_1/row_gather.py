@@ -99,7 +99,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "in_out_t", "[N,W*row_count,C]", (3, 3)),
     ),
     columns=("index_t", "in_out_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("indices", "row_count", "output"),
     check=check,
 )

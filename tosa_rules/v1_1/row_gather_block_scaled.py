@@ -118,7 +118,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor_list", "in_out_t", "shape1", (3, 3), scale_type="scale_t"),
     ),
     columns=("index_t", "in_out_t", "scale_t"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("row_count",),
     check=check,
 )

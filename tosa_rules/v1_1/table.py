@@ -51,7 +51,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "shape", (0, "MAX_RANK")),
     ),
     columns=("in_t", "table_t", "out_t", "TABLE_SIZE"),
-    rows=ROWS,
+    row_text=ROWS,
     shaped=("output",),
     check=check,
 )

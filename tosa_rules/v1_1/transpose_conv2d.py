@@ -474,7 +474,7 @@ OPERATOR = OperatorTable(
         Argument("output", "output", "tensor", "out_t", "[N,OH,OW,OC]", (4, 4)),
     ),
     columns=("in_t", "weight_t", "out_t", "acc_t", "in_zp_t", "weight_zp_t"),
-    rows=ROWS,
+    row_text=ROWS,
     limits=(
         Limit("level-kh", "weight", "KH", "MAX_KERNEL"),
         Limit("level-kw", "weight", "KW", "MAX_KERNEL"),

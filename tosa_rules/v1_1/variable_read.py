@@ -20,5 +20,5 @@ OPERATOR = OperatorTable(
         Argument("output1", "output", "tensor", "out_t", "shape", (0, "MAX_RANK")),
     ),
     columns=("out_t",),
-    rows=ROWS,
+    row_text=ROWS,
 )

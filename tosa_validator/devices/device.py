@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location, key_of
 from tosa_validator.core.rules import Fault, Limit, Rule
 from tosa_validator.devices.inspection import Inspection
 from tosa_validator.devices.limit_kinds import is_separable
+from tosa_validator.devices.questions import Question
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 
+@dataclass(eq=False)
 class Device:
     """A plain target has no `name`. One that `prefers_speed` takes a close form that is much cheaper than the exact.
 
@@ -19,25 +22,16 @@ class Device:
     for the built-in device that this is or builds on, such as `ethos-u55-64`.
     """
 
-    __slots__ = ("target", "name", "limits", "prefers_speed", "spelling", "accelerator", "file", "_by_operator")
+    target: Target
+    name: str | None = None
+    limits: Sequence[Limit] = ()
+    _: KW_ONLY
+    prefers_speed: bool = False
+    accelerator: str | None = None
+    file: str | None = None
 
-    def __init__(
-        self,
-        target: Target,
-        name: str | None = None,
-        limits: Sequence[Limit] = (),
-        *,
-        prefers_speed: bool = False,
-        accelerator: str | None = None,
-        file: str | None = None,
-    ) -> None:
-        self.target = target
-        self.name = name
-        self.limits = tuple(limits)
-        self.prefers_speed = prefers_speed
-        self.file = file
-        self.spelling = file or name or str(target)
-        self.accelerator = accelerator
+    def __post_init__(self) -> None:
+        self.spelling = self.file or self.name or str(self.target)
         self._by_operator: dict[str | None, list[Limit]] = {}
         for limit in self.limits:
             self._by_operator.setdefault(limit.operator, []).append(limit)
@@ -46,14 +40,7 @@ class Device:
         return self.name or str(self.target)
 
     def with_limits(self, limits: Iterable[Limit]) -> Device:
-        return Device(
-            self.target,
-            self.name,
-            (*self.limits, *limits),
-            prefers_speed=self.prefers_speed,
-            file=self.file,
-            accelerator=self.accelerator,
-        )
+        return replace(self, limits=(*self.limits, *limits))
 
     def limits_of(self, operator: str) -> Sequence[Limit]:
         """Those of the device's description. The user's functions are about every operator, and are not among them."""
@@ -74,8 +61,6 @@ class Device:
 
     def objections(self, node: Node, open_operands: Container[Tensor]) -> list[Fault]:
         """What its description has against a node, whatever its neighbours are and its `open_operands` come from."""
-        from tosa_validator.devices.questions import Question
-
         return list(Question(self.target, self._by_operator, open_operands).objections(node))
 
     def breaches(self, graph: Graph, earlier: Sequence[Finding] = (), accepted: Container[str] = ()) -> list[Finding]:

@@ -10,12 +10,14 @@ from tosa_rules import TargetError, parse_target
 from tosa_rules.target import device_in, in_order, word_of
 from tosa_rules.versions import SPELLINGS
 from tosa_validator.core.errors import UsageError
+from tosa_validator.devices.described import described
 from tosa_validator.devices.device import Device
 
 
 def device_named(text: str | os.PathLike[str], folder: str = "") -> Device:
     """A target, a built-in device, or a device's file, whose path starts from `folder`. Raises UsageError."""
     if isinstance(text, os.PathLike) or (isinstance(text, str) and is_file_name(text)):
+        # The compiler of the constraint language takes about 20 ms to import.
         from tosa_validator.devices.user_file import load_device
 
         return load_device(os.path.join(folder, text), built_in)
@@ -49,7 +51,5 @@ def built_in(text: str) -> Device:
 
 @cache
 def _generated(name: str) -> Device:
-    from tosa_validator.devices.described import described
-
     table = import_module(f"tosa_rules.devices.{name.replace('-', '_')}").DEVICE
     return described(table, built_in(table.target))

@@ -1,9 +1,10 @@
-"""The faults of a graph, and which of them are worth telling."""
+"""The faults of a graph, and which of them only repeat another."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tosa_rules.tables import OperatorTable
 from tosa_validator.core.findings import Finding, Location
@@ -14,34 +15,40 @@ _WEIGHTS = {"data-node": 0, "data-layout": 1, "type-conversion": 2, "tensor": 4}
 _USUAL_WEIGHT = 3
 
 
+class Hints(NamedTuple):
+    """Replaces a rule's own hint. A device's target is not the user's to change, so `for_device` offers no other."""
+
+    usual: str | None = None
+    for_device: str | None = None
+
+
+_RULES_OWN_HINT = Hints()
+
+
 class GraphFault(Fault):
     """A fault against TOSA's rules, in `operator` if the rule is an operator's.
 
     It is `curable` if another target could lift it. Among the faults of one origin, one whose `cause` is part of a
-    more telling fault's cause is left out. `is_unset` marks a fault about an attribute that is missing.
-    `device_hint` takes the place of a hint that offers another target, since a device's is not the user's to change.
+    weightier fault's cause is left out.
     """
 
-    __slots__ = ("operator", "curable", "cause", "is_unset", "device_hint")
+    __slots__ = ("operator", "curable", "cause", "device_hint")
 
     def __init__(
         self,
         rule: Rule,
         detail: str,
-        hint: str | None = None,
+        hints: Hints = _RULES_OWN_HINT,
         *,
         operator: OperatorTable | None = None,
         curable: bool = False,
         cause: frozenset[str] = frozenset(),
-        is_unset: bool = False,
-        device_hint: str | None = None,
     ) -> None:
-        super().__init__(rule, detail, hint)
+        super().__init__(rule, detail, hints.usual)
         self.operator = operator
         self.curable = curable
         self.cause = cause
-        self.is_unset = is_unset
-        self.device_hint = device_hint
+        self.device_hint = hints.for_device
 
     @property
     def is_fatal(self) -> bool:
@@ -57,6 +64,12 @@ class GraphFault(Fault):
         subject = f"in TOSA's {self.operator.name}," if self.operator and source != self.operator.name else ""
         finding = self.at(origin, subject)
         return replace(finding, hint=self.device_hint) if for_device and self.device_hint else finding
+
+
+class MissingAttribute(GraphFault):
+    """A fault about an attribute that is not set, which a reader may have reported already."""
+
+    __slots__ = ()
 
 
 class Findings:
@@ -75,13 +88,13 @@ class Findings:
     def has_fatal(self) -> bool:
         return any(fault.is_fatal for _, faults in self._faults for fault in faults)
 
-    def worth_telling(
+    def without_repeats(
         self, reported: Container[Location | None], accepted: Container[str], for_device: bool
     ) -> list[Finding]:
         """A reader leaves out an attribute that it has refused, so where it has `reported`, that is not said again."""
         by_origin: dict[Location | None, list[GraphFault]] = {}
         for origin, faults in self._faults:
-            new = (fault for fault in faults if not (fault.is_unset and origin in reported))
+            new = (fault for fault in faults if not (isinstance(fault, MissingAttribute) and origin in reported))
             by_origin.setdefault(origin, []).extend(new)
         return [
             fault.finding(origin, for_device)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosa_validator.core.findings import Location
-from tosa_validator.engine import rules, tensors, type_rows
+from tosa_validator.engine import nesting, rules, shape_values, tensors, type_rows, variables
 from tosa_validator.engine.context import Context, Events
-from tosa_validator.engine.demands import Demands
 from tosa_validator.engine.graph_faults import Findings
 from tosa_validator.engine.node_cache import NodeCache
 from tosa_validator.engine.node_signature import NodeSignature
+from tosa_validator.engine.requirements import Demands
 from tosa_validator.engine.tensors import COMPUTED, CONSTANT, INPUT, LITERAL, OPAQUE
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.graph.traversal import location_of
@@ -40,8 +40,6 @@ class GraphWalk:
         for scope, region in enumerate(self._queue):
             self._region(region, scope)
         if any(self._events.values()):
-            from tosa_validator.engine import nesting, variables
-
             nesting.check(self._context, self.findings, self._events)
             variables.check(self._context, self.findings, [declarations, *graph.entries], self._events)
 
@@ -109,8 +107,6 @@ class GraphWalk:
 
     def _compute_shape(self, node: Node, origin: Location) -> bool:
         """Whether the result of a shape operator is known, and fit for the rules of those that take it."""
-        from tosa_validator.engine import shape_values
-
         data = shape_values.compute(self._context, node, self._sources)
         if data is None:
             return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from dataclasses import dataclass
 
 from tosa_rules import Target
 from tosa_validator.core.findings import Finding, Location
@@ -11,6 +12,7 @@ from tosa_validator.engine.graph_walk import GraphWalk
 from tosa_validator.graph.nodes import Graph
 
 
+@dataclass(eq=False)
 class Judgement:
     """How one graph stands against one target.
 
@@ -18,12 +20,9 @@ class Judgement:
     conforms, if there is one, and `needs` says who is responsible for each of its profiles and extensions.
     """
 
-    __slots__ = ("findings", "requires", "needs")
-
-    def __init__(self, findings: list[Finding], requires: Target | None, needs: dict[str, list[Location]]) -> None:
-        self.findings = findings
-        self.requires = requires
-        self.needs = needs
+    findings: list[Finding]
+    requires: Target | None
+    needs: dict[str, list[Location]]
 
 
 def judge(graph: Graph, target: Target, accepted: Container[str] = (), for_device: bool = False) -> Judgement:
@@ -35,7 +34,7 @@ def judge(graph: Graph, target: Target, accepted: Container[str] = (), for_devic
     context = Context(target, damaged=bool(reported))
     walk = GraphWalk(context)
     walk.run(graph)
-    findings = [*graph.findings, *walk.findings.worth_telling(reported, accepted, for_device)]
+    findings = [*graph.findings, *walk.findings.without_repeats(reported, accepted, for_device)]
     level = context.levels.strictest()
     if reported or level is None or walk.findings.has_fatal():
         return Judgement(findings, None, {})

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import tosa_rules
 from tosa_rules.tables import Needs, OperatorTable
 from tosa_validator.engine import rules, tensors, type_rows
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.graph_faults import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault, Hints
 from tosa_validator.engine.node_call import NodeCall, Readings, answers_to
 from tosa_validator.engine.node_signature import NodeSignature, Shapes
 from tosa_validator.graph.nodes import Node, Tensor
@@ -18,15 +19,13 @@ from tosa_validator.graph.traversal import is_opaque
 _Key = tuple[object, ...]
 
 
+@dataclass(eq=False, slots=True)
 class NodeResult:
     """A node's faults, and what it asks of a target. It has no `signature` if the version has no such operator."""
 
-    __slots__ = ("signature", "faults", "demands")
-
-    def __init__(self, signature: NodeSignature | None, faults: Sequence[GraphFault], demands: Sequence[Needs]) -> None:
-        self.signature = signature
-        self.faults = faults
-        self.demands = demands
+    signature: NodeSignature | None
+    faults: Sequence[GraphFault]
+    demands: Sequence[Needs]
 
     def extended(self, faults: Sequence[GraphFault], demands: Sequence[Needs]) -> NodeResult:
         added = [needs for needs in demands if needs not in self.demands] if demands else ()
@@ -172,7 +171,7 @@ class NodeCache:
         target = self._context.target
         later = type_rows.later_tables(node.op, target)
         hint = f"Target TOSA-{later[0].version}, which has it." if later else None
-        return [GraphFault(rules.OPERATOR, f"TOSA {target.version} has no {node.op}", hint)]
+        return [GraphFault(rules.OPERATOR, f"TOSA {target.version} has no {node.op}", Hints(hint))]
 
 
 def _attribute_key(attributes: dict[str, Any]) -> _Key:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tosa_rules.tables import Needs, OperatorTable
 from tosa_validator.core.rules import operator_rule
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.graph_faults import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault, Hints, MissingAttribute
 from tosa_validator.engine.requirements import as_words, missing_features, named
 
 
@@ -26,7 +26,8 @@ class NodeFaults:
     def fail(self, name: str, detail: str, is_unset: bool = False) -> None:
         self.failed.add(name)
         rule = operator_rule(self._operator, name)
-        self.faults.append(GraphFault(rule, detail, operator=self._operator, is_unset=is_unset))
+        kind = MissingAttribute if is_unset else GraphFault
+        self.faults.append(kind(rule, detail, operator=self._operator))
 
     def past_level(self, name: str, what: str, most: int, cause: frozenset[str] = frozenset()) -> None:
         rule, detail = operator_rule(self._operator, name), f"{what}, and {self._context.levels.at_most(most)}"
@@ -39,6 +40,4 @@ class NodeFaults:
             missing = missing_features(needs, self._context.target)
             rule, detail = operator_rule(self._operator, name), f"{what}, which needs {named(missing)}"
             hint = f"{rule.hint} A target with {as_words(missing)} accepts it as it is."
-            self.faults.append(
-                GraphFault(rule, detail, hint, operator=self._operator, curable=True, device_hint=rule.hint)
-            )
+            self.faults.append(GraphFault(rule, detail, Hints(hint, rule.hint), operator=self._operator, curable=True))

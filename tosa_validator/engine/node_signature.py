@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tosa_rules.language import UNKNOWN
+from tosa_rules import specification
+from tosa_rules.language import UNKNOWN, fits, is_integer
 from tosa_rules.reference import expected
 from tosa_rules.tables import NO_TYPE, Argument, OperatorTable
-from tosa_validator.engine import attributes, tensors, type_rows
+from tosa_validator.engine import tensors, type_rows
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.node_faults import NodeFaults
 from tosa_validator.engine.type_rows import Slot
@@ -154,19 +155,17 @@ class NodeSignature:
             value = stated.get(name, argument.default)
             if self.operator.is_value_of_constant(argument):
                 continue
-            if attributes.is_valid(self.operator, argument, value, self.types.get(argument.type, argument.type)):
+            if _is_valid_attribute(self.operator, argument, value, self.types.get(argument.type, argument.type)):
                 self._bind_attribute(argument, value)
             elif value is not None or not argument.optional:
                 self._refuse_attribute(argument, value)
         # A flag that is off asks for nothing, even of a version that has no such flag.
         for name, value in stated.items():
             if value is not False and name not in self.operator.attribute_names:
-                self.found.fail(
-                    "attributes", f"TOSA {self.operator.version} gives it no attribute {attributes.quoted(name)}"
-                )
+                self.found.fail("attributes", f"TOSA {self.operator.version} gives it no attribute {_quoted(name)}")
 
     def _refuse_attribute(self, argument: Argument, value: object) -> None:
-        found = "not set" if value is None else attributes.quoted(value)
+        found = "not set" if value is None else _quoted(value)
         wanted = expected(self.operator, argument).replace(argument.type, self.types.get(argument.type, argument.type))
         self.found.fail(
             argument.rule("value"), f"{argument.name} is {found}, and must be {wanted}", is_unset=value is None
@@ -255,3 +254,44 @@ class NodeSignature:
                     self.found.faults.append(tensors.dynamic_fault(tensor, label))
             if tensor.dtype == "shape" and tensor.ranked and len(tensor.shape) != 1:
                 self.found.fail("types", f"{label} is a shape of rank {len(tensor.shape)}, and a shape is a list")
+
+
+def _is_valid_attribute(operator: OperatorTable, argument: Argument, value: object, dtype: str) -> bool:
+    """`dtype` is the argument's type, with a type variable resolved."""
+    if argument.kind == "enum":
+        return isinstance(value, str) and value in specification(operator.version).enums[argument.type]
+    if argument.kind == "string":
+        return isinstance(value, str | bytes)
+    if argument.kind == "graph":
+        return isinstance(value, Region)
+    if argument.kind == "scalar":
+        return _is_scalar(value, dtype)
+    if argument.type in operator.columns:
+        return isinstance(value, Tensor) and value.data is not None
+    return isinstance(value, tuple | list) and _are_integers(value, dtype if is_integer(dtype) else "i64")
+
+
+def _are_integers(values: Sequence[Any], dtype: str) -> bool:
+    for each in values:
+        if isinstance(each, bool) or not isinstance(each, int):
+            return False
+    return not values or bool(fits(min(values), dtype) and fits(max(values), dtype))
+
+
+def _is_scalar(value: object, dtype: str) -> bool:
+    if isinstance(value, bool) or dtype == "bool":
+        return isinstance(value, bool) and dtype == "bool"
+    if is_integer(dtype):
+        return isinstance(value, int) and bool(fits(value, dtype))
+    return isinstance(value, int | float)
+
+
+def _quoted(value: object) -> str:
+    if isinstance(value, Region | Tensor):
+        return f"a {type(value).__name__.lower()}"
+    # Python refuses to print an integer of thousands of digits.
+    members = value if isinstance(value, tuple | list) else [value]
+    if any(isinstance(each, int) and each.bit_length() > 256 for each in members):
+        return "a huge number"
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

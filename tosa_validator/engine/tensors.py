@@ -11,7 +11,7 @@ from tosa_rules.language import UNKNOWN, show
 from tosa_rules.tables import Needs
 from tosa_validator.engine import rules
 from tosa_validator.engine.context import Context
-from tosa_validator.engine.graph_faults import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault, Hints
 from tosa_validator.engine.requirements import as_words, missing_features, named
 from tosa_validator.engine.type_rows import is_foreign, type_needs
 from tosa_validator.graph import packing
@@ -126,9 +126,7 @@ def type_faults(context: Context, dtype: str, label: str, demands: list[Needs]) 
     missing = missing_features(needs, context.target)
     detail = f"{label} is {dtype}, which needs {named(missing)}"
     hint = f"Add {as_words(missing)} to the target if the device has it, or use a type that the target has."
-    return [
-        GraphFault(rules.TYPE, detail, hint, curable=True, cause=missing, device_hint="Use a type that the device has.")
-    ]
+    return [GraphFault(rules.TYPE, detail, Hints(hint, "Use a type that the device has."), curable=True, cause=missing)]
 
 
 def lone_faults(context: Context, tensor: Tensor, label: str) -> list[GraphFault]:

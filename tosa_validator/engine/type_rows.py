@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import tosa_rules
 from tosa_rules import Target
 from tosa_rules.tables import NO_TYPE, Argument, Needs, OperatorTable, Row
 from tosa_validator.core.rules import operator_rule
-from tosa_validator.engine.graph_faults import GraphFault
+from tosa_validator.engine.graph_faults import GraphFault, Hints
 from tosa_validator.engine.requirements import as_words, missing_features, named
 from tosa_validator.graph import packing
 
@@ -24,15 +25,13 @@ _OTHERWISE = "do this step with other operators or on the host"
 _USUAL_NARROWING = {"i64": "i32", "fp64": "fp32", "f64": "fp32"}
 
 
+@dataclass(eq=False)
 class Match:
     """The first `row` that has the types, what the rows that have them need, and the fault if the target lacks it."""
 
-    __slots__ = ("row", "needs", "fault")
-
-    def __init__(self, row: Row | None, needs: Needs, fault: GraphFault | None) -> None:
-        self.row = row
-        self.needs = needs
-        self.fault = fault
+    row: Row | None
+    needs: Needs
+    fault: GraphFault | None
 
 
 def is_foreign(dtype: str) -> bool:
@@ -168,11 +167,10 @@ def _not_enabled(target: Target, table: _Table, needs: Needs) -> GraphFault:
     return GraphFault(
         operator_rule(table.operator, "types"),
         detail,
-        f"Add {as_words(missing)} to the target if the device has it, or {cure}.",
+        Hints(f"Add {as_words(missing)} to the target if the device has it, or {cure}.", _sentence(cure)),
         operator=table.operator,
         curable=True,
         cause=missing,
-        device_hint=_sentence(cure),
     )
 
 
@@ -199,7 +197,7 @@ def _no_row(target: Target, table: _Table) -> GraphFault:
     if later := _later_target(table.operator.name, table.slots, target):
         cure = f"{cure}, or target {later}"
     rule, hint = operator_rule(table.operator, "types"), _sentence(cure)
-    return GraphFault(rule, detail, hint, operator=table.operator, cause=_NO_ROW, device_hint=_sentence(device_cure))
+    return GraphFault(rule, detail, Hints(hint, _sentence(device_cure)), operator=table.operator, cause=_NO_ROW)
 
 
 def _sentence(words: str) -> str:

@@ -3,6 +3,7 @@
 Debug information decides no verdict, so what makes no sense in it gives no frame rather than an error.
 """
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -38,8 +39,6 @@ def frame_from_text(text: str) -> SourceFrame | None:
     """From the JSON that ExecuTorch's Arm backend stores with an operator."""
     if not text.startswith("{") or len(text) > MAX_DEBUG_TEXT:
         return None
-    import json  # Most MLIR text has no use for it.
-
     try:
         document, _ = json.JSONDecoder().raw_decode(text)  # Those of fused operators may follow.
     except (ValueError, RecursionError):
@@ -65,8 +64,6 @@ def frame_from_label(text: str) -> SourceFrame | None:
 
 def text_of_frame(frame: SourceFrame) -> str:
     """What `frame_from_text` reads back, in ExecuTorch's form so that other tools know it too."""
-    import json
-
     modules = {frame.module: [frame.module, ""]} if frame.module else {}
     trace = [f'File "{frame.file}", line {frame.line}, in forward']
     return json.dumps({"torch_info": {"stack_trace": trace, "nn_module_stack": modules}})

@@ -1,17 +1,22 @@
-"""What reading a file gives."""
+"""The parts, each a model or a graph, that reading a file gives."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from tosa_validator.core.errors import UnreadableError, UsageError
 from tosa_validator.core.findings import Finding, Location
+from tosa_validator.core.limits import MAX_NAME_LENGTH
+from tosa_validator.formats.foreign import transfer_damage
 from tosa_validator.formats.source import Window
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
 
 
+@dataclass(eq=False)
 class Part:
     """A model or a graph in a file. It has a `name` only in a format that can hold several.
 
@@ -22,22 +27,40 @@ class Part:
     that its delegates are already compiled for.
     """
 
-    __slots__ = ("content", "name", "findings", "method", "before_1_0", "npus")
+    content: Model | Graph | None
+    name: str | None = None
+    findings: Sequence[Finding] = ()
+    method: str | None = None
+    before_1_0: Sequence[Location] = ()
+    npus: Sequence[str] = ()
 
-    def __init__(
-        self,
-        content: Model | Graph | None,
-        name: str | None = None,
-        findings: Sequence[Finding] = (),
-        method: str | None = None,
-        before_1_0: Sequence[Location] = (),
+
+class PartList:
+    """The parts of one file, each under a name of its own. At most `limit` of them may be models or graphs."""
+
+    def __init__(self, limit: int, what: str) -> None:
+        self.parts: list[Part] = []
+        self._limit = limit
+        self._what = what
+        self._contents = 0
+        self._uses: Counter[str] = Counter()
+
+    def new_name(self, wanted: str) -> str:
+        """Findings and `--part` tell parts apart by name, so one that is taken gets a number."""
+        name = wanted = wanted[:MAX_NAME_LENGTH] or "unnamed"
+        while name in self._uses:
+            self._uses[wanted] += 1
+            name = f"{wanted}#{self._uses[wanted]}"
+        self._uses[name] = 1
+        return name
+
+    def add(
+        self, name: str, content: Model | Graph | None, findings: Sequence[Finding] = (), method: str | None = None
     ) -> None:
-        self.content = content
-        self.name = name
-        self.findings = findings
-        self.method = method
-        self.before_1_0 = before_1_0
-        self.npus: Sequence[str] = ()
+        self._contents += content is not None
+        if self._contents > self._limit:
+            raise UnreadableError(f"past a limit: the file holds more than {self._limit:,} {self._what}")
+        self.parts.append(Part(content, name, findings, method))
 
 
 @contextmanager
@@ -57,8 +80,6 @@ def blaming_transfer(data: Window) -> Iterator[None]:
     try:
         yield
     except UnreadableError:
-        from tosa_validator.formats.foreign import transfer_damage
-
         if cause := transfer_damage(data):
             raise UnreadableError(cause) from None
         raise

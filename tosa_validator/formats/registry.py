@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import BinaryIO
 
 from tosa_validator.core import lazy
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
+from tosa_validator.formats.foreign import describe
 from tosa_validator.formats.parts import Part
 from tosa_validator.formats.source import Data, file_name
 from tosa_validator.graph.nodes import Graph
@@ -18,6 +21,7 @@ Writer = Callable[[Graph, BinaryIO], None]
 _SPIRV_MARKS = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 
 
+@dataclass(eq=False)
 class Format:
     """`suffixes` are those that a search of a folder finds, and the first is the usual one.
 
@@ -25,21 +29,11 @@ class Format:
     written. Both are imported on first use.
     """
 
-    __slots__ = ("name", "suffixes", "recognises", "reader", "writer")
-
-    def __init__(
-        self,
-        name: str,
-        suffixes: tuple[str, ...],
-        recognises: Callable[[Data], bool],
-        reader: str,
-        writer: str | None = None,
-    ) -> None:
-        self.name = name
-        self.suffixes = suffixes
-        self.recognises = recognises
-        self.reader = reader
-        self.writer = writer
+    name: str
+    suffixes: tuple[str, ...]
+    recognises: Callable[[Data], bool]
+    reader: str
+    writer: str | None = None
 
     def read(self, data: Data) -> list[Part]:
         parts: list[Part] = lazy.load(self.reader)(data)
@@ -65,6 +59,15 @@ def _is_vgf(data: Data) -> bool:
     return data[:4] in (b"VGF1", b"\xc3\xd2\xe1\xf0") and (len(data) < 8 or b"\0" in data[4:16])
 
 
+def _is_mlir_text(data: Data) -> bool:
+    byte_order_mark = rb"(?:\xef\xbb\xbf)?"
+    blanks_and_comments = rb"(?:\s++|//[^\n\r]*+)*+"
+    operation = rb'"?(?:module|func|(?:builtin|func|tosa|ml_program)\.\w+)\b'
+    definition = rb"[#!%][\w$.-]++(?::\d+)?\s*+="
+    opening = byte_order_mark + blanks_and_comments + rb"(?:%b|%b|\{-#)" % (operation, definition)
+    return re.match(opening, data) is not None
+
+
 # They are tried in this order, so text comes after the formats that have a mark.
 FORMATS = (
     Format("tflite", (".tflite", ".lite", ".litert"), _has_identifier(b"TFL3"), "formats.tflite.reader:read_parts"),
@@ -83,7 +86,7 @@ FORMATS = (
     Format(
         "mlir",
         (".mlir",),
-        lambda data: lazy.load("formats.mlir.signature:is_mlir_text")(data),
+        _is_mlir_text,
         "formats.mlir.reader:read_parts",
         "formats.mlir.writer:write_graph",
     ),
@@ -96,8 +99,6 @@ def identify(data: Data) -> Format:
     for each in FORMATS:
         if each.recognises(data):
             return each
-    from tosa_validator.formats.foreign import describe
-
     raise UnreadableError(describe(data))
 
 

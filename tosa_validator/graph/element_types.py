@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass
+
 from tosa_validator.core.errors import OutputError
 
 BLOCK_SIZE = 32
@@ -12,6 +14,7 @@ class PackingError(OutputError, ValueError):
     """A value that its type cannot hold."""
 
 
+@dataclass(eq=False)
 class ElementType:
     """`name` is the specification's without `_t`. `mlir` is empty if MLIR has no such scalar type.
 
@@ -20,32 +23,17 @@ class ElementType:
     A type that is `scalable` also has a block-scaled type, whose `element` it is.
     """
 
-    __slots__ = ("name", "bits", "mlir", "code", "integer", "fields", "infinity", "nan", "scalable", "element")
-
-    def __init__(
-        self,
-        name: str,
-        bits: int,
-        mlir: str = "",
-        *,
-        code: str = "",
-        integer: bool = False,
-        fields: tuple[int, int] = (0, 0),
-        infinity: bool = False,
-        nan: int | None = None,
-        scalable: bool = False,
-        element: str = "",
-    ) -> None:
-        self.name = name
-        self.bits = bits
-        self.mlir = mlir
-        self.code = code
-        self.integer = integer
-        self.fields = fields
-        self.infinity = infinity
-        self.nan = nan
-        self.scalable = scalable
-        self.element = element
+    name: str
+    bits: int
+    mlir: str = ""
+    _: KW_ONLY
+    code: str = ""
+    integer: bool = False
+    fields: tuple[int, int] = (0, 0)
+    infinity: bool = False
+    nan: int | None = None
+    scalable: bool = False
+    element: str = ""
 
 
 _PLAIN = (

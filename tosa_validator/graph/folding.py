@@ -44,7 +44,7 @@ class Folded(Constant):
         """The values, as a flat numpy array."""
         if self._kept is not None:
             return self._kept
-        from tosa_validator.graph.evaluation import evaluate
+        from tosa_validator.graph.evaluation import evaluate  # It imports numpy.
 
         charge(max(self.size, *(tensor.data.size for tensor in self.inputs if tensor.data)))
         result = evaluate(self.op, self.inputs, self.attributes, self.dtype, self.count)

@@ -6,6 +6,7 @@ Names are the specification's. Tensors are told apart by identity, so their name
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from tosa_validator.core.findings import Finding, Location
@@ -16,6 +17,7 @@ UNKNOWN_DIMENSION = -1
 CONSTANT_OPERATORS = ("CONST", "CONST_SHAPE")
 
 
+@dataclass(eq=False, slots=True)
 class Tensor:
     """An operand or a result.
 
@@ -26,16 +28,11 @@ class Tensor:
     CONST_SHAPE in each region that uses it, and is judged and written as one.
     """
 
-    __slots__ = ("dtype", "shape", "data", "name", "ranked")
-
-    def __init__(
-        self, dtype: str, shape: tuple[int, ...], data: Constant | None = None, name: str = "", ranked: bool = True
-    ) -> None:
-        self.dtype = dtype
-        self.shape = shape
-        self.data = data
-        self.name = name
-        self.ranked = ranked
+    dtype: str
+    shape: tuple[int, ...]
+    data: Constant | None = None
+    name: str = ""
+    ranked: bool = True
 
     def __repr__(self) -> str:
         return f"Tensor({self.dtype!r}, {self.shape!r}, name={self.name!r})"
@@ -72,16 +69,14 @@ class Node:
         return f"Node({self.op!r}, {self.inputs!r}, {self.outputs!r}, {self.attributes!r})"
 
 
+@dataclass(eq=False, slots=True, repr=False)
 class Region:
     """Nodes in the order in which they run: an entry point, or a branch or loop of a control-flow operator."""
 
-    __slots__ = ("name", "inputs", "nodes", "outputs")
-
-    def __init__(self, name: str, inputs: list[Tensor], nodes: list[Node], outputs: list[Tensor]) -> None:
-        self.name = name
-        self.inputs = inputs
-        self.nodes = nodes
-        self.outputs = outputs
+    name: str
+    inputs: list[Tensor]
+    nodes: list[Node]
+    outputs: list[Tensor]
 
 
 class Graph:

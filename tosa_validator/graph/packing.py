@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from tosa_validator.graph import narrow_floats
 from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES, SCALE_TYPE, PackingError
 
 BITS = {name: each.bits for name, each in ELEMENT_TYPES.items()}
@@ -37,8 +38,6 @@ def unpack(dtype: str, data: bytes | memoryview, count: int) -> Sequence[Any]:
     if dtype == "i4":
         return [((data[at >> 1] >> 4 * (at & 1) & 15) ^ 8) - 8 for at in range(count)]
     if dtype not in _STRUCT_CODE:
-        from tosa_validator.graph import narrow_floats
-
         if element := BLOCK_SCALED.get(dtype):
             scales = unpack(SCALE_TYPE, data[byte_size(element, count) :], block_count(count))
             return [value * scales[at // BLOCK_SIZE] for at, value in enumerate(unpack(element, data, count))]
@@ -58,8 +57,6 @@ def pack(dtype: str, values: Sequence[Any]) -> bytes:
         padded = [*values, 0]
         return bytes(padded[at] & 15 | (padded[at + 1] & 15) << 4 for at in range(0, len(values), 2))
     if dtype not in _STRUCT_CODE:
-        from tosa_validator.graph import narrow_floats
-
         return narrow_floats.pack(dtype, values)
     try:
         return struct.pack(f"<{len(values)}{_STRUCT_CODE[dtype]}", *values)

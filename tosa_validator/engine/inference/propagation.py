@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import tosa_rules
@@ -14,13 +14,12 @@ from tosa_validator.core.findings import Finding
 from tosa_validator.engine import shape_values, tensors
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.graph_faults import GraphFault
-from tosa_validator.engine.inference.copying import copied
 from tosa_validator.engine.inference.shape_trials import Shape, Trials, shape_of, tensors_of
 from tosa_validator.engine.inference.solver import NoSizeError, solve
 from tosa_validator.engine.node_signature import NodeSignature
 from tosa_validator.graph.constants import Constant
 from tosa_validator.graph.input_keys import could_be
-from tosa_validator.graph.nodes import Graph, Node, Tensor, is_dynamic
+from tosa_validator.graph.nodes import Graph, Node, Region, Tensor, is_dynamic
 from tosa_validator.graph.open_shapes import OpenShape
 from tosa_validator.graph.traversal import located_nodes, regions_within
 
@@ -52,7 +51,7 @@ def infer_shapes(
 
     Nothing is inferred from a malformed node, unless the rules that it breaks are `excused`, by their short names.
     """
-    copy, tensor_in_copy = copied(graph)
+    copy, tensor_in_copy = _with_own_dynamic_tensors(graph)
     for tensor, shape in given.items():
         if tensor in tensor_in_copy:
             _set_shape(tensor_in_copy[tensor], shape)
@@ -195,3 +194,26 @@ def _take_shapes_of_variables(graph: Graph) -> None:
 def _variable_name(node: Node) -> str | bytes | None:
     name = node.attributes.get("name")
     return name if isinstance(name, str | bytes) else None
+
+
+def _with_own_dynamic_tensors(graph: Graph) -> tuple[Graph, dict[Tensor, Tensor]]:
+    """Copies a graph, and maps each tensor with an unknown dimension to its copy. The other tensors are shared."""
+    copies: dict[Tensor, Tensor] = {}
+
+    def own(tensors: Iterable[Tensor]) -> list[Tensor]:
+        for each in tensors:
+            if each not in copies and is_dynamic(each):
+                copies[each] = Tensor(each.dtype, each.shape, each.data, each.name, each.ranked)
+        return [copies.get(each, each) for each in tensors]
+
+    regions = {
+        each: Region(each.name, own(each.inputs), [], own(each.outputs)) for each in regions_within(graph.entries)
+    }
+    for original, region in regions.items():
+        for node in original.nodes:
+            attributes = {
+                name: regions[each] if isinstance(each, Region) else each for name, each in node.attributes.items()
+            }
+            region.nodes.append(Node(node.op, own(node.inputs), own(node.outputs), attributes, node.origin))
+    entries = [regions[each] for each in graph.entries]
+    return Graph(entries, graph.variables, graph.version, graph.target, list(graph.findings)), copies

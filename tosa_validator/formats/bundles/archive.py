@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_ZIP_DIRECTORY
 from tosa_validator.core.mapped_files import note_read
-from tosa_validator.formats.view_file import ViewFile
+from tosa_validator.formats.source import ViewFile
 
 # The header before a member's bytes. It ends with the lengths of the name and the extra fields that follow it.
 _LOCAL_HEADER = struct.Struct("<26xHH")

@@ -6,9 +6,8 @@ from struct import Struct
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.limits import MAX_BUNDLED_MODELS
 from tosa_validator.formats import rules
-from tosa_validator.formats.containers import PartList
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
-from tosa_validator.formats.parts import Part, within
+from tosa_validator.formats.parts import Part, PartList, within
 from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.reader import read_model
 

@@ -7,9 +7,8 @@ from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats import rules
 from tosa_validator.formats.bundles.archive import Archive, is_compressed
-from tosa_validator.formats.containers import PartList
 from tosa_validator.formats.foreign import describe, describe_zip
-from tosa_validator.formats.parts import Part, within
+from tosa_validator.formats.parts import Part, PartList, within
 from tosa_validator.formats.registry import FORMATS
 from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.reader import read_model

@@ -10,7 +10,6 @@ from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import FaultError
 from tosa_validator.formats.frames import lend_frames_to_constants
 from tosa_validator.formats.mlir import conventions, rules
-from tosa_validator.formats.mlir.older_dialect import is_before_1_0
 from tosa_validator.formats.mlir.open_sizes import settle_sizes
 from tosa_validator.formats.mlir.read_attributes import AttributeReader, attribute_arguments
 from tosa_validator.formats.mlir.reading import Reading
@@ -20,6 +19,19 @@ from tosa_validator.formats.mlir.syntax import SIGNED, Block, Elements, Operatio
 from tosa_validator.formats.mlir.values import UNKNOWN_TYPE, Scope, Value, new_value
 from tosa_validator.formats.mlir.variables import VARIABLE_OPERATORS
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Node, Region, Tensor
+
+# Signs of the dialect as it was before TOSA 1.0, which moved many attributes into operands.
+_CONVOLUTIONS = ("conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d")
+_OLD_OPERAND_COUNTS = {
+    **dict.fromkeys(("tosa.avg_pool2d", "tosa.negate", "tosa.rescale", "tosa.reshape"), 1),
+    **dict.fromkeys(("tosa.resize", "tosa.slice", "tosa.tile"), 1),
+    **dict.fromkeys(("tosa.matmul", "tosa.mul", "tosa.pad", "tosa.transpose"), 2),
+    **dict.fromkeys((f"tosa.{name}" for name in _CONVOLUTIONS), 3),
+    "tosa.fully_connected": 3,
+    "tosa.div": 2,
+}
+_OLD_ATTRIBUTES = {"tosa.const": "value", "tosa.const_shape": "value", "tosa.clamp": "min_int"}
+
 
 RETURN = "func.return"
 YIELD = "tosa.yield"
@@ -89,7 +101,7 @@ class RegionReader:
         node = Node(name if is_tosa else op.name, [tensor for tensor, _ in operands], outputs, origin=at)
         self._reading.spend((*node.inputs, *outputs))
         if is_tosa:
-            if is_before_1_0(op):
+            if _is_before_1_0(op):
                 self._reading.before_1_0.append(at)
             try:
                 types = [type for _, type in operands]
@@ -200,3 +212,7 @@ def _results(op: Operation) -> list[Value]:
     groups = [(excerpt(name), count) for name, count in op.results]
     names = [f"{name}#{index}" if count > 1 else name for name, count in groups for index in range(count)]
     return [new_value(names[index] if names else "", type) for index, type in enumerate(op.result_types)]
+
+
+def _is_before_1_0(op: Operation) -> bool:
+    return _OLD_OPERAND_COUNTS.get(op.name) == len(op.operands) or _OLD_ATTRIBUTES.get(op.name) in op.attributes

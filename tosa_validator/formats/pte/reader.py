@@ -8,9 +8,8 @@ from tosa_validator.core.findings import Finding
 from tosa_validator.core.limits import MAX_DELEGATED_GRAPHS
 from tosa_validator.core.mapped_files import note_read
 from tosa_validator.formats import rules
-from tosa_validator.formats.containers import PartList
 from tosa_validator.formats.ethos_u import npu_of_delegate
-from tosa_validator.formats.parts import Part, blaming_transfer, within
+from tosa_validator.formats.parts import Part, PartList, blaming_transfer, within
 from tosa_validator.formats.pte.program import Delegate, Method, Program
 from tosa_validator.formats.registry import FORMATS
 from tosa_validator.formats.source import Data
@@ -68,6 +67,7 @@ def _read_delegate(delegate: Delegate) -> list[Part]:
     if format is None:
         raise UnreadableError(f"damaged: what the delegate of {delegate.backend} holds is neither TOSA nor VGF")
     if format == "vgf":
+        # It takes about 10 ms to import, and most programs hold no VGF.
         from tosa_validator.formats.vgf import reader as vgf
 
         return vgf.read_parts(delegate.data)

@@ -10,9 +10,8 @@ from typing import BinaryIO
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.pages import releasing_pages_of
-from tosa_validator.formats.source import Data
+from tosa_validator.formats.source import Data, ViewFile
 from tosa_validator.formats.tflite.writer import chunks
-from tosa_validator.formats.view_file import ViewFile
 
 _END_OF_ZIP = b"PK\5\6"
 # The record that ends an archive, with the longest comment.

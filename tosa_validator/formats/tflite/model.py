@@ -6,6 +6,7 @@ Types, operators and enum values go by the schema's names. One that the schema l
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from tosa_validator.core.findings import Location
@@ -31,37 +32,29 @@ def name_of(value: int, names: Sequence[str]) -> str:
     return names[value] if 0 <= value < len(names) else f"{UNKNOWN}{value}"
 
 
+@dataclass(eq=False)
 class Blockwise:
     """Scales, and perhaps zero points, that are tensors with an entry for each block of the last dimension."""
 
-    __slots__ = ("scales", "zero_points", "block_size")
-
-    def __init__(self, scales: Tensor, zero_points: Tensor | None, block_size: int) -> None:
-        self.scales = scales
-        self.zero_points = zero_points
-        self.block_size = block_size
+    scales: Tensor
+    zero_points: Tensor | None
+    block_size: int
 
 
+@dataclass(eq=False)
 class SparseDimension:
     """A dense dimension of `dense_size`, or one compressed into `segments` and `indices`."""
 
-    __slots__ = ("dense_size", "segments", "indices")
-
-    def __init__(self, dense_size: int, segments: Sequence[int] | None, indices: Sequence[int] | None) -> None:
-        self.dense_size = dense_size
-        self.segments = segments
-        self.indices = indices
+    dense_size: int
+    segments: Sequence[int] | None
+    indices: Sequence[int] | None
 
 
+@dataclass(eq=False)
 class Sparsity:
-    __slots__ = ("traversal_order", "block_map", "dimensions")
-
-    def __init__(
-        self, traversal_order: Sequence[int], block_map: Sequence[int], dimensions: Sequence[SparseDimension]
-    ) -> None:
-        self.traversal_order = traversal_order
-        self.block_map = block_map
-        self.dimensions = dimensions
+    traversal_order: Sequence[int]
+    block_map: Sequence[int]
+    dimensions: Sequence[SparseDimension]
 
 
 class Tensor:

@@ -7,20 +7,27 @@ value that is used before it is made.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout
+from tosa_validator.formats.frames import lend_frames_to_constants
 from tosa_validator.formats.parts import Part, blaming_transfer
 from tosa_validator.formats.source import Data, Window
 from tosa_validator.formats.tosa import rules
 from tosa_validator.formats.tosa.read_attributes import read_attributes
-from tosa_validator.formats.tosa.read_regions import link_regions
 from tosa_validator.formats.tosa.read_tensors import Declarations
 from tosa_validator.formats.tosa.read_variables import Variables
 from tosa_validator.formats.tosa.reading import Reading
 from tosa_validator.formats.tosa.schema import ATTRIBUTES, ENUMS, Version
-from tosa_validator.formats.tosa.spelling import VARIABLE_ACCESSES, VERSION_NUMBERS
+from tosa_validator.formats.tosa.spelling import VARIABLE_ACCESSES, VERSION_NUMBERS, region_attributes
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region
+
+# An operator, and the attribute in which it holds a region.
+_Use = tuple[Node, str]
+
 
 _GRAPH = Layout("TosaGraph", "@@x@")
 _VERSION = Layout("Version", "iiix", {Version.MAJOR: -1, Version.MINOR: -1})
@@ -52,7 +59,7 @@ def _read(reading: Reading) -> Graph:
     if unknown := features & ~_KNOWN_FEATURES:
         raise UnreadableError(f"needs features of the .tosa format that are newer than this reader (bits {unknown:#x})")
     variables = Variables(reading)
-    entries = link_regions(reading, *_read_regions(reading, regions, variables))
+    entries = _link_regions(reading, *_read_regions(reading, regions, variables))
     return Graph(entries, variables.nodes, version, findings=reading.findings)
 
 
@@ -108,8 +115,6 @@ def _read_block(reading: Reading, position: int, scope: int, variables: Variable
         for index, operator in enumerate(reading.counted(operators, "operators"))
     ]
     if reading.has_frames:
-        from tosa_validator.formats.frames import lend_frames_to_constants
-
         lend_frames_to_constants(nodes)
     interface = (declarations.find(reading.strings(names), Location(scope=scope)) for names in (inputs, outputs))
     region = Region(reading.string(name), next(interface), nodes, next(interface))
@@ -140,3 +145,51 @@ def _read_operator(reading: Reading, position: int, declarations: Declarations, 
         for tensor in outputs:
             tensor.data = tensor.data or declarations.constant(tensor, location)
     return node
+
+
+def _link_regions(reading: Reading, regions: list[Region], by_name: dict[str, Region]) -> list[Region]:
+    """Put regions in place of their names, and return the entries: every region that no other holds."""
+    uses = {region: list(_resolve(reading, region, by_name)) for region in regions}
+    held = {node.attributes[attribute] for region in regions for node, attribute in uses[region]}
+    depths: dict[Region, int] = {}
+    entries = []
+    # Regions that only hold each other come last. One of them becomes an entry, so that they too are checked.
+    for region in sorted(regions, key=held.__contains__):
+        if region not in depths:
+            entries.append(region)
+            _cut_cycles(reading, region, uses, depths)
+    return entries
+
+
+def _resolve(reading: Reading, region: Region, by_name: dict[str, Region]) -> Iterator[_Use]:
+    for node in region.nodes:
+        for attribute in [name for name in node.attributes if name in region_attributes(node.op)]:
+            name = node.attributes.pop(attribute)
+            if name in by_name:
+                node.attributes[attribute] = by_name[name]
+                yield node, attribute
+            else:
+                detail = f'{attribute} names "{name}", which is the name of no region, nor of exactly one block'
+                reading.report(rules.MISSING_REGION, node.origin, detail)
+
+
+def _cut_cycles(reading: Reading, entry: Region, uses: dict[Region, list[_Use]], depths: dict[Region, int]) -> None:
+    """Visit all that an entry holds. `depths` gains the levels of nesting below each region."""
+    path = {entry: iter(uses[entry])}
+    while path:
+        region = next(reversed(path))
+        for node, attribute in path[region]:
+            inner = node.attributes[attribute]
+            if inner in path:
+                del node.attributes[attribute]
+                detail = f'{attribute} is "{inner.name}", a region that this operator is itself inside'
+                reading.report(rules.RECURSIVE_REGION, node.origin, detail)
+            elif inner not in depths:
+                path[inner] = iter(uses[inner])
+                break
+        else:
+            del path[region]
+            below = (node.attributes[attribute] for node, attribute in uses[region] if attribute in node.attributes)
+            depths[region] = max((depths[inner] + 1 for inner in below), default=0)
+            if depths[region] > limits.MAX_NESTING:
+                raise UnreadableError(f"past a limit: regions are nested more than {limits.MAX_NESTING} deep")

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import sys
+from hashlib import sha256
 
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location, SourceFrame
 from tosa_validator.core.rules import Rule
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout, damaged
+from tosa_validator.formats.frames import frame_from_text
+from tosa_validator.formats.mlir.locations import frame_in
 from tosa_validator.graph.constants import Constant
 
 _LIMITS = {"operators": limits.MAX_OPERATORS, "tensors": limits.MAX_TENSORS}
@@ -68,14 +71,9 @@ class Reading:
 
 
 def _frame_from(text: str) -> SourceFrame | None:
-    """Few files have debug information, and reading it takes regular expressions."""
     if text.startswith("loc("):
-        from tosa_validator.formats.mlir.locations import frame_in
-
         return frame_in(text.removeprefix("loc").encode(), {})
     if text.startswith("{"):
-        from tosa_validator.formats.frames import frame_from_text
-
         return frame_from_text(text)
     return None
 
@@ -84,7 +82,5 @@ def _shortened(name: str) -> str:
     """A digest stands for the end of a very long name, so that names which differ stay apart."""
     if len(name) <= limits.MAX_NAME_LENGTH:
         return name
-    from hashlib import sha256
-
     ending = f"...{sha256(name.encode()).hexdigest()}"
     return name[: limits.MAX_NAME_LENGTH - len(ending)] + ending

@@ -7,9 +7,8 @@ from __future__ import annotations
 
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.formats.containers import PartList
 from tosa_validator.formats.flatbuffer import FlatBuffer, Layout, damaged
-from tosa_validator.formats.parts import Part, blaming_transfer
+from tosa_validator.formats.parts import Part, PartList, blaming_transfer
 from tosa_validator.formats.source import Window
 from tosa_validator.formats.vgf import rules
 from tosa_validator.formats.vgf.sections import Sections, entry
