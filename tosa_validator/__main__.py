@@ -21,6 +21,7 @@ def main() -> int:
         with redirect_stdout(stream):
             return run(sys.argv[1:])
     finally:
+        gc.freeze()  # Or Python would scan every object as it exits, although the collector is off.
         with suppress(OSError):  # A write that failed has been reported, and Python would try it again as it exits.
             stream.close()
 

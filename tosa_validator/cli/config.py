@@ -1,7 +1,6 @@
 """Settings from `[tool.tosa-validator]` in a pyproject.toml."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -102,6 +101,8 @@ def _read(path: str) -> str:
 
 def _parse(path: str, command: str) -> Config | None:
     """Returns None if the file has no table of ours."""
+    import tomllib  # It takes some 5 ms, and many checks meet no pyproject.toml.
+
     text = _read(path)
     try:
         document = tomllib.loads(text)
