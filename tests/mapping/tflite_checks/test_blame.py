@@ -1,7 +1,5 @@
-"""Which runtime is blamed for an operator, and how gravely. tests/changed holds the conditions against the runtimes."""
+"""Which runtime is blamed for an operator, and how gravely."""
 
-from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +10,8 @@ from tests.oracles import assert_witnessed
 from tosa_validator import export, validate
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
-from tosa_validator.mapping.tflite_checks import conditions, micro_kernels
+from tosa_validator.mapping.tflite_checks import micro_kernels
 from tosa_validator.mapping.tflite_checks.kernel_types import NOT_IN_LITERT
-from tosa_validator.mapping.tflite_checks.setup import SUBJECTS
 
 
 def said(m, **options):
@@ -39,15 +36,8 @@ def transposed(height, is_open=False):
     return m
 
 
-def test_each_subject_is_loaded_for_exactly_its_operators():
-    assert {path.stem for path in Path(conditions.__file__).parent.glob("[a-z]*.py")} == set(SUBJECTS)
-    for subject, builtins in SUBJECTS.items():
-        rows = import_module(f"{conditions.__name__}.{subject}").CONDITIONS
-        assert {builtin for operators, _, _ in rows for builtin in operators.split()} == set(builtins.split())
-
-
 def test_the_tables_name_real_operators():
-    named = {*" ".join([*SUBJECTS.values(), *NOT_IN_LITERT.values()]).split(), *micro_kernels.ROWS}
+    named = {*" ".join(NOT_IN_LITERT.values()).split(), *micro_kernels.ROWS}
     assert named <= set(BUILTIN_OPERATORS)
 
 

@@ -12,7 +12,7 @@ from tosa_validator.mapping.hazards import EIGHT_BITS, hazard
 from tosa_validator.mapping.lstm_positions import FORGET_GATE, HIDDEN_STATE, RECURRENT_WEIGHTS
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.shared_steps.quantized import reach_of
-from tosa_validator.mapping.tflite_checks.blame import suits_micro
+from tosa_validator.mapping.tflite_checks.setup import suits_micro
 
 # CUMSUM adds this many bits below each term.
 _RUNNING_SUM_BITS = 19

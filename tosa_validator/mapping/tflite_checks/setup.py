@@ -2,63 +2,88 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
-from importlib import import_module
 
 from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
 from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.tflite_checks.conditions import Test
+from tosa_validator.mapping.tflite_checks import rules
+from tosa_validator.mapping.tflite_checks.conditions import (
+    BOTH,
+    LITERT,
+    MICRO,
+    Condition,
+    activation_scales,
+    broadcasting,
+    multipliers,
+    operand_shapes,
+    option_values,
+    recurrent,
+    weights,
+)
 from tosa_validator.mapping.tflite_checks.kernel_types import NOT_IN_LITERT
+from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernel, micro_has_kernels
 
-# The modules of `conditions`, and the operators for which each is loaded.
-SUBJECTS = {
-    "broadcasting": "ADD BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL LOGICAL_AND "
-    "LOGICAL_OR MAXIMUM MINIMUM MUL NOT_EQUAL POW PRELU RIGHT_SHIFT SELECT_V2 SQUARED_DIFFERENCE SUB",
-    "multipliers": "ADD ADD_N CUMSUM DEQUANTIZE DIV EQUAL GREATER GREATER_EQUAL HARD_SWISH LESS LESS_EQUAL LOG_SOFTMAX "
-    "NOT_EQUAL QUANTIZE REDUCE_PROD SOFTMAX SQUARED_DIFFERENCE SUB",
-    "options": "ARG_MAX ARG_MIN CONCATENATION FAKE_QUANT L2_NORMALIZATION MUL RESIZE_BILINEAR REVERSE_V2 SHAPE SLICE "
-    "SVDF TRANSPOSE",
-    "recurrent": "BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN LSTM RNN SVDF UNIDIRECTIONAL_SEQUENCE_LSTM "
-    "UNIDIRECTIONAL_SEQUENCE_RNN",
-    "scales": "ABS ADD AVERAGE_POOL_2D BATCH_TO_SPACE_ND CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEQUANTIZE EXP "
-    "EXPAND_DIMS FILL L2_NORMALIZATION LEAKY_RELU LOG LOGISTIC LOG_SOFTMAX MAX_POOL_2D MEAN MIRROR_PAD "
-    "PACK PAD PADV2 QUANTIZE REDUCE_MAX REDUCE_MIN REDUCE_PROD RSQRT SOFTMAX SPACE_TO_BATCH_ND SQRT "
-    "SQUARED_DIFFERENCE SUB SUM TANH TRANSPOSE_CONV UNPACK",
-    "shapes": "ADD_N ATAN2 BATCH_MATMUL BATCH_TO_SPACE_ND BROADCAST_TO CONCATENATION CONV_3D_TRANSPOSE DILATE "
-    "DYNAMIC_UPDATE_SLICE EMBEDDING_LOOKUP EXPAND_DIMS FILL IF L2_NORMALIZATION "
-    "LOCAL_RESPONSE_NORMALIZATION MIRROR_PAD PAD PADV2 PRELU RANGE REDUCE_PROD RESIZE_BILINEAR "
-    "RESIZE_NEAREST_NEIGHBOR REVERSE_SEQUENCE REVERSE_V2 RFFT2D SCATTER_ND SLICE SPACE_TO_BATCH_ND "
-    "SPARSE_TO_DENSE SPLIT SPLIT_V SQUEEZE STABLEHLO_ADD STABLEHLO_AND STABLEHLO_GATHER "
-    "STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_MULTIPLY STRIDED_SLICE TRANSPOSE TRANSPOSE_CONV UNPACK "
-    "UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM",
-    "weights": "BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D EMBEDDING_LOOKUP FULLY_CONNECTED TRANSPOSE_CONV",
-}
-# These are passed over where a shape is only a stand-in.
-_OF_SHAPES = ("broadcasting", "recurrent", "shapes")
+# Of several conditions that an operator breaks, the finding gives the first.
+_SUBJECTS = (broadcasting, multipliers, option_values, recurrent, activation_scales, operand_shapes, weights)
+CONDITIONS: list[Condition] = [condition for subject in _SUBJECTS for condition in subject.conditions]
 
 
 @cache
-def _conditions_of(builtin: str, with_shapes: bool) -> list[tuple[int, Test]]:
-    return [
-        (runtimes, test)
-        for subject, builtins in SUBJECTS.items()
-        if f" {builtin} " in f" {builtins} " and (with_shapes or subject not in _OF_SHAPES)
-        for operators, runtimes, test in import_module(f"{__package__}.conditions.{subject}").CONDITIONS
-        if builtin in operators.split()
-    ]
+def conditions_of(builtin: str) -> list[Condition]:
+    return [condition for condition in CONDITIONS if builtin in condition.operators]
 
 
 def check_setup(op: Call) -> None:
-    """For an operator that has been mapped. Adds at most one finding."""
+    """Adds at most one finding, for an operator that has been mapped and that a runtime would refuse."""
     reasons: dict[int, str] = {}
-    for runtimes, test in _conditions_of(op.type, not op.walk.mapping_unsure):
-        if reason := test(op):
-            reasons.setdefault(runtimes, reason)
+    for condition in conditions_of(op.type):
+        if condition.needs_shapes and op.walk.mapping_unsure:
+            continue
+        if condition.result_type and condition.result_type != op.output.type:
+            continue
+        if reason := condition.test(op):
+            reasons.setdefault(condition.runtimes, reason)
     lacking = _lacking_in_litert(op)
     if reasons or lacking:
-        from tosa_validator.mapping.tflite_checks.blame import blame
-
         blame(op, reasons, lacking)
+
+
+def blame(op: Call, reasons: Mapping[int, str], litert_lacks: str | None) -> None:
+    """Adds the finding for an operator that one runtime, or both, would refuse.
+
+    `reasons` says, for LITERT, MICRO or BOTH, what they object to. `litert_lacks` says what LiteRT has no kernel for.
+    """
+    g, context = op.walk.g, op.walk.context
+    micro_lacks = None
+    if not micro_has_kernel(op.source):
+        micro_lacks = "has no kernel for it"
+    elif not context.shapes_are_stored:
+        micro_lacks = "cannot resize a model's inputs"
+    litert_reason, micro_reason = (reasons.get(BOTH) or reasons.get(runtime) for runtime in (LITERT, MICRO))
+    litert = litert_lacks or (litert_reason and f"refuses it because {litert_reason}")
+    micro = micro_lacks or (micro_reason and f"refuses it because {micro_reason}")
+    if litert is None:
+        # A model that needs kernels which TFLite Micro lacks was never meant for it.
+        if micro_lacks is None and suits_micro(op):
+            g.warn(rules.MICRO_REFUSES, f"TFLite Micro {micro}; LiteRT runs it")
+    elif micro is None:
+        g.warn(rules.LITERT_REFUSES, f"LiteRT {litert}; TFLite Micro runs it")
+    elif litert_lacks and micro_lacks:
+        # The converter writes some of these for delegates and compilers, and what they compute is not in doubt.
+        g.warn(rules.LITERT_REFUSES, f"LiteRT {litert}, nor can TFLite Micro run it")
+    else:
+        both = f"LiteRT and TFLite Micro both refuse it because {litert_reason}"
+        detail = both if litert == micro else f"LiteRT {litert}, and TFLite Micro {micro}"
+        g.findings.append(rules.KERNEL_SETUP.finding(g.origin, detail))
+
+
+def suits_micro(op: Call) -> bool:
+    """Whether TFLite Micro has a kernel for every operator of this one's model."""
+    context = op.walk.context
+    if context.suits_micro is None:
+        context.suits_micro = micro_has_kernels(context.model)
+    return context.suits_micro
 
 
 def _lacking_in_litert(op: Call) -> str | None:
@@ -73,4 +98,4 @@ def _lacking_in_litert(op: Call) -> str | None:
 
 @cache
 def _types_not_in_litert(builtin: str) -> list[str]:
-    return [type for type, builtins in NOT_IN_LITERT.items() if f" {builtin} " in f" {builtins} "]
+    return [type for type, builtins in NOT_IN_LITERT.items() if builtin in builtins.split()]

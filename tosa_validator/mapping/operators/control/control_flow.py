@@ -27,6 +27,7 @@ from tosa_validator.mapping.refusals import ChangingShape, NotConstant, NotMappe
 from tosa_validator.mapping.registry import maps
 from tosa_validator.mapping.tflite_checks.blame import blame
 from tosa_validator.mapping.tflite_checks.conditions import LITERT
+from tosa_validator.mapping.tflite_checks.setup import blame
 
 
 def _arguments(op: Call, first: int = 0) -> list[Tensor]:

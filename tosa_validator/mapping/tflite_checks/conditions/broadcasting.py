@@ -5,28 +5,27 @@ from __future__ import annotations
 from math import prod
 
 from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.tflite_checks.conditions import BOTH, Condition
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, Conditions
+
+conditions = Conditions(need_shapes=True)
+
 
 _BROADCAST_RANK = 8
 
 
+def _broadcasts(op: Call) -> bool:
+    """Whether the shapes differ. POW with a single exponent does not count, since it has a kernel of its own."""
+    return len({x.shape for x in op.operands()}) > 1 and (op.type != "POW" or prod(op.operand(1).shape) > 1)
+
+
+@conditions.define(
+    "broadcast-rank",
+    "ADD BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL LOGICAL_AND LOGICAL_OR "
+    "MAXIMUM MINIMUM MUL NOT_EQUAL POW PRELU RIGHT_SHIFT SELECT_V2 SQUARED_DIFFERENCE SUB",
+    BOTH,
+)
 def _few_axes(op: Call) -> str | None:
     for x in op.inputs:
         if x and len(x.shape) > _BROADCAST_RANK and _broadcasts(op):
             return f"it broadcasts at rank {len(x.shape)}, and the kernel needs {_BROADCAST_RANK} or less"
     return None
-
-
-def _broadcasts(op: Call) -> bool:
-    """POW has a kernel of its own for one exponent."""
-    return len({x.shape for x in op.operands()}) > 1 and (op.type != "POW" or prod(op.operand(1).shape) > 1)
-
-
-CONDITIONS: tuple[Condition, ...] = (
-    (
-        "ADD BITWISE_XOR DIV EQUAL FLOOR_DIV FLOOR_MOD GREATER GREATER_EQUAL LESS LESS_EQUAL LOGICAL_AND LOGICAL_OR "
-        "MAXIMUM MINIMUM MUL NOT_EQUAL POW PRELU RIGHT_SHIFT SELECT_V2 SQUARED_DIFFERENCE SUB",
-        BOTH,
-        _few_axes,
-    ),
-)

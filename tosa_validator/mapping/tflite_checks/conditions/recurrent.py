@@ -22,9 +22,13 @@ from tosa_validator.mapping.lstm_positions import (
 )
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Condition, Test, in_type
-from tosa_validator.mapping.tflite_checks.conditions.shapes import rank, stored
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Conditions, Test
+from tosa_validator.mapping.tflite_checks.conditions.operand_shapes import rank, stored
+from tosa_validator.mapping.tflite_checks.conditions.weights import has_bias
 
+conditions = Conditions(need_shapes=True)
+
+_SEQUENCE_LSTM, _TWO_WAY_LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM", "BIDIRECTIONAL_SEQUENCE_LSTM"
 _INPUT_GATE = (WEIGHTS[INPUT_GATE], RECURRENT_WEIGHTS[INPUT_GATE], BIASES[INPUT_GATE])
 _MATRICES = (*WEIGHTS, *RECURRENT_WEIGHTS)
 _PEEPHOLES = tuple(PEEPHOLES.values())
@@ -41,13 +45,8 @@ WEIGHT_PLACES = {
 
 
 def _if_full(test: Test) -> Test:
-    return lambda op: None if op.options["kernel_type"] == "BASIC" else test(op)
-
-
-def _integer_weights_are_stored(op: Call) -> str | None:
-    """The kernel adds their rows to the biases as it is set up, unless it normalizes."""
-    biases = () if op.optional(NORMS[-1]) else BIASES
-    return stored(*_MATRICES, PROJECTION, PROJECTION_BIAS, *biases)(op) if op.output.quantized else None
+    """Skips the test for an LSTM with the basic kernel, whose operands are others."""
+    return lambda op: None if op.options.get("kernel_type") == "BASIC" else test(op)
 
 
 def _parts_are_whole(offset: int = 0) -> Test:
@@ -64,7 +63,7 @@ def _parts_are_whole(offset: int = 0) -> Test:
 
 
 def _one_weight_type(*places: int) -> Test:
-    """The weights that the kernel compares. It takes the others on trust."""
+    """The weights at these places must have one type. The kernel does not look at the types of the others."""
 
     def test(op: Call) -> str | None:
         types = sorted({x.type.lower() for x in weights_at(op, places)})
@@ -74,7 +73,7 @@ def _one_weight_type(*places: int) -> Test:
 
 
 def weights_at(op: Call, places: Iterable[int]) -> list[Operand]:
-    """Those that are given, but for diagonals, which are float32 whatever the others are."""
+    """The weights that are given at these places, without diagonals, which are float32 whatever the others are."""
     return [x for place in places if (x := op.optional(place)) and not is_diagonal(op, place)]
 
 
@@ -83,12 +82,14 @@ def is_diagonal(op: Call, place: int) -> bool:
     return x is not None and len(x.shape) == 1
 
 
+def _integer_weights_are_stored(op: Call) -> str | None:
+    """The kernel adds the rows of integer weights to the biases as it is set up, unless it normalizes."""
+    biases = () if op.optional(NORMS[-1]) else BIASES
+    return stored(*_MATRICES, PROJECTION, PROJECTION_BIAS, *biases)(op) if op.output.quantized else None
+
+
 def _lists_every_input(count: int) -> Test:
     return lambda op: None if len(op.inputs) == count else f"it lists {len(op.inputs)} inputs, not {count}"
-
-
-def _has_bias(op: Call) -> str | None:
-    return None if op.optional(3) else "it has no bias"
 
 
 def _state_is_by_batch(*places: int) -> Test:
@@ -112,6 +113,15 @@ def _bias_is_by_unit(*places: int) -> Test:
     return test
 
 
+conditions.add("rnn-state-shape", "RNN UNIDIRECTIONAL_SEQUENCE_RNN SVDF", BOTH, _state_is_by_batch(4))
+conditions.add("bidirectional-rnn-state-shape", "BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _state_is_by_batch(4, 8))
+conditions.add("sequence-rnn-bias-rank", "UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, rank((3,), 1))
+conditions.add("rnn-bias-shape", "RNN SVDF", BOTH, _bias_is_by_unit(3))
+conditions.add("bidirectional-rnn-bias-shape", "BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _bias_is_by_unit(3, 7))
+conditions.add("svdf-has-bias", "SVDF", MICRO, has_bias(3))
+
+
+@conditions.define("svdf-bias-scale", "SVDF", MICRO, result_type="INT8")
 def _bias_has_the_scale_of_the_sums(op: Call) -> str | None:
     bias, wanted = op.optional(3), op.operand(2).scale * op.operand(4).scale
     if bias is None:
@@ -120,32 +130,28 @@ def _bias_has_the_scale_of_the_sums(op: Call) -> str | None:
     return None if is_near else f"its bias has the scale {bias.scale:g}, not {wanted:g}, that of the sums"
 
 
-CONDITIONS: tuple[Condition, ...] = (
-    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN SVDF", BOTH, _state_is_by_batch(4)),
-    ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _state_is_by_batch(4, 8)),
-    ("UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, rank((3,), 1)),
-    ("RNN SVDF", BOTH, _bias_is_by_unit(3)),
-    ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _bias_is_by_unit(3, 7)),
-    ("SVDF", MICRO, _has_bias),
-    ("SVDF", MICRO, in_type("INT8", _bias_has_the_scale_of_the_sums)),
-    ("LSTM", LITERT, _if_full(rank((0, *_MATRICES), 2))),
-    ("LSTM", LITERT, _if_full(rank((*_VECTORS, *NORMS), 1))),
-    ("RNN UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _one_weight_type(1, 2)),
-    ("LSTM", LITERT, _if_full(_one_weight_type(1, 2, 3, 5, 6, 7, *_PEEPHOLES, PROJECTION))),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(2, *RECURRENT_WEIGHTS, *_PEEPHOLES)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(4, 8)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*CELL_WEIGHTS)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _one_weight_type(*backward(*CELL_WEIGHTS))),
-    ("LSTM", LITERT, _if_full(_parts_are_whole())),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole()),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _parts_are_whole(BACKWARD)),
-    ("LSTM", LITERT, _if_full(_integer_weights_are_stored)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((*_VECTORS, *NORMS), 1)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", BOTH, rank((0,), 3)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", MICRO, _lists_every_input(24)),
-    ("BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _lists_every_input(12)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _lists_every_input(48)),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", LITERT, _integer_weights_are_stored),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(both_ways(*_MATRICES), 2)),
-    ("BIDIRECTIONAL_SEQUENCE_LSTM", LITERT, rank(both_ways(*_VECTORS), 1)),
+conditions.add("lstm-matrix-rank", "LSTM", LITERT, _if_full(rank((0, *_MATRICES), 2)))
+conditions.add("lstm-vector-rank", "LSTM", LITERT, _if_full(rank((*_VECTORS, *NORMS), 1)))
+conditions.add("rnn-weight-types", "RNN UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _one_weight_type(1, 2))
+conditions.add(
+    "lstm-weight-types", "LSTM", LITERT, _if_full(_one_weight_type(1, 2, 3, 5, 6, 7, *_PEEPHOLES, PROJECTION))
 )
+conditions.add(
+    "sequence-lstm-weight-types",
+    _SEQUENCE_LSTM,
+    LITERT,
+    _one_weight_type(2, *RECURRENT_WEIGHTS, *_PEEPHOLES),
+)
+conditions.add("sequence-lstm-output-gate-types", _SEQUENCE_LSTM, LITERT, _one_weight_type(4, 8))
+conditions.add("forward-lstm-weight-types", _TWO_WAY_LSTM, LITERT, _one_weight_type(*CELL_WEIGHTS))
+conditions.add("backward-lstm-weight-types", _TWO_WAY_LSTM, LITERT, _one_weight_type(*backward(*CELL_WEIGHTS)))
+conditions.add("lstm-whole-parts", f"LSTM {_SEQUENCE_LSTM} {_TWO_WAY_LSTM}", LITERT, _if_full(_parts_are_whole()))
+conditions.add("backward-lstm-whole-parts", _TWO_WAY_LSTM, LITERT, _parts_are_whole(BACKWARD))
+conditions.add("lstm-constant-weights", f"LSTM {_SEQUENCE_LSTM}", LITERT, _if_full(_integer_weights_are_stored))
+conditions.add("sequence-lstm-vector-rank", _SEQUENCE_LSTM, BOTH, rank((*_VECTORS, *NORMS), 1))
+conditions.add("sequence-lstm-input-rank", _SEQUENCE_LSTM, BOTH, rank((0,), 3))
+conditions.add("sequence-lstm-input-count", _SEQUENCE_LSTM, MICRO, _lists_every_input(24))
+conditions.add("bidirectional-rnn-input-count", "BIDIRECTIONAL_SEQUENCE_RNN", LITERT, _lists_every_input(12))
+conditions.add("bidirectional-lstm-input-count", _TWO_WAY_LSTM, LITERT, _lists_every_input(48))
+conditions.add("bidirectional-lstm-matrix-rank", _TWO_WAY_LSTM, LITERT, rank(both_ways(*_MATRICES), 2))
+conditions.add("bidirectional-lstm-vector-rank", _TWO_WAY_LSTM, LITERT, rank(both_ways(*_VECTORS), 1))
