@@ -73,14 +73,13 @@ def _product_kept(op: Call) -> str | None:
     return None if op.operand(0).quantized else _kept()(op)
 
 
-@conditions.define("litert-padding-scale", "PAD PADV2", LITERT)
+@conditions.define("padding-scale", "PAD PADV2", LITERT)
 def _padding_kept(op: Call) -> str | None:
     """An int16 input that is not quantized is padded as plain integers."""
     x = op.operand(0)
     return None if x.type == "INT16" and not x.quantized else _kept(2)(op)
 
 
-conditions.add("micro-padding-scale", "PAD PADV2", MICRO, _kept(2, ("INT8",)))
 conditions.add("concatenation-keeps-scale", "CONCATENATION", BOTH, _kept(None, ("INT8",)))
 conditions.add("pool-keeps-scale", "AVERAGE_POOL_2D MAX_POOL_2D", MICRO, _kept(tolerance=_POOL_TOLERANCE))
 
@@ -88,11 +87,10 @@ conditions.add("pool-keeps-scale", "AVERAGE_POOL_2D MAX_POOL_2D", MICRO, _kept(t
 @conditions.define("int16-zero-point", "ABS RSQRT", BOTH)
 @conditions.define(
     "litert-int16-zero-point",
-    "ADD BATCH_TO_SPACE_ND CONV_2D DEPTHWISE_CONV_2D DEQUANTIZE EXP EXPAND_DIMS FILL LEAKY_RELU LOG MEAN "
-    "MIRROR_PAD REDUCE_MAX REDUCE_MIN REDUCE_PROD SPACE_TO_BATCH_ND SQRT SUB SUM TRANSPOSE_CONV",
+    "BATCH_TO_SPACE_ND CONV_2D DEPTHWISE_CONV_2D DEQUANTIZE EXP EXPAND_DIMS FILL LEAKY_RELU LOG MEAN "
+    "MIRROR_PAD REDUCE_MAX REDUCE_MIN REDUCE_PROD SPACE_TO_BATCH_ND SQRT SUM TRANSPOSE_CONV",
     LITERT,
 )
-@conditions.define("micro-int16-zero-point", "SQUARED_DIFFERENCE", MICRO)
 def _symmetric_int16(op: Call) -> str | None:
     for x in (*op.inputs, *op.outputs):
         if x and x.zero_point and x.type == "INT16":

@@ -75,12 +75,12 @@ conditions.add(
 )
 conditions.add(
     "litert-second-input-vector",
-    "DILATE REVERSE_SEQUENCE RFFT2D SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND SPARSE_TO_DENSE SPLIT_V",
+    "DILATE RFFT2D SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND SPARSE_TO_DENSE SPLIT_V",
     LITERT,
     rank((1,), 1),
 )
 conditions.add("third-input-vector", "DYNAMIC_UPDATE_SLICE SCATTER_ND", BOTH, rank((2,), 1))
-conditions.add("first-input-vector", "EMBEDDING_LOOKUP FILL", BOTH, rank((0,), 1))
+conditions.add("fill-shape-rank", "FILL", BOTH, rank((0,), 1))
 conditions.add("slice-vectors", "SLICE", LITERT, rank((1, 2), 1))
 conditions.add("strided-slice-vectors", "STRIDED_SLICE", LITERT, rank((1, 2, 3), 1))
 conditions.add("fill-scalar", "FILL", BOTH, rank((1,), 0))
@@ -97,9 +97,7 @@ conditions.add("mirror-pad-pairs", "MIRROR_PAD", BOTH, _pairs(1))
 conditions.add("block-pairs", "SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND", LITERT, _pairs(2))
 conditions.add("block-input-rank", "SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND", BOTH, rank((0,), 3, 4))
 conditions.add("matmul-rank", "BATCH_MATMUL", BOTH, rank((0, 1), 2, 5))
-conditions.add("lookup-table-rank", "EMBEDDING_LOOKUP", BOTH, rank((1,), 2, MAX_RANK))
 conditions.add("dilate-rank", "DILATE", LITERT, rank((0,), 1, MAX_RANK))
-conditions.add("local-response-rank", "LOCAL_RESPONSE_NORMALIZATION", LITERT, rank((0,), 4))
 conditions.add("input-rank-8", "REVERSE_V2 SQUEEZE", BOTH, rank((0,), 0, 8))
 conditions.add("pad-rank", "PAD PADV2", BOTH, rank((0,), 0, 5))
 conditions.add("micro-input-rank-5", "BROADCAST_TO SLICE STRIDED_SLICE TRANSPOSE", MICRO, rank((0,), 0, 5))
@@ -107,7 +105,6 @@ conditions.add("prelu-rank", "PRELU", MICRO, rank((0, 1), 0, 4), result_type="FL
 conditions.add("l2-norm-rank", "L2_NORMALIZATION", MICRO, rank((0,), 0, 4))
 
 
-@conditions.define("same-shapes", "ADD_N ATAN2", BOTH)
 @conditions.define(
     "stablehlo-same-shapes",
     "STABLEHLO_ADD STABLEHLO_AND STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_MULTIPLY",

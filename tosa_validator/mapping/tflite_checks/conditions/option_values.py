@@ -18,11 +18,7 @@ def _option(name: str, *allowed: object) -> Test:
     return test
 
 
-_NO_ACTIVATION = _option("fused_activation_function", "NONE")
-
-
-conditions.add("no-activation", "CONCATENATION L2_NORMALIZATION", BOTH, _NO_ACTIVATION)
-conditions.add("complex-mul-activation", "MUL", LITERT, _NO_ACTIVATION, result_type="COMPLEX64")
+conditions.add("l2-norm-activation", "L2_NORMALIZATION", BOTH, _option("fused_activation_function", "NONE"))
 conditions.add("svdf-activation", "SVDF", LITERT, _option("fused_activation_function", "RELU"), result_type="INT8")
 
 
@@ -35,12 +31,6 @@ def _one_index_type(op: Call) -> str | None:
 conditions.add("arg-output-type", "ARG_MAX ARG_MIN", LITERT, _option("output_type", "INT32", "INT64"))
 conditions.add("shape-output-type", "SHAPE", LITERT, _option("out_type", "INT32", "INT64"))
 conditions.add("fake-quant-range", "FAKE_QUANT", LITERT, _option("narrow_range", False))
-
-
-@conditions.define("resize-alignment", "RESIZE_BILINEAR", BOTH)
-def _one_alignment(op: Call) -> str | None:
-    both = op.options["align_corners"] and op.options["half_pixel_centers"]
-    return "it has both align_corners and half_pixel_centers" if both else None
 
 
 @conditions.define("reverse-has-axis", "REVERSE_V2", BOTH)

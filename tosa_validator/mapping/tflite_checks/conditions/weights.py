@@ -110,16 +110,6 @@ def _scaled_rows_become_floats(op: Call) -> str | None:
     return None
 
 
-@conditions.define("dense-activation", "FULLY_CONNECTED", LITERT)
-def _plain_activation(op: Call) -> str | None:
-    activation = op.options["fused_activation_function"]
-    return (
-        f"it has the fused activation {activation}"
-        if activation in ("TANH", "SIGN_BIT") and not _is_hybrid(op)
-        else None
-    )
-
-
 @conditions.define("dense-float16", "FULLY_CONNECTED", LITERT, result_type="FLOAT32")
 def _floats_are_single(op: Call) -> str | None:
     is_mixed = any(x and x.type == "FLOAT16" for x in op.inputs)
