@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
-from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO, Conditions, Test
+from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, Conditions, Test
 from tosa_validator.mapping.tflite_checks.fixed_quantization import bias_scale_problem
 
 conditions = Conditions()
@@ -129,9 +129,3 @@ def _uint8_takes_the_weights(op: Call) -> str | None:
     if is_packed or ((x, result) == ("UINT8", "INT16") and weights != "UINT8"):
         return f"from {x.lower()} to {result.lower()} it cannot take {weights.lower()} weights"
     return None
-
-
-@conditions.define("dense-weight-zero-point", "FULLY_CONNECTED", MICRO)
-def _weights_have_no_zero_point(op: Call) -> str | None:
-    weights = op.operand(1)
-    return f"its weights have the zero point {weights.zero_point}, not 0" if _sole_zero_point(weights) else None
