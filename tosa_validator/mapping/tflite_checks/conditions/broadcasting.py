@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import dropwhile
 from math import prod
 
 from tosa_validator.mapping.operator_call import Call
@@ -14,8 +15,17 @@ _BROADCAST_RANK = 8
 
 
 def _broadcasts(op: Call) -> bool:
-    """Whether the shapes differ. POW with a single exponent does not count, since it has a kernel of its own."""
-    return len({x.shape for x in op.operands()}) > 1 and (op.type != "POW" or prod(op.operand(1).shape) > 1)
+    """Whether the operator runs in its broadcasting kernel. POW has another for a single exponent."""
+    shapes = {x.shape for x in op.operands()}
+    if _ignores_leading_ones(op):
+        shapes = {tuple(dropwhile(lambda size: size == 1, shape)) for shape in shapes}
+    return len(shapes) > 1 and (op.type != "POW" or prod(op.operand(1).shape) > 1)
+
+
+def _ignores_leading_ones(op: Call) -> bool:
+    if op.output.quantized and op.output.type in ("INT8", "UINT8", "INT16"):
+        return op.type in ("ADD", "DIV", "MUL", "SUB")
+    return op.type in ("ADD", "MUL") and op.output.type != "INT16"
 
 
 @conditions.define(
