@@ -57,7 +57,7 @@ def float_cell(op, weights, features=""):
     return m
 
 
-def _integer_svdf():
+def integer_svdf():
     m, rng = ModelBuilder(), np.random.default_rng(0)
     operands = [
         m.input("INT8", (BATCH, DEPTH), scale=0.03, zero_point=4),
@@ -78,10 +78,10 @@ def _recurrent():
             yield from (partial(float_cell, op, weights, features) for features in _CELLS)
     for op in "LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM":
         yield from (partial(integer_lstm, op, features, units=4) for features in _CELLS)
-    yield _integer_svdf
+    yield integer_svdf
 
 
-def _with_body(op, operands, type, **options):
+def with_body(op, operands, type, **options):
     """An operator that calls a subgraph which adds two values. An option of None is that subgraph's index."""
     m = ModelBuilder()
     shape = MATRIX.shape if operands[-2:] == [MATRIX] * 2 else ()
@@ -128,11 +128,11 @@ def _with_subgraphs():
     composite = {"name": "sum", "composite_attributes": [], "decomposition_subgraph_index": None}
     for type in "FLOAT32", "INT32":
         branches = {"then_subgraph_index": None, "else_subgraph_index": None}
-        yield partial(_with_body, "IF", [data(1, type="BOOL"), MATRIX, MATRIX], type, **branches)
-        yield partial(_with_body, "STABLEHLO_CASE", [ints(0), MATRIX, MATRIX], type, branch_subgraph_indices=None)
-        yield partial(_with_body, "STABLEHLO_COMPOSITE", [MATRIX, MATRIX], type, **composite)
-        yield partial(_with_body, "STABLEHLO_REDUCE_WINDOW", [MATRIX, fixed(0)], type, **window)
-        yield partial(_with_body, "STABLEHLO_SCATTER", [MATRIX, ints([[2], [0]]), data(2, 4)], type, **scatter)
+        yield partial(with_body, "IF", [data(1, type="BOOL"), MATRIX, MATRIX], type, **branches)
+        yield partial(with_body, "STABLEHLO_CASE", [ints(0), MATRIX, MATRIX], type, branch_subgraph_indices=None)
+        yield partial(with_body, "STABLEHLO_COMPOSITE", [MATRIX, MATRIX], type, **composite)
+        yield partial(with_body, "STABLEHLO_REDUCE_WINDOW", [MATRIX, fixed(0)], type, **window)
+        yield partial(with_body, "STABLEHLO_SCATTER", [MATRIX, ints([[2], [0]]), data(2, 4)], type, **scatter)
         yield partial(loop, type)
     for type in "FLOAT32", "INT8":
         yield partial(_variable, type)

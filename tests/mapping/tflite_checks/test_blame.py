@@ -1,6 +1,5 @@
 """Which runtime is blamed for an operator, and how gravely."""
 
-
 import numpy as np
 import pytest
 

@@ -1,0 +1,3 @@
+from tests.changed.conftest import worker
+
+__all__ = ["worker"]
