@@ -25,7 +25,6 @@ from tosa_validator.mapping.operators.control.regions import (
 )
 from tosa_validator.mapping.refusals import ChangingShape, NotConstant, NotMapped
 from tosa_validator.mapping.registry import maps
-from tosa_validator.mapping.tflite_checks.blame import blame
 from tosa_validator.mapping.tflite_checks.conditions import LITERT
 from tosa_validator.mapping.tflite_checks.setup import blame
 
