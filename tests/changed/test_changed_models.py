@@ -2,7 +2,9 @@
 
 import random
 from collections import Counter
+from functools import cache
 
+import pytest
 from hypothesis import settings
 
 from tests.changed.judging import Trial, difference_of, judge
@@ -14,34 +16,42 @@ from tosa_validator.verify.interpreters import run_litert, run_micro
 from tosa_validator.verify.made_inputs import mild_values
 from tosa_validator.verify.runner_types import RunError
 
-MODELS_PER_EXAMPLE = 20
+MODELS_PER_BATCH = 20
+BATCHES = range(settings().max_examples)
+SEED = 0 if settings().derandomize else random.randrange(1 << 32)
 
 
 def test_every_mapped_operator_that_litert_has_is_in_the_catalogue():
     assert {op for op, makers in valid_makers().items() if makers} >= MODULE_OF.keys() & KERNEL_VERSIONS.keys()
 
 
-def test_no_changed_model_is_silent_or_falsely_blamed(worker):
-    profile = settings()
-    seed = 0 if profile.derandomize else random.randrange(1 << 32)
-    kinds, wrong = Counter(), []
-    for number in range(MODELS_PER_EXAMPLE * profile.max_examples):
-        change, trial = changed_model(seed, number)
-        outcome = judge(trial, worker)
-        kinds[outcome.kind] += 1
-        if outcome.is_wrong:
-            wrong.append(f"seed {seed}, model {number}: {change}: {outcome.kind}: {outcome.detail}")
-    assert not wrong, "\n".join(wrong)
+@cache
+def outcomes_of(worker, batch):
+    """The outcome of each model of a batch, by a description from which the model can be made again."""
+    outcomes = {}
+    for number in range(batch * MODELS_PER_BATCH, (batch + 1) * MODELS_PER_BATCH):
+        change, trial = changed_model(SEED, number)
+        outcomes[f"seed {SEED}, model {number}: {change}"] = judge(trial, worker)
+    return outcomes
+
+
+@pytest.mark.parametrize("batch", BATCHES)
+def test_no_changed_model_is_silent_or_falsely_blamed(worker, batch):
+    assert {model: outcome for model, outcome in outcomes_of(worker, batch).items() if outcome.is_wrong} == {}
+
+
+def test_the_changes_give_every_kind_of_outcome(worker):
+    kinds = Counter(outcome.kind for batch in BATCHES[:8] for outcome in outcomes_of(worker, batch).values())
     assert kinds["agrees"] > kinds.total() / 4
     assert kinds["rightly blamed on the runtimes"] and kinds["rightly warned of"]
 
 
-def test_micro_has_no_kernel_that_its_table_lacks(worker):
+@pytest.mark.parametrize("op", sorted(ROWS))
+def test_micro_has_no_kernel_that_its_table_lacks(worker, op):
     """Where it runs an operator that it has no row for, it must give something other than LiteRT does."""
-    trials = (Trial(make()) for op, makers in valid_makers().items() if op in ROWS for make in makers)
-    unlisted = [trial for trial in trials if not micro_has_kernels(trial.part.model)]
-    assert unlisted
-    for trial in unlisted:
+    trials = [Trial(make()) for make in valid_makers()[op]]
+    assert trials
+    for trial in (trial for trial in trials if not micro_has_kernels(trial.part.model)):
         if not isinstance(micro := trial.run(worker, run_micro, [mild_values]), RunError):
             litert = trial.run(worker, run_litert, [mild_values])
             assert isinstance(litert, RunError) or difference_of(trial, micro.outputs, litert.outputs), (

@@ -35,11 +35,18 @@ def mixture(op, input_type, weight_type, result_type, scale_count, has_bias):
     return m
 
 
+@pytest.mark.parametrize("weight_type", WEIGHT_RANGES)
+@pytest.mark.parametrize("input_type", ACTIVATIONS)
 @pytest.mark.parametrize("op", OPERATORS)
-def test_no_mixture_is_silent_and_the_usual_ones_are_quiet(worker, op):
-    forms = product(ACTIVATIONS, WEIGHT_RANGES, ACTIVATIONS, (1, 4), (False, True))
-    outcomes = {form: judge(Trial(mixture(op, *form)), worker) for form in forms}
+def test_no_mixture_is_silent(worker, op, input_type, weight_type):
+    forms = product(ACTIVATIONS, (1, 4), (False, True))
+    outcomes = {form: judge(Trial(mixture(op, input_type, weight_type, *form)), worker) for form in forms}
     assert {form: outcome for form, outcome in outcomes.items() if outcome.is_wrong} == {}
-    assert outcomes["INT8", "INT8", "INT8", 4, True].kind == "agrees"
-    assert outcomes["UINT8", "UINT8", "UINT8", 1, True].kind == "agrees"
-    assert outcomes["INT16", "INT8", "INT16", 4, True].kind == "agrees"
+
+
+@pytest.mark.parametrize(
+    ("type", "weight_type", "scale_count"), [("INT8", "INT8", 4), ("UINT8", "UINT8", 1), ("INT16", "INT8", 4)]
+)
+@pytest.mark.parametrize("op", OPERATORS)
+def test_the_usual_mixtures_are_quiet(worker, op, type, weight_type, scale_count):
+    assert judge(Trial(mixture(op, type, weight_type, type, scale_count, True)), worker).kind == "agrees"

@@ -24,12 +24,19 @@ def test_every_row_parses_and_counts_its_operands(builtin):
     assert fault.rule.id == "tflite.operand-count"
 
 
-def test_whatever_litert_runs_is_accepted():
+@pytest.fixture(scope="module")
+def running_samples():
+    """The samples that LiteRT runs, in any type. One process tries them all, since it is slow to start."""
     cases = [(builtin, type, False) for builtin in SAMPLES for type in (*BITS, "STRING")]
     cases += [(builtin, type, True) for builtin in SAMPLES for type in QUANTIZED]
     models = [sample_model(*case) for case in cases]
-    running = {case: model for case, model, said in zip(cases, models, outcomes(models), strict=True) if said == "runs"}
-    assert {builtin for builtin, _, _ in running} == set(SAMPLES)
+    return {case: model for case, model, said in zip(cases, models, outcomes(models), strict=True) if said == "runs"}
+
+
+@pytest.mark.parametrize("builtin", SAMPLES)
+def test_whatever_litert_runs_is_accepted(running_samples, builtin):
+    running = {case: model for case, model in running_samples.items() if case[0] == builtin}
+    assert running
     # Some kernels never notice a missing scale, and divide by zero.
     refused = {case: rules for case, model in running.items() if (rules := rules_of(model))}
     assert not {case: rules for case, rules in refused.items() if case[2] or rules != ["tflite.quantization-missing"]}

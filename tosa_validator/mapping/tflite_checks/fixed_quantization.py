@@ -30,7 +30,7 @@ _HINT = "Quantize the model again with the converter, which knows what each kern
 
 
 def fixed_quantization_fault(op: Operator) -> Fault | None:
-    """For an operator in CONSTRAINED whose operands fit a kernel."""
+    """The first scale or zero point that the kernel cannot take, for an operator in CONSTRAINED whose types fit."""
     first, result = op.inputs[0], op.outputs[0]
     if first is None:
         return None
@@ -78,7 +78,7 @@ def _weights_fault(op: Operator, x: Tensor, result: Tensor) -> Fault | None:
 
 
 def bias_scale_problem(x: Tensor, weights: Tensor, bias: Tensor, result: Tensor) -> str | None:
-    """For weights that are quantized per tensor."""
+    """Says how the bias's scale differs from that of the sums, where the weights are quantized per tensor."""
     stated, wanted = bias.scales[0] if bias.is_per_tensor else 0.0, x.scales[0] * weights.scales[0]
     if abs(stated - wanted) > _BIAS_TOLERANCE * result.scales[0]:
         return f"its bias has the scale {stated:g}, and the kernel takes it for {wanted:g}, that of the sums"

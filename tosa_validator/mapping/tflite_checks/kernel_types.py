@@ -42,7 +42,7 @@ def _convolution(operands: str) -> tuple[str, ...]:
 
 
 def _lstm_cell(weight: str, peephole: str, bias: str) -> str:
-    """Input and recurrent weights, peepholes, biases and projection. Without the input gate, each first is absent."""
+    """The slots of a cell's weights, peepholes, biases and projection. Those of the input gate are optional."""
     gates = f"{weight}? {weight} {weight} {weight}"
     return f"{gates} {gates} {peephole}? {peephole}? {peephole}? {bias}? {bias} {bias} {bias} {weight}? {bias}?"
 
@@ -212,8 +212,8 @@ def by_builtin(table: dict[str, str | tuple[str, ...]]) -> dict[str, tuple[str, 
 
 ROWS = by_builtin(_ROWS)
 
-# By the type of the first input or of the result, the builtins whose rows have it for TFLite Micro or the converter.
 _NOT_IN_FP8 = "CAST CONCATENATION DEQUANTIZE GATHER GATHER_ND PACK PAD PADV2 REVERSE_V2 SPLIT SPLIT_V UNPACK"
+# For each type of a first input or a result, the builtins that have a row for it although LiteRT has no such kernel.
 NOT_IN_LITERT = {
     "FLOAT16": "ABS BATCH_MATMUL CEIL DIV EXP FULLY_CONNECTED HARD_SWISH LEAKY_RELU LOG MEAN REDUCE_MAX REDUCE_MIN "
     "REDUCE_PROD REDUCE_WINDOW RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 RSQRT SQRT SQUARE SUB SUM",

@@ -4,7 +4,7 @@ from tosa_validator.formats.tflite.model import Model, Operator
 from tosa_validator.mapping.tflite_checks.kernel_types import by_builtin
 from tosa_validator.mapping.tflite_checks.type_matching import fits_a_row, traits_of
 
-# Its kernels have room for shapes of this rank, and read several scales only for constants.
+# TFLite Micro's kernels have room for shapes of this rank, and read several scales only for constants.
 _MAX_RANK = 6
 _USUAL = "f32 qi8 qi16"
 _MOVED = "f32 i8 i16 i32"
@@ -14,7 +14,7 @@ _CONVOLUTION = ("f32 f32 f32? -> f32", "qi8 ci8|ci4 i32? -> qi8", "qi16 ci8 i32|
 
 
 def _plain_lstm(x: str, weight: str, bias: str, cell: str) -> str:
-    """With every gate, and no peephole, projection or normalization."""
+    """The row of an LSTM with every gate, and no peephole, projection or normalization."""
     return f"{x} {f'{weight} ' * 8} -? -? -? {f'{bias} ' * 4} -? -? {x}! {cell}! -? -? -? -? -> {x}"
 
 

@@ -13,7 +13,7 @@ from tosa_validator.formats.tflite.schema.options import FIELDS, TABLE_OF
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.rules import NEWER_OR_DAMAGED
 
-# The runtime refuses these without their options table. So it does those with strides, which then read as 0.
+# The runtime refuses these without their options table, and also any operator with strides, which would read as 0.
 _NEED_OPTIONS = ("LSTM", "MIRROR_PAD", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE", "STABLEHLO_PAD")
 _POSITIVE = frozenset((
     "stride_d", "stride_h", "stride_w", "dilation_d_factor", "dilation_h_factor", "dilation_w_factor",
@@ -26,7 +26,7 @@ _MOST_AXES = 8
 _RESERVED_CODES = ("DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES")
 _MAY_BE_INFINITE = ("cell_clip", "proj_clip")
 _BASIC_LSTM_INPUTS = 5
-# TFLite Micro needs none.
+# How many intermediates an int8 LSTM may have. TFLite Micro needs none.
 _INTEGER_LSTM_INTERMEDIATES = {"UNIDIRECTIONAL_SEQUENCE_LSTM": (0, 5), "LSTM": (5, 12)}
 
 
@@ -47,7 +47,7 @@ def code_fault(builtin: str, version: int) -> Fault | None:
 
 
 def option_fault(op: Operator) -> Fault | None:
-    """Looks only at the operator's type, its options, and the number and types of its operands."""
+    """The first fault in an operator's options. Of its operands, only their number and types matter."""
     table = TABLE_OF.get(op.type)
     if table is None:
         return None

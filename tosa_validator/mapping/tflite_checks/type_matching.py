@@ -1,4 +1,4 @@
-"""Match an operator's operands against its rows in kernel_types.py."""
+"""Matches an operator's operands against its rows in kernel_types.py."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _FINEST_OF_PREFIX = {"q": PER_TENSOR, "c": PER_CHANNEL, "b": BLOCKWISE}
 _GRANULARITY = {PER_TENSOR: "per tensor", PER_CHANNEL: "per channel", BLOCKWISE: "blockwise"}
 _MOST_LISTED = 8
 _LONGEST_ROW = 48
-_REMEMBERED = 1024
+_CACHED_MATCHES = 1024
 
 
 def traits_of(tensor: Tensor) -> Traits:
@@ -34,8 +34,6 @@ def traits_of(tensor: Tensor) -> Traits:
 
 class _Slot:
     """One operand of a row. `types` gives each its finest quantization, or NOT_QUANTIZED where any or none will do."""
-
-    __slots__ = ("types", "marks")
 
     def __init__(self, text: str, t: str) -> None:
         words = text.rstrip("?*!~")
@@ -65,7 +63,7 @@ def _is_likely(text: str, likely: Container[str]) -> bool:
 
 
 def operand_fault(builtin: str, inputs: Operands, outputs: Operands) -> Fault | None:
-    """None if a row fits or the builtin has none. Otherwise, what is wrong by the row that comes nearest."""
+    """What is wrong with the operands by the nearest row, or None if a row fits or the builtin has no rows."""
     if builtin not in ROWS or fits_a_row(ROWS[builtin], inputs, outputs):
         return None
     candidates = list(_pairings(_forms(ROWS[builtin]), inputs, outputs))
@@ -76,7 +74,7 @@ def operand_fault(builtin: str, inputs: Operands, outputs: Operands) -> Fault | 
     return _type_fault(min(candidates, key=lambda pairs: len(_mismatches(pairs))), inputs, outputs)
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(_CACHED_MATCHES)
 def fits_a_row(rows: tuple[str, ...], inputs: Operands, outputs: Operands) -> bool:
     # Most operators fit, and one form shows that. Only a fault needs them all.
     likely = {traits[0] for traits in (*inputs, *outputs) if traits}
@@ -85,8 +83,8 @@ def fits_a_row(rows: tuple[str, ...], inputs: Operands, outputs: Operands) -> bo
 
 
 def _pairings(forms: Iterable[Form], inputs: Operands, outputs: Operands) -> Iterator[list[Pair]]:
-    """The operands in the slots of each form that takes so many."""
-    ins, outs = _telling(inputs), _telling(outputs)
+    """Pairs the operands with the slots of each form that takes that number of operands."""
+    ins, outs = _distinct(inputs), _distinct(outputs)
     for input_slots, output_slots in forms:
         if _fits(input_slots, len(inputs)) and _fits(output_slots, len(outputs)):
             yield _pair("input", input_slots, ins) + _pair("output", output_slots, outs)
@@ -106,8 +104,8 @@ def _fits(slots: Sequence[_Slot], count: int) -> bool:
     return count == len(slots) or (count > len(slots) if _is_variadic(slots) else count in _counts(slots))
 
 
-def _telling(operands: Sequence[Traits | None]) -> list[tuple[int, Traits | None]]:
-    """The operands with their indices. Far along a list, only the first of each kind can tell anything new."""
+def _distinct(operands: Sequence[Traits | None]) -> list[tuple[int, Traits | None]]:
+    """The operands with their indices. Past the longest row, only the first with each set of traits is kept."""
     later: dict[Traits | None, int] = {}
     for index in range(_LONGEST_ROW, len(operands)):
         later.setdefault(operands[index], index)

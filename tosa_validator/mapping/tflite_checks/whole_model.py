@@ -1,4 +1,4 @@
-"""TFLite's own rules: what its runtimes ask of a model, whatever TOSA says."""
+"""Applies TFLite's own rules to every tensor and operator of a model, before any of it is mapped."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tenso
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.fixed_quantization import CONSTRAINED, fixed_quantization_fault
 from tosa_validator.mapping.tflite_checks.operator_options import code_fault, option_fault
-from tosa_validator.mapping.tflite_checks.tensors import form_fault, value_fault
+from tosa_validator.mapping.tflite_checks.subgraph_calls import call_faults
+from tosa_validator.mapping.tflite_checks.tensor_checks import form_fault, value_fault
 from tosa_validator.mapping.tflite_checks.type_matching import Traits, operand_fault, traits_of
 
 _CALLERS = frozenset((
@@ -18,8 +19,8 @@ _CALLERS = frozenset((
 
 
 def check_model(model: Model) -> tuple[list[Finding], set[Operator]]:
-    """The findings, and the operators that are too broken to map. Raises UnreadableError past one of our limits."""
-    check = _Check(model)
+    """Returns the findings and the operators that are too broken to map. Raises UnreadableError past a limit."""
+    check = _ModelCheck(model)
     for subgraph in model.subgraphs:
         check.subgraph(subgraph)
     check.calls()
@@ -30,15 +31,13 @@ def check_model(model: Model) -> tuple[list[Finding], set[Operator]]:
     return check.findings, check.broken
 
 
-class _Check:
-    __slots__ = ("model", "findings", "broken", "callers", "known", "known_operands", "reported")
-
+class _ModelCheck:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.findings: list[Finding] = []
         self.broken: set[Operator] = set()
         self.callers: list[Operator] = []
-        # Most operators are like an earlier one in all that the rules look at.
+        # Faults are cached, since most operators have the types and options of an earlier one.
         self.known: dict[tuple[object, ...], list[Fault]] = {}
         self.known_operands: dict[tuple[object, ...], Fault | None] = {}
         self.reported: set[Tensor] = set()
@@ -49,15 +48,15 @@ class _Check:
         unusable = {tensor: fault for tensor in tensors if (fault := malformed.get(tensor) or value_fault(tensor))}
         traits = [traits_of(tensor) for tensor in tensors]
         for op in subgraph.operators:
-            # What a custom operator makes of a scale is its own affair.
-            if unusable and self._blame(op, malformed if op.type == "CUSTOM" else unusable):
+            # A custom operator may use scales in any way, so only the form of its tensors is checked.
+            if unusable and self._has_faulty_tensor(op, malformed if op.type == "CUSTOM" else unusable):
                 continue
             inputs = tuple([traits[tensor.index] if tensor else None for tensor in op.inputs])
             outputs = tuple([traits[tensor.index] for tensor in op.outputs])
             key = (op.type, op.version, id(op.options), len(op.intermediates), inputs, outputs)
             faults = self.known.get(key)
             if faults is None:
-                faults = self.known[key] = self._judge(op, inputs, outputs)
+                faults = self.known[key] = self._shared_faults(op, inputs, outputs)
             for fault in faults or _own_faults(op):
                 self._fail(op, fault)
             if op.type in _CALLERS and op not in self.broken:
@@ -68,8 +67,6 @@ class _Check:
 
     def calls(self) -> None:
         if self.callers:
-            from tosa_validator.mapping.tflite_checks.subgraph_calls import call_faults
-
             for op, fault in call_faults(self.model, self.callers).items():
                 self._fail(op, fault)
 
@@ -82,14 +79,16 @@ class _Check:
                 if code not in judged:
                     self.findings.append(fault.at(None, f"the model lists the operator {code[0]}:"))
 
-    def _judge(self, op: Operator, inputs: tuple[Traits | None, ...], outputs: tuple[Traits, ...]) -> list[Fault]:
+    def _shared_faults(
+        self, op: Operator, inputs: tuple[Traits | None, ...], outputs: tuple[Traits, ...]
+    ) -> list[Fault]:
         operands = (op.type, inputs, outputs)
         if operands not in self.known_operands:
             self.known_operands[operands] = operand_fault(*operands)
         found = code_fault(op.type, op.version), self.known_operands[operands] or option_fault(op)
         return [fault for fault in found if fault]
 
-    def _blame(self, op: Operator, faults: dict[Tensor, Fault]) -> bool:
+    def _has_faulty_tensor(self, op: Operator, faults: dict[Tensor, Fault]) -> bool:
         """Whether the operator has a faulty tensor. Each is reported once, at the first operator that has it."""
         faulty = [tensor for tensor in (*op.inputs, *op.outputs) if tensor and tensor in faults]
         faulty += [tensor for tensor in op.intermediates if tensor in faults and any(tensor.scales)]

@@ -8,7 +8,6 @@ from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO,
 
 conditions = Conditions()
 
-
 _QUANTIZED = ("INT8", "UINT8", "INT16")
 _POOL_TOLERANCE = 1e-6
 _SCALE_TOLERANCE = 1e-3

@@ -10,7 +10,6 @@ from tosa_validator.mapping.tflite_checks.conditions import BOTH, Conditions
 
 conditions = Conditions(need_shapes=True)
 
-
 _BROADCAST_RANK = 8
 
 

@@ -7,7 +7,6 @@ from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO,
 
 conditions = Conditions()
 
-
 _COMPARISONS = "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL"
 # The bits that kernels add below each term, by type.
 _SUM_BITS = {"INT8": 20, "UINT8": 20, "INT16": 15}

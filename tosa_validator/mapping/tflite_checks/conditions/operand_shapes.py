@@ -11,7 +11,6 @@ from tosa_validator.mapping.tflite_checks.conditions import BOTH, LITERT, MICRO,
 
 conditions = Conditions(need_shapes=True)
 
-
 _MICRO_JOINED_INPUTS = 10
 
 

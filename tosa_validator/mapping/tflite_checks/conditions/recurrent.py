@@ -10,8 +10,10 @@ from tosa_validator.mapping.lstm_positions import (
     BACKWARD,
     BIASES,
     CELL_WEIGHTS,
+    FORGET_GATE,
     INPUT_GATE,
     NORMS,
+    OUTPUT_GATE,
     PEEPHOLES,
     PROJECTION,
     PROJECTION_BIAS,
@@ -134,15 +136,23 @@ conditions.add("lstm-matrix-rank", "LSTM", LITERT, _if_full(rank((0, *_MATRICES)
 conditions.add("lstm-vector-rank", "LSTM", LITERT, _if_full(rank((*_VECTORS, *NORMS), 1)))
 conditions.add("rnn-weight-types", "RNN UNIDIRECTIONAL_SEQUENCE_RNN", LITERT, _one_weight_type(1, 2))
 conditions.add(
-    "lstm-weight-types", "LSTM", LITERT, _if_full(_one_weight_type(1, 2, 3, 5, 6, 7, *_PEEPHOLES, PROJECTION))
+    "lstm-weight-types",
+    "LSTM",
+    LITERT,
+    _if_full(_one_weight_type(*WEIGHTS[:OUTPUT_GATE], *RECURRENT_WEIGHTS[:OUTPUT_GATE], *_PEEPHOLES, PROJECTION)),
 )
 conditions.add(
     "sequence-lstm-weight-types",
     _SEQUENCE_LSTM,
     LITERT,
-    _one_weight_type(2, *RECURRENT_WEIGHTS, *_PEEPHOLES),
+    _one_weight_type(WEIGHTS[FORGET_GATE], *RECURRENT_WEIGHTS, *_PEEPHOLES),
 )
-conditions.add("sequence-lstm-output-gate-types", _SEQUENCE_LSTM, LITERT, _one_weight_type(4, 8))
+conditions.add(
+    "sequence-lstm-output-gate-types",
+    _SEQUENCE_LSTM,
+    LITERT,
+    _one_weight_type(WEIGHTS[OUTPUT_GATE], RECURRENT_WEIGHTS[OUTPUT_GATE]),
+)
 conditions.add("forward-lstm-weight-types", _TWO_WAY_LSTM, LITERT, _one_weight_type(*CELL_WEIGHTS))
 conditions.add("backward-lstm-weight-types", _TWO_WAY_LSTM, LITERT, _one_weight_type(*backward(*CELL_WEIGHTS)))
 conditions.add("lstm-whole-parts", f"LSTM {_SEQUENCE_LSTM} {_TWO_WAY_LSTM}", LITERT, _if_full(_parts_are_whole()))

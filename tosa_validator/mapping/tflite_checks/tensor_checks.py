@@ -9,6 +9,7 @@ from tosa_validator.core.rules import Fault
 from tosa_validator.formats.tflite.model import BITS, UNKNOWN, Blockwise, Model, Tensor
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.rules import NEWER_OR_DAMAGED
+from tosa_validator.mapping.tflite_checks.sparsity import sparsity_fault
 
 _ADDRESSABLE_BITS = 8 << 63
 _COMPRESSION_METADATA = "COMPRESSION_METADATA"
@@ -46,8 +47,6 @@ def _storage_fault(tensor: Tensor, stored: int, bits: int, model: Model) -> Faul
     if tensor.external is not None:
         return Fault(rules.BUFFER_SIZE, "has data both in this file and in another")
     if tensor.sparsity:
-        from tosa_validator.mapping.tflite_checks.sparsity import sparsity_fault
-
         return sparsity_fault(tensor, tensor.sparsity, stored)
     if 8 * stored >= bits:
         return None
