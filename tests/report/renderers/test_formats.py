@@ -14,7 +14,7 @@ from tosa_validator.report.renderers import html as html_report
 from tosa_validator.report.renderers import junit as junit_report
 from tosa_validator.report.renderers import sarif as sarif_report
 
-HERE = Path(__file__).parent
+REPORT_TESTS = Path(__file__).parents[1]
 OUR_SCHEMA = json.loads(files("tosa_validator").joinpath("report.schema.json").read_text())
 RENDERERS = {
     "text": lambda reports: "\n".join(map(str, reports)),
@@ -46,7 +46,7 @@ def test_the_schema_lists_every_kind_and_status():
 
 def test_sarif(reports):
     log = json.loads(sarif_report.render([*reports.values()]))
-    Draft202012Validator(json.loads((HERE / "sarif.schema.json").read_text())).validate(log)
+    Draft202012Validator(json.loads((REPORT_TESTS / "sarif.schema.json").read_text())).validate(log)
     (run,) = log["runs"]
     results = {result["ruleId"]: result for result in reversed(run["results"])}
     rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
@@ -92,7 +92,7 @@ def test_a_column_counts_characters_and_marks_the_operator():
 
 def test_junit(reports):
     root = etree.fromstring(junit_report.render([*reports.values()]).encode())
-    etree.RelaxNG(file=str(HERE / "junit.rng")).assertValid(root)
+    etree.RelaxNG(file=str(REPORT_TESTS / "junit.rng")).assertValid(root)
     assert [root.get(count) for count in ("tests", "failures", "errors")] == ["8", "5", "1"]
     assert (len(root.findall(".//failure")), len(root.findall(".//error"))) == (5, 1)
     assert "<script>" in root.find(".//failure[@type='unmappable']").text
