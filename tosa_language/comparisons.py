@@ -34,7 +34,7 @@ class Never:
 
 
 def never_equal(first: Operand, second: Operand, vocabulary: Vocabulary) -> Never | None:
-    """Raises SpecError if they are not even of one kind."""
+    """Says why two values can never be equal, if so. Raises SpecError if they are not even of one kind."""
     is_literal = first.type.kind is Kind.WORD or first.type.number is not None
     if is_literal or (second.type.kind is Kind.LIST and first.type.kind is not Kind.LIST):
         first, second = second, first

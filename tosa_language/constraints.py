@@ -25,7 +25,7 @@ _MOST_NAMES = 32
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """docs/spec-update.md describes the fields. `place` is for messages."""
+    """One constraint, with the fields that docs/spec-update.md describes. `place` is for messages."""
 
     name: str
     operators: list[str]
@@ -56,7 +56,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_toml(path: Path, data: bytes | None = None) -> dict[str, Any]:
-    """`data` is the file's contents, if they have been read."""
+    """Parses a TOML file, from `data` if its contents have been read already."""
     data = read_bytes(path) if data is None else data
     try:
         if any(line.count(b".") > _MOST_DOTS for line in data.split(b"\n")):

@@ -21,7 +21,7 @@ _DEEPEST_CONDITION = 12
 
 @dataclass(frozen=True)
 class LimitCode:
-    """`body` is that of a function of `call`, a tosa_rules DeviceCall. It serves each of the `operators`."""
+    """The compiled limit of some `operators`. `body` is that of a function of `call`, a DeviceCall."""
 
     constraint: Constraint
     operators: list[str]
@@ -30,14 +30,14 @@ class LimitCode:
 
 @dataclass(frozen=True)
 class DeviceCode:
-    """`conditions` are the bodies of the functions that limits call, by name. Each gives True, False or None."""
+    """A compiled device. `conditions` are the bodies of the functions that limits call: True, False or None."""
 
     conditions: dict[str, tuple[str, ...]]
     limits: list[LimitCode]
 
 
 def compile_device(device: DeviceFile, vocabulary: Vocabulary) -> DeviceCode:
-    """Each limit comes after those that it waits for, and each condition after those that it uses."""
+    """Compiles a device, putting each limit and condition after those that it depends on."""
     for name in device.operators or ():
         require_operator(name, vocabulary, f"{device.path}: `operators`")
     compiler = _DeviceCompiler(device, vocabulary)
@@ -95,7 +95,7 @@ class _DeviceCompiler:
         return self._compiled(limit, lines)
 
     def _compiled(self, constraint: Constraint, write: Callable[[NeighbourCompiler], list[str]]) -> list[LimitCode]:
-        """Operators for which the code comes out the same share it."""
+        """Compiles a constraint for each of its operators. Those whose code comes out the same share it."""
         for name in constraint.operators:
             require_operator(name, self._vocabulary, constraint.place)
         check_types(constraint, [(name, self._vocabulary) for name in constraint.operators], self._families)

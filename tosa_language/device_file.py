@@ -20,7 +20,7 @@ _MOST_TEXT = 300_000
 
 @dataclass(frozen=True)
 class DeviceFile:
-    """`target` may name a built-in device. That also gives what is None here, and limits before these.
+    """A device's description. If `target` is a built-in device, it inherits its limits and what is None here.
 
     Each of `conditions` has only a name and what `holds`.
     """
@@ -75,7 +75,7 @@ def read_device(path: Path, data: bytes | None = None) -> DeviceFile:
 
 
 def _conditions(entries: Any, families: Families, path: Path) -> Iterator[Constraint]:
-    """Those of the table [conditions], whose keys are `name.OPERATOR`, in the order of their names."""
+    """Reads the table [conditions], whose keys are `name.OPERATOR`, in the order of the names."""
     for name, owners in entries.items():
         place = f"{path}: [conditions] {name}"
         if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
@@ -88,7 +88,7 @@ def _conditions(entries: Any, families: Families, path: Path) -> Iterator[Constr
 
 
 def _length(constraint: Constraint, families: Families) -> int:
-    """Its characters, once for each of its operators and for each operator that a neighbour may be."""
+    """A constraint's size in characters, counted once for each of its operators and each possible neighbour."""
     characters = len(repr((constraint.holds, constraint.when, constraint.message, constraint.let, constraint.after)))
     try:
         parts = sum(written_out_size(parse(text), families) for text in (constraint.holds, constraint.when) if text)

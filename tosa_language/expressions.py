@@ -85,7 +85,7 @@ def parse(text: str) -> ast.expr:
 
 
 def tidy(code: str) -> str:
-    """Without the brackets that it does not need."""
+    """Removes the brackets that an expression does not need."""
     return ast.unparse(_Flattener().visit(ast.parse(code, mode="eval")))
 
 
@@ -207,7 +207,7 @@ class Compiler:
         return f"({first.code} {symbol} {second.code})"
 
     def _inner(self, scope: Scope | None = None) -> Self:
-        """For a loop, whose names mean nothing after it."""
+        """Makes a compiler for the body of a loop, whose names mean nothing after it."""
         inner = copy(self)
         inner._scope, inner._locals = scope or self._scope, dict(self._locals)
         return inner
@@ -316,7 +316,7 @@ class Compiler:
         raise _refuse(node)
 
     def _length(self, name: str, operand: ast.expr) -> Value:
-        """An operand's rank or length comes from its shape, without reading its values."""
+        """Compiles an operand's rank or length from its shape, so that its values are not read."""
         if isinstance(operand, ast.Name) and self._scope.is_argument(operand.id):
             argument = self._argument(operand)
             if argument.kind == "tensor" and name == "rank":

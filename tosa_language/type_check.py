@@ -50,7 +50,7 @@ _SIGNATURES = {
 def check_types(
     constraint: Constraint, uses: Iterable[tuple[str, Vocabulary]], families: Families | None = None
 ) -> None:
-    """`uses` are the operators that it is about, each with its version. Raises SpecError."""
+    """Type-checks a constraint for each of its `uses`, an operator with its version. Raises SpecError."""
     idle: list[dict[str, str]] = []
     for operator, vocabulary in uses:
         checker = _Checker(OperatorTypes(operator, vocabulary), families or {})
@@ -77,7 +77,7 @@ class _Settled:
 
 @dataclass(frozen=True)
 class _Checker:
-    """`idle` has a complaint for each expression that is useless for this operator, but may serve another."""
+    """Checks one operator. `idle` has a complaint for each expression that is useless here, but may serve another."""
 
     types: OperatorTypes
     families: Families
@@ -126,7 +126,10 @@ class _Checker:
         return None
 
     def _joined(self, parts: list[_Settled | None], need_all: bool) -> _Settled | None:
-        """A needless alternative, as in `t == 'i8' or t == 'i4'`, is harmless. One that overrules the others is not."""
+        """The fixed outcome of an `and` or an `or`, if it has one.
+
+        A needless alternative, as in `t == 'i8' or t == 'i4'`, is harmless. One that overrules the others is not.
+        """
         for part in parts:
             if part and part.outcome != need_all:
                 if len(parts) > 1:
@@ -213,7 +216,7 @@ class _Checker:
         return operand.type
 
     def _member(self, node: ast.expr) -> Type:
-        """The compiler refuses a list within a list."""
+        """The type of a list's member. A list within a list counts as any type, since the compiler refuses it."""
         member = self._value(node)
         return ANY if member.kind is Kind.LIST else member
 

@@ -12,7 +12,7 @@ from tosa_language.scope import LISTS, SCALAR, Scope, dimensions
 
 
 class Kind(Enum):
-    """Each value is what a message calls that kind."""
+    """The kinds of value, each with what a message calls it."""
 
     NUMBER = "a number"
     BOOLEAN = "a boolean"
@@ -27,7 +27,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Type:
-    """`names` are those that a data type, an enum or a word can be, and `number` is a literal's value.
+    """A value's type. `names` are those that a data type, an enum or a word can be, and `number` is a literal's.
 
     A list has an `item`, and `members` too if its length is known. `tensor` names the operand whose values it holds.
     """
@@ -79,7 +79,7 @@ class OperatorTypes:
         self.tensor_list = list_of(listed([self.any_data_type, SHAPE]))
 
     def of_name(self, name: str) -> Type:
-        """A name that the operator does not have is left for the compiler to refuse."""
+        """The type of a name. One that the operator lacks is left for the compiler to refuse."""
         if not self.scope.has(name):
             return ANY
         if owner := self.scope.owner(name):
@@ -93,7 +93,7 @@ class OperatorTypes:
         return NUMBER
 
     def data_type(self, declared: str) -> Type:
-        """A variable that is no column of the type table can be any type."""
+        """The data types that a variable can stand for: any, if it is no column of the type table."""
         columns = self.vocabulary.operators[self.operator].columns
         if declared in columns:
             rows = self.vocabulary.rows_of(self.operator)

@@ -57,7 +57,7 @@ class DeviceCall(Call):
 
 @dataclass(eq=False)
 class LimitTable:
-    """`check` serves each of the `operators`. A `separable` limit is met once the node is kept from its neighbours."""
+    """One limit of some `operators`. A `separable` one is met once the node is kept from its neighbours."""
 
     name: str
     operators: tuple[str, ...]

@@ -103,7 +103,7 @@ class Call:
         raise NotImplementedError
 
     def exceeds(self, rule: str, value: int) -> None:
-        """A value is past the strictest level's limit, and perhaps the target's."""
+        """Reports a value that is past the strictest level's limit, and perhaps the target's."""
         raise NotImplementedError
 
     def fail_without(self, feature: str, rule: str, detail: str) -> None:
@@ -120,7 +120,7 @@ def length(items: Any) -> Any:
 
 
 def at(items: Any, index: Any) -> Any:
-    """An element. One that is not there is unknown, since another rule is about that."""
+    """Indexes a list. An element that is missing is unknown, since another rule reports that."""
     if isinstance(items, Unknown):
         return items
     return items[index] if not _is_unknown(index) and -len(items) <= index < len(items) else UNKNOWN

@@ -19,7 +19,7 @@ def parse_needs(text: str) -> Needs:
 
 
 class EnumValue:
-    """`needs` is empty if every target has the value. `dtype` is the type that it names, if it names one."""
+    """A value of an enum. `needs` is empty if every target has it, and `dtype` is the type that it names, if any."""
 
     __slots__ = ("number", "needs", "dtype")
 
@@ -82,7 +82,7 @@ class Argument:
 
     @property
     def may_fail_to_be_constant(self) -> bool:
-        """A shape always is one: no region takes a shape, and only constants and shape operators give them."""
+        """Whether this input must be constant and might not be. A shape always is."""
         return self.category == "input" and bool(self.constant_under) and not self.is_shape
 
     @property
@@ -147,7 +147,7 @@ class OperatorTable:
         self.gives_shape = any(each.kind == "shape" for each in self.outputs)
 
     def is_value_of_constant(self, attribute: Argument) -> bool:
-        """CONST's `values` is an attribute in the table, but in a graph it is the data of the output."""
+        """Whether this is CONST's `values`, which a graph holds as the output's data and not as an attribute."""
         return self.is_constant and attribute.kind in ("tensor", "shape")
 
     def __repr__(self) -> str:

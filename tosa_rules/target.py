@@ -24,7 +24,7 @@ class TargetError(ValueError):
 
 
 class Target:
-    """Made by `parse_target`, and not to be changed. `str` gives the canonical spelling."""
+    """A version with its features and level, made by `parse_target`. `str` gives the canonical spelling."""
 
     __slots__ = ("version", "features", "level", "draft", "limits", "tightest_limits", "_offered")
 

@@ -32,7 +32,7 @@ def generate(project: Project, earlier: dict[str, str]) -> dict[str, str]:
 
 
 def _named(limits: list[LimitCode]) -> dict[str, LimitCode]:
-    """By the name of its function, which starts with an operator where the limit's own name is not enough."""
+    """The limits by the names of their functions, which start with an operator where limits share a name."""
     uses = Counter(limit.constraint.name for limit in limits)
     named = {}
     for limit in limits:

@@ -16,7 +16,7 @@ from tosa_language.expressions import PIECE_WIDTH
 
 
 def literal(value: object) -> str:
-    """Lists become tuples."""
+    """Python source for a value, in which lists become tuples."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(key)}: {literal(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -48,7 +48,7 @@ def formatted(modules: dict[str, str]) -> dict[str, str]:
 
 
 def _require_pinned_ruff() -> None:
-    """Each version of ruff lays code out a little differently, which would make every file look stale."""
+    """Refuses any other version of ruff, whose different layout would make every file look stale."""
     settings = tomllib.loads((Path(__file__).resolve().parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
     (pin,) = (each for each in settings["project"]["optional-dependencies"]["dev"] if each.startswith("ruff=="))
     try:

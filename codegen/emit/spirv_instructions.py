@@ -59,7 +59,7 @@ def _by_number(numbers: dict[str, int]) -> dict[int, str]:
 
 
 def _require_order_of_tables(project: Project, version: str, instructions: dict[str, Any]) -> None:
-    """The reader takes the operands' meanings from TOSA's tables, so the grammar must agree with those."""
+    """Checks that the grammar orders operands as TOSA's tables do, since the reader relies on that."""
     arguments = {operator.name: operator.arguments for operator in project.specs[version].operators}
     for name, instruction in instructions.items():
         wanted = [

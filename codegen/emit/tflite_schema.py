@@ -68,7 +68,7 @@ Value = TypeVar("Value")
 
 
 def topped_up(older: Mapping[Key, Value], newer: Mapping[Key, Value], what: str) -> dict[Key, Value]:
-    """The schema only ever grows, so the two sources must agree on what both have."""
+    """Joins two sources. The schema only ever grows, so they must agree on what both have."""
     if clashes := [key for key in older if key in newer and older[key] != newer[key]]:
         raise SpecError(f"the tflite package and LiteRT disagree on {what}: {clashes}")
     return {**older, **newer}
@@ -126,7 +126,7 @@ def _fields(table: type | None) -> dict[str, Field]:
 
 
 def _union_of(table: type, method: str) -> str:
-    """Only the bindings' object API says which union a field holds."""
+    """The union that a field holds, which only the bindings' object API says."""
     source = inspect.getsource(getattr(litert, f"{table.__name__}T"))
     (union,) = re.findall(rf"(\w+)Creator\(.*\.{method}\(\)\)", source)
     return str(union)

@@ -42,7 +42,7 @@ def import_xml(data: bytes) -> Spec:
 
 
 def _check_words(elements: list[Element]) -> None:
-    """A target names profiles, extensions and levels in any letter case and without prefixes."""
+    """Checks the names of profiles, extensions and levels, which a target spells in any case and without prefixes."""
     taken: dict[str, str] = {}
     for element in elements:
         name = attribute(element, "name")

@@ -44,7 +44,7 @@ def _read(path: Path) -> str:
 
 
 def _statements(path: Path) -> Iterator[Statement]:
-    """A fingerprint covers the statement and each `if` around it, but not comments or spacing."""
+    """Fingerprints each statement with the `if`s around it, ignoring comments and spacing."""
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), _read(path))
     blocks: list[str] = []
     start = 0

@@ -64,7 +64,7 @@ def _core_instruction(instruction: Any) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str:
-    """One entry to a line, so that it diffs well."""
+    """Lays out the JSON with one entry to a line, so that it diffs well."""
     if not isinstance(value, dict):
         return json.dumps(value)
     return "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(each)}" for key, each in value.items()) + "\n }"

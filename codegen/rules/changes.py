@@ -32,7 +32,7 @@ def describe(old: RuleSet, new: RuleSet) -> list[str]:
 
 
 def statement_changes(old: Ledger, new: Ledger) -> list[str]:
-    """A statement that was reworded shows as one removed and one added."""
+    """Lists the statements that were added or removed. One that was reworded shows as both."""
     before, after = old.entries(), new.entries()
     removed = [f"{kind} {name}: removed" for name, kind in before.items() if name not in after]
     return removed + [f"{kind} {name}: added" for name, kind in after.items() if name not in before]

@@ -90,7 +90,7 @@ def _limit(argument: Argument, value: str, limit: str, scope: Scope, check: Chec
 
 
 def _premises(constraint: Constraint, by_name: dict[str, Constraint]) -> list[str]:
-    """Those that this operator has."""
+    """The rules that must pass before a constraint, as far as this operator has them."""
     premises = premises_of(constraint, by_name)
     return [name for name in premises if name in by_name or name == "types" or name.endswith(("-shape", "-rank"))]
 

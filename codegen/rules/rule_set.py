@@ -66,7 +66,7 @@ def _operator_gaps(name: str, own: list[Constraint], check: Check, ledger: Ledge
 
 
 def _loose_types(operator: OperatorSpec, spec: Spec, check: Check) -> list[str]:
-    """A type variable that the rows leave out would admit any type, unless a constraint speaks for it."""
+    """Reports each type variable that neither the rows nor a constraint restrict, and so admits any type."""
     constrained = {word for each in check.applied for word in re.findall(r"\w+", each.holds)}
     variables = {name for each in operator.arguments for name in (each.type, each.scale_type) if name.endswith("_t")}
     loose = variables.difference(operator.columns, spec.enums, constrained)

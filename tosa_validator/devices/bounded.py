@@ -20,7 +20,7 @@ _NEIGHBOUR_QUESTIONS = ("followed_by", "preceded_by", "only_read_by", "also_read
 
 
 def bounded_function(body: Sequence[str], conditions: Mapping[str, object]) -> Callable[[DeviceCall], Any]:
-    """`conditions` are the functions of the named conditions that the body may call."""
+    """Makes a function with bounded work from a limit's body, which may call the named `conditions`."""
     tree = ast.parse("\n".join(body))
     steps = _steps(tree)
     lines = [f"call.spend({steps})", *ast.unparse(_Bounder().visit(tree)).splitlines()]
@@ -69,7 +69,7 @@ class _Bounder(ast.NodeTransformer):
 
 
 def _number(value: Any) -> Any:
-    """`*` would repeat a string or a list, and `%` would format one."""
+    """Refuses all but numbers of a bounded size, since `*` would repeat a list and `%` would format a string."""
     if not isinstance(value, int | float | language.Unknown):
         raise TypeError(f"{language.show(value)} is not a number")
     if isinstance(value, int) and value.bit_length() > _MOST_BITS:
@@ -91,7 +91,7 @@ def _size(shape: Iterable[Any]) -> Any:
 
 
 def _replaced(shape: Any, axis: Any, *dimensions: Any) -> Any:
-    """A list within a list could double at each step."""
+    """The language's `replaced`, for numbers only: a list within a list could double at each step."""
     return language.replaced(shape, axis, *map(_number, dimensions))
 
 
@@ -102,7 +102,7 @@ def _counted(call: InspectedCall, items: Iterable[Any], steps: int) -> Iterator[
 
 
 def _read(call: InspectedCall, value: Any) -> Any:
-    """A function may look at all of a list that it is given."""
+    """Charges for the whole of a list that is passed to a function, which may look at all of it."""
     if isinstance(value, Sized):
         call.spend(len(value))
     return value

@@ -15,7 +15,7 @@ ABSENCE = "operator"
 
 
 def described(table: DeviceTable, base: Device, file: str | None = None) -> Device:
-    """`base` is what the description gives as its target. Its limits take this device's name."""
+    """Builds a device on `base`, the target that its description names. Inherited limits take the new name."""
     inherited = [each for each in base.limits if isinstance(each, DescribedLimit)]
     lacking = {each.operator for each in inherited if each.table.name == ABSENCE}
     offered = [name for name in operator_names(base.target.version) if name not in lacking]

@@ -16,7 +16,9 @@ from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 
 @dataclass(eq=False)
 class Device:
-    """A plain target has no `name`. One that `prefers_speed` takes a close form that is much cheaper than the exact.
+    """A target with limits, or a plain target with no `name`.
+
+    One that `prefers_speed` takes a close form of an operator that is much cheaper than the exact one.
 
     `spelling` is what a user types to name it, which is its `file` if it has one. `accelerator` is Vela's name
     for the built-in device that this is or builds on, such as `ethos-u55-64`.
@@ -43,11 +45,11 @@ class Device:
         return replace(self, limits=(*self.limits, *limits))
 
     def limits_of(self, operator: str) -> Sequence[Limit]:
-        """Those of the device's description. The user's functions are about every operator, and are not among them."""
+        """The described limits of one operator. The user's functions, which see every operator, are not among them."""
         return self._by_operator.get(operator, ())
 
     def trials(self) -> Callable[[Sequence[Node]], bool]:
-        """Says whether it takes some nodes, once they are kept apart where a separable limit asks for that.
+        """Returns a test of whether the device takes some nodes, leaving its separable limits aside.
 
         A model may try many forms, so they share one budget of work.
         """
@@ -55,16 +57,16 @@ class Device:
         return Inspection(self.target, limits).takes
 
     def too_close(self) -> Callable[[Region, Iterable[Node]], dict[Node, set[str]]]:
-        """Gives the ids of the separable limits that some nodes of a region break."""
+        """Returns a function that gives the ids of the separable limits that some nodes of a region break."""
         limits = {name: own for name, own in self._by_operator.items() if any(map(is_separable, own))}
         return Inspection(self.target, limits).too_close
 
     def objections(self, node: Node, open_operands: Container[Tensor]) -> list[Fault]:
-        """What its description has against a node, whatever its neighbours are and its `open_operands` come from."""
+        """The limits that a node breaks whatever its neighbours are and wherever its `open_operands` come from."""
         return list(Question(self.target, self._by_operator, open_operands).objections(node))
 
     def breaches(self, graph: Graph, earlier: Sequence[Finding] = (), accepted: Container[str] = ()) -> list[Finding]:
-        """At most one finding for each limit and operator. Operators that have failed already may be malformed."""
+        """Gives at most one finding for each limit and operator. Those that failed `earlier` are skipped."""
         if not self.limits:
             return []
         errors = [each for each in earlier if each.severity == "error"]

@@ -37,7 +37,10 @@ class PassthroughLimit(GraphLimit):
 
 
 class TiedWeightsLimit(GraphLimit):
-    """For a compiler that stores a convolution's weights, scales and bias as one, and finds that by the first two."""
+    """Refuses convolutions with the same weights and scales but different biases.
+
+    Some compilers store those three as one, and look that up by the weights and scales alone.
+    """
 
     def __init__(self, device: str) -> None:
         meaning = "Convolutions that have equal weights and equal scales have equal biases too."
@@ -55,7 +58,7 @@ class TiedWeightsLimit(GraphLimit):
 
 
 def _with_another_bias(region: Region) -> Iterator[Node]:
-    """The cheapest keys come first, so that few weights are read."""
+    """Finds the convolutions that break the limit, comparing cheap keys first so that few weights are read."""
     neighbours, content = Neighbours(region), cache(_content)
 
     def values(tensors: Iterable[Tensor]) -> Hashable:
@@ -85,7 +88,7 @@ def _has_constants(node: Node) -> bool:
 
 
 def _content(data: Constant) -> Hashable:
-    """Equal for equal values. A long constant of one value is not written out."""
+    """A key that is equal for equal values, made without expanding a repeated value."""
     if isinstance(data, Splat):
         return data.value
     raw = bytes(data.raw())

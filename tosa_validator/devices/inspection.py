@@ -32,7 +32,7 @@ class TooMuchWork(Exception):
 
 
 class Inspection:
-    """A limit that is `accepted` does not keep those that come after it from being asked."""
+    """Holds nodes to a device's limits. Breaking an `accepted` limit does not stop those that come after it."""
 
     def __init__(
         self, target: Target, by_operator: Mapping[str | None, Sequence[Limit]], accepted: Container[str] = ()
@@ -148,7 +148,7 @@ class Inspection:
         return None
 
     def _allow_for(self, node: Node) -> None:
-        """The steps grow with the graph and with the values that its file really holds."""
+        """Adds to the budget of steps for one more node, and for the values that the file really holds for it."""
         self.steps += limits.LIMIT_STEPS_PER_NODE
         for tensor in (*node.inputs, *node.outputs):
             if tensor.data and tensor.data.known and not isinstance(tensor.data, Splat):
@@ -156,13 +156,13 @@ class Inspection:
                 self._counted.add(tensor.data)
 
     def neighbour(self, node: Node) -> InspectedCall | None:
-        """Kept, since a node with many inputs is the neighbour of as many."""
+        """Returns a neighbour's `call`, cached since a node with many inputs is the neighbour of as many."""
         if node not in self._asked_about:
             self._asked_about[node] = self.call(node)
         return self._asked_about[node]
 
     def call(self, node: Node) -> InspectedCall | None:
-        """None if the node's operands cannot be told apart."""
+        """Makes the call that limits examine, or returns None if the node's operands cannot be told apart."""
         signature = self._nodes.signature_of(node, _sources(node))
         return self._new_call(signature, node) if signature and signature.well_formed else None
 
@@ -182,7 +182,10 @@ def _undecided(limit: DescribedLimit, reason: str) -> Fault:
 
 
 class InspectedCall(NodeCall, DeviceCall):
-    """An expression that fails is not to blame once a limit `has_refused`, or if a node it `consulted` is illegal."""
+    """One node as a limit sees it.
+
+    An expression that fails is not to blame once a limit `has_refused`, or if a node it `consulted` is illegal.
+    """
 
     __slots__ = ("_inspection", "consulted", "has_refused", "detail", "is_undecided", "_outcomes")
 

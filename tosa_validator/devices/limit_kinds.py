@@ -33,5 +33,5 @@ def is_separable(limit: Limit) -> bool:
 
 
 def id_prefix(device: str) -> str:
-    """The ids of a device's rules are `device.OPERATOR.name`, with nothing in them that a shell would mind."""
+    """The first part of a device's rule ids, `device.OPERATOR.name`, with no character that needs quoting."""
     return "".join(each if each.isalnum() or each == "_" else "-" for each in device.lower())

@@ -31,7 +31,7 @@ def is_file_name(text: str) -> bool:
 
 
 def built_in(text: str) -> Device:
-    """The same, where no file may be named."""
+    """The plain target or built-in device that the text names. Raises UsageError."""
     try:
         target = parse_target(text)
     except TargetError as error:

@@ -94,7 +94,7 @@ class Neighbours:
         return found
 
     def _operators_using(self, tensor: Tensor) -> Counter[str | None]:
-        """Kept, since each of a tensor's many readers may ask."""
+        """Counts a tensor's readers by operator. It is cached, since each of many readers may ask."""
         if tensor not in self._counts:
             self._counts[tensor] = Counter(node.op if node else None for node in self._uses.get(tensor, ()))
         return self._counts[tensor]

@@ -19,7 +19,7 @@ _MOST_SURROUNDINGS = 256
 
 
 class Question(Inspection):
-    """The node's neighbours may be anything, and its `open_operands` may or may not be constants."""
+    """Inspects a node whose neighbours may be anything, and whose `open_operands` may or may not be constants."""
 
     def __init__(
         self, target: Target, by_operator: Mapping[str | None, Sequence[Limit]], open_operands: Container[Tensor]
@@ -48,7 +48,7 @@ class Question(Inspection):
         return self._guesses[self._guessed - 1]
 
     def _ask(self, limit: DescribedLimit, call: InspectedCall) -> Fault | None:
-        """A limit refuses the node only if it does for every sequence of guesses."""
+        """Returns a limit's fault only if it refuses the node for every sequence of guesses."""
         self._guesses = []
         for _ in range(_MOST_SURROUNDINGS):
             self._guessed = 0

@@ -20,7 +20,7 @@ from tosa_validator.graph.packing import BITS
 
 
 def load_device(path: str, base_named: Callable[[str], Device]) -> Device:
-    """Raises UsageError with the file, the rule and the cause."""
+    """Reads and compiles a device's file. Raises UsageError with the file, the rule and the cause."""
     try:
         if not os.path.isfile(path):  # Reading a pipe might never end.
             raise SpecError(f"{Path(path)}: there is no such file to describe a device")
@@ -31,7 +31,7 @@ def load_device(path: str, base_named: Callable[[str], Device]) -> Device:
 
 @lru_cache(maxsize=16)
 def _compiled(name: str, data: bytes, base_named: Callable[[str], Device]) -> Device:
-    """Kept by the file's contents, since an edit need not change its size or its time."""
+    """Compiles a device. The cache goes by the file's contents, since an edit need not change its size or time."""
     path = Path(name)
     file = read_device(path, data)
     try:

@@ -31,7 +31,7 @@ class Levels:
         return bool(self._fitting)
 
     def allow(self, fits: Callable[[Mapping[str, int]], bool]) -> bool:
-        """Whether the target's level passes a test. Levels that do not are no longer candidates for `requires`."""
+        """Whether the target's level passes a test. Any level that fails it is ruled out for `requires`."""
         self._fitting = {name: level for name, level in self._fitting.items() if fits(level)}
         return fits(self._target.limits)
 
@@ -61,7 +61,7 @@ class ReadingBudget:
 
 
 class Context:
-    """`damaged` says that the graph came with faults, so that a type which is not TOSA's is reported already."""
+    """The state of one judgement. If the graph is `damaged`, its reader has reported any type that is not TOSA's."""
 
     __slots__ = ("target", "tables", "damaged", "levels", "budget", "shape_values", "region_signatures")
 

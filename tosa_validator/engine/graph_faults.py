@@ -59,7 +59,7 @@ class GraphFault(Fault):
         return _WEIGHTS.get(self.operator.group, _USUAL_WEIGHT) if self.operator else 0
 
     def finding(self, origin: Location | None, for_device: bool = False) -> Finding:
-        """It names TOSA's operator where that is not the one in the user's file."""
+        """Makes the finding, which names TOSA's operator if that differs from the one in the user's file."""
         source = ((origin and origin.operator) or "").removeprefix("tosa.").upper()
         subject = f"in TOSA's {self.operator.name}," if self.operator and source != self.operator.name else ""
         finding = self.at(origin, subject)
@@ -91,7 +91,10 @@ class Findings:
     def without_repeats(
         self, reported: Container[Location | None], accepted: Container[str], for_device: bool
     ) -> list[Finding]:
-        """A reader leaves out an attribute that it has refused, so where it has `reported`, that is not said again."""
+        """Returns the findings, without duplicates and those that share their cause with a weightier one.
+
+        A missing attribute is left out where the reader has `reported` an error, since it drops those that it refuses.
+        """
         by_origin: dict[Location | None, list[GraphFault]] = {}
         for origin, faults in self._faults:
             new = (fault for fault in faults if not (isinstance(fault, MissingAttribute) and origin in reported))

@@ -106,7 +106,7 @@ class GraphWalk:
         return True
 
     def _compute_shape(self, node: Node, origin: Location) -> bool:
-        """Whether the result of a shape operator is known, and fit for the rules of those that take it."""
+        """Computes a shape operator's result, and says whether the rules of later operators can use it."""
         data = shape_values.compute(self._context, node, self._sources)
         if data is None:
             return False

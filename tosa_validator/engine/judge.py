@@ -26,7 +26,9 @@ class Judgement:
 
 
 def judge(graph: Graph, target: Target, accepted: Container[str] = (), for_device: bool = False) -> Judgement:
-    """A finding of an `accepted` rule will not count, so it does not stand for others with the same cause.
+    """Judges a graph by the rules of a target.
+
+    A finding of an `accepted` rule will not count, so it does not hide others with the same cause.
 
     The hints `for_device` offer no other target.
     """

@@ -64,7 +64,7 @@ class NodeCache:
         self._seen_attributes: dict[int, tuple[int, dict[str, Any]]] = {}
 
     def judge(self, node: Node, sources: Sequence[int]) -> NodeResult:
-        """`sources` says where each input comes from."""
+        """Returns a node's faults and demands. `sources` says where each input comes from."""
         try:
             key = self._key_of(node, sources)
             alike = self._alike.get(key)
@@ -75,7 +75,7 @@ class NodeCache:
         return alike.common or self._checked(alike, node)
 
     def signature_of(self, node: Node, sources: Sequence[int]) -> NodeSignature | None:
-        """For those who do not need the operator's check to run."""
+        """Returns the cached signature of a node, without running its generated check."""
         operator = tosa_rules.operator(self._context.target.version, node.op)
         if operator is None:
             return None
@@ -85,7 +85,7 @@ class NodeCache:
             return self._with_signature(operator, node, sources, may_share=False).signature
 
     def judge_literal(self, tensor: Tensor) -> NodeResult:
-        """A literal, as the CONST that it stands for, by its type and shape alone: its values are never read."""
+        """Judges a literal as the CONST that it stands for, by its type and shape alone."""
         key = dtype, shape, ranked = tensor.dtype, tuple(tensor.shape), tensor.ranked
         result = self._literals.get(key)
         if result is None:
@@ -95,7 +95,7 @@ class NodeCache:
         return result
 
     def _key_of(self, node: Node, sources: Sequence[int]) -> _Key:
-        """All that the rules look at, but for the values of constants."""
+        """A key made of everything that the rules look at, except the values of constants."""
         key: list[object] = [node.op, self._number_of(node.attributes), *sources]
         for tensor in (*node.inputs, *node.outputs):
             key.append(tensor.dtype)
@@ -103,7 +103,7 @@ class NodeCache:
         return tuple(key)
 
     def _signature_key(self, node: Node, sources: Sequence[int]) -> _Key | None:
-        """The same with ranks in place of shapes, or None if the rules for every tensor might mind a shape."""
+        """A key like `_key_of` with ranks in place of shapes, or None if a shape might break a rule by itself."""
         key: list[object] = [node.op, self._number_of(node.attributes), *sources]
         for tensor in (*node.inputs, *node.outputs):
             if not (tensor.ranked and tensor.shape in self._ordinary_shapes):
@@ -114,7 +114,7 @@ class NodeCache:
         return tuple(key)
 
     def _number_of(self, attributes: dict[str, Any]) -> int:
-        """The same for attributes that are equal."""
+        """Numbers a node's attributes, so that equal ones get the same number."""
         if not attributes:
             return -1
         seen = self._seen_attributes.get(id(attributes))
@@ -148,7 +148,7 @@ class NodeCache:
         return result
 
     def _checked(self, alike: _Alike, node: Node) -> NodeResult:
-        """However many nodes share their constants, those are read once."""
+        """Runs the operator's check, unless it has run for a like node whose constants give the same answers."""
         if alike.readings and (result := alike.by_answers.get(answers_to(alike.readings, node))):
             return result
         signature = alike.unchecked.signature
@@ -175,7 +175,7 @@ class NodeCache:
 
 
 def _attribute_key(attributes: dict[str, Any]) -> _Key:
-    """True equals 1 and 1.0, so the types are part of the key."""
+    """A key for a node's attributes. It includes their types, since True equals 1 and 1.0."""
     values = attributes.values()
     inner_types = [tuple(map(type, value)) for value in values if type(value) is tuple]
     return (*attributes, *values, *map(type, values), *inner_types)

@@ -27,7 +27,10 @@ Readings = dict[int, tuple[int, int] | None]
 
 
 def answers_to(readings: Readings, node: Node) -> tuple[object, ...]:
-    """Equal for nodes on which those readings give the same. Where that is costly to tell, it has the tensor itself."""
+    """A key that is equal for nodes whose constants give the same answers to these readings.
+
+    Where the answer is costly to find, the key holds the tensor itself.
+    """
     operands = (*node.inputs, *node.outputs)
     answers: list[object] = []
     for place, span in readings.items():

@@ -12,7 +12,7 @@ from tosa_validator.engine.requirements import as_words, missing_features, named
 
 
 class NodeFaults:
-    """Rules go by their names within the operator. `failed` has those that rules which come later must wait for."""
+    """One node's faults and demands. `failed` names the broken rules, so that those which depend on them can wait."""
 
     __slots__ = ("_context", "_operator", "faults", "demands", "failed")
 

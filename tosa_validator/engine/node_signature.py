@@ -60,7 +60,7 @@ class NodeSignature:
             self.found.fail("unclaimed", f"the rules of this operator are incomplete: {operator.unsettled}")
 
     def shapes_of(self, node: Node) -> Shapes:
-        """`shapes` and `given` for one of the nodes that it serves. Its own have the dimensions of the first."""
+        """Returns `shapes` and `given` with the dimensions of one of the nodes that share this signature."""
         if not self.is_shared:
             return self.shapes, self.given
         shapes, given, operands = {**self.shapes}, self.given, (*node.inputs, *node.outputs)
@@ -240,7 +240,7 @@ class NodeSignature:
             self.found.fail(argument.rule("constant"), detail)
 
     def _check_tensors(self, node: Node, operands: list[_Operand], sources: Sequence[int]) -> None:
-        """A tensor is judged where it is computed, or failing that, where it is used."""
+        """Applies the rules for every tensor to the node's results, and to the inputs that no node computes."""
         is_ordinary = tensors.are_ordinary(self._context, (*node.inputs, *node.outputs))
         inherited = not is_ordinary and any(map(is_dynamic, node.inputs))
         self.is_shared &= is_ordinary
@@ -257,7 +257,7 @@ class NodeSignature:
 
 
 def _is_valid_attribute(operator: OperatorTable, argument: Argument, value: object, dtype: str) -> bool:
-    """`dtype` is the argument's type, with a type variable resolved."""
+    """Whether a value suits an attribute. `dtype` is the attribute's type, with a type variable resolved."""
     if argument.kind == "enum":
         return isinstance(value, str) and value in specification(operator.version).enums[argument.type]
     if argument.kind == "string":

@@ -23,7 +23,10 @@ _OPERAND = re.compile(r"(\w+)(?:\[((?:\?|\d{1,19})(?:,(?:\?|\d{1,19}))*)?(\]))?"
 
 @dataclass(frozen=True)
 class PartialNode:
-    """The inputs at `open_inputs` may or may not be constants. `unset_rules` are about the attributes left out."""
+    """A node made from a question that leaves some arguments out.
+
+    The inputs at `open_inputs` may or may not be constants. `unset_rules` are about the attributes left out.
+    """
 
     node: Node
     open_inputs: tuple[int, ...] = ()
@@ -31,7 +34,7 @@ class PartialNode:
 
 
 def partial_nodes(table: OperatorTable, given: Mapping[str, Any]) -> Iterator[PartialNode]:
-    """One for each way to fill in the types that were left out."""
+    """Makes a node for each way to fill in the types that were left out."""
     arguments = {name: plain(value) for name, value in given.items()}
     names = [argument.name for argument in table.arguments]
     for name in arguments:

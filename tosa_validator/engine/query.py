@@ -36,7 +36,7 @@ Objections = Callable[[Node, Container[Tensor]], Iterable[Fault]]
 
 @dataclass(frozen=True)
 class Support:
-    """True if nothing that was asked about is refused. Otherwise `findings` says why."""
+    """The answer of `supports`. It is true if nothing was refused, and otherwise `findings` says why."""
 
     findings: tuple[Finding, ...]
 
@@ -129,12 +129,12 @@ def _answer(asked: PartialNode, target: Target) -> tuple[Node, Support]:
 
 
 def _place(finding: Finding, node: Node) -> Location:
-    """Only a node in one of its regions needs more than the operator's name."""
+    """The location to report: the operator's name, unless the finding is about a node in one of its regions."""
     return finding.location if finding.location and finding.location.scope else Location(operator=node.op)
 
 
 def _misfits(node: Node) -> Iterator[Finding]:
-    """A file's constants always suit their type. Those of a question need not, least of all where it is filled in."""
+    """Reports the values in a question's constants that their integer type cannot hold."""
     for tensor in node.inputs:
         dtype = "i64" if tensor.dtype == "shape" else tensor.dtype
         if isinstance(tensor.data, Listed) and is_integer(dtype):

@@ -11,7 +11,7 @@ from tosa_validator.core.findings import Location
 
 
 class Demands:
-    """A graph has few distinct demands, so each has a bit, and an operator's are one number."""
+    """Records which profiles and extensions each operator needs, as one bit for each distinct demand."""
 
     def __init__(self) -> None:
         self._bit_of: dict[Needs, int] = {}
@@ -49,7 +49,7 @@ class Demands:
 
 
 def smallest_features(demands: Iterable[Needs], near: Target) -> frozenset[str]:
-    """Adds as little as it can to what `near` has, and is then as small as it can be."""
+    """The features that meet all demands, adding as few as possible to those of `near` and none to spare."""
     tables = specification(near.version)
     order = [*tables.profiles, *tables.extensions]
     wanted = sorted({*demands, tuple(frozenset([profile]) for profile in tables.profiles)}, key=len)

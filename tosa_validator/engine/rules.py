@@ -156,6 +156,6 @@ VARIABLE_MAYBE_UNWRITTEN = Rule(
 
 
 def is_about_types(rule_id: str) -> bool:
-    """Whether it says that the target has no such operator or tensor for these element types."""
+    """Whether a rule says that the target has no such operator or tensor for these element types."""
     owner, _, name = rule_id.partition(".")
     return rule_id == TYPE.id or (name == "types" and owner.isupper())

@@ -55,7 +55,7 @@ def dynamic_fault(tensor: Tensor, label: str) -> GraphFault:
 
 
 def are_ordinary(context: Context, operands: Iterable[Tensor]) -> bool:
-    """Whether every shape is fixed, not empty, and in any type too small for any level to mind."""
+    """Whether every shape is fixed, not empty, and within every level's limits whatever its type."""
     log2_size = context.tables.tightest["MAX_LOG2_SIZE"]
     return all(tensor.ranked and _is_ordinary(tuple(tensor.shape), log2_size) for tensor in operands)
 
@@ -116,7 +116,7 @@ def existence_faults(context: Context, dtype: str, label: str) -> list[GraphFaul
 
 
 def type_faults(context: Context, dtype: str, label: str, demands: list[Needs]) -> list[GraphFault]:
-    """For an operand that no type row covers."""
+    """Checks the type of an operand that no type row covers, and adds what it needs to `demands`."""
     needs = type_needs(context.target.version, dtype)
     if not needs:
         return existence_faults(context, dtype, label)
@@ -130,7 +130,7 @@ def type_faults(context: Context, dtype: str, label: str, demands: list[Needs]) 
 
 
 def lone_faults(context: Context, tensor: Tensor, label: str) -> list[GraphFault]:
-    """The rank and size of a tensor that no operator's table speaks for."""
+    """Checks the rank and size of a tensor that no operator's table covers."""
     faults = size_faults(context, tensor, label)
     if is_dynamic(tensor):
         faults.append(dynamic_fault(tensor, label))

@@ -45,7 +45,7 @@ def type_needs(version: str, dtype: str) -> Needs:
 
 
 def declared_type(argument: Argument, is_scale: bool) -> str:
-    """A type variable, a data type, or nothing if the argument takes any."""
+    """The type variable or data type that an argument declares, or an empty string if it takes any."""
     if argument.is_shape:
         return "shape"
     return argument.scale_type if is_scale else argument.column or argument.type
@@ -53,7 +53,7 @@ def declared_type(argument: Argument, is_scale: bool) -> str:
 
 @lru_cache(maxsize=4096)
 def match(operator: OperatorTable, slots: tuple[Slot, ...], target: Target, damaged: bool) -> Match:
-    """In a `damaged` graph, a type that is not TOSA's has been reported already."""
+    """Matches a node's types to the rows. In a `damaged` graph, a type that is not TOSA's is not reported again."""
     table = _Table(operator, slots)
     rows = table.matching()
     needs = _alternatives(rows)
@@ -142,7 +142,7 @@ class _Table:
         return f"the scale in {name}" if is_scale else name
 
     def state(self, indices: list[int]) -> str:
-        """`input1 and input2 are i64`."""
+        """Describes the types at these indices, as in `input1 and input2 are i64`."""
         labels: dict[str, list[str]] = {}
         for at in indices:
             labels.setdefault(_spoken(self.found[at]), []).append(self.label(at))

@@ -5,7 +5,7 @@ from tosa_validator.core.errors import UnreadableError
 
 
 class Budget:
-    """It is counted in bytes. `excess` says what a file that is past it would do, with `{}` for the factor."""
+    """Counts work in bytes. `excess` says what a file that is past the bound would do, with `{}` for the factor."""
 
     def __init__(self, file_size: int, excess: str) -> None:
         self._left = limits.MAX_READ_FACTOR * file_size + limits.SPARE_WORK

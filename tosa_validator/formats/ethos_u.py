@@ -15,7 +15,7 @@ _BLOCKS_SEARCHED = 16
 
 
 def _npu_of_payload(payload: Window) -> str | None:
-    """Vela's name for it, such as `ethos-u55-64`. None if the header is of no known form."""
+    """Vela's name for a command stream's NPU, such as `ethos-u55-64`, or None if its header is unknown."""
     if (header := _HEADERS.get(bytes(payload[:4]))) is None:
         return None
     mark, mark_at, word_at = header
@@ -27,13 +27,13 @@ def _npu_of_payload(payload: Window) -> str | None:
 
 
 def npu_of_operator(op: Operator) -> str | None:
-    """The same, for the custom operator that Vela leaves in a model."""
+    """The NPU that the custom operator which Vela leaves in a model was compiled for."""
     stream = op.inputs[0] if op.custom_code == "ethos-u" and op.inputs else None
     return _npu_of_payload(stream.data) if stream and stream.data is not None else None
 
 
 def npu_of_delegate(blocks: Window) -> str | None:
-    """The same, for the data of ExecuTorch's Ethos-U delegate."""
+    """The NPU that the data of ExecuTorch's Ethos-U delegate was compiled for."""
     start = 0
     for _ in range(_BLOCKS_SEARCHED):
         if start + _BLOCK_HEADER > len(blocks):

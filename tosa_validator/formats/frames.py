@@ -36,7 +36,7 @@ def users_frame(innermost_first: Iterable[SourceFrame | None]) -> SourceFrame | 
 
 
 def frame_from_text(text: str) -> SourceFrame | None:
-    """From the JSON that ExecuTorch's Arm backend stores with an operator."""
+    """Reads a frame from the JSON that ExecuTorch's Arm backend stores with an operator."""
     if not text.startswith("{") or len(text) > MAX_DEBUG_TEXT:
         return None
     try:
@@ -54,7 +54,7 @@ def frame_from_text(text: str) -> SourceFrame | None:
 
 
 def frame_from_label(text: str) -> SourceFrame | None:
-    """From the name that Arm's converter gives an operator: MLIR's locations and names, joined by semicolons."""
+    """Reads a frame from the name that Arm's converter gives an operator: locations joined by semicolons."""
     if len(text) > MAX_DEBUG_TEXT:
         return None
     places, brace, rest = text.partition("{")
@@ -70,7 +70,7 @@ def text_of_frame(frame: SourceFrame) -> str:
 
 
 def lend_frames_to_constants(nodes: Sequence[Node]) -> None:
-    """PyTorch gives a constant no line of its own, so it is shown at that of the first operator to use it."""
+    """Gives each constant the frame of the first operator to use it, since PyTorch gives it none."""
     places = {
         node.outputs[0]: node.origin
         for node in nodes
@@ -93,7 +93,7 @@ def _distance_from_user(file: str) -> tuple[bool, bool]:
 
 
 def _module_path(stack: object) -> str | None:
-    """Each entry is a module's path and its class, outermost first."""
+    """Takes the module's path from a stack of paths and classes, which lists the outermost first."""
     match [*stack.values()] if isinstance(stack, dict) else []:
         case [*_, [str(path), *_]]:
             return path

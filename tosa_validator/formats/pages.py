@@ -20,7 +20,7 @@ def releasing_pages(pieces: Iterable[Piece], constants: Iterable[Constant]) -> I
 
 
 def releasing_pages_of(pieces: Iterable[Piece], views: Iterable[Window]) -> Iterator[Piece]:
-    """The same for files, or views of them."""
+    """Yields the pieces, and every so often gives back the pages of these files or views of files."""
     mappings = set(filter(None, map(mapping_of, views)))
     unreleased = 0
     for piece in pieces:

@@ -46,7 +46,7 @@ class PartList:
         self._uses: Counter[str] = Counter()
 
     def new_name(self, wanted: str) -> str:
-        """Findings and `--part` tell parts apart by name, so one that is taken gets a number."""
+        """Makes a name unique by adding a number, since findings and `--part` tell parts apart by name."""
         name = wanted = wanted[:MAX_NAME_LENGTH] or "unnamed"
         while name in self._uses:
             self._uses[wanted] += 1

@@ -23,7 +23,7 @@ _SPIRV_MARKS = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 
 @dataclass(eq=False)
 class Format:
-    """`suffixes` are those that a search of a folder finds, and the first is the usual one.
+    """A file format. `suffixes` are those that a search of a folder finds, and the first is the usual one.
 
     `reader` names a function from the file's data to its parts, and `writer` one that writes a graph, if it can be
     written. Both are imported on first use.
@@ -95,7 +95,7 @@ SUFFIXES = tuple(suffix for each in FORMATS for suffix in each.suffixes)
 
 
 def identify(data: Data) -> Format:
-    """For a file in none of the formats, raises UnreadableError with what it is instead."""
+    """Finds a file's format, or raises UnreadableError with what the file is instead."""
     for each in FORMATS:
         if each.recognises(data):
             return each

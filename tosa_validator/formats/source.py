@@ -42,12 +42,12 @@ def load(path: str | os.PathLike[str]) -> Data:
 
 
 def _open_without_waiting(path: str, flags: int) -> int:
-    """A plain open of a named pipe waits for ever if nothing writes to it."""
+    """Opens a file without blocking, since a named pipe waits for ever if nothing writes to it."""
     return os.open(path, flags | _NOT_WAITING)
 
 
 def contents(file: BinaryIO) -> Data:
-    """Those of an ordinary file that is open at its start."""
+    """The bytes of an ordinary file that is open at its start."""
     if os.fstat(file.fileno()).st_size < _SMALL_FILE:
         return file.read()
     try:

@@ -43,16 +43,16 @@ class Constant:
             yield raw[start : start + _CHUNK_BYTES]
 
     def bounds(self) -> tuple[Any, Any]:
-        """The least and the greatest value, of at least one."""
+        """The least and the greatest value. The constant must not be empty."""
         values = self.values()
         return min(values), max(values)
 
     def reach(self) -> float:
-        """No value is farther from zero than this, of at least one."""
+        """An upper bound on the magnitude of the values. The constant must not be empty."""
         return float(max(map(abs, self.bounds())))
 
     def is_plainly_within(self, span: tuple[int, int]) -> bool:
-        """False also if it would take work to tell."""
+        """Whether the values are known to lie in a range without reading many of them."""
         if not (self.known and 0 < self.count <= FEW_VALUES):
             return False
         least, greatest = self.bounds()
@@ -133,12 +133,12 @@ class Packed(Constant):
         return self._bytes[: self.size]
 
     def bounds(self) -> tuple[Any, Any]:
-        """Kept, since any number of operators may share one constant."""
+        """Returns the least and greatest value, which are cached since many operators may share one constant."""
         self._bounds = self._bounds or super().bounds()
         return self._bounds
 
     def reach(self) -> float:
-        """The top bytes of a bias nearly always hold just its sign, and that is seen without unpacking it."""
+        """Bounds the magnitude without unpacking, since the top bytes of a bias nearly always hold just its sign."""
         note_read(self._bytes)
         is_narrow = self.dtype == "i32" and not bytes(self.raw()[3::4]).strip(b"\x00\xff")
         return 2.0**24 if is_narrow else super().reach()

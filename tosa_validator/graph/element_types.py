@@ -16,7 +16,7 @@ class PackingError(OutputError, ValueError):
 
 @dataclass(eq=False)
 class ElementType:
-    """`name` is the specification's without `_t`. `mlir` is empty if MLIR has no such scalar type.
+    """An element type. `name` is the specification's without `_t`, and `mlir` is empty if MLIR lacks it.
 
     `code` is the letter by which `struct` and NumPy know the type, if they do. A float that they lack has `fields`,
     its exponent bits and fraction bits below a sign bit, and may have an `infinity` and the bits of a `nan`.

@@ -23,7 +23,7 @@ _left: ContextVar[int | None] = ContextVar("work_left", default=None)
 
 @contextmanager
 def budgeted(file_size: int | None) -> Iterator[None]:
-    """What is done within may take work in proportion to a file's size. With None, it may take any."""
+    """Limits the work done within the block in proportion to a file's size. None sets no limit."""
     token = _left.set(None if file_size is None else limits.MAX_EXTRA_WORK + limits.MAX_WORK_PER_BYTE * file_size)
     try:
         yield
@@ -32,7 +32,7 @@ def budgeted(file_size: int | None) -> Iterator[None]:
 
 
 def charge(work: int) -> None:
-    """Raises UnreadableError past the budget. Call it before the work where that is possible."""
+    """Counts work, best before it is done, and raises UnreadableError once the budget is spent."""
     left = _left.get()
     if left is None:
         return

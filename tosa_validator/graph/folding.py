@@ -88,7 +88,7 @@ def fold(
 
 
 def _is_defined(op: str, inputs: Sequence[Tensor], constants: list[Constant]) -> bool:
-    """A node that could break a rule stays a node, for the rules to report."""
+    """Whether folding is certain to hide no broken rule, such as a division by zero."""
     if op == "INTDIV":
         return constants[1].count <= limits.MAX_FOLDED_ELEMENTS and 0 not in constants[1].values()
     if op == "GATHER" and constants[1].count:

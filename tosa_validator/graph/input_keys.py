@@ -13,7 +13,7 @@ def could_be(tensor: Tensor, shape: tuple[int, ...]) -> bool:
 
 
 def inputs_by_key(graph: Graph) -> dict[str, list[Tensor]]:
-    """By name, which for MLIR's `%arg0` may be `arg0`, and by position in the first entry. A name wins."""
+    """The inputs by name (`%arg0` also as `arg0`) and by position in the first entry. A name wins a clash."""
     inputs = [tensor for entry in graph.entries for tensor in entry.inputs]
     keys: dict[str, list[Tensor]] = {}
     for tensor in inputs:

@@ -109,7 +109,7 @@ def is_dynamic(tensor: Tensor) -> bool:
 
 
 def signature_of(node: Node) -> str:
-    """`ABS(i32[4]) -> i32[4]`."""
+    """Describes a node by its types and shapes, as in `ABS(i32[4]) -> i32[4]`."""
     return f"{node.op}({', '.join(map(_type, node.inputs))}) -> {', '.join(map(_type, node.outputs)) or '()'}"
 
 

@@ -14,7 +14,7 @@ _Closer = Callable[[Sequence[Tensor]], tuple[Tensor, Finding | None] | None]
 
 
 class OpenShape(Listed):
-    """The rules take the open sizes as unknown, and `finding`, which is among the graph's, keeps it from conforming.
+    """A shape operand with open sizes. The rules take them as unknown, and `finding` keeps it from conforming.
 
     `close` takes the operator's inputs. Once enough is known of them, it gives the operand, and any finding, that
     take the places of these.
@@ -28,6 +28,6 @@ class OpenShape(Listed):
         self.close = close
 
     def bounds(self) -> tuple[Any, Any]:
-        """Every open size is at least 1."""
+        """The least and greatest size, with each open one counted as 1."""
         sizes = [1 if size is UNKNOWN else size for size in self.values()]
         return min(sizes), max(sizes)

@@ -54,7 +54,7 @@ def default_modes(version: str, op: str) -> Mapping[str, object]:
 
 @cache
 def attribute(op: str, name: str) -> Argument | None:
-    """From the oldest version that has it, since a file is read before the target is known."""
+    """Finds an attribute in the oldest version that has it, since a file is read before the target is known."""
     tables = filter(None, (operator(version, op) for version in VERSIONS))
     return next((each for table in tables for each in table.attributes if each.name == name), None)
 

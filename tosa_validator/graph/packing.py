@@ -46,7 +46,7 @@ def unpack(dtype: str, data: bytes | memoryview, count: int) -> Sequence[Any]:
 
 
 def pack(dtype: str, values: Sequence[Any]) -> bytes:
-    """Raises PackingError for a value that the type has no bits for. Floats are rounded."""
+    """Packs values as bytes, rounding floats. Raises PackingError for one that the type cannot hold."""
     if dtype in ("i4", "i48") and len(values):
         low, high = integer_range(dtype)
         if not low <= min(values) <= max(values) <= high:

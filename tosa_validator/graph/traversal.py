@@ -37,10 +37,10 @@ def located_nodes(graph: Graph) -> Iterator[tuple[Node, Location]]:
 
 
 def location_of(node: Node, index: int, scope: int) -> Location:
-    """For a node that has no origin, as in a graph that was built by hand."""
+    """Makes a location for a node that has no origin, as in a graph that was built by hand."""
     return Location(index, node.op, node.outputs[0].name if node.outputs else None, scope)
 
 
 def is_opaque(node: Node) -> bool:
-    """A reader gives a name with a dot to what TOSA's rules cannot judge, such as another dialect's operator."""
+    """Whether TOSA's rules cannot judge the node. Readers mark such an operator with a dot in its name."""
     return "." in node.op

@@ -29,7 +29,7 @@ _LONGEST_SHAPE = 2 * limits.MAX_RANK
 
 @dataclass(frozen=True)
 class Inference:
-    """`graph` has every size that follows. `findings` are about the nodes that no sizes would make legal."""
+    """A graph with the sizes that were inferred, and findings about the nodes that no sizes would make legal."""
 
     graph: Graph
     findings: list[Finding]
@@ -37,7 +37,7 @@ class Inference:
 
 @dataclass(frozen=True)
 class _Solution:
-    """The shapes are those of `tensors_of`. A node `is_sound` if it breaks no rule as far as they are known."""
+    """The shapes inferred for a node's `tensors_of`. It `is_sound` if they break no rule as far as they are known."""
 
     shapes: tuple[Shape, ...] = ()
     is_sound: bool = False
@@ -47,7 +47,7 @@ class _Solution:
 def infer_shapes(
     graph: Graph, target: Target, given: Mapping[Tensor, tuple[int, ...]], excused: Collection[str] = ()
 ) -> Inference:
-    """`given` has shapes for some of the inputs. The graph itself is left as it is.
+    """Infers the unknown sizes in a copy of the graph, from the shapes that are `given` for some inputs.
 
     Nothing is inferred from a malformed node, unless the rules that it breaks are `excused`, by their short names.
     """
@@ -121,7 +121,7 @@ class _Propagation:
                 node.inputs = [*node.inputs[:at], shape, *node.inputs[at + 1 :]]
 
     def _solution(self, node: Node, table: OperatorTable, involved: list[Tensor]) -> _Solution:
-        """Nodes that are alike share one, which is most of those in a large graph."""
+        """Solves a node, or reuses the solution of an identical one, as most in a large graph can."""
         constants = [self._constant(each) for each in node.inputs]
         first = {tensor: at for at, tensor in reversed(list(enumerate(involved)))}
         key = (
@@ -157,7 +157,7 @@ class _Propagation:
         )
 
     def _constant(self, tensor: Tensor) -> Constant | None:
-        """Only shapes and single values can bear on a size, so no other constant is read."""
+        """Returns a tensor's values if it is a shape or a single value, since no other constant bears on a size."""
         data = self._context.shape_values.get(tensor, tensor.data)
         if data is None or not data.known or tensor in self._inputs or tensor.shape != (data.count,):
             return None
@@ -178,7 +178,7 @@ def _set_shape(tensor: Tensor, shape: tuple[int, ...]) -> None:
 
 
 def _take_shapes_of_variables(graph: Graph) -> None:
-    """No operator's table ties a read or a write to the declaration."""
+    """Gives each read and write the shape that its variable declares, which no operator's table does."""
     nodes = [node for region in regions_within(graph.entries) for node in region.nodes]
     declarations = (node for node in (*graph.variables, *nodes) if node.op == "VARIABLE")
     declared = {_variable_name(node): node.attributes.get("var_shape") for node in declarations}

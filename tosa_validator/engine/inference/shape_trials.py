@@ -28,7 +28,7 @@ def least_size(tensor: Tensor) -> int:
 
 
 def tensors_of(node: Node) -> list[Tensor]:
-    """All whose shapes the node's rules speak of."""
+    """The node's operands and its regions' inputs and outputs, whose shapes its rules constrain."""
     inner = [tensor for region in held_regions(node) for tensor in (*region.inputs, *region.outputs)]
     return [*node.inputs, *node.outputs, *inner]
 
@@ -37,11 +37,11 @@ class _CallAtAnyLevel(NodeCall):
     __slots__ = ()
 
     def exceeds(self, rule: str, value: int) -> None:
-        """A level does not say what a size is. The engine holds the result against it."""
+        """Ignores level limits, which do not determine a size. The engine applies them to the result."""
 
 
 class Trials:
-    """`shapes` has what is known so far. `count` is the number of times that the check has run."""
+    """Runs a node's check on candidate shapes. `shapes` has those known so far, and `count` the number of runs."""
 
     def __init__(self, context: Context, signature: NodeSignature, node: Node) -> None:
         self._context = context
@@ -59,7 +59,7 @@ class Trials:
         return next((fault for fault in self._run(shapes) if fault.rule.id not in self.failed_already), None)
 
     def ranks(self, tensor: Tensor) -> range:
-        """Those that the table allows at some level."""
+        """The ranks that the operator's table allows the tensor at any level."""
         limits = self._context.tables.levels["none"]
         least, most = 0, limits["MAX_RANK"]
         operands = (*self._node.inputs, *self._node.outputs)

@@ -15,7 +15,7 @@ _MOST_BITS = 128
 
 
 class NoSizeError(Exception):
-    """Whatever the unknown sizes are, a rule fails. `fault` is one such failure."""
+    """Raised when a rule fails whatever the unknown sizes are. `fault` is one such failure."""
 
     def __init__(self, fault: GraphFault) -> None:
         super().__init__(fault.detail)
@@ -55,7 +55,7 @@ def _solve_size(trials: Trials, tensor: Tensor, axis: int) -> None:
 
 
 def _choose(trials: Trials, tensor: Tensor, shapes: Iterable[tuple[int, ...]]) -> None:
-    """The tensor has one of these shapes. It is given the only one that passes, if there is such a one."""
+    """Gives the tensor the one candidate shape that passes, if just one does. Raises NoSizeError if all fail."""
     passing, faults = [], []
     for shape in shapes:
         if fault := trials.fault({tensor: shape}):

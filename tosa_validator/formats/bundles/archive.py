@@ -20,7 +20,7 @@ _CHUNK = 1 << 18
 
 
 class Archive:
-    """Raises UnreadableError, as do its methods, for what is damaged or cannot be read."""
+    """A zip archive. It and its methods raise UnreadableError for what is damaged or cannot be read."""
 
     def __init__(self, data: memoryview) -> None:
         self._data = data
@@ -34,7 +34,7 @@ class Archive:
             raise UnreadableError("damaged: the zip archive's members overlap, or run past its end")
 
     def opening(self, member: zipfile.ZipInfo, size: int) -> bytes:
-        """Its first bytes."""
+        """Reads the first bytes of a member."""
         if member.flag_bits & _IS_ENCRYPTED:
             raise UnreadableError("it is encrypted")
         # zipfile sets no bound on what the other methods expand to.
@@ -44,7 +44,7 @@ class Archive:
             return file.read(size)
 
     def contents(self, member: zipfile.ZipInfo) -> memoryview:
-        """Of a member whose `opening` has been read, which checks its header."""
+        """Returns a member's bytes. Call `opening` first, which checks its header."""
         if is_compressed(member):
             contents = self._expanded(member)
         else:

@@ -31,7 +31,7 @@ _WEIGHTS_GROUP = "tflite_weights"
 
 @dataclass(frozen=True)
 class _Section:
-    """`role` is what the runtime uses it for, such as `tf_lite_embedder`."""
+    """One section of a bundle. `role` is what the runtime uses it for, such as `tf_lite_embedder`."""
 
     type: int
     role: str
@@ -43,7 +43,7 @@ class _Section:
 
 
 def read_parts(data: Data) -> list[Part]:
-    """A model that cannot be read makes the whole bundle unreadable."""
+    """Reads the bundle's models. One that cannot be read makes the whole bundle unreadable."""
     file = FlatBuffer(data)
     sections = _read_sections(file)
     weights = {section.role: {_WEIGHTS_GROUP: section.data} for section in sections if section.type == _WEIGHTS}

@@ -18,7 +18,7 @@ _OPENING_BYTES = 512
 
 
 def read_parts(data: Data) -> list[Part]:
-    """A model that cannot be read makes the whole bundle unreadable."""
+    """Reads the bundle's models. One that cannot be read makes the whole bundle unreadable."""
     bundle = _Bundle()
     bundle.read_archive(memoryview(data), ())
     if not bundle.found.parts:
@@ -32,7 +32,7 @@ class _Bundle:
         self._members = self._expanded = 0
 
     def read_archive(self, data: memoryview, path: tuple[str, ...]) -> None:
-        """`path` has the names of the members that lead to it."""
+        """Reads an archive, which may lie within the members that `path` names."""
         if len(path) >= limits.MAX_ZIP_NESTING:
             raise UnreadableError(f"past a limit: archives are nested more than {limits.MAX_ZIP_NESTING} deep")
         with within("/".join(path) or None):
@@ -71,7 +71,7 @@ class _Bundle:
 
 
 def _format_of(member: str, opening: bytes) -> str | None:
-    """By its content. One that only has the name of a model is a damaged model, and must not be passed over."""
+    """Identifies a member by its content. One that only has the name of a model is refused as damaged."""
     name = PurePosixPath(member).name
     for each in FORMATS:
         # Any text could open like MLIR.

@@ -37,7 +37,7 @@ class AttributeParser:
         self.aliases: dict[bytes, Attribute] = {}
 
     def dictionary(self) -> dict[str, Attribute]:
-        """The result may be shared: never change it."""
+        """Parses a dictionary of attributes. The result may be shared: never change it."""
         return self._scanner.recall(_SHORT_DICTIONARY, self._dictionaries, lambda: self._entries(b"{", self.attribute))
 
     def optional_dictionary(self) -> dict[str, Attribute]:

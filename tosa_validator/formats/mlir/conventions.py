@@ -66,7 +66,10 @@ def check_carried(
     regions: Sequence[Sequence[Sequence[Type]]],
     at: Location,
 ) -> None:
-    """Values keep their element types in and out of regions. `outer` and each region are two lists: in, and out."""
+    """Checks that values keep their element types on their way in and out of regions.
+
+    `outer` and each region are two lists: in, and out.
+    """
     (operands, results), ((first_in, first_out), (second_in, second_out)) = outer, regions
     columns: list[Sequence[Type]]
     if op == "COND_IF":
@@ -80,7 +83,7 @@ def check_carried(
 
 
 def _bound(op: str, operands: Sequence[Type], results: Sequence[Type]) -> Iterator[tuple[Argument, Type]]:
-    """Each type with its argument. A wrong number of operands is the engine's to report."""
+    """Pairs each type with its argument. The engine reports a wrong number of operands."""
     table = next(filter(None, (operator(version, op) for version in VERSIONS)), None)
     for arguments, types in ((table.inputs, operands), (table.outputs, results)) if table else ():
         spare = len(types) - sum(not each.is_list for each in arguments)

@@ -45,7 +45,7 @@ class Stored(Constant):
         return self._read() if packing.BITS[self.dtype] >= 8 else super().raw()
 
     def bounds(self) -> tuple[Any, Any]:
-        """Kept, since any number of operators may share one constant."""
+        """Returns the least and greatest value, which are cached since many operators may share one constant."""
         if self._bounds is None:
             values = self._meanings(self._read()).values() if self._has_few_codes() else self.values()
             self._bounds = min(values), max(values)
@@ -104,7 +104,7 @@ def from_dense(type: Type, data: Data, start: int, end: int) -> Constant:
 
 
 def from_blob(type: Type, blob: Blob, may_repeat: bool) -> Constant:
-    """`may_repeat` lets one element stand for all."""
+    """Makes a constant from stored bytes. With `may_repeat`, one element can stand for all."""
     dtype, count = _dtype(type), math.prod(type.shape)
     # Arm's converter writes "0x" for a tensor that has no buffer.
     if dtype not in packing.BITS or (count and not blob.size):
@@ -132,7 +132,7 @@ def _amount(count: int) -> str:
 
 
 def _spread_bits(packed: bytes, count: int) -> bytes:
-    """MLIR used to store eight booleans in a byte."""
+    """Unpacks booleans that an older MLIR stored eight to a byte."""
     return bytes(packed[at >> 3] >> (at & 7) & 1 for at in range(count))
 
 

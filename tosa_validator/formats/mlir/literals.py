@@ -28,7 +28,7 @@ def width(dtype: str) -> int:
 
 
 def joined(text: bytes) -> bytes:
-    """A minus is a token of its own, so blanks may follow it."""
+    """Removes the blanks that may follow a minus, which is a token of its own."""
     return b"-" + text[1:].lstrip() if text.startswith(b"-") else text
 
 
@@ -54,7 +54,7 @@ def encode(dtype: str, text: bytes) -> bytes:
 
 
 def encode_all(dtype: str, text: bytes) -> bytes:
-    """Literals with commas between them."""
+    """Encodes a list of literals with commas between them."""
     items, element = text.split(b","), ELEMENT_TYPES[dtype]
     if element.integer and element.code and not text.translate(None, b"0123456789-, "):
         with suppress(ValueError, struct.error):  # One of them is wrong, or past the signed range.
@@ -68,7 +68,7 @@ def decode(dtype: str, stored: bytes) -> Any:
 
 
 def _encode_bits(dtype: str, text: bytes) -> bytes | None:
-    """Integers are signless, so 255 and -1 are the same i8."""
+    """Encodes an integer. Integers are signless, so 255 and -1 are the same i8."""
     value, span = integer(text), 1 << packing.BITS[dtype]
     if value is None or not -span // 2 <= value < span:
         return None

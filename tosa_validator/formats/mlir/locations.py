@@ -15,7 +15,7 @@ _OUTERMOST_NAME = re.compile(rb'\(\s*+"(?!\{)(%b)"\s*+\(' % STRING_BODY)
 
 
 class Frames:
-    """Those of one file. `aliases` has the text of each, in the file's order, in which they may use earlier ones."""
+    """The source frames of one file. `aliases` has each alias's text in order, since one may use earlier ones."""
 
     def __init__(self, aliases: Mapping[bytes, bytes]) -> None:
         self._of_alias: dict[bytes, SourceFrame | None] = {}
@@ -30,7 +30,7 @@ class Frames:
 
 
 def frame_in(text: bytes, aliases: Mapping[bytes, SourceFrame | None]) -> SourceFrame | None:
-    """`text` is what follows `loc`. A call site lists the callee first, so its nesting need not be parsed."""
+    """Finds the user's frame in the text after `loc`. A call site lists the callee first, so nesting is ignored."""
     if len(text) > MAX_DEBUG_TEXT:
         return None
     frames = []

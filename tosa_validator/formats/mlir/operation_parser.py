@@ -172,7 +172,7 @@ class OperationParser:
         self._clauses.keyword_dictionary(op)
 
     def _region(self, arguments: list[tuple[str, Type]] | None = None) -> Nested[list[Block]]:
-        """`arguments` are those of the first block, where the operation has already named them."""
+        """Parses a region. `arguments` are those of its first block, if the operation has already named them."""
         scanner = self._scanner
         if self._depth == MAX_NESTING + _OUTER_LEVELS:
             scanner.fail(f"past a limit: regions nest more than {MAX_NESTING} deep")
@@ -192,7 +192,7 @@ class OperationParser:
         return blocks
 
     def _skip_foreign(self, start: int) -> None:
-        """Another dialect's own syntax is unknown, so it runs up to the next line that starts like an operation."""
+        """Skips another dialect's unknown syntax, up to the next line that starts like an operation."""
         scanner = self._scanner
         end = start
         while True:

@@ -53,7 +53,7 @@ class PlainLines:
         return None
 
     def remember(self, op: Operation, start: int) -> None:
-        """The parser has just read `op`, from `start` up to its location. Later ones share its parts."""
+        """Keeps the `op` that the parser has just read from `start`, so that similar lines can share its parts."""
         line = _OPERATION.match(self._scanner.data, start, self._scanner.position)
         is_whole = line and line.end() == self._scanner.position and line.end() - start < _LONGEST_REMEMBERED
         if line and is_whole and not op.regions and op.operands == _uses(line):

@@ -20,7 +20,7 @@ _PLAIN_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 
 @dataclass(slots=True, eq=False)
 class Value:
-    """`name` is given by `number_values`."""
+    """An SSA value, whose `name` is given by `number_values`."""
 
     type: str
     name: str = ""
@@ -28,7 +28,7 @@ class Value:
 
 @dataclass(slots=True, eq=False)
 class Operation:
-    """`short_form` stands in for the generic text of an operation with no regions."""
+    """An operation to print. `short_form` replaces the generic text of one with no regions."""
 
     name: str
     operands: list[Value]

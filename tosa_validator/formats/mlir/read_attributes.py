@@ -31,7 +31,7 @@ _LONGEST_NAME = 4096
 
 @functools.lru_cache(maxsize=256)
 def attribute_arguments(op: str) -> Mapping[str, Argument] | None:
-    """By name, in any version, since the target is not known yet. None if no version has the operator."""
+    """An operator's attributes by name, from every version, or None if no version has the operator."""
     tables = [table for version in VERSIONS if (table := operator(version, op))]
     return {argument.name: argument for table in tables for argument in table.attributes} if tables else None
 
@@ -46,7 +46,7 @@ class AttributeReader:
         self._location = location
 
     def read(self, given: dict[str, Attribute]) -> dict[str, object]:
-        """One that MLIR leaves unprinted stays absent, and so has the specification's default."""
+        """Converts the attributes. One that MLIR leaves unprinted stays absent, and so has its default."""
         arguments = attribute_arguments(self._op)
         if arguments is None:
             return {}
@@ -170,7 +170,7 @@ def _string(name: str, value: Attribute) -> str | bytes:
 
 
 def _word(name: str, value: Attribute, enum: str | None) -> str:
-    """Older releases wrote an enum's value as a string."""
+    """Reads an enum's value, which older releases wrote as a string."""
     if isinstance(value, EnumValue):
         return excerpt(value.value) if value.enum == enum else _refuse(name, f"a value of #tosa.{enum}")
     return excerpt(value) if isinstance(value, str | bytes) else _refuse(name, "an enum's value")

@@ -57,7 +57,7 @@ class RegionReader:
         self._sound: dict[tuple[object, ...], tuple[Operation, dict[str, object]]] = {}
 
     def read(self, blocks: Sequence[Block], terminator: str, owner: Location) -> Nested[Region]:
-        """`owner` is the function or the operator that has the region."""
+        """Reads the region of `owner`, a function or an operator."""
         for name, type in blocks[0].arguments:
             value = new_value(name, type)
             self._scope.define(name, [value], owner)
@@ -197,7 +197,7 @@ def check_types(types: Sequence[Type]) -> None:
 
 
 def _plain_values(op: Operation) -> Elements | None:
-    """Those of a constant that says nothing else, and whose result has just their type. Half of a graph is these."""
+    """The values of a constant with no other attribute and a result of just their type. Most are like that."""
     values = op.attributes.get("values")
     if not isinstance(values, Elements) or len(op.attributes) > 1 or op.operands or op.result_types != [values.type]:
         return None

@@ -29,7 +29,7 @@ def read_graph(data: Data) -> Graph:
 
 
 def _read(data: Data) -> tuple[Graph, Reading]:
-    """Raises UnreadableError, whose message starts with the line and the column."""
+    """Reads the text. Raises UnreadableError, whose message starts with the line and the column."""
     if len(data) > MAX_MLIR_BYTES:
         raise UnreadableError(
             f"past a limit: more than {MAX_MLIR_BYTES:,} bytes of MLIR text; "

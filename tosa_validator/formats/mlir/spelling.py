@@ -37,7 +37,7 @@ def shaped(shape: Sequence[int], element: str) -> str:
 
 
 def array_type(attribute: str) -> str:
-    """The dialect widens every array but one."""
+    """The element type of an array attribute. The dialect widens all but `perms` to i64."""
     return "i32" if attribute == "perms" else "i64"
 
 

@@ -14,7 +14,7 @@ SIGNED, QUANTIZED = "signed", "quantized"
 
 
 class Type(NamedTuple):
-    """`dtype` is the specification's name for the stored bits, or else MLIR's own text (`f64`, `index`).
+    """A type. `dtype` is the specification's name for the stored bits, or else MLIR's own (`f64`, `index`).
 
     A `bare` type is neither a tensor nor a shape. `scales` is the text of a block-scaled constant's scales.
     `variant` sets apart the types that MLIR does not let stand for the signless one: `signed` or `quantized`.
@@ -56,7 +56,7 @@ class FunctionType:
 
 @dataclass(slots=True)
 class Number:
-    """Kept as text, since what it means depends on the type that it is taken as."""
+    """A number, kept as text since what it means depends on the type that it is taken as."""
 
     text: bytes
     type: Type | None
@@ -70,7 +70,7 @@ class IntegerArray:
 
 @dataclass(slots=True)
 class EnumValue:
-    """One that is written with the name of its enum."""
+    """A value that is written with the name of its enum."""
 
     enum: str
     value: str
@@ -101,7 +101,7 @@ Use: TypeAlias = tuple[str, int]
 
 @dataclass(slots=True)
 class Operation:
-    """`results` gives the name and the size of each group. Types are None where the text does not give them.
+    """An operation. `results` has each group's name and size. Types are None where the text leaves them out.
 
     `location` is the text after `loc`, whose aliases may be defined later in the file.
     """

@@ -30,7 +30,7 @@ def stated_version(attributes: dict[str, Attribute]) -> str | None:
 
 
 def stated_target(attributes: dict[str, Attribute]) -> str | None:
-    """The words as they stand: whether they make a target is for `parse_target` to say, if the target is needed."""
+    """The target that a module states, as text. `parse_target` validates it only if it is needed."""
     if TARGET_ATTRIBUTE not in attributes:
         return _word(attributes[_OWN_ATTRIBUTE]) if _OWN_ATTRIBUTE in attributes else None
     environment = attributes[TARGET_ATTRIBUTE]
@@ -44,7 +44,7 @@ def stated_target(attributes: dict[str, Attribute]) -> str | None:
 
 
 def stating(target: Target) -> dict[str, str]:
-    """The text of each attribute, by its name."""
+    """The text of each attribute that states the target, by the attribute's name."""
     names = sorted(feature.lower().replace("-", "_") for feature in target.features)
     profiles = [name for name in names if name.startswith("pro_")]
     extensions = [name.removeprefix("ext_") for name in names if name.startswith("ext_")]
@@ -61,7 +61,7 @@ def stating(target: Target) -> dict[str, str]:
 
 
 def _version(environment: dict[str, Attribute]) -> str:
-    """The releases that had no such field knew only the first version."""
+    """The stated version, or the first if there is none, as in the releases that lacked the field."""
     return _word(environment.get("specification_version", VERSIONS[0]))
 
 

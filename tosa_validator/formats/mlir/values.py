@@ -91,7 +91,7 @@ class Scope:
         self._visible[name] = group
 
     def resolve(self, uses: Sequence[Use], types: Sequence[Type] | None, at: Location) -> list[Value]:
-        """`types` are those that the text gives for the uses."""
+        """Looks up the values that some uses name. `types` are those that the text gives for them."""
         if not uses:
             return []
         return [self._resolve(use, types[index] if types else None, at) for index, use in enumerate(uses)]

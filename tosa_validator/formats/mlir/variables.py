@@ -11,7 +11,7 @@ VARIABLE_OPERATORS = frozenset(("VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE"))
 
 
 class VariableNames:
-    """The first module to use a name keeps it. In any other, the name is that of another variable."""
+    """Keeps the variables of different modules apart. The first module to use a name keeps it."""
 
     def __init__(self) -> None:
         self._module = ""

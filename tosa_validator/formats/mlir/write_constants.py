@@ -16,7 +16,7 @@ _HIGH_NIBBLE = bytes(byte >> 4 for byte in range(256))
 
 
 def constant_text(constant: Constant, shape: Sequence[int], longest: int | None = None) -> Text:
-    """The values of a constant with more than `longest` elements are left out, unless all are the same."""
+    """Prints a constant. Values are left out past `longest` elements, unless all are the same."""
     dtype = constant.dtype
     type = spelling.shaped(shape, "index") if dtype == "shape" else spelling.type_text(dtype, shape)
     is_shown = longest is None or 0 <= constant.count <= longest or isinstance(constant, Splat)
@@ -40,7 +40,7 @@ def element_text(dtype: str, value: float) -> str:
 
 
 def _stored_chunks(constant: Constant) -> Iterator[bytes | memoryview]:
-    """MLIR gives each element whole bytes, and each boolean exactly 0 or 1."""
+    """Yields the bytes as MLIR stores them: whole bytes for each element, and exactly 0 or 1 for a boolean."""
     bits = packing.BITS[constant.dtype]
     charge(constant.size)
     if constant.dtype == "bool":

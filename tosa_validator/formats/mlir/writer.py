@@ -21,7 +21,7 @@ from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region, 
 
 
 def write_graph(graph: Graph, file: BinaryIO) -> None:
-    """The first entry becomes `@main`. The module states `graph.target`, or else all that its version has."""
+    """Writes a module whose `@main` is the first entry. It states `graph.target`, or all that its version has."""
     builder = ModuleBuilder(graph)
     module = builder.module(graph.entries[:1])
     for piece in releasing_pages(printing.module_text(module), builder.constants):
@@ -106,7 +106,7 @@ class ModuleBuilder:
         return Operation(spelling.operator_name(node.op), operands, results, self._attributes(node), node.origin)
 
     def _arguments(self, node: Node) -> Sequence[Argument]:
-        """A graph that does not conform may use an operator of another version."""
+        """The operator's attributes, from another version if need be, as for a graph that does not conform."""
         for version in (self._target.version, *VERSIONS):
             if table := operator(version, node.op):
                 return table.attributes

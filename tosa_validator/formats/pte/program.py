@@ -30,7 +30,7 @@ _KERNEL_CALL, _DELEGATE_CALL = 1, 2
 
 @dataclass(frozen=True)
 class Delegate:
-    """`target` is the TOSA target that it was lowered for, if it states one."""
+    """A delegated graph. `target` is the TOSA target that it was lowered for, if it states one."""
 
     backend: str
     data: memoryview
@@ -45,7 +45,7 @@ class Method:
 
 
 class Program:
-    """Raises UnreadableError for a file that is damaged. No delegate's bytes are touched."""
+    """An ExecuTorch program, read without touching its delegates' bytes. Raises UnreadableError for damage."""
 
     def __init__(self, data: Window) -> None:
         if (identifier := bytes(data[4:8])) != _IDENTIFIER:
@@ -61,7 +61,7 @@ class Program:
         self.methods = [self._method(position) for position in buffer.tables(plans)]
 
     def _start_of_segments(self, data: Window) -> int:
-        """0 in a file that has none."""
+        """The position at which the segments start, or 0 in a file that has none."""
         if data[8:12] != b"eh00":
             return 0
         header = self.buffer.span(0, _EXTENDED_HEADER.size, "the extended header")
@@ -72,7 +72,7 @@ class Program:
         return int(start)
 
     def _segment(self, index: int, position: int, start: int) -> memoryview:
-        """Those of weights too, so that a file whose end is missing does not pass."""
+        """Returns a segment's bytes. Weights are looked up too, so that a truncated file does not pass."""
         offset, size = self.buffer.table(position, _SEGMENT)
         if size and not start:
             raise damaged(f"segment {index}", position, "has bytes, but the header does not say where segments start")
@@ -92,7 +92,7 @@ class Program:
         return method
 
     def _require_callee(self, position: int, method: Method) -> None:
-        """A method that runs a delegate which it does not list would otherwise pass on those that it does."""
+        """Refuses a call of a delegate that the method does not list, which would otherwise go unchecked."""
         kind, arguments = self.buffer.table(position, _INSTRUCTION)
         if kind in (_KERNEL_CALL, _DELEGATE_CALL):
             what, listed = (

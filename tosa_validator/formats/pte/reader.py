@@ -21,7 +21,7 @@ _OPENING_BYTES = 16
 
 
 def read_parts(data: Data) -> list[Part]:
-    """A graph that cannot be read makes the whole program unreadable."""
+    """Reads the program's graphs. One that cannot be read makes the whole program unreadable."""
     with blaming_transfer(data):
         program = Program(data)
     found = PartList(MAX_DELEGATED_GRAPHS, "delegated graphs")

@@ -48,7 +48,7 @@ def indices(tensors: Sequence[TensorDraft | None]) -> list[int]:
 
 
 def tensor_table(tensor: TensorDraft, buffers: list[Table]) -> Table:
-    """A constant's buffer is added to `buffers`."""
+    """Makes a tensor's table, and adds a constant's buffer to `buffers`."""
     if tensor.data is not None:
         buffers.append(Table("Buffer", data=Blob(tensor.data)))
     return Table(

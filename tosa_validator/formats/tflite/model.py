@@ -58,7 +58,9 @@ class Sparsity:
 
 
 class Tensor:
-    """`signature` is `shape` with -1 for what is unknown, or None if all is known. `data` is None unless constant.
+    """A tensor, whose `data` is None unless it is constant.
+
+    `signature` is `shape` with -1 for what is unknown, or None if all is known.
 
     `scales` is empty unless the tensor is quantized. With several, they run along `channel_axis`.
     `external` names the other file that holds a constant's values, whose `data` is then None.
@@ -101,7 +103,7 @@ class Tensor:
 
 
 class Operator:
-    """`type` is the builtin's name, or CUSTOM with a `custom_code`. An input that is left out is None.
+    """An operator. `type` is the builtin's name, or CUSTOM with a `custom_code`. An omitted input is None.
 
     `options` holds every field of the operator's own options table under the schema's names, with defaults
     filled in, as the runtime reads them. Vectors are tuples. Operators may share it: never change it.
@@ -143,7 +145,7 @@ class Signature:
 
 
 class Model:
-    """Has at least one subgraph.
+    """A model, which has at least one subgraph.
 
     `operator_codes` has each type and version that it declares, used or not, and `metadata` the name of each entry.
     `quirks` are the forms that only TFLite Micro loads, and that the reader has turned into the usual ones.

@@ -17,7 +17,7 @@ _REQUIRED_REFERENCES = {"StableHLOCompositeOptions": ("name", "composite_attribu
 
 
 class OptionReader:
-    """Options with the same values are decoded once, and shared."""
+    """Reads operators' options. Those with the same values are decoded once, and shared."""
 
     def __init__(self, file: FlatBuffer) -> None:
         self.file = file

@@ -24,7 +24,7 @@ def read_parts(data: Data) -> list[Part]:
 
 
 def read_model(data: Window, weights: Mapping[str, memoryview] | None = None) -> Model:
-    """Raises UnreadableError for a file that is damaged, or past one of our limits.
+    """Reads a model. Raises UnreadableError for a file that is damaged, or past one of our limits.
 
     `weights` are those that a bundle keeps beside the model, by the name of their group.
     """
@@ -174,7 +174,7 @@ class _ModelReader:
         return dict(zip(names, _pick(subgraph.tensors, [index for _, index in entries], owner), strict=True))
 
     def _public_name(self, position: int) -> str:
-        """Callers look up a signature's names, and LiteRT refuses a model where they are not text."""
+        """Reads a name in a signature, which LiteRT requires to be UTF-8."""
         name = self.file.string(position)
         if name.encode() != self.file.blob(position):
             raise damaged("a name in a signature", position, "is not UTF-8")
@@ -182,7 +182,7 @@ class _ModelReader:
 
 
 def _forget_empty_buffers(subgraph: Subgraph) -> None:
-    """Some writers give every tensor an empty buffer. That makes a constant only of one that nothing else fills."""
+    """Drops the empty buffers that some writers give to tensors that are filled at run time."""
     hollow = [tensor for tensor in subgraph.tensors if tensor.data is not None and not tensor.data]
     if hollow:
         filled = set(subgraph.inputs)

@@ -22,7 +22,7 @@ _LEFT_OUT = -1
 def rewrite(
     data: Data, model: Model, origins: Mapping[Operator, int], left_out_metadata: Container[str], file: BinaryIO
 ) -> int:
-    """`model` was read from `data`. It may have gained tensors, and `origins` has its old operators' positions.
+    """Writes `model`, which was read from `data` and then edited. `origins` has its old operators' positions.
 
     Tensors, operator codes and weights that nothing uses any more are left out. Gives the number of appended
     bytes of no known form, which were kept but have moved.

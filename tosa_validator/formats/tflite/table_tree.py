@@ -30,7 +30,10 @@ class Blob:
 
 @dataclass(frozen=True)
 class Field:
-    """`holds` is empty for a scalar, or else `string`, `blob`, `outside`, a union, a table, `[table]` or `[code]`."""
+    """A field of a table.
+
+    `holds` is empty for a scalar, or else `string`, `blob`, `outside`, a union, a table, `[table]` or `[code]`.
+    """
 
     slot: int
     name: str

@@ -199,7 +199,7 @@ class TensorReader:
 
 
 def _spread_zero_points(tensors: Sequence[Tensor]) -> bool:
-    """TFLite Micro has a short form, one zero point for all channels. Beside the long form, that is damage."""
+    """Expands TFLite Micro's one zero point for all channels, unless the subgraph has the long form too."""
     if any(len(tensor.zero_points) > 1 for tensor in tensors):
         return False
     short = [tensor for tensor in tensors if tensor.is_per_channel and tensor.zero_points]
@@ -216,7 +216,7 @@ def _is_idle(tensor: Tensor) -> bool:
 
 
 def _unknown_dimensions(shape: tuple[int, ...], signature: tuple[int, ...]) -> tuple[int, ...] | None:
-    """The runtime goes by the shape, so a signature counts only for which of its dimensions are unknown."""
+    """The shape with -1 where the signature has it, or None. The runtime ignores the rest of a signature."""
     if -1 not in signature or len(signature) != len(shape):
         return None
     return tuple([-1 if mark == -1 else size for size, mark in zip(shape, signature, strict=True)])

@@ -90,7 +90,7 @@ class Writer:
         return int(self.out.CreateString(text, errors="surrogateescape"))
 
     def _blob(self, blob: Blob) -> int:
-        """Its offset is negative, since it comes after the structure."""
+        """Places a blob after the structure, and returns its offset, which is therefore negative."""
         if blob not in self._vectors:
             self._vectors[blob] = _aligned(self._vectors_end + _LENGTH.size)
             self._vectors_end = self._vectors[blob] + len(blob.data)

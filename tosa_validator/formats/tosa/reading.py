@@ -43,14 +43,14 @@ class Reading:
         return text
 
     def strings(self, position: int) -> list[str]:
-        """Not through `tables`, whose charge for each element would refuse long lists of shared names."""
+        """Reads a list of names. It avoids `tables`, whose charge for each element would refuse long lists."""
         offsets = self.buffer.vector(position, "I")
         if 0 in offsets:
             raise damaged("the list of names", position, "has an element that points at itself")
         return [self.string(position + 4 * index + offset) for index, offset in enumerate(offsets, 1)]
 
     def frame(self, position: int) -> SourceFrame | None:
-        """From an operator's location: ExecuTorch's JSON, or the MLIR location that tosa-translate stores."""
+        """Reads a frame from an operator's location: ExecuTorch's JSON, or what tosa-translate stores."""
         (text,) = self.buffer.table(position, _LOCATION)
         if not 0 < self.buffer.length(text, 1) <= limits.MAX_DEBUG_TEXT:
             return None

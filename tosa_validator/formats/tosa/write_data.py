@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 
 class DataSection:
-    """`spans` has the place of each known constant's values, and after that of its scales if it has them."""
+    """The constants' bytes. `spans` has the place of each one's values, and then of its scales if it has any."""
 
     def __init__(self, constants: Iterable[Constant]) -> None:
         self.size = 0

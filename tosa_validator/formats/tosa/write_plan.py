@@ -29,7 +29,7 @@ class Names:
 
 @dataclass(frozen=True)
 class Variable:
-    """`tensor` has the variable's type, shape and initial values, and a unique name."""
+    """A variable, whose `tensor` has its type, shape and initial values, and a unique name."""
 
     name: str
     tensor: Tensor
@@ -92,8 +92,10 @@ class Plan:
         return dict.fromkeys(self.variable_named[name] for name in names if name in self.variable_named)
 
     def _read_idle_variables(self, entry: Block) -> None:
-        """The reference model refuses a block that declares a variable and does not use it, and the entry must
-        declare them all. A read whose result goes nowhere changes nothing, if there is an initial value to read."""
+        """Adds a read, whose result goes nowhere, of each unused variable that has an initial value.
+
+        The entry must declare every variable, and the reference model refuses a block that does not use one of its own.
+        """
         accessed = self._accessed(entry)
         for variable in self.variable_named.values():
             if variable.tensor.data and variable not in accessed:

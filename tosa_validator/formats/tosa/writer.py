@@ -122,7 +122,7 @@ class _Structure:
         )
 
     def _attributes(self, node: Node) -> int:
-        """Nodes often share their attributes. One that holds an element takes its type from the operands."""
+        """Writes a node's attribute table, which nodes share unless it takes a type from their operands."""
         if element_attributes(node.op) or not node.attributes:
             return attribute_table(self._tables, node, self._plan.blocks)
         key = node.op, id(node.attributes)

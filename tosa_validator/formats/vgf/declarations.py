@@ -134,7 +134,7 @@ def _null(ids: Definitions, instruction: Instruction) -> Literal | None:
 
 
 def _composite(ids: Definitions, instruction: Instruction) -> Literal | None:
-    """A tensor is made of tensors of the next lower rank, and one of rank 1 of scalars."""
+    """Builds a constant tensor from tensors of the next lower rank, or at rank 1 from scalars."""
     kind = _type_of_constant(ids, instruction)
     if kind is None:
         return None
@@ -159,7 +159,7 @@ def _composite(ids: Definitions, instruction: Instruction) -> Literal | None:
 
 
 def _type_of_constant(ids: Definitions, instruction: Instruction) -> Scalar | TensorType | Array | None:
-    """None for a type that only a shader has a use for."""
+    """The type of a constant, or None if only a shader has a use for it."""
     kind = ids.peek(instruction.operands[0])
     if isinstance(kind, TensorType):
         _require_shape(kind, instruction)

@@ -16,7 +16,7 @@ _Kind = TypeVar("_Kind")
 
 @dataclass(frozen=True, slots=True)
 class Scalar:
-    """`dtype` is TOSA's name for the type, if it has one. `size` is in bytes."""
+    """A scalar type. `dtype` is TOSA's name for it, if it has one, and `size` is in bytes."""
 
     dtype: str
     size: int
@@ -24,7 +24,7 @@ class Scalar:
 
 @dataclass(frozen=True, slots=True)
 class TensorType:
-    """`shape` is None if even the rank is unknown."""
+    """A tensor type, whose `shape` is None if even the rank is unknown."""
 
     element: Scalar
     shape: tuple[int, ...] | None
@@ -32,7 +32,7 @@ class TensorType:
 
 @dataclass(frozen=True, slots=True)
 class Array:
-    """`length` is None if the module does not fix it."""
+    """An array type, whose `length` is None if the module does not fix it."""
 
     element: Scalar | TensorType
     length: int | None
@@ -71,7 +71,7 @@ class InstructionSet:
 
 
 class Definitions:
-    """An id that stands for nothing that we read has its instruction as its meaning."""
+    """The meaning of each id. For one that we do not read, that is its instruction."""
 
     def __init__(self, budget: Budget) -> None:
         self.spend: Callable[[int], None] = budget.spend

@@ -25,7 +25,7 @@ def tensor_of(kind: TensorType, name: str) -> Tensor:
 
 
 class Constants:
-    """Each constant is read once, when an operator first uses it. `left_out` counts those with no values."""
+    """Reads each constant once, when an operator first uses it. `left_out` counts those with no values."""
 
     def __init__(self, ids: Definitions, weights: Weights, findings: list[Finding]) -> None:
         self._ids = ids
@@ -36,7 +36,7 @@ class Constants:
         self.left_out = 0
 
     def tensor(self, number: int, user: Location) -> Tensor | None:
-        """None unless the id is that of a constant tensor."""
+        """The constant tensor with this id, or None if the id is something else."""
         constant = self._ids.peek(number)
         if not isinstance(constant, Literal | GraphConstant) or not isinstance(constant.type, TensorType):
             return None
@@ -50,7 +50,7 @@ class Constants:
         return self._tensors[number]
 
     def as_shape(self, tensor: Tensor) -> Tensor:
-        """SPIR-V stores a shape as a constant list of i32. Any other tensor stays as it is, for the rules to refuse."""
+        """Turns a constant list of i32 into a shape. Any other tensor stays as it is, for the rules to refuse."""
         data = tensor.data
         if data is None or tensor.dtype != "i32" or len(tensor.shape) != 1:
             return tensor
@@ -61,7 +61,7 @@ class Constants:
         return self._shapes[tensor]
 
     def attribute(self, argument: Argument, number: int, dtype: str, user: Location) -> object:
-        """`dtype` is the type that the attribute, or each of its members, must have. Raises FaultError."""
+        """Reads an attribute, which must be of type `dtype` or a list of that. Raises FaultError."""
         constant = self._ids.peek(number)
         if argument.kind == "tensor":
             tensor = self.tensor(number, user)

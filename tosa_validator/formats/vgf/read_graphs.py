@@ -23,7 +23,7 @@ from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Node, Region, Tensor
 
 
 class GraphReader:
-    """`origins` has the place of each operator by the id of its result, and `notes` the debug instructions."""
+    """Reads one graph. `origins` has each operator's place by its result's id, and `notes` the debug information."""
 
     def __init__(self, ids: Definitions, constants: Constants, findings: list[Finding], scope: int) -> None:
         self._ids = ids
@@ -85,7 +85,7 @@ class GraphReader:
         return Location(self._count - 1, op, result, self._scope, source=self._line)
 
     def _copy(self, value: Tensor) -> Tensor:
-        """The instruction set has no IDENTITY. A graph copies an input by setting an output to it."""
+        """Adds an IDENTITY for an output that is set to an input, since the instruction set has none."""
         copy = Tensor(value.dtype, value.shape, None, f"copy of {value.name}", value.ranked)
         self._nodes.append(Node("IDENTITY", [value], [copy], None, self._next_origin("IDENTITY", copy.name)))
         return copy
@@ -122,7 +122,7 @@ class GraphReader:
         self._nodes += _with_scalar_result(node) if op == "ARGMAX" else [node]
 
     def _results(self, instruction: Instruction) -> list[Tensor]:
-        """An operator with several results gives a struct of them."""
+        """Makes an operator's result tensors. Several come as a struct."""
         type_id, result = instruction.operands[:2]
         kind = self._ids.peek(type_id)
         several = isinstance(kind, Struct)

@@ -32,7 +32,7 @@ _SPIRV = 1
 
 
 def read_parts(data: Window) -> list[Part]:
-    """Constants are views of `data`. The parts have names only if there are several. Raises UnreadableError."""
+    """Reads the parts, which have names only if there are several. Constants are views of `data`."""
     with blaming_transfer(data):
         parts = _File(data).parts()
     if len(parts) == 1:
@@ -84,7 +84,7 @@ class _File:
         return Part(graph, name)
 
     def _weights(self, constants: int, bindings: int, segment: int) -> dict[int, memoryview]:
-        """Before version 0.5 there are no bindings, and a graph constant's number is its index in the file."""
+        """A segment's constants by number. Before version 0.5, which added bindings, that is the index in the file."""
         buffer = self._buffer
         pairs = [buffer.table(each, _CONSTANT_BINDING) for each in buffer.tables(bindings)]
         pairs = pairs or [[index, index] for index in buffer.vector(constants, "I")]

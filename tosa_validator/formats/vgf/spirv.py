@@ -72,7 +72,7 @@ def read_module(data: Window, surroundings: Surroundings, budget: Budget) -> tup
 
 
 class _Module:
-    """`only` is the id of the one graph to read, if the others are to be passed over."""
+    """Reads a module's graphs, or just the one whose id is `only`."""
 
     def __init__(self, data: Window, surroundings: Surroundings, budget: Budget, only: int | None = None) -> None:
         budget.spend(len(data))
@@ -151,7 +151,7 @@ class _Module:
         interface.connect(connections)
 
     def _note_source(self, instruction: Instruction, frame_of: Callable[[int], SourceFrame | None]) -> None:
-        """Debug information has no bearing on the verdict, so what makes no sense is passed over."""
+        """Records debug information. It has no bearing on the verdict, so what makes no sense is passed over."""
         _, _, instruction_set, number, *operands = instruction.operands
         if self._ids.peek(instruction_set) == InstructionSet(DEBUG_SET) and DEBUG.get(number) == "DebugOperation":
             for result in operands[2:]:

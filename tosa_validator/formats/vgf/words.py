@@ -16,7 +16,7 @@ _HEADER_BYTES = 20
 
 @dataclass(slots=True)
 class Instruction:
-    """`position` is in bytes from the start of the module. `result` is the id that it defines, if we know of one."""
+    """An instruction at byte `position` of the module. `result` is the id that it defines, if we know of one."""
 
     name: str
     position: int
@@ -36,7 +36,7 @@ class Instruction:
 
 
 def instructions(data: Window) -> Iterator[Instruction]:
-    """Each has at least the operands that the grammar requires of it."""
+    """Yields the instructions, each with at least the operands that the grammar requires."""
     order = _byte_order(data)
     position = _HEADER_BYTES
     while position < len(data):
