@@ -1,1 +1,1 @@
-"""Coverage-guided fuzzing of what reads outside input. docs/architecture.md says how to run it."""
+"""Coverage-guided fuzzing of what reads outside input. CONTRIBUTING.md says how to run it."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from codegen.project import Project
 from codegen.rules.checks import build_check
-from tests.formats.containers.files import sample_litertlms, sample_programs, sample_tasks
+from tests.formats.container_files import sample_litertlms, sample_programs, sample_tasks
 from tests.formats.mlir.texts import FORMS
 from tests.formats.tflite.models import branching, calling, convolution
 from tests.formats.tflite.samples import SAMPLES, sample_model

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.models import ROOT
-from tests.formats.containers.files import abs_graph, delegate, program
+from tests.formats.container_files import abs_graph, delegate, program
 from tosa_validator import SourceFrame
 from tosa_validator.check.diagnosis import kinds
 from tosa_validator.cli.commands import CONFIG, NAMES, NO_CONFIG, command_named

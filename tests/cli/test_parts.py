@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.containers.files import (
+from tests.formats.container_files import (
     FP,
     INT,
     MODEL_SECTION,

@@ -1,16 +1,13 @@
 """Graphs from Arm's test generator get the right verdict, and an illegal one fails for the reason that it was made."""
 
 import json
+from functools import cache
 
-import pytest
-
-from tests.shared import SHARED, needs_shared
+from tests.shared import SHARED, for_each_shared
 from tosa_rules import parse_target
 from tosa_validator.core.findings import verdict_of
 from tosa_validator.engine.judge import judge
 from tosa_validator.formats.tosa.reader import read_graph
-
-pytestmark = needs_shared
 
 EXTENTS = "output-depth output-height output-width"
 # Arm's names for errors, after the rules (of the operator under test) that may report them. Model-labelled.
@@ -106,11 +103,20 @@ def fails_for_its_reason(case, findings):
     return any(finding.rule == f"{operator}.{rule}" for finding in findings for rule in RULES_OF_ERROR[reason])
 
 
-@pytest.mark.parametrize(("version", "disputed"), [("1.0", {}), ("1.1", NEWER_THAN_THE_DRAFT)])
-def test_each_graph_gets_its_verdict_for_its_reason(version, disputed):
-    folder = SHARED / "cases"
+@cache
+def cases_of(version):
+    return [json.loads(line) for line in (SHARED / f"cases/graphs-{version}.jsonl").read_text().splitlines()]
+
+
+@for_each_shared("operator", "graphs/*/*/")
+def test_each_graph_gets_its_verdict_for_its_reason(operator):
+    folder, version = SHARED / "cases", operator.parent.name
+    cases = [case for case in cases_of(version) if case["file"].split("/")[-2] == operator.name]
+    assert cases
+    newer = NEWER_THAN_THE_DRAFT if version == "1.1" else {}
+    disputed = {rule: count for rule, count in newer.items() if rule.startswith(f"{operator.name.upper()}.")}
     wrong, refused = [], {}
-    for case in map(json.loads, (folder / f"graphs-{version}.jsonl").read_text().splitlines()):
+    for case in cases:
         findings = judge(read_graph((folder / case["file"]).read_bytes()), parse_target(case["target"])).findings
         verdict = verdict_of(findings)
         if case["expect"] == ["conforms"] and verdict != "conforms":

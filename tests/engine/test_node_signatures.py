@@ -9,8 +9,10 @@ import pytest
 import tosa_rules
 from tests.engine.graphs import INT, add, const, conv, judged, node, region, rules, t, zeros
 from tests.engine.test_random_nodes import random_node
-from tosa_validator.engine import node_signature
+from tosa_validator.engine.context import Context
 from tosa_validator.engine.judge import judge
+from tosa_validator.engine.node_cache import NodeCache
+from tosa_validator.engine.tensors import INPUT, LITERAL
 from tosa_validator.graph.constants import Splat
 from tosa_validator.graph.nodes import Graph, Node, Tensor
 from tosa_validator.suite.generator import tables_of
@@ -41,14 +43,12 @@ def test_one_check_serves_every_constant_in_range(monkeypatch):
     assert len(ran) == 1
 
 
-def test_one_signature_serves_every_size(monkeypatch):
-    made = []
-    place = node_signature.NodeSignature._bind_operands
-    monkeypatch.setattr(
-        node_signature.NodeSignature, "_bind_operands", lambda self, node: made.append(node.op) or place(self, node)
-    )
-    assert rules(*(conv(size=(size, 8), out=(size - 2, 6)) for size in range(3, 30))) == []
-    assert made.count("CONV2D") == 1
+def test_one_signature_serves_every_size():
+    cache = NodeCache(Context(tosa_rules.widest_target("1.0")))
+    nodes = [conv(size=(size, 8), out=(size - 2, 6)) for size in range(3, 30)]
+    results = [cache.judge(each, [LITERAL if x.data else INPUT for x in each.inputs]) for each in nodes]
+    assert not any(result.faults for result in results)
+    assert len({result.signature for result in results}) == 1
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.codegen.test_expressions import SCOPE
+from tests.tosa_language.test_expressions import SCOPE
 from tosa_language.constraints import load_constraints
 from tosa_language.errors import SpecError
 from tosa_language.expressions import Compiler

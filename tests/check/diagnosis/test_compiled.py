@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from tests.check.diagnosis.models import Chain
-from tests.formats.containers.files import delegate, program
+from tests.formats.container_files import delegate, program
 from tosa_rules.versions import SPELLINGS
 from tosa_validator import validate
 from tosa_validator.check.vela.running import run_vela

@@ -5,7 +5,7 @@ import pytest
 import tflite
 
 from tests.formats.tflite.models import Patched, branching, convolution, patched, with_appended_weights
-from tests.shared import SHARED, needs_shared
+from tests.shared import for_each_shared
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
 from tosa_validator.formats.tflite import reader
@@ -209,9 +209,6 @@ def test_a_second_reader_agrees(build):
     assert_same_as_the_tflite_package(build().build())
 
 
-@needs_shared
-def test_a_second_reader_agrees_on_public_models():
-    paths = sorted((SHARED / "models").rglob("*.tflite"))
-    assert paths
-    for path in paths:
-        assert_same_as_the_tflite_package(path.read_bytes())
+@for_each_shared("path", "models/**/*.tflite")
+def test_a_second_reader_agrees_on_public_models(path):
+    assert_same_as_the_tflite_package(path.read_bytes())

@@ -1,10 +1,14 @@
+import inspect
+import re
+
 import pytest
 
 from tosa_language.errors import SpecError
 from tosa_validator.formats.flatbuffer import RETIRED
+from tosa_validator.formats.tflite import reader, tensor_reader
 from tosa_validator.formats.tflite.layouts import FIELDS, layout_of
 from tosa_validator.formats.tflite.model import BITS
-from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES, options
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES, options, structure
 
 
 @pytest.fixture(scope="module")
@@ -43,3 +47,10 @@ def test_every_type_has_a_size_or_cannot():
 def test_every_table_with_fields_is_taken_by_a_builtin():
     assert set(options.TABLE_OF.values()) == set(options.FIELDS)
     assert set(options.TABLE_OF) <= set(BUILTIN_OPERATORS)
+
+
+def test_the_reader_names_every_field_that_bears_on_a_verdict():
+    """A field that a newer schema adds may change what a model means, so it must be read or be listed here."""
+    named = set(re.findall(r"\w+", inspect.getsource(reader) + inspect.getsource(tensor_reader)))
+    unread = {name for fields in structure.FIELDS.values() for name in fields} - named
+    assert unread == {"custom_options_format", "debug_metadata_index", "has_rank"}

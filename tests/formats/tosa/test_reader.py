@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from tests.formats.tosa.files import Table, block, file_of, number, operator, region, shape, tensor
-from tests.shared import SHARED, needs_shared
+from tests.shared import for_each_shared
 from tosa_validator.core import limits
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Location
@@ -306,9 +306,9 @@ def test_a_small_file_cannot_ask_for_much_work(make):
         read_graph(make())
 
 
-@needs_shared
-def test_arms_generated_graphs_load_and_only_illegal_ones_have_faults():
-    paths = sorted((SHARED / "graphs").rglob("*.tosa"))
+@for_each_shared("operator", "graphs/*/*/")
+def test_arms_generated_graphs_load_and_only_illegal_ones_have_faults(operator):
+    paths = sorted(operator.rglob("*.tosa"))
     assert paths
     for path in paths:
         graph = read_graph(path.read_bytes())

@@ -8,7 +8,7 @@ import pytest
 from tests.formats.tosa import graphs
 from tests.formats.tosa.graphs import EXAMPLES, literal, single
 from tests.oracles import run_arm_tool, run_reference, tosa_bytes, tosa_opt_accepts, without_warnings
-from tests.shared import SHARED, needs_shared
+from tests.shared import for_each_shared
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph import packing
@@ -201,9 +201,9 @@ def test_what_the_format_cannot_hold_is_an_error(graph, words):
         tosa_bytes(graph)
 
 
-@needs_shared
-def test_arms_generated_graphs_round_trip():
-    paths = sorted((SHARED / "graphs").rglob("*.tosa"))[::7]
+@for_each_shared("operator", "graphs/*/*/")
+def test_arms_generated_graphs_round_trip(operator):
+    paths = sorted(operator.rglob("*.tosa"))[::7]
     assert paths
     for path in paths:
         graph = read_graph(path.read_bytes())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.containers.files import FP, INT, abs_graph, delegate, program
+from tests.formats.container_files import FP, INT, abs_graph, delegate, program
 from tests.oracles import tosa_bytes
 from tests.shared import SHARED, needs_shared
 from tosa_validator import Graph, Region, Tensor, UnreadableError, validate

@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from tests.formats.containers.files import (
+from tests.formats.container_files import (
     INT,
     MODEL_SECTION,
     TOKENIZER_SECTION,

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.formats.containers.files import sample_litertlms, sample_programs, sample_tasks
+from tests.formats.container_files import sample_litertlms, sample_programs, sample_tasks
 from tests.formats.tosa.test_mutations import mutated
 from tosa_validator import UnreadableError, validate
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.formats.containers.files import INT, abs_graph
+from tests.formats.container_files import INT, abs_graph
 from tests.formats.mlir.texts import F, function
 from tests.shared import SHARED, needs_shared
 from tosa_validator import Report, SourceFrame, export, validate
