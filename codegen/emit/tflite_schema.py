@@ -226,7 +226,7 @@ def generate(project: Project, earlier: dict[str, str]) -> dict[str, str]:
                 kernel_versions(operators),
             ),
         ),
-        f"{FOLDER}/structure.py": _module(
+        f"{FOLDER}/model_tables.py": _module(
             "The tables that hold a model together.",
             ("The members of each union, by number.", "UNIONS: dict[str, tuple[str, ...]]", other_unions),
             (

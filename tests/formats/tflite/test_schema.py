@@ -8,7 +8,7 @@ from tosa_validator.formats.flatbuffer import RETIRED
 from tosa_validator.formats.tflite import reader, tensor_reader
 from tosa_validator.formats.tflite.layouts import FIELDS, layout_of
 from tosa_validator.formats.tflite.model import BITS
-from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES, options, structure
+from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES, model_tables, options
 
 
 @pytest.fixture(scope="module")
@@ -52,5 +52,5 @@ def test_every_table_with_fields_is_taken_by_a_builtin():
 def test_the_reader_names_every_field_that_bears_on_a_verdict():
     """A field that a newer schema adds may change what a model means, so it must be read or be listed here."""
     named = set(re.findall(r"\w+", inspect.getsource(reader) + inspect.getsource(tensor_reader)))
-    unread = {name for fields in structure.FIELDS.values() for name in fields} - named
+    unread = {name for fields in model_tables.FIELDS.values() for name in fields} - named
     assert unread == {"custom_options_format", "debug_metadata_index", "has_rank"}

@@ -9,11 +9,11 @@ from typing import Any
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.flatbuffer import REFERENCE, RETIRED, FlatBuffer, Layout
-from tosa_validator.formats.tflite.schema import options, structure
+from tosa_validator.formats.tflite.schema import model_tables, options
 
-FIELDS = structure.FIELDS | options.FIELDS
+FIELDS = model_tables.FIELDS | options.FIELDS
 # A union takes two slots: the number of its member, and then the member.
-UNIONS = structure.UNIONS | {"BuiltinOptions": options.BUILTIN_OPTIONS, "BuiltinOptions2": options.BUILTIN_OPTIONS_2}
+UNIONS = model_tables.UNIONS | {"BuiltinOptions": options.BUILTIN_OPTIONS, "BuiltinOptions2": options.BUILTIN_OPTIONS_2}
 
 
 @cache
