@@ -47,6 +47,15 @@ def test_an_8_bit_sum_is_one_operator_and_exact_for_every_pair(seed):
     ]
 
 
+@pytest.mark.parametrize("scale", [0.08, 0.1, 0.2, 0.0731])
+@pytest.mark.parametrize("op", ["ADD", "SUB"])
+def test_a_sum_of_equal_scales_is_exact_and_has_scales_that_the_u55_fuses(op, scale):
+    operands = [Value("INT8", (256, 1), 0.05, 3), Value("INT8", (1, 256), 0.05, -9)]
+    part = assert_witnessed(single(op, operands, Value("INT8", (), scale, 0)), U55, inputs=every_pair("INT8"))
+    multiplier, shift = (x.data.values()[0] for x in part.graph.entries[0].nodes[0].inputs[1:3])
+    assert multiplier >> shift == 1 << 14
+
+
 def test_a_sum_that_one_rounding_would_change_is_exact_too():
     operands = [Value("INT8", (256, 1), 0.0425, 0), Value("INT8", (1, 256), 0.06, 0)]
     assert len(operators(single("ADD", operands, Value("INT8", (), 0.0956, 0)), U85, inputs=every_pair("INT8"))) == 4

@@ -11,7 +11,15 @@ from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.elementwise.arithmetic import HEADROOM, SUM_REACH, power_of_two_shifts
 from tosa_validator.mapping.shared_steps.quantized import common_scale, is_quantized, reach_of, scale_to, to_output
-from tosa_validator.mapping.shared_steps.rescaling import Factor, activate, fixed_point, narrow, rescale_by, widen
+from tosa_validator.mapping.shared_steps.rescaling import (
+    Factor,
+    activate,
+    fixed_point,
+    narrow,
+    rescale,
+    rescale_by,
+    widen,
+)
 from tosa_validator.mapping.shared_steps.scalar_kernels import scaled
 
 # What is added to an operand's multiplier, in turn, until rounding once gives all that rounding twice does.
@@ -20,6 +28,9 @@ _NUDGES = (0, 3, -3, 9, -9, 27, -27)
 _OUTWARD = 1 << 30
 # A step of the 8-bit operand with the larger scale, once it has the common one.
 _UNIT = 1 << (HEADROOM["i8"] - 1)
+# With so many bits less, that step fits a 16-bit multiplier.
+_SPARED_BITS = 5
+_INT8_SUMS = range(-510, 511)
 
 
 @cheaper_form("MUL")
@@ -61,6 +72,8 @@ def sum_in_one_step(op: Call, g: Builder) -> Tensor | None:
     if factors is None:
         return None
     *operand_factors, last = factors
+    if factors[0] == factors[1] and (result := _sum_of_equal_scales(op, g, last)):
+        return result
     for position, (x, (multiplier, shift)) in enumerate(zip(op.operands(2), operand_factors, strict=True)):
         if g.rounds_twice and shift > 31 and multiplier % (1 << (shift - HEADROOM[x.dtype])):
             nudged = _for_one_value(x, (multiplier, shift))
@@ -100,6 +113,22 @@ def _sum(op: Call, g: Builder, factors: list[Factor], last: Factor) -> Tensor:
         for x, (multiplier, shift) in zip(op.operands(2), factors, strict=True)
     )
     result = scale_to(g, g.binary(op.type, a, b), last, SUM_REACH[output.dtype], output.dtype, (0, output.zero_point))
+    return activate(g, result, op.options["fused_activation_function"], output)
+
+
+def _sum_of_equal_scales(op: Call, g: Builder, last: Factor) -> Tensor | None:
+    """Gives 8-bit operands less headroom than TFLite does, if no result shows it. An adder can then scale both."""
+    (multiplier, shift), output = last, op.output
+    shorter = shift - _SPARED_BITS
+    if output.dtype != "i8" or shorter <= 31 or not g.rounds_twice:
+        return None
+    unit = _UNIT >> _SPARED_BITS
+    wanted = [scaled(total * _UNIT, multiplier, shift) for total in _INT8_SUMS]
+    once = wanted == [(total * unit * multiplier + (1 << (shorter - 1))) >> shorter for total in _INT8_SUMS]
+    if not once and wanted != [scaled(total * unit, multiplier, shorter) for total in _INT8_SUMS]:
+        return None
+    a, b = (rescale(g, x.value, unit, "i32", (x.zero_point, 0)) for x in op.operands(2))
+    result = rescale_by(g, g.binary(op.type, a, b), (multiplier, shorter), "i8", (0, output.zero_point), once=once)
     return activate(g, result, op.options["fused_activation_function"], output)
 
 
