@@ -115,6 +115,26 @@ def _large_int16_window(m):
     m.op("CONV_2D", operands, [m.output("INT16", (), scale=0.001)], stride_h=3, stride_w=3, padding="VALID")
 
 
+def _tied_layers(m, type="INT8"):
+    rng = np.random.default_rng(0)
+    x, weights = m.input(type, (4, 16), scale=0.01), rng.integers(-127, 128, (8, 16))
+    for _ in range(4):
+        bias = m.constant(rng.integers(-9999, 9999, 8), "INT32" if type == "INT8" else "INT64", scale=1e-5)
+        m.op("FULLY_CONNECTED", [x, m.constant(weights, "INT8", scale=0.001), bias], [m.output(type, (), scale=0.01)])
+
+
+def _tied_int16_layers(m):
+    _tied_layers(m, "INT16")
+
+
+def _int16_multiplier_then_join(m):
+    weights = m.constant(np.random.default_rng(0).integers(-99, 99, (1, 1, 1, 8)), "INT8", scale=0.01)
+    operands = [m.input("INT16", (1, 4, 4, 4), scale=0.01), weights, m.constant([0] * 8, "INT64", scale=1e-4)]
+    doubled = m.tensor("INT16", (1, 4, 4, 8), scale=0.01)
+    m.op("DEPTHWISE_CONV_2D", operands, [doubled], stride_h=1, stride_w=1, padding="VALID", depth_multiplier=2)
+    m.op("CONCATENATION", [operands[0], doubled], [m.output("INT16", (), scale=0.01)], axis=3)
+
+
 @pytest.mark.parametrize("device", ["ethos-u55", "ethos-u85"])
 @pytest.mark.parametrize(
     "build",
@@ -125,6 +145,9 @@ def _large_int16_window(m):
         _normalization,
         _large_padded_average,
         _large_int16_window,
+        _tied_layers,
+        _tied_int16_layers,
+        _int16_multiplier_then_join,
     ],
 )
 def test_a_model_gets_a_form_that_vela_compiles_rightly(build, device, tmp_path):

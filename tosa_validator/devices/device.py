@@ -58,7 +58,7 @@ class Device:
 
     def too_close(self) -> Callable[[Region, Iterable[Node]], dict[Node, set[str]]]:
         """Returns a function that gives the ids of the separable limits that some nodes of a region break."""
-        limits = {name: own for name, own in self._by_operator.items() if any(map(is_separable, own))}
+        limits = {name: own for name, own in self._by_operator.items() if not name or any(map(is_separable, own))}
         return Inspection(self.target, limits).too_close
 
     def objections(self, node: Node, open_operands: Container[Tensor]) -> list[Fault]:

@@ -51,13 +51,13 @@ class TiedWeightsLimit(GraphLimit):
             self.rule, "an earlier convolution has the same weights and scales, and its bias would be used here"
         )
         for scope, region in enumerate(regions_within(graph.entries)):
-            refused = set(_with_another_bias(region))
+            refused = set(with_another_bias(region))
             for index, node in enumerate(region.nodes if refused else ()):
                 if node in refused:
                     yield fault, node.origin or location_of(node, index, scope)
 
 
-def _with_another_bias(region: Region) -> Iterator[Node]:
+def with_another_bias(region: Region) -> Iterator[Node]:
     """Finds the convolutions that break the limit, comparing cheap keys first so that few weights are read."""
     neighbours, content = Neighbours(region), cache(_content)
 

@@ -14,7 +14,7 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Key, Location, key_of
 from tosa_validator.core.rules import Fault, Limit
 from tosa_validator.devices import rules
-from tosa_validator.devices.graph_limits import GraphLimit
+from tosa_validator.devices.graph_limits import GraphLimit, TiedWeightsLimit, with_another_bias
 from tosa_validator.devices.limit_kinds import DescribedLimit, FunctionLimit, is_separable
 from tosa_validator.devices.neighbours import LeftOpen, Neighbours
 from tosa_validator.engine.context import Context
@@ -75,12 +75,20 @@ class Inspection:
         return all(fault.rule.kind == "warning" for node in nodes for fault in self._faults(node))
 
     def too_close(self, region: Region, nodes: Iterable[Node]) -> dict[Node, set[str]]:
-        """The separable limits that each of some nodes of a region breaks, for those that break any."""
+        """The limits that each of some nodes of a region breaks, for those that break a separable one."""
         self.neighbours = Neighbours(region)
         self._asked_about.clear()
         separable = {each.rule.id for each in chain(*self._limits.values()) if is_separable(each)}
-        broken = ((node, separable.intersection(fault.rule.id for fault in self._own_faults(node))) for node in nodes)
-        return {node: ids for node, ids in broken if ids}
+        tied = [each for each in self._limits.get(None, ()) if isinstance(each, TiedWeightsLimit)]
+        clashing = set(with_another_bias(region)) if tied else ()
+        broken = {}
+        for node in nodes:
+            ids = {fault.rule.id for fault in self._own_faults(node)}
+            if node in clashing:
+                broken[node] = ids | {each.rule.id for each in tied}
+            elif not separable.isdisjoint(ids):
+                broken[node] = ids
+        return broken
 
     def _faults(self, node: Node) -> Iterator[Fault]:
         yield from self._own_faults(node)

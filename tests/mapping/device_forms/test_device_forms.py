@@ -170,19 +170,6 @@ def test_an_int16_curve_is_a_table(op):
     assert operators(model, U85, inputs=[EVERY_INT16]) == ["TABLE", "RESCALE"]
 
 
-@pytest.mark.parametrize("depth", [16, 2000])
-def test_int16_layers_that_share_weights_keep_their_biases_out_of_the_convolution(depth):
-    m, rng = ModelBuilder(), np.random.default_rng(0)
-    x, weight = (
-        m.input("INT16", (4, depth), scale=1e-4),
-        m.constant(rng.integers(-127, 128, (8, depth)), "INT8", scale=0.003),
-    )
-    for bias in (m.constant(rng.integers(-99999, 99999, 8), "INT64", scale=3e-7), None):
-        m.op("FULLY_CONNECTED", [x, weight, bias], [m.output("INT16", (4, 8), scale=1.1e-4 * depth**0.5)])
-    nodes = assert_witnessed(m.build(), U85).graph.entries[0].nodes
-    assert [node.inputs[2].data.bounds() for node in nodes if node.op == "CONV2D"] == [(0, 0)] * 2
-
-
 def softmax(classes, scale=0.1, op="SOFTMAX"):
     result = Value("INT8", (), 1 / 256, -128) if op == "SOFTMAX" else Value("INT8", (), 1 / 16, 127)
     return single(op, [Value("INT8", (256, classes), scale, 5)], result, **({"beta": 1.0} if op == "SOFTMAX" else {}))

@@ -40,7 +40,7 @@ def close_form(*operators: str, steps: int) -> Callable[[Build], Build]:
 
 
 def cheaper_form(*operators: str) -> Callable[[Build], Build]:
-    """Register an exact form that is cheaper than the usual one, or safer for a compiler."""
+    """Register an exact form that is cheaper than the usual one."""
     return partial(_register, operators, "cheaper", 0)
 
 

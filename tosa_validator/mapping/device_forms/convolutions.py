@@ -13,6 +13,7 @@ from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.building.emitter import VALUES_PER_NODE
 from tosa_validator.mapping.carriers import UINT8_OFFSET
 from tosa_validator.mapping.device_forms.choosing import cheaper_form, fallback_form
+from tosa_validator.mapping.device_forms.separating import SPARE_TAPS
 from tosa_validator.mapping.operands import Operand
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.operators.linear.convolution import window_of
@@ -34,7 +35,6 @@ _MOST_GROWTH = 64
 _MANY_WINDOWS = 16
 # The weights that repeat channels grow with the square of their number.
 _MOST_REPEATED = 256
-_SPARE_TAPS = (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2)
 
 
 def window_sums(
@@ -158,7 +158,7 @@ def with_spare_taps(op: Call, g: Builder) -> Tensor | None:
         image = g.pad(window.crop(g, x.value), [(0, 0), *edges, (0, 0)], x.zero_point)
         return map_changed(op, g, {0: image, 1: weights}, {"padding": "VALID"}) if weights.data else None
 
-    return g.first_taken(partial(form, spare) for spare in _SPARE_TAPS) if weight.is_constant else None
+    return g.first_taken(partial(form, spare) for spare in SPARE_TAPS) if weight.is_constant else None
 
 
 @fallback_form("CONV_2D", "DEPTHWISE_CONV_2D")

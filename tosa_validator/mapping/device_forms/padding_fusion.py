@@ -13,10 +13,9 @@ from operator import mul
 from tosa_validator.graph.nodes import Node, Region, Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.device_forms.separating import KERNEL_AXIS
 
-# The axis of each convolution's weights that runs down the kernel. The next one runs across it.
-_KERNEL_AXIS = {"CONV2D": 1, "DEPTHWISE_CONV2D": 0}
-_WINDOWS = (*_KERNEL_AXIS, "MAX_POOL2D")
+_WINDOWS = (*KERNEL_AXIS, "MAX_POOL2D")
 _EDGES = ("PAD", "SLICE")
 
 
@@ -59,8 +58,8 @@ class _Window:
         self.pad = list(node.attributes["pad"])
         self.passed: list[Node] = []
         self.is_padded = False
-        if node.op in _KERNEL_AXIS:
-            kernel = node.inputs[1].shape[_KERNEL_AXIS[node.op] :]
+        if node.op in KERNEL_AXIS:
+            kernel = node.inputs[1].shape[KERNEL_AXIS[node.op] :]
             self.spans = [(kernel[at] - 1) * step + 1 for at, step in enumerate(node.attributes["dilation"])]
         else:
             self.spans = list(node.attributes["kernel"])
@@ -82,7 +81,7 @@ class _Window:
         amounts, x = _values(pad.inputs[1]), pad.inputs[0]
         if x.dtype not in ("i8", "i16") or any(amounts[:2] + amounts[6:]):
             return
-        neutral = _values(self.node.inputs[3]) if self.node.op in _KERNEL_AXIS else [integer_range(x.dtype)[0]]
+        neutral = _values(self.node.inputs[3]) if self.node.op in KERNEL_AXIS else [integer_range(x.dtype)[0]]
         # Every window must meet the tensor itself.
         meets = all(amounts[2 + at] + self.pad[at] < self.spans[at // 2] for at in range(4))
         if meets and _values(pad.inputs[2]) == neutral:
@@ -99,11 +98,11 @@ class _Window:
         node, operands = self.node, list(self.node.inputs[1:])
         top, bottom, left, right = (max(-amount, 0) for amount in self.pad)
         if widen:
-            if node.op not in _KERNEL_AXIS or node.attributes["dilation"][1] > 1:
+            if node.op not in KERNEL_AXIS or node.attributes["dilation"][1] > 1:
                 return None
             if not 0 < left + right <= min(self.spans[1], g.limits["MAX_KERNEL"] - self.spans[1]):
                 return None
-            operands[0] = g.pad_axis(operands[0], _KERNEL_AXIS[node.op] + 1, left, right, node.inputs[4])
+            operands[0] = g.pad_axis(operands[0], KERNEL_AXIS[node.op] + 1, left, right, node.inputs[4])
             left = right = 0
         if not (widen or self.is_padded) or (widen and operands[0].data is None):
             return None

@@ -1,7 +1,8 @@
 """Keeps an operator apart from its neighbour, where a device's compiler would join the two and then fail or go wrong.
 
-There are two ways. A compiler joins a RESCALE most readily if its scale is exactly 1, and the next scale up changes no
-result of up to 16 bits, at no cost. A TILE by ones is a plain copy, which stands between any two operators.
+A compiler joins a RESCALE most readily if its scale is exactly 1, and the next scale up changes no
+result of up to 16 bits, at no cost. A TILE by ones is a plain copy, which stands between any two operators. Rows or
+columns of zeros make a convolution's weights differ from those of another.
 """
 
 from __future__ import annotations
@@ -16,6 +17,10 @@ _SHIFT = 30
 _ONE = 1 << _SHIFT
 # Separating one pair can expose another, since the compiler then joins each of them to something else.
 _MOST_ROUNDS = 4
+# The axis of each convolution's weights that runs down the kernel. The next one runs across it.
+KERNEL_AXIS = {"CONV2D": 1, "DEPTHWISE_CONV2D": 0}
+# How many rows and columns of zero weights to try adding, the fewest first.
+SPARE_TAPS = (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2)
 
 
 class _Change:
@@ -25,10 +30,10 @@ class _Change:
         self.node = node
         self.before: list[Node] = []
         self.after: list[Node] = []
-        self._inputs, self._outputs = node.inputs, node.outputs
+        self._original = node.inputs, node.outputs, node.attributes
 
     def undo(self) -> None:
-        self.node.inputs, self.node.outputs = self._inputs, self._outputs
+        self.node.inputs, self.node.outputs, self.node.attributes = self._original
 
 
 # Ways to find the nodes to change for a refused one, and what to do with them.
@@ -61,11 +66,17 @@ def _remedies(g: Builder, region: Region) -> list[Remedy]:
     def itself(node: Node) -> Node:
         return node
 
+    def narrowing(node: Node) -> Node | None:
+        """The RESCALE of wide sums, whose result is the smaller one to copy."""
+        reader = beside(True, node)
+        return reader if reader and reader.op == "RESCALE" and reader.inputs[0].dtype in ("i32", "i48") else None
+
     before, after = partial(beside, False), partial(beside, True)
     return [
         *((places, partial(_nudge, g)) for places in ([itself], [before], [after], [before, after])),
         *(([itself], partial(_copy_operand, g, position)) for position in (0, 1)),
-        *(([place], partial(_copy_result, g)) for place in (itself, before)),
+        *(([place], partial(_copy_result, g)) for place in (narrowing, itself, before)),
+        *(([itself], partial(_add_zero_taps, g, spare)) for spare in SPARE_TAPS),
     ]
 
 
@@ -109,6 +120,22 @@ def _nudge(g: Builder, node: Node) -> _Change | None:
         return None
     change = _Change(node)
     node.inputs = (node.inputs[0], g.scalar("i32", _ONE + 1), *node.inputs[2:])
+    return change
+
+
+def _add_zero_taps(g: Builder, spare: tuple[int, int], node: Node) -> _Change | None:
+    if node.op not in KERNEL_AXIS:
+        return None
+    x, weight, bias, input_zp, weight_zp = node.inputs
+    first, pad, dilation = KERNEL_AXIS[node.op], node.attributes["pad"], node.attributes["dilation"]
+    g.nodes = []
+    weights = g.pad(weight, [(0, spare[at - first] if 0 <= at - first < 2 else 0) for at in range(4)], weight_zp)
+    if weights.data is None:
+        return None
+    change = _Change(node)
+    node.inputs = x, weights, bias, input_zp, weight_zp
+    wider = pad[0], pad[1] + spare[0] * dilation[0], pad[2], pad[3] + spare[1] * dilation[1]
+    node.attributes = node.attributes | {"pad": wider}
     return change
 
 

@@ -37,13 +37,13 @@ def fully_connected(op: Call, g: Builder) -> Tensor:
     return finish_rows(op, g, product, sums)
 
 
-def finish_rows(op: Call, g: Builder, product: Product, sums: Tensor, gain: int = 1) -> Tensor:
-    """Scale, activate and reshape the sums of a FULLY_CONNECTED, which may have been divided by `gain`."""
+def finish_rows(op: Call, g: Builder, product: Product, sums: Tensor) -> Tensor:
+    """Scale, activate and reshape the sums of a FULLY_CONNECTED."""
     rows = op.operand(0).shape[:-1] if op.options["keep_num_dims"] else (prod(sums.shape[:-1]),)
     if g.rounding == "double":
         result = _scaled_as_in_micro(op, g, product, sums)
     else:
-        result = _scaled_as_in_litert(op, g, product, sums, gain)
+        result = _scaled_as_in_litert(op, g, product, sums)
     result = activate(g, result, op.options["fused_activation_function"], op.output)
     return g.reshape(result, (*rows, sums.shape[-1]))
 
@@ -55,7 +55,7 @@ def _scaled_as_in_micro(op: Call, g: Builder, product: Product, sums: Tensor) ->
     return product.requantize(g, product.narrowed(g, sums))
 
 
-def _scaled_as_in_litert(op: Call, g: Builder, product: Product, sums: Tensor, gain: float) -> Tensor:
+def _scaled_as_in_litert(op: Call, g: Builder, product: Product, sums: Tensor) -> Tensor:
     """LiteRT's reference kernel scales in floating point and rounds once, with halves away from zero.
 
     RESCALE has a multiplier of only 15 bits for an i48, so the sums become i32 first.
@@ -63,8 +63,9 @@ def _scaled_as_in_litert(op: Call, g: Builder, product: Product, sums: Tensor, g
     x, weight = op.operands(2)
     if x.is_float:
         return product.requantize(g, sums)
+    gain = 1.0
     if sums.dtype == "i48":
-        gain = divisor_for_int32(op, g)
+        gain = _divisor_for_int32(op, g)
         sums = rescale(g, sums, 1 / gain, "i32")
     fraction, exponent = frexp(x.scale * weight.tensor.scales[0] / op.output.scale)
     # Halves are common only at a power of two. RESCALE rounds them up, so the next multiplier pushes them outward.
@@ -73,7 +74,7 @@ def _scaled_as_in_litert(op: Call, g: Builder, product: Product, sums: Tensor, g
     return product.requantize(g, sums, once=True, gain=gain)
 
 
-def divisor_for_int32(op: Call, g: Builder) -> int:
+def _divisor_for_int32(op: Call, g: Builder) -> int:
     """The power of two that makes the sums fit an i32 for every input. Only a deep layer's weights are read."""
     operands = op.operand(0), op.operand(1), op.optional(2)
     peak = sum_bound(g, *operands, 0)
