@@ -85,6 +85,8 @@ def _both():
     )
     yield "REDUCE_MAX.miscompiled-input", *(reduce("REDUCE_MAX", sliced(*image), axis) for axis in (2, 3))
     yield "REDUCE_MAX.miscompiled-output", *(after(reduce("REDUCE_MAX", i8(*image), axis)) for axis in (2, 3))
+    terms = (scaled(sliced(*shape), "i32", 1) for shape in ((2, 4, 5), (1, 2, 4, 5)))
+    yield "REDUCE_SUM.miscompiled-input", *(reduce("REDUCE_SUM", x, len(x.shape) - 1) for x in terms)
     sums = scaled(reduce("REDUCE_SUM", t("i32", 4, 6), 0), "i16", 0.3)
     yield "REDUCE_MAX.miscompiled-storage", *apart(lambda x: reduce("REDUCE_MAX", x, 1), sums)
     squeezed = reshape(i8(6, 1, 1, 4), 6, 4)

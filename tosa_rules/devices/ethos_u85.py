@@ -1914,28 +1914,111 @@ def _miscompiled_state(call: DeviceCall) -> None:
 
 
 def _miscompiled_rank(call: DeviceCall) -> None:
-    if call.is_reshaped("output") or not call.followed_by(
-        "output",
-        ("RESHAPE",),
-        lambda call: (
-            not (
-                call.is_returned("output")
-                or smaller(length(call.shapes["input1"]), length(call.shapes["output"])) > 4
-                or larger(length(call.shapes["input1"]), length(call.shapes["output"])) <= 4
+    if (
+        call.is_reshaped("output")
+        or call.followed_by("output", ("TRANSPOSE",))
+        or (
+            not call.followed_by(
+                "output",
+                ("RESHAPE",),
+                lambda call: (
+                    not (
+                        call.is_returned("output")
+                        or (
+                            (length(call.shapes["input1"]) > 4 or length(call.shapes["output"]) <= 4)
+                            and (
+                                length(call.shapes["output"]) > 4
+                                or length(call.shapes["input1"]) <= 4
+                                or (
+                                    size(sliced(call.shapes["output"], None, -3)) <= 1
+                                    and (not call.followed_by("output", ("MATMUL",)))
+                                )
+                            )
+                        )
+                    )
+                ),
             )
-        ),
+        )
     ):
         return
-    if not call.is_reshaped("output") and call.followed_by(
-        "output",
-        ("RESHAPE",),
-        lambda call: (
-            not call.is_returned("output")
-            and smaller(length(call.shapes["input1"]), length(call.shapes["output"])) <= 4
-            and (larger(length(call.shapes["input1"]), length(call.shapes["output"])) > 4)
-        ),
+    if (
+        not call.is_reshaped("output")
+        and (not call.followed_by("output", ("TRANSPOSE",)))
+        and call.followed_by(
+            "output",
+            ("RESHAPE",),
+            lambda call: (
+                not call.is_returned("output")
+                and (
+                    length(call.shapes["input1"]) <= 4
+                    and length(call.shapes["output"]) > 4
+                    or (
+                        length(call.shapes["output"]) <= 4
+                        and length(call.shapes["input1"]) > 4
+                        and (
+                            size(sliced(call.shapes["output"], None, -3)) > 1 or call.followed_by("output", ("MATMUL",))
+                        )
+                    )
+                )
+            ),
+        )
     ):
         call.refuse("Vela hands it to the operator beyond the RESHAPE that follows, which takes it at the wrong rank")
+    else:
+        call.leave_undecided()
+
+
+def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
+    shape1 = call.shapes["input"]
+    axis = call.given["axis"]
+    if axis != length(shape1) - 1 or size(sliced(shape1, None, -3)) != 1:
+        return
+    kept = smaller(length(shape1), 3)
+    if not call.preceded_by(
+        "input", ("SLICE",), lambda call: not (length(call.shapes["output"]) == kept or call.is_reshaped("output"))
+    ) and (
+        not call.preceded_by(
+            "input",
+            ("RESCALE",),
+            lambda call: (
+                not (
+                    call.meets(_rescale__is_unit) is False
+                    or call.value("input_zp") != 0
+                    or call.is_reshaped("input")
+                    or call.is_reshaped("output")
+                    or (
+                        not call.preceded_by(
+                            "input", ("SLICE",), lambda call: not length(call.shapes["output"]) == kept
+                        )
+                    )
+                )
+            ),
+        )
+    ):
+        return
+    if (
+        axis == length(shape1) - 1
+        and size(sliced(shape1, None, -3)) == 1
+        and (
+            call.preceded_by(
+                "input",
+                ("SLICE",),
+                lambda call: length(call.shapes["output"]) != kept and (not call.is_reshaped("output")),
+            )
+            or call.preceded_by(
+                "input",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__is_unit) is True
+                    and call.value("input_zp") == 0
+                    and (not call.is_reshaped("input"))
+                    and (not call.is_reshaped("output"))
+                    and call.preceded_by("input", ("SLICE",), lambda call: length(call.shapes["output"]) != kept)
+                ),
+            )
+        )
+    ):
+        call.refuse("its input is a part of a larger tensor, and Vela takes it for the whole")
     else:
         call.leave_undecided()
 
@@ -2285,8 +2368,18 @@ DEVICE = DeviceTable(
             ("SLICE",),
             _miscompiled_rank,
             "illegal",
-            "No RESHAPE after it only adds or drops leading axes of size 1, to or from a rank above 4.",
+            "No RESHAPE after it only adds leading axes of size 1 to pass a rank of 4, or drops them "
+            "from such a rank for a batch or a MATMUL.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input",
+            ("REDUCE_SUM",),
+            _reduce_sum_miscompiled_input,
+            "illegal",
+            "One that runs along the last axis reads no SLICE of a rank above 3, or of another rank than its own.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),
     ),
