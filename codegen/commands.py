@@ -11,6 +11,7 @@ from codegen import output
 from codegen.emit.spirv_instructions import FACTS
 from codegen.generators import RULES, SPIRV, Generator
 from codegen.importing.importer import import_xml
+from codegen.importing.precision import read_precision
 from codegen.importing.pseudocode import read_checkout
 from codegen.importing.spirv_grammar import import_grammar
 from codegen.project import Project
@@ -36,7 +37,7 @@ def update(project: Project, path: Path) -> int:
     old_ledger = project.ledgers.get(base, Ledger())
     names = [operator.name for operator in spec.operators]
     is_checkout = (path / "pseudocode").is_dir()
-    statements = read_checkout(path, names) if is_checkout else {}
+    statements = read_checkout(path, names) | read_precision(path, names) if is_checkout else {}
     project.specs[version] = spec
     ledger = Ledger.of(statements, names) if is_checkout else old_ledger
     project.ledgers[version] = ledger.after(old_ledger, claims.all_claimed(project.constraints))
@@ -120,7 +121,7 @@ def _report_claims(project: Project, rule_sets: list[RuleSet]) -> bool:
     if removed:
         heading = "These rules claim statements that are gone; keep in spec/waivers.toml, amend or remove each:"
         _print_list(heading, removed)
-    if unknown := claims.unknown_claims(project.constraints, project.ledgers.values()):
+    if unknown := claims.unknown_claims(project.constraints, project.accuracy, project.ledgers.values()):
         _print_list("These claims are in no ledger; correct or remove each:", unknown)
     return bool(removed or unknown)
 

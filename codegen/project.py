@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from codegen.rules.rule_set import RuleSet, build_rule_set
 from codegen.spec import facts
+from codegen.spec.accuracy import load_accuracy
 from codegen.spec.ledger import Ledger
 from codegen.spec.model import Spec, version_key
 from codegen.spec.supplement import Supplement
@@ -58,6 +59,7 @@ class Project:
         except TypeError as error:
             raise SpecError(f"{folder / 'supplement.toml'}: {error}") from None
         self.constraints = load_constraints(folder / "constraints")
+        self.accuracy = load_accuracy(folder / "accuracy.toml")
         self.devices = {each.name: each for each in map(read_device, sorted(folder.glob("devices/*.toml")))}
         self.waivers = load_waivers(folder / "waivers.toml")
         self.specs: dict[str, Spec] = {}
@@ -75,9 +77,8 @@ class Project:
         return self.devices.get(device.target, device).target
 
     def rule_set(self, version: str) -> RuleSet:
-        return build_rule_set(
-            self.specs[version], self.ledgers[version], self.supplement, self.constraints, self.waivers.claims
-        )
+        spec, ledger = self.specs[version], self.ledgers[version]
+        return build_rule_set(spec, ledger, self.supplement, self.constraints, self.accuracy, self.waivers.claims)
 
     def rule_sets(self) -> list[RuleSet]:
         rule_sets = [self.rule_set(version) for version in self.versions()]

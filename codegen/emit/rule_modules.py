@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 import jinja2
 
+from codegen.emit import accuracy_tables
 from codegen.emit.python_text import formatted, keywords, literal
 from codegen.emit.templating import load_templates
 from codegen.project import Project
 from codegen.rules.rule_set import RuleSet
+from codegen.spec.accuracy import Accuracy
 from codegen.spec.model import Argument, OperatorSpec, Spec
 from codegen.spec.supplement import Row, Supplement
 
@@ -28,12 +30,14 @@ def generate(project: Project, earlier: dict[str, str]) -> dict[str, str]:
         )
     }
     for rules in rule_sets:
-        modules |= _package(templates, rules, supplement)
+        modules |= _package(templates, rules, supplement, project.accuracy)
     page = templates.get_template("rules.md.jinja").render(rule_sets=rule_sets, operators=_reference_entries(rule_sets))
     return formatted(modules) | {"docs/rules.md": page}
 
 
-def _package(templates: jinja2.Environment, rules: RuleSet, supplement: Supplement) -> dict[str, str]:
+def _package(
+    templates: jinja2.Environment, rules: RuleSet, supplement: Supplement, accuracy: Accuracy
+) -> dict[str, str]:
     def render(template: str, **values: object) -> str:
         return templates.get_template(f"{template}.py.jinja").render(spec=rules.spec, **values)
 
@@ -41,6 +45,7 @@ def _package(templates: jinja2.Environment, rules: RuleSet, supplement: Suppleme
         "__init__": render("package"),
         "_version": render("version", supplement=supplement),
         "_constraints": render("constraints", rules=rules),
+        "_accuracy": render("accuracy", **accuracy_tables.template_values(accuracy, rules.spec)),
     }
     for operator in rules.spec.operators:
         modules[operator.name.lower()] = render(

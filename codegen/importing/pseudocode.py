@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"\b(ERROR_IF|REQUIRE|LEVEL_CHECK)\s*\((?!(?:condition)?\))|
 def read_checkout(checkout: Path, operators: list[str]) -> dict[str, list[Statement]]:
     """The statements of each operator, of each other file of pseudocode, and of each chapter."""
     chapters = sorted(checkout.glob("chapters/*.adoc"))
-    prose = "\n".join(map(_read, chapters))
+    prose = "\n".join(map(read_text, chapters))
     statements = {}
     shared = set(checkout.glob("pseudocode/**/*.tosac"))
     for name in operators:
@@ -39,13 +39,22 @@ def _included(operator: str, prose: str, checkout: Path) -> list[Path]:
     return [checkout / "pseudocode" / "operators" / name for name in names]
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8", errors="replace")
+
+
+def without_comments(code: str) -> str:
+    """Takes the comments out, and leaves each line where it was."""
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), code)
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(re.sub(r"\s", "", text).encode()).hexdigest()[:8]
 
 
 def _statements(path: Path) -> Iterator[Statement]:
     """Fingerprints each statement with the `if`s around it, ignoring comments and spacing."""
-    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), _read(path))
+    text = without_comments(read_text(path))
     blocks: list[str] = []
     start = 0
     for token in _TOKEN.finditer(text):
@@ -59,8 +68,8 @@ def _statements(path: Path) -> Iterator[Statement]:
         elif token[1]:
             line = text.count("\n", 0, token.start()) + 1
             statement = text[token.start() : _closing(text, token.end(), f"{path}: line {line}")]
-            digest = hashlib.sha256(re.sub(r"\s", "", "".join([*blocks, guard, statement])).encode()).hexdigest()
-            yield Statement(token[1], digest[:8], path, line, " ".join(statement.split()))
+            digest = fingerprint("".join([*blocks, guard, statement]))
+            yield Statement(token[1], digest, path, line, " ".join(statement.split()))
 
 
 def _closing(text: str, start: int, place: str) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
+from codegen.spec.accuracy import Accuracy
 from codegen.spec.ledger import Ledger
 from tosa_language.constraints import Constraint
 
@@ -32,7 +33,7 @@ def removed_claims(
     ]
 
 
-def unknown_claims(constraints: list[Constraint], ledgers: Iterable[Ledger]) -> list[str]:
+def unknown_claims(constraints: list[Constraint], accuracy: Accuracy, ledgers: Iterable[Ledger]) -> list[str]:
     """Each claim that no version has ever had for the constraint's operators, such as a mistyped one."""
     known = {statement for ledger in ledgers for statement in (*ledger.entries(), *ledger.removed)}
     return [
@@ -40,4 +41,4 @@ def unknown_claims(constraints: list[Constraint], ledgers: Iterable[Ledger]) -> 
         for constraint in constraints
         for claim in constraint.claims
         if known.isdisjoint([claim, *(f"{operator}:{claim}" for operator in constraint.operators)])
-    ]
+    ] + [f"spec/accuracy.toml, {claim}" for claim, each in accuracy.claimed().items() if known.isdisjoint(each)]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from codegen.rules.accuracy import accuracy_gaps
 from codegen.rules.checks import Check, build_check
 from codegen.rules.claims import all_claimed, claimed_by
+from codegen.spec.accuracy import Accuracy
 from codegen.spec.ledger import Ledger
 from codegen.spec.model import OperatorSpec, Spec, version_key
 from codegen.spec.supplement import Row, Supplement
@@ -26,7 +28,12 @@ class RuleSet:
 
 
 def build_rule_set(
-    spec: Spec, ledger: Ledger, supplement: Supplement, constraints: list[Constraint], waived: set[str]
+    spec: Spec,
+    ledger: Ledger,
+    supplement: Supplement,
+    constraints: list[Constraint],
+    accuracy: Accuracy,
+    waived: set[str],
 ) -> RuleSet:
     spec = supplement.corrected(spec)
     current = [each for each in constraints if version_key(each.since) <= version_key(spec.version)]
@@ -38,8 +45,10 @@ def build_rule_set(
         checks[name] = build_check(operator, spec, supplement, own)
         gaps[name] = _operator_gaps(name, own, checks[name], ledger, waived)
         gaps[name] += _loose_types(operator, spec, checks[name])
-    claimed = all_claimed(current)
-    gaps |= {source: _unclaimed(source, kinds, claimed | waived) for source, kinds in ledger.library.items()}
+    gaps |= accuracy_gaps(accuracy, spec, rows)
+    claimed = all_claimed(current).union(waived, *accuracy.claimed().values())
+    for source, kinds in ledger.library.items():
+        gaps[source] = gaps.get(source, []) + _unclaimed(source, kinds, claimed)
     applied = [
         (each, [name for name in each.operators if name in checks and each in checks[name].applied]) for each in current
     ]
