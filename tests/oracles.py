@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 from tosa_rules import parse_target
+from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.verify import interpreters, reference
 from tosa_validator.verify.differences import gap_between
 from tosa_validator.verify.made_inputs import random_values
-from tosa_validator.verify.runner_types import RunError
 from tosa_validator.verify.worker import Worker
 
 FLOAT_TOLERANCE = 1e-5

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tosa_validator.check.exporting import ConformanceError
     from tosa_validator.check.library import assert_conforms, constraint, export, supports, validate
     from tosa_validator.check.options import Rounding
-    from tosa_validator.core.errors import OutputError, UnreadableError, UsageError, ValidatorError
+    from tosa_validator.core.errors import OutputError, RunError, UnreadableError, UsageError, ValidatorError
     from tosa_validator.core.findings import Finding, FindingKind, Location, Severity, SourceFrame, Verdict
     from tosa_validator.devices.user_constraints import NodeView, Operand
     from tosa_validator.engine.query import Support, offered_by
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from tosa_validator.report.operators import OperatorReport, OperatorStatus
     from tosa_validator.report.report import Report
     from tosa_validator.verify.result import OutputDifference, Parting, Verification
-    from tosa_validator.verify.runner_types import RunError
     from tosa_validator.verify.verifying import verify_model
 
 __all__ = [
@@ -78,7 +77,7 @@ _MODULES = {
     "check.exporting": ("ConformanceError",),
     "check.library": ("assert_conforms", "constraint", "export", "supports", "validate"),
     "check.options": ("Rounding",),
-    "core.errors": ("OutputError", "UnreadableError", "UsageError", "ValidatorError"),
+    "core.errors": ("OutputError", "RunError", "UnreadableError", "UsageError", "ValidatorError"),
     "core.findings": ("Finding", "FindingKind", "Location", "Severity", "SourceFrame", "Verdict"),
     "devices.user_constraints": ("NodeView", "Operand"),
     "engine.query": ("Support", "offered_by"),
@@ -92,7 +91,6 @@ _MODULES = {
     "report.report": ("Report",),
     "verify.verifying": ("verify_model",),
     "verify.result": ("OutputDifference", "Parting", "Verification"),
-    "verify.runner_types": ("RunError",),
 }
 
 # Hidden from type checkers, which would otherwise take any misspelt name for an attribute.

@@ -10,7 +10,7 @@ import pickle
 import resource
 import signal
 
-from tosa_validator.verify.runner_types import RunError
+from tosa_validator.core.errors import RunError
 from tosa_validator.verify.worker import ending
 
 MODULES = ("ai_edge_litert.interpreter", "tflite_micro")

@@ -22,6 +22,7 @@ _PACKAGES_WITH_RULES = (
     "formats.mlir",
     "formats.tosa",
     "formats.vgf",
+    "interpreter",
     "mapping",
     "mapping.tflite_checks",
 )

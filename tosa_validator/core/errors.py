@@ -19,6 +19,10 @@ class OutputError(ValidatorError):
     """An output could not be written. Nothing was left half written."""
 
 
+class RunError(ValidatorError):
+    """A run gave no result: whatever ran it refused, crashed, or did not finish."""
+
+
 def require_type(value: object, kind: type | UnionType, what: str) -> None:
     """Raises UsageError for a value of another type. `what` says what it must be: `a target is a string`."""
     if not isinstance(value, kind):

@@ -5,13 +5,13 @@ from functools import cache
 
 from tosa_validator.check.checked_part import check_part
 from tosa_validator.check.exporting import stated_graph
-from tosa_validator.core.errors import ValidatorError
+from tosa_validator.core.errors import RunError, ValidatorError
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.verify.entry_points import ARRAY_TYPES
 from tosa_validator.verify.reference import run_reference, tosa_bytes
 from tosa_validator.verify.result import Parting, amount, named
-from tosa_validator.verify.runner_types import Results, RunError
+from tosa_validator.verify.runner_types import Results
 from tosa_validator.verify.session import Session, Trial
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.model import Signature
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.runner_types import Array, Calls, Results, RunError, one_line
+from tosa_validator.verify.runner_types import Array, Calls, Results, one_line
 
 # Only the part that a model uses is ever touched.
 _MICRO_ARENA_BYTES = 1 << 28

@@ -14,11 +14,12 @@ import numpy as np
 import numpy.typing as npt
 
 from tosa_validator.core import limits
+from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph, Tensor
-from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results, RunError, one_line
+from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results, one_line
 from tosa_validator.verify.worker import ending
 
 # How the reference model takes each type in a .npy file.

@@ -8,17 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy.typing as npt
 
-from tosa_validator.core.errors import ValidatorError
+from tosa_validator.core.errors import RunError
 
 Array: TypeAlias = npt.NDArray[Any]
 Calls: TypeAlias = Sequence[Sequence[npt.ArrayLike]]
 Results: TypeAlias = list[list[Array]]
 
 _QUOTED_CHARACTERS = 400
-
-
-class RunError(ValidatorError):
-    """A runtime refused, crashed, or did not finish."""
 
 
 class OutOfTime(RunError):

@@ -17,7 +17,7 @@ from tosa_validator.check.options import (
 )
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, naming, read_source
-from tosa_validator.core.errors import UsageError, ValidatorError
+from tosa_validator.core.errors import RunError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
@@ -27,7 +27,7 @@ from tosa_validator.verify.given_inputs import Arrays, GivenInputs, arrays_of, c
 from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.reference import arm_tool, run_reference, tosa_bytes
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
-from tosa_validator.verify.runner_types import Array, OutOfTime, RunError
+from tosa_validator.verify.runner_types import Array, OutOfTime
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.variation import Variation
 from tosa_validator.verify.worker import Worker

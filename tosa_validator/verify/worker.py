@@ -16,7 +16,8 @@ from contextlib import suppress
 from typing import IO, Any, Self, TypeVar, cast
 
 from tosa_validator.core import limits
-from tosa_validator.verify.runner_types import OutOfTime, RunError, one_line
+from tosa_validator.core.errors import RunError
+from tosa_validator.verify.runner_types import OutOfTime, one_line
 
 _Result = TypeVar("_Result")
 # The two processes may not read quite the same time.
