@@ -60,3 +60,8 @@ SPARE_INFERENCE_WORK = 200_000
 MAX_VALUES_READ = 256
 # How long Vela may take over one file.
 MAX_VELA_SECONDS = 900
+# What the executor of compiled files takes on: the bytes of a file's tensors, the values of one operation, and the
+# values that all the operations of one call pass through, which is about a minute's work.
+MAX_ARENA_BYTES = 1 << 29
+MAX_NPU_ELEMENTS = 1 << 25
+MAX_NPU_WORK = 1 << 32

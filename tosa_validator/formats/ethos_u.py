@@ -14,7 +14,7 @@ _BLOCK_HEADER = 2 * _BLOCK_ALIGNMENT
 _BLOCKS_SEARCHED = 16
 
 
-def _npu_of_payload(payload: Window) -> str | None:
+def npu_of_payload(payload: Window) -> str | None:
     """Vela's name for a command stream's NPU, such as `ethos-u55-64`, or None if its header is unknown."""
     if (header := _HEADERS.get(bytes(payload[:4]))) is None:
         return None
@@ -29,7 +29,7 @@ def _npu_of_payload(payload: Window) -> str | None:
 def npu_of_operator(op: Operator) -> str | None:
     """The NPU that the custom operator which Vela leaves in a model was compiled for."""
     stream = op.inputs[0] if op.custom_code == "ethos-u" and op.inputs else None
-    return _npu_of_payload(stream.data) if stream and stream.data is not None else None
+    return npu_of_payload(stream.data) if stream and stream.data is not None else None
 
 
 def npu_of_delegate(blocks: Window) -> str | None:
@@ -41,6 +41,6 @@ def npu_of_delegate(blocks: Window) -> str | None:
         name, size = unpack_from("<16sI", blocks, start)
         start += _BLOCK_HEADER
         if name.rstrip(b"\0") == b"cmd_data":
-            return _npu_of_payload(memoryview(blocks)[start : start + size])
+            return npu_of_payload(memoryview(blocks)[start : start + size])
         start += size + -size % _BLOCK_ALIGNMENT
     return None
