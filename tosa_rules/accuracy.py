@@ -27,8 +27,9 @@ class AccuracyRule:
     when: Formula = lambda at: True
     error: Formula = lambda at: 0
     error_towards_zero: Formula | None = None
-    variance: Formula | None = None
+    variance: Formula = lambda at: 0
     may_order_zeros: bool = False
+    only_rounds: bool = False
 
 
 @dataclass(frozen=True)

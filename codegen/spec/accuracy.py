@@ -41,6 +41,7 @@ class AccuracyRule:
     error_towards_zero: str = ""
     variance: str = ""
     may_order_zeros: bool = False
+    only_rounds: bool = False
 
     def formulas(self) -> dict[str, str]:
         names = ("when", "error", "error_towards_zero", "variance")

@@ -10,12 +10,7 @@ def _rounded_error(at: Terms) -> Any:
     return 0.5
 
 
-ROUNDED = AccuracyRule(
-    "rounded",
-    "ulp",
-    "The result is within half a ULP.",
-    error=_rounded_error,
-)
+ROUNDED = AccuracyRule("rounded", "ulp", "The result is within half a ULP.", error=_rounded_error, only_rounds=True)
 
 
 def _reciprocal_error(at: Terms) -> Any:
@@ -179,6 +174,7 @@ CAST_FROM_INTEGER = AccuracyRule(
     "The result is within half a ULP.",
     when=_cast_from_integer_when,
     error=_cast_from_integer_error,
+    only_rounds=True,
 )
 
 
@@ -201,6 +197,7 @@ CAST_BETWEEN_FLOATS = AccuracyRule(
     when=_cast_between_floats_when,
     error=_cast_between_floats_error,
     error_towards_zero=_cast_between_floats_error_towards_zero,
+    only_rounds=True,
 )
 
 

@@ -27,12 +27,7 @@ def _rounded_error(at: Terms) -> Any:
     return 0.5
 
 
-ROUNDED = AccuracyRule(
-    "rounded",
-    "ulp",
-    "The result is within half a ULP.",
-    error=_rounded_error,
-)
+ROUNDED = AccuracyRule("rounded", "ulp", "The result is within half a ULP.", error=_rounded_error, only_rounds=True)
 
 
 def _reciprocal_error(at: Terms) -> Any:
@@ -266,6 +261,7 @@ CAST_FROM_INTEGER = AccuracyRule(
     "The result is within half a ULP.",
     when=_cast_from_integer_when,
     error=_cast_from_integer_error,
+    only_rounds=True,
 )
 
 
@@ -288,6 +284,7 @@ CAST_BETWEEN_FLOATS = AccuracyRule(
     when=_cast_between_floats_when,
     error=_cast_between_floats_error,
     error_towards_zero=_cast_between_floats_error_towards_zero,
+    only_rounds=True,
 )
 
 
@@ -369,10 +366,7 @@ DOT_PRODUCT = AccuracyRule(
 )
 
 COMPARISON = AccuracyRule(
-    "comparison",
-    "exact",
-    "The result is exact, but -0 may count as less than +0.",
-    may_order_zeros=True,
+    "comparison", "exact", "The result is exact, but -0 may count as less than +0.", may_order_zeros=True
 )
 
 EXACT = AccuracyRule(
