@@ -40,9 +40,11 @@ def leaky_relu(above: Scale, below: Scale) -> Function:
     return lambda values: np.where(values < 0, below(values), above(values))
 
 
-def leading_zeros(bits: int) -> Function:
+def leading_zeros(values: Array) -> Array:
+    """Counts in 32 bits, as Vela expects when it drops the widening of a narrower input."""
     # A float's exponent is the length of a whole number in bits.
-    return lambda values: bits - np.frexp(values % (1 << bits))[1].astype(np.int64)
+    lengths: Array = np.frexp(values % (1 << 32))[1]
+    return 32 - lengths.astype(np.int64)
 
 
 def shift_right(rounding: Rounding) -> Function:
@@ -83,5 +85,6 @@ PLAIN: dict[int, Function] = {
     MIN: np.minimum,
     MAX: np.maximum,
     ABS: np.abs,
+    CLZ: leading_zeros,
     SHL: shift_left,
 }

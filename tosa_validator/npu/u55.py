@@ -127,7 +127,6 @@ class U55Decoder(Decoder):
         scale = self._elementwise_scale(rounding) if code in (MUL, ADD, SUB, LRELU, ABS) else UNIT
         functions = elementwise.PLAIN | {
             LRELU: elementwise.leaky_relu(UNIT, scale),
-            CLZ: elementwise.leading_zeros(bits),
             SHR: elementwise.shift_right(rounding),
         }
         function = meaning("the elementwise function", code, functions)

@@ -178,7 +178,6 @@ class U85Decoder(Decoder):
                 SHR: elementwise.shift_right(scale.rounding),
                 _LSR: elementwise.shift_in_zeros(bits),
             }
-            functions[CLZ] = elementwise.leading_zeros(bits)
             function = meaning("the elementwise function", code, functions)
             names = ("IFM",) if code in (ABS, CLZ, _NOT) else ("IFM", "IFM2")
             operands = tuple(Operand(self._operand(name), self._scale(name)) for name in names)

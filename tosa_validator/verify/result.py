@@ -40,7 +40,10 @@ class OutputDifference:
 
 @dataclass(frozen=True)
 class Parting:
-    """The first divergence of one signature's export from LiteRT. `location` is None if no one operator shows it."""
+    """The first divergence of one signature from LiteRT. `location` is None if no one operator shows it.
+
+    For a fault of a compiled file that needs no run to be seen, `inputs` is empty.
+    """
 
     signature: str | None
     inputs: str
@@ -50,7 +53,10 @@ class Parting:
 
 @dataclass(frozen=True)
 class Verification:
-    """`partings` has an entry for each signature that disagrees. `notes` say what was left out, or assumed."""
+    """`partings` has an entry for each signature that disagrees. `notes` say what was left out, or assumed.
+
+    `compiled` names the file that was compared in place of the export, and `target` is then the NPU that it is for.
+    """
 
     file: str
     target: str | None
@@ -58,6 +64,7 @@ class Verification:
     partings: tuple[Parting, ...]
     notes: tuple[str, ...]
     settings: Settings | None = None
+    compiled: str | None = None
 
     @property
     def verdict(self) -> Literal["agrees", "differs", "inconclusive"]:
@@ -102,7 +109,7 @@ def write_verification(page: Page, found: Verification) -> None:
     target = f" for {found.target}" if found.target else ""
     varied = sum(each.varied for each in found.outputs)
     extent = f", in {varied} of {len(found.outputs)} outputs" if found.agrees and varied < len(found.outputs) else ""
-    page.line((found.file, "bold"), " ", _HEADLINES[found.verdict], " its export", target, extent)
+    page.line((found.file, "bold"), " ", _HEADLINES[found.verdict], " ", found.compiled or "its export", target, extent)
     page.gap()
     signatures = {each.signature for each in found.outputs} | {each.signature for each in found.partings}
 
@@ -123,7 +130,10 @@ def write_verification(page: Page, found: Verification) -> None:
     for parting in found.partings:
         page.gap()
         place = f" at {named(parting.location)}" if parting.location else ""
-        page.line(f"  {within(parting.signature)}On {parting.inputs} inputs, they part{place}.")
+        lead = (
+            f"On {parting.inputs} inputs, they part{place}." if parting.inputs else "It cannot take the model's place."
+        )
+        page.line(f"  {within(parting.signature)}{lead}")
         page.line(f"      {parting.detail}")
     if varied < len(found.outputs) and not found.partings:
         page.gap()

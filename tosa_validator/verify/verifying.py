@@ -21,6 +21,7 @@ from tosa_validator.core.errors import RunError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
+from tosa_validator.verify.compiled import File, verify_compiled
 from tosa_validator.verify.divergence import first_divergence, inner_divergence
 from tosa_validator.verify.entry_points import ARRAY_TYPES, Entry, Tolerances, entries_of
 from tosa_validator.verify.given_inputs import Arrays, GivenInputs, arrays_of, calls_of, open_shapes
@@ -187,6 +188,7 @@ def verify_model(
     source: Given,
     target: str | None = None,
     *,
+    compiled: Given | None = None,
     inputs: GivenInputs | None = None,
     seed: int = 0,
     tolerance: int | None = None,
@@ -195,6 +197,7 @@ def verify_model(
 ) -> Verification:
     """Run a TFLite model in LiteRT and its export in Arm's reference model, and compare every signature's outputs.
 
+    With `compiled`, a file that Vela made from the model is run on the NPU's executor, in place of the export.
     `inputs` are arrays or the paths of .npy or .npz files: one, a list, or a mapping by name. Without them, random
     and extreme ones are made from `seed`, and others are searched for if those leave an output still.
     `tolerance` is in steps, and `float_tolerance` a share of the largest value.
@@ -209,8 +212,18 @@ def verify_model(
     _require_amount("float_tolerance", 0 if float_tolerance is None else float_tolerance, (int, float))
     valid, device, name = Options.validated(options), device_of(target), name_of(source)
     chosen = Inputs(None if inputs is None else arrays_of(inputs), seed)
+    tolerances = Tolerances(tolerance, float_tolerance)
+    if compiled is not None:
+        return verify_compiled(_file(source), _file(compiled), device, valid, tolerances, chosen)
     with naming(name):
-        return verify(name, bytes(data_of(source)), device, valid, Tolerances(tolerance, float_tolerance), chosen)
+        return verify(name, bytes(data_of(source)), device, valid, tolerances, chosen)
+
+
+def _file(source: Given) -> File:
+    if isinstance(source, Graph):
+        raise UsageError("verify compares a TFLite model with a compiled one, and this is a TOSA graph")
+    with naming(name := name_of(source)):
+        return File(name, bytes(data_of(source)))
 
 
 def _require_amount(name: str, value: float, kinds: tuple[type, ...]) -> None:

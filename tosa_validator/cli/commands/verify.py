@@ -41,16 +41,18 @@ FLOAT_TOLERANCE = Option(
     "likewise for floats, of their largest value (default: 0.001, or 0.04)",
     convert=_share,
 )
+COMPILED = Option("--compiled", "FILE", "compare this file, which Vela made from the model, in place of the export")
 COMMAND = Command(
     "run a model in LiteRT and its export in Arm's reference model, and compare them",
     {"model": "a .tflite file, or - for standard input"},
-    [TARGET, INPUTS, SEED, TOLERANCE, FLOAT_TOLERANCE, *options_in(MappingKeywords)],
+    [TARGET, COMPILED, INPUTS, SEED, TOLERANCE, FLOAT_TOLERANCE, *options_in(MappingKeywords)],
     library=["verify_model"],
 )
 
 
 def run(arguments: Arguments) -> int:
     # These load numpy.
+    from tosa_validator.verify.compiled import File, verify_compiled
     from tosa_validator.verify.entry_points import Tolerances
     from tosa_validator.verify.given_inputs import arrays_in_files
     from tosa_validator.verify.verifying import Inputs, verify
@@ -60,9 +62,17 @@ def run(arguments: Arguments) -> int:
     inputs = Inputs(arrays_in_files(arguments[INPUTS]), arguments[SEED])
     model = arguments.typed["model"]
     name, page = file_name(model), new_page()
+
+    def file(path: str) -> File:
+        with naming(file_name(path)):
+            return File(file_name(path), bytes(read(path)))
+
     try:
-        with naming(name):
-            found = verify(name, bytes(read(model)), device, options, tolerances, inputs)
+        if arguments[COMPILED] is not None:
+            found = verify_compiled(file(model), file(arguments[COMPILED]), device, options, tolerances, inputs)
+        else:
+            with naming(name):
+                found = verify(name, bytes(read(model)), device, options, tolerances, inputs)
     except ConformanceError as error:
         write_report(page, error.report)
         show(page)

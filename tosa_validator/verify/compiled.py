@@ -1,0 +1,203 @@
+"""Verifies a file that Vela compiled: runs it on the executor, and compares it with its model in LiteRT."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from tosa_validator.check.options import Options
+from tosa_validator.check.sources import naming, read_source
+from tosa_validator.core.errors import RunError, UsageError, ValidatorError
+from tosa_validator.devices.device import Device
+from tosa_validator.formats.ethos_u import npu_of_operator
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.npu.board import Board
+from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.verify.entry_points import ARRAY_TYPES, Entry, Tolerances, entries_of
+from tosa_validator.verify.given_inputs import Arrays, calls_of
+from tosa_validator.verify.input_trials import given_trials, made_trials
+from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
+from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
+from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.tracing import first_affected
+from tosa_validator.verify.variation import Variation
+from tosa_validator.verify.worker import Worker
+
+_INTERFACE_FAULTS_SHOWN = 4
+
+
+class File(NamedTuple):
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What LiteRT gives for one entry point, and how far that moves each output."""
+
+    session: Session
+    trials: list[Trial]
+    variations: list[Variation]
+
+
+class Comparison(NamedTuple):
+    """The worst difference of each output that was compared, and each way in which the file parts from the model."""
+
+    outputs: list[OutputDifference]
+    partings: list[Parting]
+
+
+def require_executor(command: str) -> None:
+    found = {"ai-edge-litert": find_spec("ai_edge_litert"), "ethos-u-vela": find_spec("ethosu")}
+    if missing := [package for package, place in found.items() if place is None]:
+        raise UsageError(f"{command} needs {' and '.join(missing)}: run `pip install 'tosa-validator[compile]'`")
+
+
+def npus_of(model: Model) -> list[str]:
+    """Returns the NPUs that a model's command streams are for."""
+    return sorted({npu for each in model.subgraphs for op in each.operators if (npu := npu_of_operator(op))})
+
+
+def has_state(model: Model) -> bool:
+    return any(x.is_variable or x.type == "RESOURCE" for each in model.subgraphs for x in each.tensors)
+
+
+def expected_of(session: Session, arrays: Arrays | None, seed: int, notes: list[str]) -> Expected:
+    """Runs an entry point in LiteRT, at the shapes that the model stores. Raises RunError if that fails."""
+    entry = session.entry
+    for tensor in (*entry.subgraph.inputs, *entry.subgraph.outputs):
+        if tensor.type not in ARRAY_TYPES:
+            raise RunError(f"{tensor.type.lower()} values cannot be passed in or out, as {tensor.label} needs")
+    shapes = [tensor.shape for tensor in entry.subgraph.inputs]
+    if arrays is not None:
+        given = arrays.for_entries(entries_of(session.model, session.options.signature))[entry]
+        return Expected(session, *given_trials(session, shapes, calls_of(entry, given, shapes), seed))
+    return Expected(session, *made_trials(session, shapes, has_state(session.model), seed, notes))
+
+
+def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison:
+    """Compares one entry point of a compiled file with the model's, up to the first trial in which they differ.
+
+    To `locate` the first operator that is affected takes another run. Raises NotModelled if the executor cannot tell.
+    """
+    session, entry = expected.session, expected.session.entry
+    other, partings = counterpart(entry, board.model), []
+    if faults := list(interface_faults(entry, board.model)):
+        shown = faults[:_INTERFACE_FAULTS_SHOWN] + ["There are more."] * (len(faults) > _INTERFACE_FAULTS_SHOWN)
+        partings.append(Parting(entry.key, "", None, " ".join(shown)))
+    worst: dict[int, OutputDifference] = {}
+    if other is None or not fits(entry, other):
+        return Comparison([], partings)
+    for trial in expected.trials:
+        if (symptom := _run(expected, trial, board, other.subgraph.index, worst)) is not None:
+            partings.append(Parting(entry.key, trial.name, None, symptom))
+            if locate:
+                with suppress(ValidatorError):
+                    partings[-1] = _located(partings[-1], session, trial, board, other.subgraph.index)
+            break
+    return Comparison(list(worst.values()), partings)
+
+
+def _run(
+    expected: Expected, trial: Trial, board: Board, subgraph: int, worst: dict[int, OutputDifference]
+) -> str | None:
+    """Runs a trial, and keeps the `worst` difference of each output. Returns what first went wrong, if anything."""
+    session, entry = expected.session, expected.session.entry
+    tensors = list(entry.subgraph.outputs)
+    measures = session.tolerances.measures(session.model, entry, tensors)
+    # A model with no state is not reset, so that a call which depends on what the last one left in memory shows.
+    if has_state(session.model):
+        board.reset()
+    for number, (call, wants) in enumerate(zip(trial.calls, trial.expected, strict=True), 1):
+        symptom, when = None, f" of call {number}" if number > 1 else ""
+        try:
+            gots = board.invoke(call, subgraph)
+        except FaultyFile as error:
+            return f"The file cannot be run to the end{when}: {error}."
+        for position, (tensor, measure) in enumerate(zip(tensors, measures, strict=True)):
+            gap = measure.gap(as_firmware_reads(gots[position], wants[position]), wants[position])
+            name = entry.names_of(tensor)[0]
+            if position not in worst or gap.size > worst[position].difference:
+                varied = expected.variations[position].has_varied
+                worst[position] = OutputDifference(
+                    entry.key, name, gap.size, measure.allowed, measure.in_steps, trial.name, gap.detail, varied
+                )
+            if gap.size > measure.allowed:
+                symptom = symptom or f'In the output "{name}"{when}, {gap.detail}.'
+        if symptom:
+            return symptom
+    return None
+
+
+def _located(parting: Parting, session: Session, trial: Trial, board: Board, subgraph: int) -> Parting:
+    if not (operators := first_affected(session, trial.calls, board, subgraph)):
+        return parting
+    first, *merged = (op.location for op in operators)
+    others = f" Vela may have merged that operator with {', '.join(map(named, merged))}." if merged else ""
+    return replace(parting, location=first, detail=parting.detail + others)
+
+
+def verify_compiled(
+    model: File,
+    compiled: File,
+    device: Device | None,
+    options: Options,
+    tolerances: Tolerances,
+    inputs: tuple[Arrays | None, int],
+) -> Verification:
+    """Compares a model with a file compiled from it, on the user's arrays or on inputs made from the seed.
+
+    Raises RunError if LiteRT cannot run the model, or the executor lacks something that the file needs.
+    """
+    require_executor("verify --compiled")
+    arrays, seed = inputs
+    original, npus = _read(model), npus_of(_read(compiled))
+    entries = _entries(model.name, original, options.signature)
+    given = entries if arrays is None else list(arrays.for_entries(entries))
+    notes = [f"no inputs were given for the signature {entry.key!r}" for entry in entries if entry not in given]
+    notes += [] if npus else [f"{compiled.name} has no command stream, so all of it runs on the CPU"]
+    comparisons = [Comparison([], [Parting(None, "", None, fault)]) for fault in _wrong_npus(npus, device)]
+    with Worker() as worker:
+        try:
+            with naming(compiled.name):
+                board = Board(compiled.data, worker)
+            for entry in given:
+                session = Session(model.data, original, entry, None, options, tolerances, worker)
+                comparisons.append(compare(expected_of(session, arrays, seed, notes), board))
+        except FaultyFile as error:
+            comparisons.append(Comparison([], [Parting(None, "", None, f"It cannot be loaded: {error}.")]))
+        except NotModelled as error:
+            raise RunError(
+                f"{compiled.name}: nothing was compared, since this is beyond the executor: {error}"
+            ) from None
+        except RunError as error:
+            raise RunError(f"{model.name}: LiteRT cannot run the model, so nothing was compared: {error}") from None
+    outputs = tuple(output for each in comparisons for output in each.outputs)
+    partings = tuple(parting for each in comparisons for parting in each.partings)
+    target = " and ".join(npus) or None
+    return Verification(model.name, target, outputs, partings, tuple(dict.fromkeys(notes)), compiled=compiled.name)
+
+
+def _entries(name: str, model: Model, signature: str | None) -> list[Entry]:
+    if npus_of(model):
+        raise UsageError(f"{name} is already compiled: give the model first, and this file with --compiled")
+    if not (entries := entries_of(model, signature)):
+        known = ", ".join(repr(each.key) for each in model.signatures) or "none"
+        raise UsageError(f"{name} has no signature {signature!r}: it has {known}")
+    return entries
+
+
+def _wrong_npus(npus: list[str], device: Device | None) -> list[str]:
+    """A target that names a family takes any of its sizes."""
+    if device is None or device.accelerator is None:
+        return []
+    others = [npu for npu in npus if npu != device.accelerator and npu.rpartition("-")[0] != device.name]
+    return [f"It is for an {npu}, and the driver of an {device.accelerator} refuses it." for npu in others]
+
+
+def _read(file: File) -> Model:
+    with naming(file.name):
+        parts = read_source(file.name, file.data).parts
+    if len(parts) != 1 or parts[0].name or not isinstance(parts[0].content, Model):
+        raise UsageError(f"{file.name} is not a plain TFLite model, as both files must be with --compiled")
+    return parts[0].content
