@@ -74,7 +74,7 @@ def other_cases():
     yield single("CAST", "i32", [SIGNED[0] * 9000], [("fp16", (2, 12))]), ulps(0.5)
     for local in (False, True):
         # The specification takes the largest of both inputs together, and Arm's tools that of each. Here those agree.
-        signal = [IMAGE[..., 0], -IMAGE[:, ::-1, :, 0]]
+        signal = np.clip([IMAGE[..., 0], IMAGE[..., 1]], -1.7, 1.7)
         results = [("fp32", (1, 4, 4))] * 2
         yield single("FFT2D", "fp32", signal, results, inverse=False, local_bound=local), dot_product(32)
         yield single("RFFT2D", "fp32", signal[:1], [("fp32", (1, 4, 3))] * 2, local_bound=local), dot_product(16)
