@@ -23,10 +23,13 @@ if TYPE_CHECKING:
     from tosa_validator.fix.result import Change, FixResult
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
     from tosa_validator.graph.user_built import literal
+    from tosa_validator.interpreter.errors import LimitError, UnpredictableError
     from tosa_validator.report.causes import Cause
     from tosa_validator.report.exported import ExportReport
     from tosa_validator.report.operators import OperatorReport, OperatorStatus
     from tosa_validator.report.report import Report
+    from tosa_validator.run.ports import Port
+    from tosa_validator.run.running import Runner, run_model
     from tosa_validator.verify.result import OutputDifference, Parting, Verification
     from tosa_validator.verify.verifying import verify_model
 
@@ -39,6 +42,7 @@ __all__ = [
     "FindingKind",
     "FixResult",
     "Graph",
+    "LimitError",
     "Location",
     "Node",
     "NodeView",
@@ -48,14 +52,17 @@ __all__ = [
     "OutputDifference",
     "OutputError",
     "Parting",
+    "Port",
     "Region",
     "Report",
     "Rounding",
     "RunError",
+    "Runner",
     "Severity",
     "SourceFrame",
     "Support",
     "Tensor",
+    "UnpredictableError",
     "UnreadableError",
     "UsageError",
     "ValidatorError",
@@ -68,6 +75,7 @@ __all__ = [
     "fix_model",
     "literal",
     "offered_by",
+    "run_model",
     "supports",
     "validate",
     "verify_model",
@@ -85,6 +93,9 @@ _MODULES = {
     "fix.result": ("Change", "FixResult"),
     "graph.user_built": ("literal",),
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
+    "interpreter.errors": ("LimitError", "UnpredictableError"),
+    "run.ports": ("Port",),
+    "run.running": ("Runner", "run_model"),
     "report.causes": ("Cause",),
     "report.exported": ("ExportReport",),
     "report.operators": ("OperatorReport", "OperatorStatus"),

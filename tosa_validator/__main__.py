@@ -11,7 +11,7 @@ from tosa_validator.cli.main import run
 def main() -> int:
     # The collector would scan a growing graph again and again, and find nothing.
     gc.disable()
-    # We ask nothing of numpy's BLAS, whose threads cost time and memory, and end the process if they cannot start.
+    # The threads of numpy's BLAS cost more time and memory than they save us, and end the process if they cannot start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.stdout is None:
         return run(sys.argv[1:])

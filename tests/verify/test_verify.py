@@ -11,8 +11,8 @@ from tosa_validator import ConformanceError, RunError, UsageError, verify_model
 from tosa_validator.cli.main import run
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.entry_points import entries_of
-from tosa_validator.verify.given_inputs import arrays_of, calls_of
+from tosa_validator.run.given_inputs import arrays_of, calls_of
+from tosa_validator.run.ports import entries_of
 from tosa_validator.verify.result import amount
 from tosa_validator.verify.worker import Worker
 
@@ -158,7 +158,7 @@ def calls_for(inputs):
     operands = [m.input("INT8", (1, 2), name="a", scale=0.5), m.input("FLOAT32", (), name="b")]
     m.outputs += operands
     [(entry, arrays)] = arrays_of(inputs).for_entries(entries_of(read_model(m.build()), None)).items()
-    return [[each.tolist() for each in call] for call in calls_of(entry, arrays, [(1, 2), ()])]
+    return [[each.tolist() for each in call] for call in calls_of(entry.inputs, arrays, [(1, 2), ()])]
 
 
 def test_the_forms_that_inputs_take():
@@ -173,9 +173,9 @@ def test_the_forms_that_inputs_take():
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [
-        ([[1, 2]], r"\(1 without a name\) are not the model's inputs: it takes 'a', 'b'"),
+        ([[1, 2]], r"\(1 without a name\) are not the model's inputs: it takes 'a' \(int8, 1x2\), 'b'"),
         ({"a": [1, 2], "b": 1, "c": 1}, "are not the model's inputs"),
-        ([[1, 2, 3], 1], "'a' is 1x2, and its array is 3"),
+        ([[1, 2, 3], 1], r"'a' \(int8, 1x2\) cannot take an array whose shape is 3"),
         ([[0.5, 1.0], 1], "quantize them with the scale 0.5"),
         ([[1, 200], 1], "do not fit"),
         ([[1, 2], [1, 2, 3]], "different numbers of samples: 1, 3"),

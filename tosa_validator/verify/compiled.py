@@ -13,12 +13,13 @@ from tosa_validator.formats.ethos_u import npu_of_operator
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
-from tosa_validator.verify.entry_points import ARRAY_TYPES, Entry, Tolerances, entries_of
-from tosa_validator.verify.given_inputs import Arrays, calls_of
+from tosa_validator.run.given_inputs import Arrays, calls_of
+from tosa_validator.run.ports import ARRAY_TYPES, Entry, entries_of
 from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
 from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.tracing import first_affected
 from tosa_validator.verify.variation import Variation
 from tosa_validator.verify.worker import Worker
@@ -71,7 +72,7 @@ def expected_of(session: Session, arrays: Arrays | None, seed: int, notes: list[
     shapes = [tensor.shape for tensor in entry.subgraph.inputs]
     if arrays is not None:
         given = arrays.for_entries(entries_of(session.model, session.options.signature))[entry]
-        return Expected(session, *given_trials(session, shapes, calls_of(entry, given, shapes), seed))
+        return Expected(session, *given_trials(session, shapes, calls_of(entry.inputs, given, shapes), seed))
     return Expected(session, *made_trials(session, shapes, has_state(session.model), seed, notes))
 
 

@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from tosa_validator.verify.reference import carried
+from tosa_validator.run.ports import carried
 from tosa_validator.verify.runner_types import Array
 
 # Floats are measured against the largest expected value, or this if all are smaller.

@@ -8,7 +8,7 @@ from tosa_validator.check.exporting import stated_graph
 from tosa_validator.core.errors import RunError, ValidatorError
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.entry_points import ARRAY_TYPES
+from tosa_validator.run.ports import ARRAY_TYPES
 from tosa_validator.verify.reference import run_reference, tosa_bytes
 from tosa_validator.verify.result import Parting, amount, named
 from tosa_validator.verify.runner_types import Results

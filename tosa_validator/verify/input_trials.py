@@ -8,7 +8,7 @@ import numpy as np
 
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.model import Model, Subgraph, Tensor
-from tosa_validator.verify.entry_points import dtype_of
+from tosa_validator.run.ports import dtype_of
 from tosa_validator.verify.made_inputs import EXTREMES, Maker, mild_values, random_values
 from tosa_validator.verify.runner_types import Array, Calls, OutOfTime
 from tosa_validator.verify.search import affordable_tries, search

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tosa_validator.formats.tflite.model import BITS, Model, Tensor
 from tosa_validator.npu.arena import size_of
-from tosa_validator.verify.entry_points import Entry, entries_of
+from tosa_validator.run.ports import Entry, entries_of
 from tosa_validator.verify.runner_types import Array
 
 # What Vela calls a tensor that had no name.

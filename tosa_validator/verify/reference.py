@@ -19,6 +19,7 @@ from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph, Tensor
+from tosa_validator.run.ports import carried
 from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results, one_line
 from tosa_validator.verify.worker import ending
 
@@ -109,11 +110,3 @@ def _call(graph: Graph, data: bytes, call: Sequence[npt.ArrayLike], folder: Path
         initial = node.attributes["initial_value"]
         initial.data = Listed(initial.dtype, np.load(folder / name).ravel().tolist())
     return outputs
-
-
-def carried(values: npt.ArrayLike) -> Array:
-    """TOSA has no unsigned or complex types: the same bits stand for one, and a trailing pair for the other."""
-    array = np.asarray(values)
-    if array.dtype.kind == "c":
-        return np.stack([array.real, array.imag], axis=-1)
-    return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array

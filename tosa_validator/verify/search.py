@@ -12,11 +12,12 @@ import numpy as np
 from tosa_validator.check.diagnosis.macs import macs_of_operator
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.model import Subgraph, Tensor
-from tosa_validator.verify.entry_points import ARRAY_TYPES, Measure, dtype_of
+from tosa_validator.run.ports import ARRAY_TYPES, dtype_of
 from tosa_validator.verify.made_inputs import from_texture
 from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.textures import changed, texture
+from tosa_validator.verify.tolerances import Measure
 from tosa_validator.verify.variation import variation_of
 
 # Work is counted in multiply-accumulates and not in seconds, so that a seed gives the same inputs on any machine.

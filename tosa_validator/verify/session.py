@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from tosa_validator.check.options import Options
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
-from tosa_validator.verify.entry_points import Entry, Measure, Tolerances
+from tosa_validator.run.ports import Entry
 from tosa_validator.verify.interpreters import run_litert
 from tosa_validator.verify.runner_types import Calls, Results
+from tosa_validator.verify.tolerances import Measure, Tolerances
 from tosa_validator.verify.worker import Worker
 
 

@@ -13,9 +13,10 @@ import numpy as np
 from tosa_validator.formats.tflite.model import Operator, Subgraph, Tensor
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile
-from tosa_validator.verify.entry_points import ARRAY_TYPES, Measure
+from tosa_validator.run.ports import ARRAY_TYPES
 from tosa_validator.verify.runner_types import Array, Calls
 from tosa_validator.verify.session import Session
+from tosa_validator.verify.tolerances import Measure
 
 # Vela mostly stores no result of these, and has the next operator read their input in another way.
 _FOLDED = frozenset(

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tosa_validator.verify.entry_points import Measure
 from tosa_validator.verify.runner_types import Results
+from tosa_validator.verify.tolerances import Measure
 
 # No constant is within the tolerance of two values that are further apart than twice that.
 _VARIED = 2

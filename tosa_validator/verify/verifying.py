@@ -21,15 +21,16 @@ from tosa_validator.core.errors import RunError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
+from tosa_validator.run.given_inputs import Arrays, GivenInputs, arrays_of, calls_of, open_shapes
+from tosa_validator.run.ports import ARRAY_TYPES, Entry, entries_of
 from tosa_validator.verify.compiled import File, verify_compiled
 from tosa_validator.verify.divergence import first_divergence, inner_divergence
-from tosa_validator.verify.entry_points import ARRAY_TYPES, Entry, Tolerances, entries_of
-from tosa_validator.verify.given_inputs import Arrays, GivenInputs, arrays_of, calls_of, open_shapes
 from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.reference import arm_tool, run_reference, tosa_bytes
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
 from tosa_validator.verify.runner_types import Array, OutOfTime
 from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.variation import Variation
 from tosa_validator.verify.worker import Worker
 
@@ -99,7 +100,7 @@ def _title(entry: Entry) -> str:
 
 def _options_for(entry: Entry, entries: list[Entry], options: Options, arrays: list[Array] | None) -> Options:
     """Returns the options of `export --signature`, without the shapes that are meant for other entry points."""
-    shapes = valid_shapes(open_shapes(entry, arrays) if arrays else None) | options.input_shapes
+    shapes = valid_shapes(open_shapes(entry.inputs, arrays) if arrays else None) | options.input_shapes
     others = set[str]().union(*map(_input_names, entries)) - _input_names(entry)
     shapes = {name: shape for name, shape in shapes.items() if name not in others}
     signature = entry.key if options.signature is None else options.signature
@@ -128,7 +129,7 @@ def _trials(
     shapes = [carrier.shape[:-1] if tensor.type == "COMPLEX64" else carrier.shape for tensor, carrier in carriers]
     if arrays is None:
         return made_trials(session, shapes, bool(part.graph.variables or part.state), seed, notes)
-    return given_trials(session, shapes, calls_of(session.entry, arrays, shapes), seed)
+    return given_trials(session, shapes, calls_of(session.entry.inputs, arrays, shapes), seed)
 
 
 def _compare(

@@ -14,6 +14,7 @@ NAMES = (
     "check",
     "export",
     "fix",
+    "run",
     "verify",
     "explain",
     "diff",

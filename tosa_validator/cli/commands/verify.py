@@ -52,9 +52,9 @@ COMMAND = Command(
 
 def run(arguments: Arguments) -> int:
     # These load numpy.
+    from tosa_validator.run.given_inputs import arrays_in_files
     from tosa_validator.verify.compiled import File, verify_compiled
-    from tosa_validator.verify.entry_points import Tolerances
-    from tosa_validator.verify.given_inputs import arrays_in_files
+    from tosa_validator.verify.tolerances import Tolerances
     from tosa_validator.verify.verifying import Inputs, verify
 
     device, options = arguments.device(), arguments.check_options()

@@ -1,50 +1,16 @@
-"""The entry points of a model, and how far each of their results may be from LiteRT's."""
+"""How far each result of a model may be from LiteRT's."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from tosa_validator.formats.tflite import model as tflite
+from tosa_validator.run.ports import Entry, dtype_of
 from tosa_validator.verify.differences import Gap, gap_between
 from tosa_validator.verify.runner_types import Array
 
-# The types that both runtimes can be given, and can give, as arrays.
-ARRAY_TYPES = (
-    "BOOL", "FLOAT16", "FLOAT32", "COMPLEX64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",
-)  # fmt: skip
 _STEPS_ALLOWED = {"INT8": 1, "UINT8": 1, "INT16": 8}
 _FLOAT_SHARE = 1e-3
 # Where a model rounds inside, to integers or to float16, the least difference can move a value by a whole step.
 _ROUNDED_FLOAT_SHARE = 4e-2
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A signature, or with none, the first subgraph."""
-
-    subgraph: tflite.Subgraph
-    signature: tflite.Signature | None
-
-    @property
-    def key(self) -> str | None:
-        return self.signature.key if self.signature else None
-
-    def names_of(self, tensor: tflite.Tensor) -> list[str]:
-        """Returns a tensor's names in the signature, and then its own."""
-        named = [*self.signature.inputs.items(), *self.signature.outputs.items()] if self.signature else []
-        return [*(name for name, each in named if each is tensor), tensor.name]
-
-
-def entries_of(model: tflite.Model, key: str | None) -> list[Entry]:
-    """Returns the entry points that `check` covers, or with a `key`, that signature alone if there is one."""
-    entries = [Entry(each.subgraph, each) for each in model.signatures if key in (None, each.key)]
-    if key is None and all(entry.subgraph.index for entry in entries):
-        entries.insert(0, Entry(model.subgraphs[0], None))
-    return entries
-
-
-def dtype_of(tensor: tflite.Tensor) -> np.dtype[np.generic]:
-    return np.dtype(tensor.type.lower())
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Running a file in the interpreter: its inputs and outputs, the check before it, and the calls."""
