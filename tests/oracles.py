@@ -1,7 +1,7 @@
 """Arm's reference model, tosa-opt, LiteRT and TFLite Micro, as judges. A test that needs a missing one is skipped.
 
-The runners and the comparison are those of `verify`. A run has one or more steps. A step is a list of arrays, one for
-each input, and gives one for each output. State is carried from each step to the next.
+LiteRT's runner and the comparison are those of `verify`. A run has one or more steps. A step is a list of arrays, one
+for each input, and gives one for each output. State is carried from each step to the next.
 """
 
 import atexit
@@ -12,11 +12,12 @@ from functools import cache
 import numpy as np
 import pytest
 
+from tests import reference_model as reference
 from tosa_rules import parse_target
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.verify import interpreters, reference
+from tosa_validator.verify import interpreters
 from tosa_validator.verify.differences import gap_between
 from tosa_validator.verify.made_inputs import random_values
 from tosa_validator.verify.worker import Worker

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.changed.runtimes import MODULES
-from tosa_validator.verify.reference import arm_tool
+from tests.reference_model import arm_tool
 from tosa_validator.verify.worker import Worker
 
 

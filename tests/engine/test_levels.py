@@ -165,3 +165,9 @@ def test_requires_names_the_level_that_fits():
     assert str(judged(identity(7), target="TOSA-1.0+INT+8k").requires) == "TOSA-1.0+INT"
     assert judged(identity(33)).requires is None
     assert str(judge(nested(7), tosa_rules.parse_target("ethos-u85")).requires) == "TOSA-1.0+INT+controlflow"
+
+
+@pytest.mark.parametrize(("op", "operands"), [("EXP2_SHAPE", [1 << 30]), ("MUL_SHAPE", [1 << 40, 1 << 40])])
+def test_a_shape_value_beyond_64_bits_fits_no_level(op, operands):
+    beyond = node(op, list(map(dims, operands)), [t("shape", 1)])
+    assert rules(beyond, target="TOSA-1.1+INT+shape") == ["graph.level-shape-value"]

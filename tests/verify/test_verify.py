@@ -1,12 +1,14 @@
+import io
 import os
 import sys
 import time
+import zipfile
 
 import numpy as np
 import pytest
 
 from tests.mapping.single import Value, single
-from tests.oracles import need_arm_tools, need_litert
+from tests.oracles import need_litert
 from tosa_validator import ConformanceError, RunError, UsageError, verify_model
 from tosa_validator.cli.main import run
 from tosa_validator.formats.tflite.builder import ModelBuilder
@@ -20,7 +22,6 @@ from tosa_validator.verify.worker import Worker
 @pytest.fixture(autouse=True)
 def runtimes(tmp_path, monkeypatch):
     need_litert()
-    need_arm_tools()
     monkeypatch.chdir(tmp_path)
 
 
@@ -65,6 +66,38 @@ def test_given_inputs_choose_the_signature_and_settle_its_shapes():
     assert found.notes == ("no inputs were given for the signature 'faulty'",)
 
 
+def bundle():
+    sound = single("ABS", [Value("FLOAT32", (3,))], Value("FLOAT32"))
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sound.tflite", sound)
+        archive.writestr("faulty.tflite", with_wrong_slopes(ModelBuilder()).build())
+    return file.getvalue()
+
+
+def test_each_model_of_a_bundle_is_compared_unless_one_is_chosen():
+    found = verify_model(bundle())
+    assert [(each.part, each.agrees) for each in found.outputs] == [("sound.tflite", True), ("faulty.tflite", False)]
+    assert 'faulty.tflite: On random inputs, they part at #1 PRELU "bent"' in str(found)
+    assert verify_model(bundle(), part="sound.tflite").agrees
+    given = verify_model(bundle(), inputs={"x": np.zeros((4, 3), int)})
+    assert given.notes[0] == "no inputs were given for the part 'sound.tflite'"
+    with pytest.raises(UsageError, match="no part named 'absent'"):
+        verify_model(bundle(), part="absent")
+
+
+@pytest.mark.parametrize("narrow", ["BFLOAT16", "FLOAT8_E4M3FN", "FLOAT8_E5M2"])
+def test_narrow_floats_go_in_and_out_as_values(narrow):
+    m = ModelBuilder()
+    m.op("RESHAPE", [m.input(narrow, (40,)), m.constant([5, 8])], [m.output(narrow, (5, 8))])
+    other = m.subgraph()
+    other.op("RESHAPE", [other.input(narrow, (40,)), other.constant([8, 5])], [other.output(narrow, (8, 5))])
+    m.signature("first")
+    m.signature("second", other)
+    for inputs in (None, np.linspace(-3, 3, 40)):
+        found = verify_model(m.build(), inputs=inputs, float_tolerance=0)
+        assert [each.agrees for each in found.outputs] == [True, True], str(found)
+
+
 def test_extremes_find_a_sum_that_random_inputs_miss():
     m = ModelBuilder()
     like = {"scale": 1e-4}
@@ -75,7 +108,8 @@ def test_extremes_find_a_sum_that_random_inputs_miss():
     found = verify_model(m.build())
     [parting] = found.partings
     assert (parting.inputs, parting.location.operator) == ("lowest", "MEAN")
-    assert "The reference model gives no result: TOSA leaves it unpredictable" in parting.detail
+    assert parting.detail.startswith("The export gives no result: ")
+    assert "-2147483648 + -32768 does not fit i32, at [0, 65536] (run.overflow)" in parting.detail
 
 
 def test_state_carries_from_call_to_call():

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosa_validator.core.findings import Location
+from tosa_validator.core.rules import FaultError
 from tosa_validator.engine import nesting, rules, shape_values, tensors, type_rows, variables
 from tosa_validator.engine.context import Context, Events
-from tosa_validator.engine.graph_faults import Findings
+from tosa_validator.engine.graph_faults import Findings, GraphFault
 from tosa_validator.engine.node_cache import NodeCache
 from tosa_validator.engine.node_signature import NodeSignature
 from tosa_validator.engine.requirements import Demands
@@ -107,7 +108,12 @@ class GraphWalk:
 
     def _compute_shape(self, node: Node, origin: Location) -> bool:
         """Computes a shape operator's result, and says whether the rules of later operators can use it."""
-        data = shape_values.compute(self._context, node, self._sources)
+        try:
+            data = shape_values.compute(self._context, node, self._sources)
+        except FaultError as error:
+            self._context.levels.allow(lambda _: False)
+            self.findings.add(origin, [GraphFault(rules.LEVEL_SHAPE_VALUE, str(error), curable=True)])
+            return False
         if data is None:
             return False
         self._context.shape_values[node.outputs[0]] = data

@@ -24,7 +24,7 @@ class Part:
     not checked, and those findings are all there is. `method` is the method of a program that it belongs to.
 
     `before_1_0` are the operators that are written as they were before that version of TOSA. `npus` are those
-    that its delegates are already compiled for.
+    that its delegates are already compiled for. `data` is the .tflite file of a model in a bundle.
     """
 
     content: Model | Graph | None
@@ -33,6 +33,7 @@ class Part:
     method: str | None = None
     before_1_0: Sequence[Location] = ()
     npus: Sequence[str] = ()
+    data: Window | None = None
 
 
 class PartList:
@@ -61,6 +62,10 @@ class PartList:
         if self._contents > self._limit:
             raise UnreadableError(f"past a limit: the file holds more than {self._limit:,} {self._what}")
         self.parts.append(Part(content, name, findings, method))
+
+    def add_model(self, name: str, model: Model, data: Window) -> None:
+        self.add(name, model)
+        self.parts[-1].data = data
 
 
 @contextmanager

@@ -1,4 +1,7 @@
-"""The number formats that `struct` lacks: bf16, the 8-, 6- and 4-bit floats, and block-scaled types."""
+"""The number formats that `struct` lacks: bf16, the 8-, 6- and 4-bit floats, and block-scaled types.
+
+A check reads their attributes and literals through this, without numpy. The interpreter uses ml_dtypes for arrays.
+"""
 
 from __future__ import annotations
 

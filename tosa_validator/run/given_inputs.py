@@ -92,7 +92,7 @@ def arrays_of(inputs: GivenInputs) -> Arrays:
 
 
 def _wanted_by(entry: Entry) -> str:
-    return f"{'it' if entry.key is None else f'the signature {entry.key!r}'} takes {_listed(entry.inputs)}"
+    return f"{'it' if entry.key is None and entry.part is None else entry.title} takes {_listed(entry.inputs)}"
 
 
 def _listed(ports: Sequence[Port]) -> str:

@@ -47,14 +47,21 @@ class Port:
 
 @dataclass(frozen=True)
 class Entry:
-    """A signature of a model, or with none, its first subgraph."""
+    """A signature of a model, or with none, its first subgraph. In a bundle, `part` names the model."""
 
     subgraph: tflite.Subgraph
     signature: tflite.Signature | None
+    part: str | None = None
 
     @property
     def key(self) -> str | None:
         return self.signature.key if self.signature else None
+
+    @property
+    def title(self) -> str:
+        if self.key is None:
+            return "the model" if self.part is None else f"the part {self.part!r}"
+        return f"the signature {self.key!r}" + ("" if self.part is None else f" of {self.part!r}")
 
     @property
     def inputs(self) -> list[Port]:
@@ -76,11 +83,11 @@ class Entry:
         return Port(name, tensor.type.lower(), dtype_of(tensor), shape, scale, zero_point, tuple(aliases))
 
 
-def entries_of(model: tflite.Model, key: str | None) -> list[Entry]:
+def entries_of(model: tflite.Model, key: str | None, part: str | None = None) -> list[Entry]:
     """Returns the entry points that `check` covers, or with a `key`, that signature alone if there is one."""
-    entries = [Entry(each.subgraph, each) for each in model.signatures if key in (None, each.key)]
+    entries = [Entry(each.subgraph, each, part) for each in model.signatures if key in (None, each.key)]
     if key is None and all(entry.subgraph.index for entry in entries):
-        entries.insert(0, Entry(model.subgraphs[0], None))
+        entries.insert(0, Entry(model.subgraphs[0], None, part))
     return entries
 
 

@@ -151,6 +151,8 @@ def verify_compiled(
     Raises RunError if LiteRT cannot run the model, or the executor lacks something that the file needs.
     """
     require_executor("verify --compiled")
+    if options.part is not None:
+        raise UsageError("--part picks a model from a bundle, and with --compiled both files are plain models")
     arrays, seed = inputs
     original, npus = _read(model), npus_of(_read(compiled))
     entries = _entries(model.name, original, options.signature)

@@ -4,12 +4,11 @@ from bisect import bisect_left
 from functools import cache
 
 from tosa_validator.check.checked_part import check_part
-from tosa_validator.check.exporting import stated_graph
 from tosa_validator.core.errors import RunError, ValidatorError
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.run.ports import ARRAY_TYPES
-from tosa_validator.verify.reference import run_reference, tosa_bytes
+from tosa_validator.verify.exports import Export
+from tosa_validator.verify.narrow_types import COMPARED_TYPES
 from tosa_validator.verify.result import Parting, amount, named
 from tosa_validator.verify.runner_types import Results
 from tosa_validator.verify.session import Session, Trial
@@ -33,10 +32,8 @@ def first_divergence(session: Session, trial: Trial, symptom: str) -> Parting:
         if parting := _first_difference(session, trial, sound, results_of_first(sound) or []):
             return parting
     except ValidatorError:
-        return Parting(session.entry.key, trial.name, None, symptom)
-    return Parting(
-        session.entry.key, trial.name, operators[sound].location if sound < len(operators) else None, symptom
-    )
+        return session.parting(trial, None, symptom)
+    return session.parting(trial, operators[sound].location if sound < len(operators) else None, symptom)
 
 
 def inner_divergence(session: Session, trial: Trial) -> Parting | None:
@@ -54,7 +51,7 @@ def _shown(subgraph: tflite.Subgraph, count: int) -> dict[tflite.Tensor, tflite.
         tensor: operator
         for operator in subgraph.operators[:count]
         for tensor in operator.outputs
-        if tensor.type in ARRAY_TYPES and 0 not in tensor.shape and operator.type != "VAR_HANDLE"
+        if tensor.type in COMPARED_TYPES and 0 not in tensor.shape and operator.type != "VAR_HANDLE"
         if tensor.type != "INT64" or tensor in subgraph.outputs
     }
 
@@ -66,7 +63,7 @@ def _run_first(session: Session, trial: Trial, count: int) -> Results:
     for signature in model.signatures:
         signature.outputs = {}
     part = check_part(model, session.device, session.options)
-    return run_reference(tosa_bytes(stated_graph(part, target_given=True)), trial.calls, part.state)
+    return Export(part, target_given=True).run(trial.calls)
 
 
 def _first_difference(session: Session, trial: Trial, count: int, actual: Results) -> Parting | None:
@@ -82,7 +79,7 @@ def _first_difference(session: Session, trial: Trial, count: int, actual: Result
                 detail = f"Its result is off by {amount(gap.size, measure.in_steps)}: {gap.detail}."
                 if began is not None:
                     detail += f" Smaller differences begin at {named(began.location)}."
-                return Parting(session.entry.key, trial.name, operator.location, detail)
+                return session.parting(trial, operator.location, detail)
             if gap.size and measure.in_steps and began is None:
                 began = operator
     return None

@@ -8,8 +8,8 @@ import numpy as np
 
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.model import Model, Subgraph, Tensor
-from tosa_validator.run.ports import dtype_of
 from tosa_validator.verify.made_inputs import EXTREMES, Maker, mild_values, random_values
+from tosa_validator.verify.narrow_types import value_type_of
 from tosa_validator.verify.runner_types import Array, Calls, OutOfTime
 from tosa_validator.verify.search import affordable_tries, search
 from tosa_validator.verify.session import Session, Trial
@@ -69,7 +69,7 @@ def _fixed_kinds(
 
     def attempt(name: str, make: Maker, nonzero: bool = False) -> Trial | None:
         calls = [
-            [make(dtype_of(x), shape, bool(x.scales), rng) for x, shape in zip(inputs, shapes, strict=True)]
+            [make(value_type_of(x), shape, bool(x.scales), rng) for x, shape in zip(inputs, shapes, strict=True)]
             for _ in range(lengths[name in EXTREMES])
         ]
         if nonzero:
@@ -88,7 +88,7 @@ def _fixed_kinds(
     if trials[0] is None or not all(np.isfinite(output).all() for output in trials[0].expected[-1]):
         trials.append(attempt("small positive", mild_values))
     # Floats have no ends, and one value throughout would only magnify rounding in whatever normalizes it.
-    has_integers = any(dtype_of(x).kind not in "fc" for x in inputs)
+    has_integers = any(value_type_of(x).kind not in "fc" for x in inputs)
     extremes = EXTREMES if has_integers else {"mixed extreme": EXTREMES["mixed extreme"]} if inputs else {}
     trials += [attempt(name, make) for name, make in extremes.items()]
     if not any(trials):

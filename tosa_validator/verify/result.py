@@ -21,7 +21,7 @@ class OutputDifference:
 
     `difference` and `allowed` are counts of steps if `in_steps`, and otherwise shares of the output's largest value.
     `inputs` names those that gave the difference, and `detail` has the values. Unless the output `varied` with
-    the inputs, a constant would have matched it, and so it is not said to agree.
+    the inputs, a constant would have matched it, and so it is not said to agree. `part` names a bundle's model.
     """
 
     signature: str | None
@@ -32,6 +32,7 @@ class OutputDifference:
     inputs: str
     detail: str
     varied: bool = True
+    part: str | None = None
 
     @property
     def agrees(self) -> bool:
@@ -49,6 +50,7 @@ class Parting:
     inputs: str
     location: Location | None
     detail: str
+    part: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,8 @@ class Verification:
         """It is inconclusive if nothing differs, but no output of some signature varied."""
         if self.partings:
             return "differs"
-        shown = {each.signature for each in self.outputs if each.varied}
-        return "agrees" if shown and all(each.signature in shown for each in self.outputs) else "inconclusive"
+        shown = {_entry_of(each) for each in self.outputs if each.varied}
+        return "agrees" if shown and shown.issuperset(map(_entry_of, self.outputs)) else "inconclusive"
 
     @property
     def agrees(self) -> bool:
@@ -85,6 +87,10 @@ class Verification:
         page = Page()
         write_verification(page, self)
         return page.text()
+
+
+def _entry_of(found: OutputDifference | Parting) -> tuple[str | None, str | None]:
+    return found.part, found.signature
 
 
 def amount(size: float, in_steps: bool) -> str:
@@ -111,14 +117,15 @@ def write_verification(page: Page, found: Verification) -> None:
     extent = f", in {varied} of {len(found.outputs)} outputs" if found.agrees and varied < len(found.outputs) else ""
     page.line((found.file, "bold"), " ", _HEADLINES[found.verdict], " ", found.compiled or "its export", target, extent)
     page.gap()
-    signatures = {each.signature for each in found.outputs} | {each.signature for each in found.partings}
+    entries = {*map(_entry_of, found.outputs), *map(_entry_of, found.partings)}
 
-    def within(signature: str | None) -> str:
-        return f"{signature}: " if signature is not None and len(signatures) > 1 else ""
+    def within(each: OutputDifference | Parting) -> str:
+        has_several = sum(part == each.part for part, _ in entries) > 1
+        return "".join(f"{name}: " for name in (each.part, each.signature if has_several else None) if name is not None)
 
     rows: list[list[Piece]] = [
         [
-            f'{within(each.signature)}"{each.name}"',
+            f'{within(each)}"{each.name}"',
             _difference(each),
             amount(each.allowed, each.in_steps),
             each.inputs if each.difference else "",
@@ -133,7 +140,7 @@ def write_verification(page: Page, found: Verification) -> None:
         lead = (
             f"On {parting.inputs} inputs, they part{place}." if parting.inputs else "It cannot take the model's place."
         )
-        page.line(f"  {within(parting.signature)}{lead}")
+        page.line(f"  {within(parting)}{lead}")
         page.line(f"      {parting.detail}")
     if varied < len(found.outputs) and not found.partings:
         page.gap()

@@ -12,8 +12,8 @@ import numpy as np
 from tosa_validator.check.diagnosis.macs import macs_of_operator
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.model import Subgraph, Tensor
-from tosa_validator.run.ports import ARRAY_TYPES, dtype_of
 from tosa_validator.verify.made_inputs import from_texture
+from tosa_validator.verify.narrow_types import COMPARED_TYPES, value_type_of
 from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.textures import changed, texture
@@ -86,7 +86,7 @@ def _leading_to(output: Tensor, subgraph: Subgraph) -> list[Tensor]:
     for tensor in tensors:
         if tensor in writers and len(tensors) < _WATCHED_TENSORS:
             operands = (x for x in dict.fromkeys(writers[tensor].inputs) if x and x in writers and x not in tensors)
-            tensors += [x for x in operands if x.type in ARRAY_TYPES and 0 not in x.shape]
+            tensors += [x for x in operands if x.type in COMPARED_TYPES and 0 not in x.shape]
     return tensors
 
 
@@ -97,7 +97,9 @@ def _stacked(results: Results) -> list[Array]:
 
 def _calls_from(textures: list[Array], subgraph: Subgraph, rng: np.random.Generator) -> Calls:
     inputs, rows = zip(subgraph.inputs, textures, strict=True), _table_rows(subgraph)
-    return list(zip(*(from_texture(dtype_of(x), each, bool(x.scales), rows, rng) for x, each in inputs), strict=True))
+    return list(
+        zip(*(from_texture(value_type_of(x), each, bool(x.scales), rows, rng) for x, each in inputs), strict=True)
+    )
 
 
 def _table_rows(subgraph: Subgraph) -> int | None:

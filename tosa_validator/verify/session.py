@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 from tosa_validator.check.options import Options
+from tosa_validator.core.findings import Location
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.run.ports import Entry
 from tosa_validator.verify.interpreters import run_litert
+from tosa_validator.verify.narrow_types import from_litert, to_litert
+from tosa_validator.verify.result import Parting
 from tosa_validator.verify.runner_types import Calls, Results
 from tosa_validator.verify.tolerances import Measure, Tolerances
 from tosa_validator.verify.worker import Worker
@@ -25,7 +28,14 @@ class Session:
     worker: Worker
 
     def run_litert(self, calls: Calls, tensors: list[int] | None = None) -> Results:
-        return self.worker.call(run_litert, self.data, calls, self.entry.key, tensors)
+        subgraph = self.entry.subgraph
+        shown = subgraph.outputs if tensors is None else [subgraph.tensors[index] for index in tensors]
+        given = [list(map(to_litert, subgraph.inputs, call)) for call in calls]
+        results = self.worker.call(run_litert, self.data, given, self.entry.key, tensors)
+        return [list(map(from_litert, shown, outputs)) for outputs in results]
+
+    def parting(self, trial: "Trial", location: Location | None, detail: str) -> Parting:
+        return Parting(self.entry.key, trial.name, location, detail, self.entry.part)
 
     def variation_measures(self) -> list[Measure]:
         """The stricter of the user's tolerance and the usual one, lest a loose one make an output count as still."""

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.run.ports import Entry, dtype_of
+from tosa_validator.run.ports import Entry
 from tosa_validator.verify.differences import Gap, gap_between
+from tosa_validator.verify.narrow_types import NARROW_TYPES, value_type_of
 from tosa_validator.verify.runner_types import Array
 
 _STEPS_ALLOWED = {"INT8": 1, "UINT8": 1, "INT16": 8}
 _FLOAT_SHARE = 1e-3
-# Where a model rounds inside, to integers or to float16, the least difference can move a value by a whole step.
+# Where a model rounds inside, to integers or to short floats, the least difference can move a value by a whole step.
 _ROUNDED_FLOAT_SHARE = 4e-2
+_SHORT_FLOATS = ("FLOAT16", *NARROW_TYPES)
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,13 @@ class Tolerances:
     def measures(self, model: tflite.Model, entry: Entry, tensors: list[tflite.Tensor]) -> list[Measure]:
         operators = [op for subgraph in model.subgraphs for op in subgraph.operators]
         operands = (x for op in operators if op.type != "DEQUANTIZE" for x in (*op.inputs, *op.outputs) if x)
-        rounds = any(x.blockwise or x.type == "FLOAT16" or (x.scales and x.type != "FLOAT32") for x in operands)
+        rounds = any(x.blockwise or x.type in _SHORT_FLOATS or (x.scales and x.type != "FLOAT32") for x in operands)
         share = self.share if self.share is not None else _ROUNDED_FLOAT_SHARE if rounds else _FLOAT_SHARE
         dequantized = {op.outputs[0]: op.inputs[0] for op in entry.subgraph.operators if op.type == "DEQUANTIZE"}
         return [self._measure(tensor, dequantized.get(tensor), share) for tensor in tensors]
 
     def _measure(self, tensor: tflite.Tensor, source: tflite.Tensor | None, share: float) -> Measure:
-        if dtype_of(tensor).kind not in "fc":
+        if value_type_of(tensor).kind not in "fc":
             return Measure(True, self._steps_of(tensor))
         if source is not None and source.type in _STEPS_ALLOWED and source.is_per_tensor and source.scales[0] > 0:
             return Measure(True, self._steps_of(source), source.scales[0])

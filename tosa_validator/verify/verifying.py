@@ -7,28 +7,31 @@ from typing import NamedTuple, Unpack
 
 from tosa_validator.check.checked_part import CheckedPart
 from tosa_validator.check.checking import check
-from tosa_validator.check.exporting import ConformanceError, stated_graph
+from tosa_validator.check.exporting import ConformanceError
 from tosa_validator.check.library import Given, data_of, device_of, name_of
 from tosa_validator.check.options import (
-    MappingKeywords,
+    ExportKeywords,
     Options,
     spelling_out_keywords,
     valid_shapes,
 )
+from tosa_validator.check.selection import chosen_parts
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import RunError, UsageError, ValidatorError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
+from tosa_validator.interpreter.errors import LimitError
 from tosa_validator.run.given_inputs import Arrays, GivenInputs, arrays_of, calls_of, open_shapes
-from tosa_validator.run.ports import ARRAY_TYPES, Entry, entries_of
+from tosa_validator.run.ports import Entry, entries_of
 from tosa_validator.verify.compiled import File, verify_compiled
 from tosa_validator.verify.divergence import first_divergence, inner_divergence
+from tosa_validator.verify.exports import Export
 from tosa_validator.verify.input_trials import given_trials, made_trials
-from tosa_validator.verify.reference import arm_tool, run_reference, tosa_bytes
+from tosa_validator.verify.narrow_types import COMPARED_TYPES
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
-from tosa_validator.verify.runner_types import Array, OutOfTime
+from tosa_validator.verify.runner_types import Array
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.variation import Variation
@@ -46,56 +49,53 @@ def verify(
     name: str, data: bytes, device: Device | None, options: Options, tolerances: Tolerances, inputs: Inputs
 ) -> Verification:
     """Compares a model with its export. Raises ConformanceError if it has none, and RunError if LiteRT fails."""
-    _require_runtimes()
+    if importlib.util.find_spec("ai_edge_litert") is None:
+        raise UsageError("verify needs ai-edge-litert: run `pip install 'tosa-validator[verify]'`")
     arrays, seed = inputs
     source = read_source(name, data)
-    model = _only_model(source)
-    entries = entries_of(model, options.signature)
-    if not entries:
-        check(source, device, options)  # It names the signatures that there are.
-    given = dict.fromkeys(entries) if arrays is None else arrays.for_entries(entries)
-    notes = [f"no inputs were given for {_title(entry)}" for entry in entries if entry not in given]
     outputs: list[OutputDifference] = []
     partings: list[Parting] = []
     with Worker() as worker:
+        sessions = {each.entry: each for each in _sessions(source, device, options, tolerances, worker)}
+        entries = list(sessions)
+        given = dict.fromkeys(entries) if arrays is None else arrays.for_entries(entries)
+        notes = [f"no inputs were given for {entry.title}" for entry in entries if entry not in given]
+        notes += [f"the part {part.name!r} was not compared" for part in source.parts if part.content is None]
         for entry, own in given.items():
-            session = Session(
-                data, model, entry, device, _options_for(entry, entries, options, own), tolerances, worker
-            )
+            session = replace(sessions[entry], options=_options_for(entry, entries, sessions[entry].options, own))
             part = _exported(source, session)
-            notes += part.assumptions
+            remarks = list(part.assumptions)
             try:
-                trials, variations = _trials(session, part, own, seed, notes)
+                trials, variations = _trials(session, part, own, seed, remarks)
             except RunError as error:
-                raise RunError(f"{name}: LiteRT cannot run {_title(entry)}, so nothing was compared: {error}") from None
+                raise RunError(f"{name}: LiteRT cannot run {entry.title}, so nothing was compared: {error}") from None
             differences, parting = _compare(session, part, trials, variations)
             if parting is None and not all(each.varied for each in differences):
-                parting = _compare_inside(session, trials[0], notes)
+                parting = _compare_inside(session, trials[0], remarks)
             outputs += differences
             partings += [parting] if parting else []
-            notes += _warnings(part)
+            notes += [f"in {entry.part}, {each}" if entry.part else each for each in remarks + _warnings(part)]
     target = (device.name or str(device.target)) if device else None
     settings = settings_used(options, source.parts)
     return Verification(name, target, tuple(outputs), tuple(partings), tuple(dict.fromkeys(notes)), settings)
 
 
-def _require_runtimes() -> None:
-    found = {"ai-edge-litert": importlib.util.find_spec("ai_edge_litert"), "tosa-tools": arm_tool()}
-    if missing := [package for package, place in found.items() if place is None]:
-        raise UsageError(f"verify needs {' and '.join(missing)}: run `pip install 'tosa-validator[verify]'`")
-
-
-def _only_model(source: Source) -> Model:
-    if any(part.name and isinstance(part.content, Model) for part in source.parts):
-        raise UsageError(f"{source.name} is a bundle: take its .tflite models out, and verify each")
-    model = source.parts[0].content if source.parts else None
-    if not isinstance(model, Model):
+def _sessions(
+    source: Source, device: Device | None, options: Options, tolerances: Tolerances, worker: Worker
+) -> list[Session]:
+    """Returns a session for each entry point that the options choose, in a model or in each model of a bundle."""
+    is_bundle = options.part is not None or any(part.name for part in source.parts)
+    sessions = []
+    for part, own in chosen_parts(source.parts, options) if is_bundle else [(each, options) for each in source.parts]:
+        if isinstance(model := part.content, Model):
+            data, own = bytes(part.data or source.data or b""), replace(own, part=part.name)
+            entries = entries_of(model, own.signature, part.name)
+            if not entries:
+                check(source, device, own)  # It names the signatures that there are.
+            sessions += [Session(data, model, entry, device, own, tolerances, worker) for entry in entries]
+    if not sessions:
         raise UsageError(f"{source.name} is not a TFLite model, and verify compares such a model with its export")
-    return model
-
-
-def _title(entry: Entry) -> str:
-    return "the model" if entry.key is None else f"the signature {entry.key!r}"
+    return sessions
 
 
 def _options_for(entry: Entry, entries: list[Entry], options: Options, arrays: list[Array] | None) -> Options:
@@ -117,7 +117,7 @@ def _exported(source: Source, session: Session) -> CheckedPart:
         raise ConformanceError(f"nothing was compared, since {source.name} does not conform ({report.verdict})", report)
     subgraph = session.entry.subgraph
     for tensor in (*subgraph.inputs, *subgraph.outputs):
-        if tensor.type not in ARRAY_TYPES:
+        if tensor.type not in COMPARED_TYPES:
             raise UsageError(f"verify cannot pass {tensor.type.lower()} values in or out, as {tensor.name!r} needs")
     return part
 
@@ -136,26 +136,27 @@ def _compare(
     session: Session, part: CheckedPart, trials: list[Trial], variations: list[Variation]
 ) -> tuple[list[OutputDifference], Parting | None]:
     """Returns the worst difference of each output, and the first divergence in the first trial that differs."""
-    entry, export = session.entry, tosa_bytes(stated_graph(part, target_given=session.device is not None))
+    entry, export = session.entry, Export(part, target_given=session.device is not None)
     tensors = list(entry.subgraph.outputs)
     measures = session.tolerances.measures(session.model, entry, tensors)
     worst: dict[int, OutputDifference] = {}
     failures = []
     for trial in trials:
         try:
-            actual = run_reference(export, trial.calls, part.state)
-        except OutOfTime as error:
-            raise RunError(f"the reference model is too slow for {_title(entry)}: {error}") from None
+            actual = export.run(trial.calls)
+        except LimitError as error:
+            raise RunError(f"the export of {entry.title} is too large to run: {error}") from None
         except RunError as error:
-            failures.append((trial, f"The reference model gives no result: {error}."))
+            failures.append((trial, f"The export gives no result: {error}."))
             continue
         for gots, wants in zip(actual, trial.expected, strict=True):
             for position, (tensor, measure) in enumerate(zip(tensors, measures, strict=True)):
                 gap, name = measure.gap(gots[position], wants[position]), entry.names_of(tensor)[0]
                 if position not in worst or gap.size > worst[position].difference:
                     varied = variations[position].has_varied
+                    figures = gap.size, measure.allowed, measure.in_steps
                     worst[position] = OutputDifference(
-                        entry.key, name, gap.size, measure.allowed, measure.in_steps, trial.name, gap.detail, varied
+                        entry.key, name, *figures, trial.name, gap.detail, varied, entry.part
                     )
                 if gap.size > measure.allowed:
                     failures.append((trial, f'In the output "{name}", {gap.detail}.'))
@@ -167,12 +168,10 @@ def _compare_inside(session: Session, trial: Trial, notes: list[str]) -> Parting
     try:
         parting = inner_divergence(session, trial)
     except ValidatorError as error:
-        notes.append(f"the tensors inside {_title(session.entry)} could not be compared: {error}")
+        notes.append(f"the tensors inside {session.entry.title} could not be compared: {error}")
         return None
     if parting is None:
-        notes.append(
-            f"on {trial.name} inputs, no tensor inside {_title(session.entry)} differs by more than is allowed"
-        )
+        notes.append(f"on {trial.name} inputs, no tensor inside {session.entry.title} differs by more than is allowed")
     return parting
 
 
@@ -194,9 +193,11 @@ def verify_model(
     seed: int = 0,
     tolerance: int | None = None,
     float_tolerance: float | None = None,
-    **options: Unpack[MappingKeywords],
+    **options: Unpack[ExportKeywords],
 ) -> Verification:
-    """Run a TFLite model in LiteRT and its export in Arm's reference model, and compare every signature's outputs.
+    """Run a TFLite model in LiteRT and its export in the interpreter, and compare every signature's outputs.
+
+    For a bundle, that is done for each model, or for the one that `part` names.
 
     With `compiled`, a file that Vela made from the model is run on the NPU's executor, in place of the export.
     `inputs` are arrays or the paths of .npy or .npz files: one, a list, or a mapping by name. Without them, random

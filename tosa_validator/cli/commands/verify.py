@@ -3,7 +3,7 @@
 from math import inf, nan
 
 from tosa_validator.check.exporting import ConformanceError
-from tosa_validator.check.options import MappingKeywords, options_in
+from tosa_validator.check.options import ExportKeywords, options_in
 from tosa_validator.check.sources import naming
 from tosa_validator.cli.arguments import Arguments
 from tosa_validator.cli.commands import TARGET, Command
@@ -43,9 +43,9 @@ FLOAT_TOLERANCE = Option(
 )
 COMPILED = Option("--compiled", "FILE", "compare this file, which Vela made from the model, in place of the export")
 COMMAND = Command(
-    "run a model in LiteRT and its export in Arm's reference model, and compare them",
-    {"model": "a .tflite file, or - for standard input"},
-    [TARGET, COMPILED, INPUTS, SEED, TOLERANCE, FLOAT_TOLERANCE, *options_in(MappingKeywords)],
+    "run a model in LiteRT and its export in the interpreter, and compare them",
+    {"model": "a .tflite file or a bundle of them, or - for standard input"},
+    [TARGET, COMPILED, INPUTS, SEED, TOLERANCE, FLOAT_TOLERANCE, *options_in(ExportKeywords)],
     library=["verify_model"],
 )
 

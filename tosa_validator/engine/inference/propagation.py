@@ -11,6 +11,7 @@ from tosa_rules import Target
 from tosa_rules.tables import OperatorTable
 from tosa_validator.core import limits
 from tosa_validator.core.findings import Finding
+from tosa_validator.core.rules import FaultError
 from tosa_validator.engine import shape_values, tensors
 from tosa_validator.engine.context import Context
 from tosa_validator.engine.graph_faults import GraphFault
@@ -166,7 +167,11 @@ class _Propagation:
     def _compute_shape(self, node: Node) -> None:
         (output,), context = node.outputs, self._context
         sources = {each: tensors.CONSTANT if self._constant(each) else tensors.OPAQUE for each in node.inputs}
-        if output not in context.shape_values and (data := shape_values.compute(context, node, sources)):
+        try:
+            data = None if output in context.shape_values else shape_values.compute(context, node, sources)
+        except FaultError:
+            return  # The check that follows reports it.
+        if data:
             # Past every level, this stops further values from being computed.
             tensors.shape_value_faults(context, data)
             context.shape_values[output] = data

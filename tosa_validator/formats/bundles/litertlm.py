@@ -54,7 +54,7 @@ def read_parts(data: Data) -> list[Part]:
             file.spend(len(section.data))  # Sections could overlap.
             with within(name):
                 model = read_model(section.data, weights.get(section.role))
-            found.add(name, model)
+            found.add_model(name, model, section.data)
         elif section.type not in _KNOWN_TYPES:
             detail = f"it has the unknown type {section.type}, and was not checked"
             found.add(name, None, [rules.UNKNOWN_SECTION.finding(None, detail)])

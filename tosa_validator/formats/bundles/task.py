@@ -58,7 +58,7 @@ class _Bundle:
         if model is None:
             self.read_archive(data, path)
         else:
-            self.found.add(name, model)
+            self.found.add_model(name, model, data)
 
     def _charge_for(self, member: ZipInfo) -> None:
         if is_compressed(member):

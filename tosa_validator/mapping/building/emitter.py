@@ -13,10 +13,10 @@ from tosa_validator.core.errors import UnreadableError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.core.rules import Rule
 from tosa_validator.graph.constants import Computed, Listed, Splat
-from tosa_validator.graph.folding import fold
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.mapping.building.abilities import Abilities
+from tosa_validator.mapping.building.folding import fold
 from tosa_validator.mapping.refusals import Invalid
 
 _LARGEST_FLOAT32 = 2.0**128 - 2.0**104

@@ -6,11 +6,10 @@ from functools import partial
 from math import prod
 
 from tosa_validator.graph.constants import Constant
-from tosa_validator.graph.folding import Folded
 from tosa_validator.graph.nodes import Node, Region, Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.folding import Folded
 
-# `chain_values.py` computes each of these.
 _ELEMENTWISE = frozenset({
     "ABS", "ADD", "ARITHMETIC_RIGHT_SHIFT", "BITWISE_AND", "BITWISE_NOT", "BITWISE_OR", "BITWISE_XOR", "CAST", "CLAMP",
     "EQUAL", "GREATER", "GREATER_EQUAL", "LOGICAL_AND", "LOGICAL_NOT", "LOGICAL_OR", "LOGICAL_XOR", "MAXIMUM",
@@ -48,7 +47,7 @@ def tabulate_chains(g: Builder, region: Region, read_elsewhere: set[Tensor]) -> 
                 continue
             is_slower = g.device.fast and link.passes > (prod(result.shape) <= _FEW_ELEMENTS)
             if link.root and result.dtype == "i8" and (is_slower or result in refused):
-                entries = g.computed("i8", (256,), partial(_entries, links, result))
+                entries = g.computed("i8", (256,), partial(_entries, links, link.root, result))
                 table = Node("TABLE", (link.root, entries), (result,), {}, node.origin)
                 node = table if g.device.takes([table]) else node
         needed.update(node.inputs)
@@ -110,7 +109,15 @@ def _is_uniform(data: Constant) -> bool:
     return 0 < data.count <= _MOST_COMPARED and not isinstance(data, Folded) and len(set(data.bounds())) == 1
 
 
-def _entries(links: dict[Tensor, _Link], result: Tensor) -> list[int]:
-    from tosa_validator.mapping.device_forms.chain_values import for_every_input  # Imports numpy.
+def _entries(links: dict[Tensor, _Link], root: Tensor, result: Tensor) -> list[int]:
+    from tosa_validator.mapping.building.constant_results import for_every_input  # Imports numpy.
 
-    return for_every_input(result, lambda tensor: links[tensor].node if tensor in links else None)
+    chain: dict[Tensor, Node] = {}
+    pending = [result]
+    while pending:
+        node = links[pending[-1]].node
+        if earlier := [x for x in node.inputs if x in links and x is not root and x not in chain]:
+            pending += earlier
+        else:
+            chain[pending.pop()] = node
+    return for_every_input(root, list(chain.values()))

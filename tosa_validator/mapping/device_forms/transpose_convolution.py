@@ -79,8 +79,8 @@ def _taps(g: Builder, product: Product, rows: range, columns: range) -> Tensor:
         return g.full(weight.dtype, shape, product.zero_points[1])
 
     def picked() -> bytes:
-        from tosa_validator.graph.evaluation import array_of  # Imports numpy.
+        from tosa_validator.interpreter.arrays import constant_array  # Imports numpy.
 
-        return array_of(weight)[:, rows][:, :, columns].tobytes()
+        return constant_array(weight)[:, rows][:, :, columns].tobytes()
 
     return g.computed(weight.dtype, shape, picked)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph.evaluation import Array, array_of
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
+from tosa_validator.interpreter.arrays import Array, constant_array
 from tosa_validator.mapping.building.emitter import finite_range
 from tosa_validator.mapping.operands import Result
 from tosa_validator.mapping.sections.float_search import FloatSections, data_operands
@@ -80,7 +80,7 @@ def at_end_of(
 
     Those integers run along a last axis, after the axes of any constants that the section computes with.
     """
-    values = None if constant is None else array_of(constant).reshape(-1)
+    values = None if constant is None else constant_array(constant).reshape(-1)
     with np.errstate(all="ignore"):
         for tensor in route[:-1]:
             values = _values_of(tensor, values, sections, walk)
@@ -97,7 +97,7 @@ def _values_of(wanted: tflite.Tensor, joined: Array | None, sections: FloatSecti
             continue
         op = sections.producers.get(tensor)
         if op is None or tensor not in sections.carried:
-            values[tensor] = array_of(walk.operand(tensor).value)[..., None]
+            values[tensor] = constant_array(walk.operand(tensor).value)[..., None]
         elif (role := sections.roles[op]) in ("enter", "join"):
             values[tensor] = joined if role == "join" else _every_real(Result(data_operands(op)[0]))
         else:

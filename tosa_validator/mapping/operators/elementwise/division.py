@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.mapping.building.builder import Builder
+from tosa_validator.mapping.building.folding import holds_least_integer
+from tosa_validator.mapping.int64_narrowing import widened
 from tosa_validator.mapping.operands import Operand, Result
 from tosa_validator.mapping.operator_call import Call
 from tosa_validator.mapping.registry import maps
@@ -51,6 +53,9 @@ def floor_divide(op: Call, g: Builder) -> Tensor:
     a, b = g.promote(first.value), g.promote(second.value)
     if first.is_float:
         return floor_quotient(g, a, b) if op.type == "FLOOR_DIV" else floor_remainder(g, a, b)
+    if first.type == "INT64" and a.data is not None and b.data is not None and holds_least_integer(a.data):
+        # Operands that were narrowed to i32 could have a quotient that does not fit it.
+        a, b = widened(g, a), widened(g, b)
     quotient = g.binary("INTDIV", a, b)
     remainder = g.sub(a, g.mul(quotient, b))
     too_far = signs_differ(g, remainder, b)
@@ -58,4 +63,4 @@ def floor_divide(op: Call, g: Builder) -> Tensor:
         result = g.sub(quotient, g.select(too_far, g.like(b, 1), 0))
     else:
         result = g.add(remainder, g.select(too_far, b, 0))
-    return g.cast(result, first.dtype)
+    return result if first.type == "INT64" else g.cast(result, first.dtype)

@@ -9,8 +9,8 @@ from typing import Any
 from tosa_validator.core import limits
 from tosa_validator.graph.constants import Bounded, Constant, Counting, Splat
 from tosa_validator.graph.evaluation_budget import UNPACKED_VALUE, charge
-from tosa_validator.graph.nodes import Tensor
-from tosa_validator.graph.packing import NUMPY_TYPES
+from tosa_validator.graph.nodes import Node, Tensor
+from tosa_validator.graph.packing import NUMPY_TYPES, integer_range
 
 FOLDABLE_OPERATORS = frozenset({
     "ABS", "ADD", "BITWISE_AND", "BITWISE_NOT", "BITWISE_OR", "BITWISE_XOR", "CAST", "CEIL", "CLAMP", "CONCAT",
@@ -44,10 +44,10 @@ class Folded(Constant):
         """The values, as a flat numpy array."""
         if self._kept is not None:
             return self._kept
-        from tosa_validator.graph.evaluation import evaluate  # It imports numpy.
+        from tosa_validator.mapping.building.constant_results import folded_values  # It imports numpy.
 
         charge(max(self.size, *(tensor.data.size for tensor in self.inputs if tensor.data)))
-        result = evaluate(self.op, self.inputs, self.attributes, self.dtype, self.count)
+        result = folded_values(Node(self.op, self.inputs, [Tensor(self.dtype, self.shape)], self.attributes))
         if self.count <= _KEPT_ELEMENTS:
             self._kept, self.steps = result, 0
         return result
@@ -87,10 +87,20 @@ def fold(
     return folded
 
 
+def holds_least_integer(data: Constant) -> bool:
+    """Whether a constant has the one value of its type that cannot be negated."""
+    return data.known and data.count > 0 and data.bounds()[0] == integer_range(data.dtype)[0]
+
+
 def _is_defined(op: str, inputs: Sequence[Tensor], constants: list[Constant]) -> bool:
     """Whether folding is certain to hide no broken rule, such as a division by zero."""
     if op == "INTDIV":
-        return constants[1].count <= limits.MAX_FOLDED_ELEMENTS and 0 not in constants[1].values()
+        if constants[1].count > limits.MAX_FOLDED_ELEMENTS:
+            return False
+        divisors = constants[1].values()
+        return 0 not in divisors and not (-1 in divisors and holds_least_integer(constants[0]))
+    if op == "NEGATE" and constants[0].dtype in ("i32", "i64"):
+        return not holds_least_integer(constants[0])
     if op == "GATHER" and constants[1].count:
         low, high = constants[1].bounds()
         return bool(low >= 0 and high < inputs[0].shape[1])

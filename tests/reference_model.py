@@ -1,7 +1,6 @@
-"""Runs a graph in Arm's reference model, which is one of the programs in tosa-tools."""
+"""Runs a graph in Arm's reference model, the oracle that shares no code with our interpreter."""
 
 import importlib.util
-import io
 import json
 import os
 import re
@@ -16,10 +15,10 @@ import numpy.typing as npt
 from tosa_validator.core import limits
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tosa.reader import read_graph
-from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.run.ports import carried
+from tosa_validator.verify.exports import tosa_bytes
 from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results, one_line
 from tosa_validator.verify.worker import ending
 
@@ -57,12 +56,6 @@ def run_arm_tool(name: str, *arguments: str | Path, stdin: bytes = b"") -> subpr
         )
     except subprocess.TimeoutExpired:
         raise OutOfTime(f"it did not finish in {limits.MAX_RUN_SECONDS} s") from None
-
-
-def tosa_bytes(graph: Graph) -> bytes:
-    file = io.BytesIO()
-    write_graph(graph, file)
-    return file.getvalue()
 
 
 def run_reference(data: bytes, calls: Calls, state: Sequence[Tensor] = ()) -> Results:
