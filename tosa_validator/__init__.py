@@ -23,20 +23,25 @@ if TYPE_CHECKING:
     from tosa_validator.fix.result import Change, FixResult
     from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
     from tosa_validator.graph.user_built import literal
+    from tosa_validator.interpreter.accuracy.expected import Expected, OutputAccuracy, WrongElement
+    from tosa_validator.interpreter.accuracy.graphs import Accuracy
     from tosa_validator.interpreter.errors import LimitError, UnpredictableError
     from tosa_validator.report.causes import Cause
     from tosa_validator.report.exported import ExportReport
     from tosa_validator.report.operators import OperatorReport, OperatorStatus
     from tosa_validator.report.report import Report
+    from tosa_validator.run.judging import expected_outputs, judge_outputs
     from tosa_validator.run.ports import Port
     from tosa_validator.run.running import Runner, run_model
     from tosa_validator.verify.result import OutputDifference, Parting, Verification
     from tosa_validator.verify.verifying import verify_model
 
 __all__ = [
+    "Accuracy",
     "Cause",
     "Change",
     "ConformanceError",
+    "Expected",
     "ExportReport",
     "Finding",
     "FindingKind",
@@ -49,6 +54,7 @@ __all__ = [
     "Operand",
     "OperatorReport",
     "OperatorStatus",
+    "OutputAccuracy",
     "OutputDifference",
     "OutputError",
     "Parting",
@@ -68,11 +74,14 @@ __all__ = [
     "ValidatorError",
     "Verdict",
     "Verification",
+    "WrongElement",
     "__version__",
     "assert_conforms",
     "constraint",
+    "expected_outputs",
     "export",
     "fix_model",
+    "judge_outputs",
     "literal",
     "offered_by",
     "run_model",
@@ -94,6 +103,9 @@ _MODULES = {
     "graph.user_built": ("literal",),
     "graph.nodes": ("Graph", "Node", "Region", "Tensor"),
     "interpreter.errors": ("LimitError", "UnpredictableError"),
+    "interpreter.accuracy.expected": ("Expected", "OutputAccuracy", "WrongElement"),
+    "interpreter.accuracy.graphs": ("Accuracy",),
+    "run.judging": ("expected_outputs", "judge_outputs"),
     "run.ports": ("Port",),
     "run.running": ("Runner", "run_model"),
     "report.causes": ("Cause",),

@@ -76,6 +76,15 @@ class Program:
         self.report, self.interpreter = report, interpreter
         self._checked_shapes, self._initial_state = shapes, parts[0].state
 
+    def prepare_for(self, given: Arrays) -> tuple[list[Array], list[tuple[int, ...]]]:
+        """Checks the source with the shapes of these arrays, and returns each input's array and its shape."""
+        if not any(port.is_open for port in self.inputs):
+            self.prepare({})  # An illegal graph matters more than a wrong input.
+        arrays = given.for_ports(self.inputs)
+        self.prepare(self._shapes_given_by(arrays))
+        carriers = zip(self.inputs, self.interpreter.graph.entries[0].inputs, strict=False)
+        return arrays, [x.shape[:-1] if port.dtype.kind == "c" else x.shape for port, x in carriers]
+
     def reset(self) -> None:
         self._state = None
         if self._checked_shapes is not None:
@@ -83,12 +92,7 @@ class Program:
 
     def run(self, given: Arrays, intermediates: bool = False) -> dict[str, Array]:
         """Returns the outputs by name. With several samples, each has one more axis, along which they lie."""
-        if not any(port.is_open for port in self.inputs):
-            self.prepare({})  # An illegal graph matters more than a wrong input.
-        arrays = given.for_ports(self.inputs)
-        self.prepare(self._shapes_given_by(arrays))
-        carriers = zip(self.inputs, self.interpreter.graph.entries[0].inputs, strict=False)
-        shapes = [x.shape[:-1] if port.dtype.kind == "c" else x.shape for port, x in carriers]
+        arrays, shapes = self.prepare_for(given)
         results: list[dict[str, Array]] = []
         for call in calls_of(self.inputs, arrays, shapes):
             kept = len(results) * sum(array.nbytes for array in results[0].values()) if results else 0

@@ -53,6 +53,7 @@ class Expected:
 
     There are `bounds` for each way in which the operands may be read, such as with subnormals flushed, and an element
     may meet any of them. The first are for the operands as they are. `scales` is the output that scales this one.
+    A verdict calls it by `name`, or else by its tensor's.
     """
 
     tensor: Tensor
@@ -62,10 +63,24 @@ class Expected:
     spread: Spread | None = None
     scales: Tensor | None = None
     reason: str = ""
+    name: str = ""
 
     @classmethod
     def exact(cls, tensor: Tensor, value: Array) -> Expected:
         return cls(tensor, value, EXACT, [exactly(value, tensor.dtype)])
+
+    @property
+    def reference(self) -> Array | None:
+        """The true result, in float64 unless it is an integer."""
+        return self.bounds[0].reference if self.bounds else None
+
+    @property
+    def low(self) -> Array | None:
+        return self.bounds[0].low if self.bounds else None
+
+    @property
+    def high(self) -> Array | None:
+        return self.bounds[0].high if self.bounds else None
 
     @np.errstate(all="ignore")
     def judge(self, values: Array, data_set: int | None = None) -> OutputAccuracy:
@@ -73,7 +88,11 @@ class Expected:
 
         If the inputs are one of the specification's six data sets for dot products, `data_set` is its number.
         """
-        name, rule, held = self.tensor.name, self.rule.name if self.rule else None, DTYPES[self.tensor.dtype]
+        name, rule, held = (
+            self.name or self.tensor.name,
+            self.rule.name if self.rule else None,
+            DTYPES[self.tensor.dtype],
+        )
         if values.shape != self.value.shape:
             detail = f"its shape is {list(values.shape)}, and must be {list(self.value.shape)}"
             return OutputAccuracy(name, "wrong", rule, detail)
