@@ -5,6 +5,7 @@ tosa-checker, tosa-converter-for-tflite, tosa-tools and ethos-u-vela.
 """
 
 import argparse
+import json
 import os
 import statistics
 import subprocess
@@ -13,6 +14,10 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+
+from tosa_validator import Runner
 
 Command = list[str | Path]
 OURS = Path(sys.executable).with_name("tosa-validate")
@@ -87,6 +92,22 @@ def fix_beside_checker(model: Path, peers: Path, scratch: Path) -> tuple[Command
     return [OURS, "fix", model, "--target", DEVICE, "-o", scratch / "fixed.tflite"], theirs
 
 
+def run_beside_reference(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
+    """`run` of the model's export on random inputs, beside Arm's reference model."""
+    measure([OURS, "export", model, "-o", scratch / "graph.tosa"])
+    runner, random = Runner(scratch / "graph.tosa"), np.random.default_rng(0)
+    description: dict[str, object] = {"tosa_file": "graph.tosa"}
+    for role, ports in ("ifm", runner.inputs), ("ofm", runner.outputs):
+        description[f"{role}_name"] = [port.name for port in ports]
+        description[f"{role}_file"] = [f"{role}{at}.npy" for at in range(len(ports))]
+    for at, port in enumerate(runner.inputs):
+        reach = 1 if port.dtype.kind == "f" else 127
+        np.save(scratch / f"ifm{at}.npy", random.uniform(-reach, reach, port.shape).astype(port.dtype))
+    (scratch / "desc.json").write_text(json.dumps(description))
+    reference = next(peers.glob("lib/*/site-packages/tosa_tools/bin/tosa_reference_model"))
+    return [OURS, "run", scratch / "desc.json"], [reference, "--test_desc", scratch / "desc.json"]
+
+
 PAIRS: dict[str, Callable[[Path, Path, Path], tuple[Command, Command]]] = {
     "checker": beside_checker,
     "device": device_beside_checker,
@@ -95,6 +116,7 @@ PAIRS: dict[str, Callable[[Path, Path, Path], tuple[Command, Command]]] = {
     "export": export_beside_check,
     "converter": export_beside_converter,
     "fix": fix_beside_checker,
+    "run": run_beside_reference,
 }
 
 

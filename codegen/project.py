@@ -43,6 +43,15 @@ def load_waivers(path: Path) -> Waivers:
     return waivers
 
 
+def load_run_time_claims(path: Path) -> set[str]:
+    """Returns the statements that the interpreter's rules stand for."""
+    rules = read_toml(path)
+    for name, claims in rules.items():
+        if not (isinstance(claims, list) and all(isinstance(each, str) for each in claims)):
+            raise SpecError(f"{path}: {name} needs a list of statements")
+    return {claim for claims in rules.values() for claim in claims}
+
+
 def _load(path: Path, load: Callable[[str], _Loaded]) -> _Loaded:
     try:
         return load(path.read_text(encoding="utf-8"))
@@ -62,6 +71,7 @@ class Project:
         self.accuracy = load_accuracy(folder / "accuracy.toml")
         self.devices = {each.name: each for each in map(read_device, sorted(folder.glob("devices/*.toml")))}
         self.waivers = load_waivers(folder / "waivers.toml")
+        self.run_time_claims = load_run_time_claims(folder / "run-time.toml")
         self.specs: dict[str, Spec] = {}
         self.ledgers: dict[str, Ledger] = {}
         for tables in folder.glob("*/tables.json"):
@@ -78,7 +88,8 @@ class Project:
 
     def rule_set(self, version: str) -> RuleSet:
         spec, ledger = self.specs[version], self.ledgers[version]
-        return build_rule_set(spec, ledger, self.supplement, self.constraints, self.accuracy, self.waivers.claims)
+        settled = self.waivers.claims | self.run_time_claims
+        return build_rule_set(spec, ledger, self.supplement, self.constraints, self.accuracy, settled)
 
     def rule_sets(self) -> list[RuleSet]:
         rule_sets = [self.rule_set(version) for version in self.versions()]

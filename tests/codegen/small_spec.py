@@ -82,6 +82,7 @@ def make_project(root):
     (root / "spec" / "constraints").mkdir(parents=True)
     shutil.copy(ROOT / "spec" / "supplement.toml", root / "spec")
     (root / "spec" / "waivers.toml").write_text("")
+    (root / "spec" / "run-time.toml").write_text("")
     (root / "spec" / "accuracy.toml").write_text("")
 
 

@@ -86,28 +86,3 @@ def lesser_of(a: Array, b: Array, nan_mode: str) -> Array:
     if is_float(a):
         np.copyto(result, b, where=a == b)
     return result
-
-
-def scaled(value: Array, multiplier: Array, shift: Array, *, scale32: bool, double_round: bool = False) -> Array:
-    """Multiplies int64 values by `multiplier / 2**shift` in place, and rounds halves up."""
-    multiplier, shift = multiplier.astype(np.int64), shift.astype(np.int64)
-    require(multiplier >= 0, rules.MULTIPLIER, "a multiplier is {}", multiplier)
-    require_within(shift, (2, 62), rules.SHIFT_RANGE, "a shift is {}, and must be from 2 to 62")
-    half = 1 << (shift - 1)
-    if scale32 and magnitude(value) >= half.min():
-        detail = "the value {} has more bits than its shift of {}"
-        require((-half <= value) & (value < half), rules.SCALED_RANGE, detail, value, shift)
-    if double_round and shift.max() > 31:
-        nudge = (shift > 31).astype(np.int64) << 30
-        # The sign bit, spread over the word, turns the nudge round for negative values.
-        rounding = value >> 63
-        rounding &= -2 * nudge
-        rounding += half + nudge
-    else:
-        rounding = half
-    value *= multiplier
-    value += rounding
-    value >>= shift
-    if not scale32:
-        require_fit(value, "i32", "a scaled value")
-    return value

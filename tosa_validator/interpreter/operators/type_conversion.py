@@ -6,12 +6,15 @@ import numpy as np
 from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES
 from tosa_validator.graph.packing import BITS, BLOCK_SCALED, integer_range
 from tosa_validator.interpreter import rules
-from tosa_validator.interpreter.arithmetic import is_float, require, require_within, scaled, unsigned, zero_point
+from tosa_validator.interpreter.arithmetic import is_float, magnitude, require, require_fit, unsigned, zero_point
 from tosa_validator.interpreter.arrays import DTYPES, FLOAT_TYPES, MXINT8_ONE, Array, block_scaled
 from tosa_validator.interpreter.binding import Call
 from tosa_validator.interpreter.registry import computes
+from tosa_validator.interpreter.scaling import Scale
 
 _GREATEST_SCALE_EXPONENT = 127
+# RESCALE makes several passes over its values, so it takes as many at a time as the processor's cache holds.
+_VALUES_IN_CACHE = 1 << 15
 
 
 @computes("CAST")
@@ -44,16 +47,24 @@ def cast_to_block_scaled(input_data: Array, block_size: int, out_t: str) -> list
 def rescale(input: Array, multiplier: Array, shift: Array, call: Call, out_t: str) -> Array:
     input_zp = zero_point(call.input_zp, "input_zp", call.input_unsigned)
     output_zp = zero_point(call.output_zp, "output_zp", call.output_unsigned)
-    value = np.atleast_1d(unsigned(input) if call.input_unsigned else input).astype(np.int64)
-    if input_zp:
-        value -= input_zp
+    stored = unsigned(input) if call.input_unsigned else input
     # An exact single rounding is within what INEXACT_ROUND allows.
-    value = scaled(value, multiplier, shift, scale32=call.scale32, double_round=call.rounding_mode == "DOUBLE_ROUND")
-    if output_zp:
-        value += output_zp
-        require_within(value, integer_range("i32"), rules.OVERFLOW, "adding output_zp gives {}, which does not fit i32")
+    scale = Scale(multiplier, shift, call.rounding_mode == "DOUBLE_ROUND")
+    if not call.scale32:
+        result = scale.apply(np.atleast_1d(stored).astype(np.int64) - input_zp)
+        require_fit(result, "i32", "a scaled value")
+        require_fit(result + output_zp, "i32", "a scaled value with output_zp")
+    elif not scale.takes_all_within(magnitude(stored) + abs(input_zp)):
+        scale.require_range(np.atleast_1d(stored).astype(np.int64) - input_zp)
     least, greatest = (0, (1 << BITS[out_t]) - 1) if call.output_unsigned else integer_range(out_t)
-    return np.clip(value, least, greatest, out=value).reshape(input.shape)
+    rows = stored.reshape(-1, len(multiplier))
+    output, step = np.empty(rows.shape, DTYPES[out_t]), max(1, _VALUES_IN_CACHE // len(multiplier))
+    for start in range(0, len(rows), step):
+        value = rows[start : start + step].astype(np.int64)
+        value = scale.apply(value - input_zp if input_zp else value)
+        value += output_zp
+        output[start : start + step] = value.clip(least, greatest, out=value)
+    return output.reshape(input.shape)
 
 
 def _block_scale(max_abs: Array, value_t: str) -> Array:

@@ -6,10 +6,11 @@ import numpy as np
 
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.interpreter.accumulator import Accumulator
-from tosa_validator.interpreter.arithmetic import greater_of, is_float, magnitude, require_fit, scaled, zero_point
+from tosa_validator.interpreter.arithmetic import greater_of, is_float, magnitude, require_fit, zero_point
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.binding import Call
 from tosa_validator.interpreter.registry import computes
+from tosa_validator.interpreter.scaling import Scale
 from tosa_validator.interpreter.windows import sliding, taps
 
 Shape = tuple[int, ...]
@@ -39,8 +40,9 @@ def avg_pool2d(input: Array, kernel: Shape, stride: Shape, pad: Shape, call: Cal
         return acc.total() / count
     # This is the specification's reciprocal of the count, as a multiplier and a shift.
     k = np.frexp(count - 1)[1].astype(np.int64)
-    mean = scaled(acc.total(), (((1 << 30) + 1) << k) // count, 30 + k, scale32=True)
-    return np.clip(mean + output_zp, *integer_range(call.in_out_t))
+    scale, total = Scale((((1 << 30) + 1) << k) // count, 30 + k), acc.total().astype(np.int64)
+    scale.require_range(total)
+    return np.clip(scale.apply(total) + output_zp, *integer_range(call.in_out_t))
 
 
 @computes("MAX_POOL2D", "MAX_POOL2D_ADAPTIVE")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tosa_validator.interpreter.accumulator import Accumulator
-from tosa_validator.interpreter.arithmetic import is_float, magnitude, require_fit, zero_point
+from tosa_validator.interpreter.arithmetic import is_float, magnitude, zero_point
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.binding import Call
 from tosa_validator.interpreter.operators.type_conversion import cast_from_block_scaled
@@ -16,25 +16,28 @@ Shape = tuple[int, ...]
 @computes("CONV2D", "CONV3D")
 def conv(input: Array, weight: Array, bias: Array, call: Call) -> Array:
     value, weight = _centred(input, call.input_zp, "input_zp"), _centred(weight, call.weight_zp, "weight_zp")
-    return _biased(_convolved(value, weight, call, call.acc_t), bias, call.out_t)
+    return _convolved(value, weight, call, call.acc_t).biased(bias)
 
 
 @computes("CONV2D_BLOCK_SCALED")
 def conv2d_block_scaled(input_data: Array, weight_data: Array, bias: Array, block_size: int, call: Call) -> Array:
     value = cast_from_block_scaled(input_data, call.input_scale, block_size)
     weight = cast_from_block_scaled(weight_data, call.weight_scale, block_size)
-    return _convolved(value, weight, call, call.out_t) + bias
+    return _convolved(value, weight, call, call.out_t).biased(bias)
 
 
 @computes("DEPTHWISE_CONV2D")
 def depthwise_conv2d(input: Array, weight: Array, bias: Array, call: Call) -> Array:
     value, weight = _centred(input, call.input_zp, "input_zp"), _centred(weight, call.weight_zp, "weight_zp")
     y, x = axes = sliding(input.shape, weight.shape[:2], call.pad, call.stride, call.dilation)
-    acc = Accumulator((len(input), y.windows, x.windows, *weight.shape[2:]), call.acc_t, _reach(value, weight, (0, 1)))
-    value, weight = value.astype(acc.dtype, copy=False), weight.astype(acc.dtype, copy=False)
+    height, width, channels, multiples = weight.shape
+    shape = (len(input), y.windows, x.windows, channels * multiples)
+    acc = Accumulator(shape, call.acc_t, _reach(value, weight, (0, 1)))
+    value = (value.repeat(multiples, -1) if multiples > 1 else value).astype(acc.dtype, copy=False)
+    weight = weight.astype(acc.dtype, copy=False).reshape(height, width, -1)
     for tap in taps(axes):
-        acc.add(tap.windows, value[tap.elements][..., None] * weight[tap.kernel])
-    return _biased(acc.total().reshape(len(input), y.windows, x.windows, -1), bias, call.out_t)
+        acc.add(tap.windows, value[tap.elements] * weight[tap.kernel])
+    return acc.biased(bias)
 
 
 @computes("TRANSPOSE_CONV2D")
@@ -51,7 +54,7 @@ def transpose_conv2d(input: Array, weight: Array, bias: Array, out_pad: Shape, s
     value, weight = value.astype(acc.dtype, copy=False), np.moveaxis(weight.astype(acc.dtype, copy=False), 0, -1)
     for tap in taps(axes):
         acc.add_products(tap.elements, value[tap.windows], weight[tap.kernel])
-    return _biased(acc.total(), bias, call.out_t)
+    return acc.biased(bias)
 
 
 @computes("MATMUL")
@@ -73,14 +76,14 @@ def matmul_t_block_scaled(A_data: Array, A_scale: Array, B_data: Array, B_scale:
     return cast_from_block_scaled(A_data, A_scale, block_size) @ right.swapaxes(1, 2)
 
 
-def _convolved(value: Array, weight: Array, call: Call, acc_t: str) -> Array:
+def _convolved(value: Array, weight: Array, call: Call, acc_t: str) -> Accumulator:
     axes = sliding(value.shape, weight.shape[1:-1], call.pad, call.stride, call.dilation)
     shape = (len(value), *(axis.windows for axis in axes), len(weight))
     acc = Accumulator(shape, acc_t, _reach(value, weight, tuple(range(1, weight.ndim))))
     value, weight = value.astype(acc.dtype, copy=False), np.moveaxis(weight.astype(acc.dtype, copy=False), 0, -1)
     for tap in taps(axes):
         acc.add_products(tap.windows, value[tap.elements], weight[tap.kernel])
-    return acc.total()
+    return acc
 
 
 def _centred(values: Array, zp: Array, name: str) -> Array:
@@ -94,10 +97,3 @@ def _reach(value: Array, weight: Array, summed_axes: Shape) -> int:
     if is_float(value):
         return 0
     return magnitude(value) * int(np.abs(weight, dtype=np.int32).sum(summed_axes, np.int64).max())
-
-
-def _biased(sums: Array, bias: Array, out_t: str) -> Array:
-    sums += bias
-    if not is_float(sums):
-        require_fit(sums, out_t, "a sum with its bias")
-    return sums

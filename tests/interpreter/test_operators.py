@@ -1,0 +1,98 @@
+"""Results at the edges, worked out from the specification."""
+
+from math import inf, nan
+
+import numpy as np
+import pytest
+
+from tests.interpreter.nodes import INT32_MAX, INT32_MIN, c, dot, op, rescale, result
+from tosa_validator.graph import packing
+from tosa_validator.graph.element_types import ELEMENT_TYPES
+from tosa_validator.interpreter.arrays import converted, packed, real_values, unpacked
+from tosa_validator.interpreter.windows import Axis, taps
+
+HALF = 1 << 30
+FLOATS = c("fp32", [1, nan, 3, 3, nan])
+WINDOW = {"pad": (0, 0, 1, 0), "stride": (1, 1)}
+PADDED_INFINITY = op(
+    "CONV2D",
+    *(c("fp32", each) for each in ([[[[2]]]], [[[[inf], [3]]]], [1], [0], [0])),
+    dilation=(1, 1),
+    acc_type="FP32",
+    **WINDOW,
+)
+ZERO = c("i8", [0])
+CASES = [
+    (op("ARGMAX", FLOATS, out="i32", shape=(), axis=0), 1),
+    (op("ARGMAX", FLOATS, out="i32", shape=(), axis=0, nan_mode="IGNORE"), 2),
+    (op("ARGMAX", c("fp16", [nan, -inf]), out="i32", shape=(), axis=0, nan_mode="IGNORE"), 1),
+    (op("CLAMP", FLOATS, min_val=2, max_val=2.5, nan_mode="IGNORE"), [2, 2, 2.5, 2.5, 2]),
+    (op("MAXIMUM", c("fp32", [-0.0, 0.0]), c("fp32", [0.0, -0.0])), [-0.0, 0.0]),
+    (op("MINIMUM", c("bf16", [-0.0, 0.0]), c("bf16", [0.0, -0.0])), [0.0, -0.0]),
+    (op("INTDIV", c("i32", [-7, 7, -8]), c("i32", [2, -2, 2])), [-3, -3, -4]),
+    (op("MUL", c("i32", [65537]), c("i32", [65536]), ZERO), [65536]),
+    (op("MUL", c("i32", [INT32_MIN, -3]), c("i32", [INT32_MIN, 1]), c("i8", [63])), [1, 0]),
+    (op("ARITHMETIC_RIGHT_SHIFT", c("i8", [127, -3, 5]), c("i8", [1, 1, 0]), round=True), [64, -1, 5]),
+    (op("LOGICAL_RIGHT_SHIFT", c("i16", [-1]), c("i16", [1])), [32767]),
+    (op("CLZ", c("i64", [0, 1, (1 << 62) - 1, -1])), [64, 63, 2, 0]),
+    (op("NEGATE", c("i8", [-128, 3]), c("i8", [1]), c("i8", [2])), [127, 0]),
+    (op("CAST", c("fp32", [0.5, 1.5, -2.5, 3e9, -inf]), out="i32"), [0, 2, -2, INT32_MAX, INT32_MIN]),
+    (op("CAST", c("i8", [-1]), out="i32", input_unsigned=True), [255]),
+    (op("CAST", c("fp32", [464, 465]), out="fp8e4m3"), [448, nan]),
+    # Rounded to float32 first, this would become a tie, and go down.
+    (op("CAST", c("i32", [HALF + (1 << 22) + 1]), out="bf16"), [HALF + (1 << 23)]),
+    (rescale(c("i32", [1, -1, 5]), HALF, 32), [0, 0, 1]),
+    (rescale(c("i32", [1, -2, 5]), HALF, 32, rounding_mode="DOUBLE_ROUND"), [1, -1, 2]),
+    (rescale(c("i8", [-1, 0]), HALF, 30, "i16", (-128, 0), input_unsigned=True), [127, -128]),
+    (rescale(c("i16", [300, -4]), HALF, 30, "i8", output_unsigned=True), [-1, 0]),
+    # An odd sum above 2**24 is more than a float32 holds.
+    (dot([127] * 521, [127] * 521), [[[[255 * 127 * 521]]]]),
+    (PADDED_INFINITY, [[[[7]]]]),
+    (
+        op("AVG_POOL2D", c("i8", [[[[-3], [-4]]]]), ZERO, ZERO, kernel=(1, 2), acc_type="INT32", **WINDOW),
+        [[[[-3], [-4]]]],
+    ),
+]
+
+
+@pytest.mark.parametrize(("node", "wanted"), CASES, ids=[node.op for node, _ in CASES])
+def test_the_result(node, wanted):
+    got, wanted = real_values(result(node)), np.array(wanted, float)
+    np.testing.assert_array_equal(got, wanted)
+    assert (np.signbit(got) == np.signbit(wanted))[wanted == 0].all()
+
+
+def test_the_precise_mode_rounds_nothing():
+    node = op("ADD", c("fp16", [2048]), c("fp16", [1]))
+    assert (result(node).item(), result(node, precise=True).item()) == (2048, 2049)
+
+
+@pytest.mark.parametrize(
+    ("element", "greatest", "scale"),
+    [
+        ("fp8e4m3", 464, 1),
+        ("fp8e4m3", 465, 2),
+        ("fp4e2m1", 6.9, 1),
+        ("fp4e2m1", 7, 2),
+        ("mxint8", 0, 2.0**-127),
+        ("fp6e2m3", inf, nan),
+    ],
+)
+def test_a_block_s_scale_is_the_least_that_avoids_overflow(element, greatest, scale):
+    got = result(op("CAST", c("fp32", [0] * 31 + [-greatest]), out=f"bs32_fp8ue8m0_{element}"))
+    np.testing.assert_array_equal(got["scale"], [scale] * 32)
+    assert np.isfinite(got["value"]).all()
+
+
+@pytest.mark.parametrize("dtype", ELEMENT_TYPES)
+def test_arrays_agree_with_the_packing_of_constants(dtype):
+    data = np.random.default_rng(0).integers(0, 2 if dtype == "bool" else 256, packing.byte_size(dtype, 64), np.uint8)
+    with np.errstate(all="ignore"):
+        array = unpacked(dtype, data.tobytes(), 64)
+        np.testing.assert_array_equal(real_values(array), np.array(packing.unpack(dtype, data.tobytes(), 64), float))
+        assert packed(dtype, converted(array, dtype)) == data.tobytes() or np.isnan(real_values(array)).any()
+
+
+def test_a_vast_kernel_costs_only_the_positions_that_touch_the_tensor():
+    axis = Axis(size=2, windows=2, kernel=1 << 30, before=(1 << 30) - 1, stride=1 << 29)
+    assert [tap.kernel for tap in taps([axis])] == [((1 << 29) - 1,), (1 << 29,), ((1 << 30) - 1,)]
