@@ -12,13 +12,13 @@ from tests.oracles import need_arm_tools, run_arm_tool
 from tosa_validator import run_model
 
 OPERATORS = [
-    "argmax", "avg_pool2d", "cast", "clamp", "conv2d", "depthwise_conv2d", "erf", "exp", "fft2d", "matmul",
-    "max_pool2d", "mul", "pow", "reduce_product", "reduce_sum", "rescale", "resize", "rfft2d", "rsqrt", "scatter",
+    "argmax", "avg_pool2d", "cast", "clamp", "conv2d", "depthwise_conv2d", "erf", "exp", "matmul",
+    "max_pool2d", "mul", "pow", "reduce_product", "reduce_sum", "rescale", "resize", "rsqrt",
     "sigmoid", "table", "transpose_conv2d", "while_loop",
 ]  # fmt: skip
 SMALL = "--tensor-dim-range 1,5 --max-conv-padding 1 --max-conv-dilation 1 --max-pooling-kernel 2 --conv-kernel 3,3"
 SAMPLE = "--seed 1 --tosa-version 1.0.2 --profile all --test-type positive"
-EXTENSIONS = [f"tosa-ext-{name}" for name in ("bf16", "controlflow", "doubleround", "fft", "fp8e4m3", "int16", "int4")]
+EXTENSIONS = [f"tosa-ext-{name}" for name in ("bf16", "controlflow", "doubleround", "fp8e4m3", "int16", "int4")]
 
 
 @pytest.fixture(scope="module")

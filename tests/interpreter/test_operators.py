@@ -8,7 +8,9 @@ import pytest
 from tests.interpreter.nodes import INT32_MAX, INT32_MIN, c, dot, op, rescale, result
 from tosa_validator.graph import packing
 from tosa_validator.graph.element_types import ELEMENT_TYPES
+from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.interpreter.arrays import converted, packed, real_values, unpacked
+from tosa_validator.interpreter.runner import evaluate
 from tosa_validator.interpreter.windows import Axis, taps
 
 HALF = 1 << 30
@@ -96,3 +98,21 @@ def test_arrays_agree_with_the_packing_of_constants(dtype):
 def test_a_vast_kernel_costs_only_the_positions_that_touch_the_tensor():
     axis = Axis(size=2, windows=2, kernel=1 << 30, before=(1 << 30) - 1, stride=1 << 29)
     assert [tap.kernel for tap in taps([axis])] == [((1 << 29) - 1,), (1 << 29,), ((1 << 30) - 1,)]
+
+
+@pytest.mark.parametrize(("name", "inverse"), [("FFT2D", False), ("FFT2D", True), ("RFFT2D", False)])
+@pytest.mark.parametrize("first", [1, inf])
+def test_a_fourier_transform_is_the_sum_of_its_terms(name, inverse, first):
+    real, imag = np.random.default_rng(0).integers(-9, 9, (2, 1, 2, 4)).astype(float)
+    real[0, 0, 0] = first
+    is_real = name == "RFFT2D"
+    inputs, shape = ([real], (1, 2, 3)) if is_real else ([real, imag], (1, 2, 4))
+    outputs = [Tensor("fp32", shape), Tensor("fp32", shape)]
+    got = evaluate(Node(name, [c("fp32", each) for each in inputs], outputs, {} if is_real else {"inverse": inverse}))
+    y, x = np.ogrid[:2, :4]
+    for oy, ox in np.ndindex(shape[1:]):
+        turned = np.exp((2j if inverse else -2j) * np.pi * (y * oy / 2 + x * ox / 4))
+        wanted = ((np.nan_to_num(real, posinf=0) + (0 if is_real else 1j * imag)) * turned).sum()
+        # The first term has the angle 0. Only the real transform leaves out its product with the sine.
+        parts = [wanted.real, wanted.imag] if first == 1 else [inf, wanted.imag if is_real else nan]
+        np.testing.assert_allclose([each[0, oy, ox] for each in got], parts, atol=1e-5)
