@@ -98,6 +98,10 @@ def test_narrow_floats_go_in_and_out_as_values(narrow):
         assert [each.agrees for each in found.outputs] == [True, True], str(found)
 
 
+def test_bf16_comes_out_of_a_model_that_takes_none():
+    assert verify_model(single("CAST", [Value("FLOAT32", (50,))], Value("BFLOAT16", (50,)))).agrees
+
+
 def test_extremes_find_a_sum_that_random_inputs_miss():
     m = ModelBuilder()
     like = {"scale": 1e-4}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import ml_dtypes  # noqa: F401  # LiteRT can give bf16 only once numpy knows the type.
 import numpy as np
 import numpy.typing as npt
 
