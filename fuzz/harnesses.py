@@ -11,6 +11,8 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+
 from codegen.project import Project
 from codegen.rules.checks import build_check
 from tests.formats.container_files import sample_litertlms, sample_programs, sample_tasks
@@ -20,6 +22,9 @@ from tests.formats.tflite.samples import SAMPLES, sample_model
 from tests.formats.tosa.graphs import EXAMPLES
 from tests.formats.vgf.files import sample_modules, sample_vgfs
 from tests.mapping.recurrent_models import integer_lstm
+from tests.npu.models import compiled_samples
+from tests.npu.streams import hand_written_files
+from tests.oracles import worker
 from tosa_language.constraints import load_constraints
 from tosa_language.errors import SpecError
 from tosa_rules import PRESETS, VERSIONS, TargetError, parse_target, widest_target
@@ -32,12 +37,16 @@ from tosa_validator.core.errors import UsageError
 from tosa_validator.devices.lookup import device_named
 from tosa_validator.formats.registry import Writer, writer_for
 from tosa_validator.graph.traversal import located_nodes
+from tosa_validator.npu.arena import dtype_of
+from tosa_validator.npu.board import Board
+from tosa_validator.npu.errors import FaultyFile, NotModelled
 from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import legal_case
 
 ROOT = Path(__file__).parent.parent
 _TARGETS = (None, None, "ethos-u85", "TOSA-1.0+FP+8k", "TOSA-1.1+INT+FP+int64+8k")
 _MOST_VALUES_TO_EXPORT = 100_000
+_MOST_NPU_WORK = 1 << 23
 
 
 class Harness(NamedTuple):
@@ -79,6 +88,16 @@ def _require_sound_exports(graph: Graph) -> None:
     for name in ("graph.mlir", "graph.tosa") if fits_tosa else ("graph.mlir",):
         again = validate(_written(graph, writer_for(name)), graph.target)
         assert again.conforms, f"{name}: {again}"
+
+
+def run_compiled(data: bytes) -> None:
+    """A compiled file runs twice, or is found to be wrong or beyond the executor."""
+    try:
+        board = Board(data, worker(), most_work=_MOST_NPU_WORK)
+        for value in 3, 100:
+            board.invoke([np.broadcast_to(dtype_of(x).type(value), x.shape) for x in board.model.subgraphs[0].inputs])
+    except (UnreadableError, FaultyFile, NotModelled):
+        return
 
 
 def check_target(data: bytes) -> None:
@@ -193,6 +212,7 @@ HARNESSES = {
     "task": Harness(check_file, sample_tasks, is_flatbuffer=True),
     "vgf": Harness(check_and_export, sample_vgfs, is_flatbuffer=True),
     "spirv": Harness(check_file, sample_modules, is_flatbuffer=True),
+    "compiled": Harness(run_compiled, lambda: [*hand_written_files(), *compiled_samples()], is_flatbuffer=True),
     "target": Harness(check_target, _target_texts),
     "device": Harness(check_device, _device_files),
     "constraints": Harness(check_constraints, _constraint_files),

@@ -1,6 +1,5 @@
 """A graph that Vela compiles to wrong numbers breaks a limit, and the mappings keep clear of such graphs."""
 
-import sys
 from contextlib import suppress
 
 import numpy as np
@@ -9,8 +8,7 @@ import pytest
 from tests.devices.graphs import file_of, graph, op
 from tests.devices.miscompiled import MISCOMPILED, noise
 from tests.devices.vela import compiled
-from tests.oracles import assert_witnessed, run_reference
-from tests.shared import SHARED, needs_shared
+from tests.oracles import assert_witnessed, run_reference, worker
 from tosa_rules import PRESETS, parse_target
 from tosa_validator import validate
 from tosa_validator.devices.lookup import device_named
@@ -19,6 +17,8 @@ from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
+from tosa_validator.npu.board import Board
+from tosa_validator.npu.errors import FaultyFile
 
 CASES = [
     (device, rule, *(graph(*side) if isinstance(side, tuple) else graph(side) for side in sides))
@@ -48,27 +48,23 @@ def vela_files(tmp_path_factory):
     return dict(zip(sides, files, strict=True))
 
 
-def computes_the_graph(graph, file, accelerator):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "path", [str(SHARED / "tools/npu"), *sys.path])
-        from runtime import Board
+def computes_the_graph(graph, file):
     rng = np.random.default_rng(0)
     inputs = []
     for x in graph.entries[0].inputs:
         dtype, top = INPUTS[x.dtype]
         inputs.append(rng.integers(-top, top, x.shape).astype(dtype))
     [wanted] = run_reference(graph, [inputs])
-    with suppress(Exception):  # The executor stops at bytes that were never written.
-        results = Board(file, accelerator).invoke(inputs)
+    with suppress(FaultyFile):
+        results = Board(file.read_bytes(), worker()).invoke(inputs)
         return all(np.array_equal(a.ravel(), b.astype(a.dtype).ravel()) for a, b in zip(results, wanted, strict=True))
     return False
 
 
-@needs_shared
 @each_case
 def test_a_limit_lies_where_the_numbers_go_wrong(device, rule, right, wrong, vela_files):
     accelerator = device_named(device).accelerator
-    outcomes = [computes_the_graph(each, vela_files[each, accelerator], accelerator) for each in (right, wrong)]
+    outcomes = [computes_the_graph(each, vela_files[each, accelerator]) for each in (right, wrong)]
     assert outcomes == [True, False]
 
 
@@ -156,7 +152,7 @@ def test_a_model_gets_a_form_that_vela_compiles_rightly(build, device, tmp_path)
     assert [finding.rule for finding in part.findings if finding.rule != "mapping.stored-shape"] == []
     accelerator = device_named(device).accelerator
     [file] = compiled(tmp_path, [(file_of(part.graph), accelerator)])
-    assert file and (not SHARED.is_dir() or computes_the_graph(part.graph, file, accelerator))
+    assert file and computes_the_graph(part.graph, file)
 
 
 @pytest.mark.parametrize("amount", [1, 7, 30, 31, None])

@@ -22,16 +22,28 @@ def need_vela():
 
 def compiled(folder, jobs):
     """For each pair of a .tosa file's bytes and an accelerator, Vela's file, if all of it is on the NPU."""
+    return [path if is_whole else None for path, is_whole in run_vela(folder, jobs)]
+
+
+def run_vela(folder, jobs):
+    """Gives each job's file, and whether all of it is on the NPU.
+
+    A job has the bytes of a graph or a model, an accelerator, and any flags that replace the usual ones.
+    """
     need_vela()
-    for number, (data, accelerator) in enumerate(jobs):
-        (folder / f"{number:05}.{accelerator}.tosa").write_bytes(data)
+    for number, (data, accelerator, *flags) in enumerate(jobs):
+        path = folder / f"{number:05}.{accelerator}.{'tflite' if data[4:8] == b'TFL3' else 'tosa'}"
+        path.write_bytes(data)
+        path.with_suffix(".job").write_text("\n".join([path.name, *flags]))
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run([sys.executable, "-P", __file__, folder], capture_output=True, check=True, env=environment)
-    written = (folder / f"{number:05}.{accelerator}_vela.tflite" for number, (_, accelerator) in enumerate(jobs))
-    return [path if word == b"True" else None for word, path in zip(done.stdout.split(), written, strict=True)]
+    written = (folder / f"{number:05}.{accelerator}_vela.tflite" for number, (_, accelerator, *_) in enumerate(jobs))
+    return [(path, word == b"True") for word, path in zip(done.stdout.split(), written, strict=True)]
 
 
-def _compiles(path, vela):
+def _compiles(job, vela):
+    name, *flags = job.read_text().splitlines()
+    path = job.with_name(name)
     with tempfile.TemporaryFile("w+") as log:
         if not (child := os.fork()):
             status = 1
@@ -40,7 +52,7 @@ def _compiles(path, vela):
                 os.dup2(log.fileno(), 2)
                 options = "--accelerator-config", path.suffixes[0][1:], "--output-dir", str(path.parent)
                 system = "--config", "Arm/vela.ini", "--system-config", _SYSTEMS[path.suffixes[0][1:10]]
-                status = vela.main([str(path), *options, *system, "--memory-mode", "Shared_Sram"])
+                status = vela.main([str(path), *options, *system, "--memory-mode", "Shared_Sram", *flags])
                 sys.stdout.flush()
             finally:
                 os._exit(status or 0)
@@ -52,5 +64,5 @@ def _compiles(path, vela):
 if __name__ == "__main__":
     from ethosu.vela import vela
 
-    for each in sorted(Path(sys.argv[1]).glob("*.tosa")):
+    for each in sorted(Path(sys.argv[1]).glob("*.job")):
         print(_compiles(each, vela), flush=True)
