@@ -15,12 +15,12 @@ import pytest
 from tests import reference_model as reference
 from tosa_rules import parse_target
 from tosa_validator.core.errors import RunError
+from tosa_validator.core.worker import Worker
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tosa.writer import write_graph
 from tosa_validator.verify import interpreters
 from tosa_validator.verify.differences import gap_between
 from tosa_validator.verify.made_inputs import random_values
-from tosa_validator.verify.worker import Worker
 
 FLOAT_TOLERANCE = 1e-5
 _INSTALL = "install the project's `oracles` extra"

@@ -14,13 +14,13 @@ import numpy.typing as npt
 
 from tosa_validator.core import limits
 from tosa_validator.core.errors import RunError
+from tosa_validator.core.worker import OutOfTime, ending, one_line
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.run.ports import carried
 from tosa_validator.verify.exports import tosa_bytes
-from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results, one_line
-from tosa_validator.verify.worker import ending
+from tosa_validator.verify.runner_types import Array, Calls, Results
 
 # How the reference model takes each type in a .npy file.
 _NUMPY_TYPES = {

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tests.changed.judging import judge
 from tests.changed.sampling import changed_model
-from tosa_validator.verify.worker import Worker
+from tosa_validator.core.worker import Worker
 
 
 def main():

@@ -4,7 +4,7 @@ import pytest
 
 from tests.changed.runtimes import MODULES
 from tests.reference_model import arm_tool
-from tosa_validator.verify.worker import Worker
+from tosa_validator.core.worker import Worker
 
 
 @pytest.fixture(scope="module")

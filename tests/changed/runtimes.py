@@ -11,7 +11,7 @@ import resource
 import signal
 
 from tosa_validator.core.errors import RunError
-from tosa_validator.verify.worker import ending
+from tosa_validator.core.worker import ending
 
 MODULES = ("ai_edge_litert.interpreter", "tflite_micro")
 _SECONDS = 5

@@ -95,7 +95,8 @@ def others(type):
     m.step("RESIZE_BILINEAR", [y, [8, 10]], (1, 8, 10, 19))
     m.step("BATCH_MATMUL", [x, y], (1, 4, 5, 5), m.like | {"scale": m.like["scale"] * 40}, adj_y=True)
     m.step("GATHER", [m.start(8, 6), m.input("INT32", (3,))], (3, 6))
-    m.op("ARG_MAX", [x, m.constant(3)], [m.output("INT32", (1, 4, 5))], output_type="INT32")
+    if type == "INT8":
+        m.op("ARG_MAX", [x, m.constant(3)], [m.output("INT32", (1, 4, 5))], output_type="INT32")
     return m.build()
 
 
@@ -108,17 +109,15 @@ def cascade():
     return m.build()
 
 
-def streaming():
-    """It convolves the last four inputs, which a variable keeps, from initial values that are not zero."""
+def streaming(initial=-3):
+    """It convolves the last four inputs, which a variable keeps. By default that starts at its zero point."""
     m = Network("INT8")
     first = m.subgraph()
     handles = [graph.tensor("RESOURCE", ()) for graph in (m, first)]
     m.op("CALL_ONCE", [], [], init_subgraph_index=first.index)
     for graph, handle in zip((m, first), handles, strict=True):
         graph.op("VAR_HANDLE", [], [handle], shared_name="frames")
-    first.op(
-        "ASSIGN_VARIABLE", [handles[1], first.constant(m.rng.integers(-99, 99, (1, 3, 1, 8)), "INT8", **m.like)], []
-    )
+    first.op("ASSIGN_VARIABLE", [handles[1], first.constant(np.full((1, 3, 1, 8), initial), "INT8", **m.like)], [])
     kept = m.step("READ_VARIABLE", [handles[0]], (1, 3, 1, 8))
     frames = m.step("CONCATENATION", [kept, m.start(1, 1, 1, 8)], (1, 4, 1, 8), axis=1)
     m.op("ASSIGN_VARIABLE", [handles[0], m.step("SLICE", [frames, [0, 1, 0, 0], [1, 3, 1, 8]], kept.shape)], [])

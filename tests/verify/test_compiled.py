@@ -30,7 +30,7 @@ def adding(**changes):
         ({}, 0, "m.tflite agrees with c.tflite for ethos-u55-128"),
         ({"OFM_ZERO_POINT": 2}, 1, 'they part at #0 ADD "y"'),
         ({"IFM_BASE0": SPARE_AT}, 1, "which was never written"),
-        ({"IFM_UPSCALE": 1}, 2, "beyond the executor: #0 ethos-u: operation 0 (ELEMENTWISE): upscaling"),
+        ({"IFM_UPSCALE": 1}, 2, "#0 ethos-u: operation 0 (ELEMENTWISE): this is beyond the executor: upscaling"),
     ],
 )
 def test_the_command_says_which_of_three_things_it_found(changes, status, words, tmp_path, monkeypatch, capsys):
@@ -72,10 +72,11 @@ def test_the_interface_must_be_the_model_s(output, signed, fault):
 
 
 @pytest.mark.parametrize(
-    ("target", "agrees"), [("ethos-u55", True), ("ethos-u55-128", True), ("ethos-u55-64", False), ("ethos-u85", False)]
+    ("target", "agrees", "notes"), [("ethos-u55-128", True, 0), ("ethos-u55-64", True, 1), ("ethos-u85", False, 0)]
 )
-def test_the_file_must_be_for_the_target(target, agrees):
-    assert verify_model(MODEL, target, compiled=adding()).agrees == agrees
+def test_the_file_must_be_for_the_target_s_family(target, agrees, notes):
+    found = verify_model(MODEL, target, compiled=adding())
+    assert (found.agrees, len(found.notes)) == (agrees, notes)
 
 
 def test_wrong_arguments_are_named():
@@ -105,7 +106,8 @@ def chain(spoilt=None):
 @pytest.mark.parametrize("npu", ["ethos-u55-128", "ethos-u85-256"])
 def test_the_first_operator_affected_is_found_among_stripes_with_no_names(npu):
     files = compile_all([(chain(spoilt), npu, "--optimise", "Size") for spoilt in (None, 0, 2, 3)])
-    found = [verify_model(chain(), compiled=file).partings for file in files]
+    samples = np.random.default_rng(0).integers(-128, 128, (2, 40, 40, 3))
+    found = [verify_model(chain(), compiled=file, inputs=samples).partings for file in files]
     assert [[each.location.index for each in partings] for partings in found] == [[], [0], [2], [3]]
 
 
@@ -115,6 +117,12 @@ def test_state_that_is_wrongly_kept_shows_in_a_later_call_and_is_traced_to_its_o
     right, wrong = compile_all([(each, "ethos-u55-128") for each in (model, model.replace(begin, bytes(16)))])
     [parting] = verify_model(model, compiled=wrong).partings
     assert verify_model(model, compiled=right) and parting.location.operator == "SLICE" and "call 2" in parting.detail
+
+
+def test_a_variable_that_vela_reads_before_it_is_initialized_is_named():
+    [file] = compile_all([(streaming(initial=90), "ethos-u55-128")])
+    [parting] = verify_model(streaming(initial=90), compiled=file).partings
+    assert parting.location.operator == "READ_VARIABLE"
 
 
 def test_every_signature_is_run():

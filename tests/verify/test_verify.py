@@ -11,12 +11,12 @@ from tests.mapping.single import Value, single
 from tests.oracles import need_litert
 from tosa_validator import ConformanceError, RunError, UsageError, verify_model
 from tosa_validator.cli.main import run
+from tosa_validator.core.worker import Worker
 from tosa_validator.formats.tflite.builder import ModelBuilder
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.run.given_inputs import arrays_of, calls_of
 from tosa_validator.run.ports import entries_of
 from tosa_validator.verify.result import amount
-from tosa_validator.verify.worker import Worker
 
 
 @pytest.fixture(autouse=True)

@@ -63,6 +63,8 @@ class Arena:
 
     def __init__(self, model: Model, offsets: dict[Tensor, int]) -> None:
         tensors = [tensor for subgraph in model.subgraphs for tensor in subgraph.tensors]
+        if unsized := next((tensor for tensor in tensors if min(tensor.shape, default=0) < 0), None):
+            raise NotModelled(f"a size that is not known, as in {unsized.label}")
         self.size = max((offset + size_of(tensor) for tensor, offset in offsets.items()), default=0)
         needed = self.size + sum(size_of(each) for each in tensors if each not in offsets and not is_constant(each))
         if max([needed, *map(size_of, tensors)]) > limits.MAX_ARENA_BYTES:

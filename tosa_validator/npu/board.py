@@ -13,12 +13,12 @@ import numpy as np
 import numpy.typing as npt
 
 from tosa_validator.core import limits
+from tosa_validator.core.worker import Worker
 from tosa_validator.formats.tflite.model import Operator, Subgraph, Tensor, callees
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.table_reader import read_tables
-from tosa_validator.npu.arena import Arena, at_rest, dtype_of, planned_offsets, size_of
+from tosa_validator.npu.arena import Arena, at_rest, dtype_of, is_constant, planned_offsets, size_of
 from tosa_validator.npu.arithmetic import Array
-from tosa_validator.npu.child import ChildProcess
 from tosa_validator.npu.cpu import CpuOperator
 from tosa_validator.npu.decoding import STEP_WORK
 from tosa_validator.npu.errors import FaultyFile, NotModelled, blaming
@@ -34,20 +34,20 @@ _CPU_WORK = 16 * STEP_WORK
 class Board:
     """A compiled file, ready to be called. State lasts from one call to the next, until `reset`.
 
-    The `child` decodes weights and runs the CPU's operators. Boards that are given one decoder of `weights` share
-    its results. An `observer` is shown every result that is stored, and all that the CPU reads.
+    The `worker` decodes weights and runs the CPU's operators. Boards that are given one decoder of `weights` share
+    its results. An `observer` is shown every result that is stored, and all that the CPU reads from the arena.
     """
 
     def __init__(
         self,
         data: bytes,
-        child: ChildProcess,
+        worker: Worker,
         weights: WeightDecoder | None = None,
         most_work: int = limits.MAX_NPU_WORK,
     ) -> None:
         self.model = read_model(data)
         self.observer: Observer | None = None
-        self._child, self._weights, self._most_work = child, weights or WeightDecoder(child), most_work
+        self._worker, self._weights, self._most_work = worker, weights or WeightDecoder(worker), most_work
         self._tables = read_tables(data)[0]
         self._offsets = planned_offsets(self.model, self._tables)
         self._programs: dict[Operator, Program] = {}
@@ -89,6 +89,9 @@ class Board:
     def _read(self, tensor: Tensor) -> Array:
         values = self._unsized[tensor] if tensor in self._unsized else self._arena.read(tensor)
         self._spend(values.size)
+        return values if is_constant(tensor) else self._shown(values)
+
+    def _shown(self, values: Array) -> Array:
         if self.observer:
             self.observer(values)
         return values
@@ -128,7 +131,7 @@ class Board:
             self._cpu_operators[op] = CpuOperator(self._tables, graph, position)
         alone = self._cpu_operators[op]
         self._spend(_CPU_WORK + sum(map(size_of, alone.writes)))
-        results = alone.run(self._child, [self._read(tensor) for tensor in alone.reads])
+        results = alone.run(self._worker, [self._read(tensor) for tensor in alone.reads])
         for tensor, values in zip(alone.writes, results, strict=True):
             if values.shape != tensor.shape and op.type == "CUSTOM":
                 self._unsized[tensor] = values
@@ -136,8 +139,7 @@ class Board:
                 raise NotModelled(f"a result whose size is known only at run time, as that of {tensor.label} is")
             else:
                 self._arena.write(tensor, values)
-            if self.observer:
-                self.observer(values)
+            self._shown(values)
 
     def _use_variable(self, op: Operator) -> None:
         operands = [*_operands(op), *op.outputs]
@@ -154,6 +156,7 @@ class Board:
         else:
             kept = self._variables.get(self._handles[handle])
             self._arena.write(tensor, at_rest(tensor) if kept is None else kept)
+            self._read(tensor)  # For the observer.
 
     def _call(self, op: Operator, called: list[Subgraph], callers: tuple[int, ...]) -> None:
         """Copies in the order of TFLite Micro's kernels, which matters where the plan makes tensors overlap."""

@@ -3,13 +3,13 @@
 from functools import lru_cache
 from typing import Any
 
-from tosa_validator.core.errors import ValidatorError
+from tosa_validator.core.errors import RunError
+from tosa_validator.core.worker import OutOfTime, Worker
 from tosa_validator.formats.tflite.model import SCHEMA_VERSION, Operator, Subgraph, Tensor
 from tosa_validator.formats.tflite.table_tree import Table
 from tosa_validator.formats.tflite.writer import Writer
 from tosa_validator.npu.arena import is_constant
 from tosa_validator.npu.arithmetic import Array
-from tosa_validator.npu.child import ChildProcess
 from tosa_validator.npu.errors import FaultyFile, NotModelled
 
 # What LiteRT says of an operator for which it has no kernel.
@@ -42,10 +42,12 @@ class CpuOperator:
         model = Table("Model", version=SCHEMA_VERSION, operator_codes=codes, subgraphs=[graph], buffers=buffers)
         self._model = b"".join(Writer().pieces(model))
 
-    def run(self, child: ChildProcess, inputs: list[Array]) -> list[Array]:
+    def run(self, worker: Worker, inputs: list[Array]) -> list[Array]:
         try:
-            return child.call(_invoke, self._model, dict(zip(self._read, inputs, strict=True)), self._written)
-        except ValidatorError as error:
+            return worker.call(_invoke, self._model, dict(zip(self._read, inputs, strict=True)), self._written)
+        except OutOfTime as error:
+            raise NotModelled(f"an operator so slow that {error}") from None
+        except RunError as error:
             if any(words in str(error) for words in _NO_KERNEL):
                 raise NotModelled("an operator for which LiteRT has no kernel") from None
             raise FaultyFile(f"LiteRT refuses it: {error}") from None

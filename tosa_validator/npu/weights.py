@@ -7,9 +7,9 @@ from math import prod
 import numpy as np
 
 from tosa_validator.core import limits
-from tosa_validator.core.errors import ValidatorError
+from tosa_validator.core.errors import RunError
+from tosa_validator.core.worker import Worker
 from tosa_validator.npu.arithmetic import Array, Shape, field, signed
-from tosa_validator.npu.child import ChildProcess
 from tosa_validator.npu.errors import FaultyFile
 
 # Stands for a tap that only fills up a group.
@@ -109,8 +109,8 @@ class Kernel:
 class WeightDecoder:
     """Decodes each kernel once, however many stripes, calls and files use it."""
 
-    def __init__(self, child: ChildProcess) -> None:
-        self._child = child
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
         self._kernels: dict[tuple[tuple[bytes, ...], WeightLayout], Kernel] = {}
         self._kept = 0
 
@@ -130,8 +130,8 @@ class WeightDecoder:
         if layout.fast_turn:
             return [_decode_fast(stream) for stream in streams]
         try:
-            return self._child.call(_decode_standard, streams)
-        except ValidatorError as error:
+            return self._worker.call(_decode_standard, streams)
+        except RunError as error:
             raise FaultyFile(f"Vela's decoder cannot read its weights: {error}") from None
 
 

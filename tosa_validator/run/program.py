@@ -53,12 +53,12 @@ class Program:
         if isinstance(content, Graph):
             for region in content.entries[:1]:
                 inputs = [port_of(x, f"input_{at}") for at, x in enumerate(region.inputs)]
-                return inputs, _apart([port_of(x, f"output_{at}") for at, x in enumerate(region.outputs)])
+                return inputs, named_apart([port_of(x, f"output_{at}") for at, x in enumerate(region.outputs)])
         elif content is not None:
             for entry in entries_of(content, self._options.signature):
                 if self._options.signature is not None or entry.subgraph.index == 0:
                     self._options = replace(self._options, signature=entry.key)
-                    return entry.inputs, _apart(entry.outputs)
+                    return entry.inputs, named_apart(entry.outputs)
         self.prepare({})  # The check says why there is nothing to run.
         raise UsageError(f"{self._source.name} has no entry point to run")
 
@@ -142,7 +142,7 @@ def _name_of(tensor: Tensor, node: Node) -> str:
     return tensor.name or "/".join(filter(None, (node.origin.tensor if node.origin else None, node.op)))
 
 
-def _apart(outputs: Sequence[Port]) -> list[Port]:
+def named_apart(outputs: Sequence[Port]) -> list[Port]:
     names = _unique([port.name or f"output_{at}" for at, port in enumerate(outputs)])
     return [replace(port, name=name) for port, name in zip(outputs, names, strict=True)]
 

@@ -15,6 +15,7 @@ from tosa_validator.formats.atomic import replacing
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.limits import Limits
 from tosa_validator.report.report import Report
+from tosa_validator.run.compiled import CompiledProgram, npus_of, plain_model
 from tosa_validator.run.described import DescribedTest, is_description
 from tosa_validator.run.given_inputs import Arrays, GivenInputs, arrays_of
 from tosa_validator.run.options import INTERMEDIATES, MEMORY_LIMIT, TIME_LIMIT
@@ -32,11 +33,14 @@ class Request(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The arrays that a run gave, the report of the check before it, and the files that it wrote."""
+    """The arrays that a run gave, the report of the check before it, and the files that it wrote.
+
+    A compiled file is not checked.
+    """
 
     arrays: dict[str, Array]
     outputs: list[Port]
-    report: Report
+    report: Report | None
     written: list[str]
 
 
@@ -45,6 +49,7 @@ def run(given: Given, read: Callable[[], Source], device: Device | None, options
     inputs, output, intermediates, limits = request
     if output is not None and os.path.splitext(output)[1].lower() not in ("", ".npz"):
         raise UsageError(f"the results are written as a .npz, so {os.fspath(output)} is not the name for them")
+    program: Program | CompiledProgram
     if is_description(given):
         if inputs is not None:
             raise UsageError("a desc.json names its own inputs, so no others can be given")
@@ -54,14 +59,20 @@ def run(given: Given, read: Callable[[], Source], device: Device | None, options
     else:
         with naming(name_of(given)):
             source = read()
-            program = Program(source, device, options, limits)
+            program = _program(source, device, options, limits)
             arrays = program.run(inputs or Arrays(), intermediates)
         written, protected = [], [*files_read(source, device, options), *(inputs.files if inputs else ())]
     if output is not None:
         with replacing(output, protected) as file:
             write_npz(file, arrays)
         written.append(os.fspath(output))
-    return Outcome(arrays, program.outputs, program.report, written)
+    return Outcome(arrays, program.outputs, program.report if isinstance(program, Program) else None, written)
+
+
+def _program(source: Source, device: Device | None, options: Options, limits: Limits) -> Program | CompiledProgram:
+    if (model := plain_model(source)) and npus_of(model):
+        return CompiledProgram(source, options)
+    return Program(source, device, options, limits)
 
 
 @spelling_out_keywords
@@ -112,12 +123,12 @@ class Runner:
         self._name = name_of(source)
         valid, device, limits = Options.validated(options), device_of(target), _limits(time_limit, memory_limit)
         with naming(self._name):
-            self._program = Program(open_source(source), device, valid, limits)
+            self._program = _program(open_source(source), device, valid, limits)
         self.inputs: tuple[Port, ...] = tuple(self._program.inputs)
         self.outputs: tuple[Port, ...] = tuple(self._program.outputs)
 
     def run(self, inputs: GivenInputs = (), *, intermediates: bool = False) -> dict[str, Array]:
-        """Returns the outputs by name, and raises what `run_model` does. A call that fails changes no variable."""
+        """Returns the outputs by name, and raises what `run_model` does. A graph that fails changes no variable."""
         with naming(self._name):
             return self._program.run(arrays_of(inputs), intermediates)
 

@@ -1,20 +1,21 @@
 """Verifies a file that Vela compiled: runs it on the executor, and compares it with its model in LiteRT."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from tosa_validator.check.options import Options
 from tosa_validator.check.sources import naming, read_source
 from tosa_validator.core.errors import RunError, UsageError, ValidatorError
+from tosa_validator.core.worker import Worker
 from tosa_validator.devices.device import Device
-from tosa_validator.formats.ethos_u import npu_of_operator
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.run.compiled import chosen_entries, npus_of, plain_model, require_executor
 from tosa_validator.run.given_inputs import Arrays, calls_of
-from tosa_validator.run.ports import ARRAY_TYPES, Entry, entries_of
+from tosa_validator.run.ports import ARRAY_TYPES, entries_of
 from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
@@ -22,7 +23,6 @@ from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.tracing import first_affected
 from tosa_validator.verify.variation import Variation
-from tosa_validator.verify.worker import Worker
 
 _INTERFACE_FAULTS_SHOWN = 4
 
@@ -46,17 +46,6 @@ class Comparison(NamedTuple):
 
     outputs: list[OutputDifference]
     partings: list[Parting]
-
-
-def require_executor(command: str) -> None:
-    found = {"ai-edge-litert": find_spec("ai_edge_litert"), "ethos-u-vela": find_spec("ethosu")}
-    if missing := [package for package, place in found.items() if place is None]:
-        raise UsageError(f"{command} needs {' and '.join(missing)}: run `pip install 'tosa-validator[compile]'`")
-
-
-def npus_of(model: Model) -> list[str]:
-    """Returns the NPUs that a model's command streams are for."""
-    return sorted({npu for each in model.subgraphs for op in each.operators if (npu := npu_of_operator(op))})
 
 
 def has_state(model: Model) -> bool:
@@ -155,11 +144,13 @@ def verify_compiled(
         raise UsageError("--part picks a model from a bundle, and with --compiled both files are plain models")
     arrays, seed = inputs
     original, npus = _read(model), npus_of(_read(compiled))
-    entries = _entries(model.name, original, options.signature)
+    if npus_of(original):
+        raise UsageError(f"{model.name} is already compiled: give the model first, and this file with --compiled")
+    entries = chosen_entries(model.name, original, options.signature)
     given = entries if arrays is None else list(arrays.for_entries(entries))
     notes = [f"no inputs were given for the signature {entry.key!r}" for entry in entries if entry not in given]
     notes += [] if npus else [f"{compiled.name} has no command stream, so all of it runs on the CPU"]
-    comparisons = [Comparison([], [Parting(None, "", None, fault)]) for fault in _wrong_npus(npus, device)]
+    comparisons = [Comparison([], list(_other_npus(npus, device, notes)))]
     with Worker() as worker:
         try:
             with naming(compiled.name):
@@ -170,9 +161,7 @@ def verify_compiled(
         except FaultyFile as error:
             comparisons.append(Comparison([], [Parting(None, "", None, f"It cannot be loaded: {error}.")]))
         except NotModelled as error:
-            raise RunError(
-                f"{compiled.name}: nothing was compared, since this is beyond the executor: {error}"
-            ) from None
+            raise RunError(f"{compiled.name} was not compared: {error}") from None
         except RunError as error:
             raise RunError(f"{model.name}: LiteRT cannot run the model, so nothing was compared: {error}") from None
     outputs = tuple(output for each in comparisons for output in each.outputs)
@@ -181,26 +170,19 @@ def verify_compiled(
     return Verification(model.name, target, outputs, partings, tuple(dict.fromkeys(notes)), compiled=compiled.name)
 
 
-def _entries(name: str, model: Model, signature: str | None) -> list[Entry]:
-    if npus_of(model):
-        raise UsageError(f"{name} is already compiled: give the model first, and this file with --compiled")
-    if not (entries := entries_of(model, signature)):
-        known = ", ".join(repr(each.key) for each in model.signatures) or "none"
-        raise UsageError(f"{name} has no signature {signature!r}: it has {known}")
-    return entries
-
-
-def _wrong_npus(npus: list[str], device: Device | None) -> list[str]:
-    """A target that names a family takes any of its sizes."""
-    if device is None or device.accelerator is None:
-        return []
-    others = [npu for npu in npus if npu != device.accelerator and npu.rpartition("-")[0] != device.name]
-    return [f"It is for an {npu}, and the driver of an {device.accelerator} refuses it." for npu in others]
+def _other_npus(npus: list[str], device: Device | None, notes: list[str]) -> Iterator[Parting]:
+    """Another size is only noted, since a target that names a family stands for one of its sizes."""
+    wanted = device.accelerator if device else None
+    for npu in npus if wanted else ():
+        if npu.rpartition("-")[0] != str(wanted).rpartition("-")[0]:
+            yield Parting(None, "", None, f"It is for an {npu}, and the driver of an {wanted} refuses it.")
+        elif npu != wanted:
+            notes.append(f"the file runs only on an {npu}, and the target is taken for an {wanted}")
 
 
 def _read(file: File) -> Model:
     with naming(file.name):
-        parts = read_source(file.name, file.data).parts
-    if len(parts) != 1 or parts[0].name or not isinstance(parts[0].content, Model):
+        model = plain_model(read_source(file.name, file.data))
+    if model is None:
         raise UsageError(f"{file.name} is not a plain TFLite model, as both files must be with --compiled")
-    return parts[0].content
+    return model

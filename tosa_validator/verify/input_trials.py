@@ -7,10 +7,11 @@ from math import ceil, prod
 import numpy as np
 
 from tosa_validator.core.errors import RunError
+from tosa_validator.core.worker import OutOfTime
 from tosa_validator.formats.tflite.model import Model, Subgraph, Tensor
 from tosa_validator.verify.made_inputs import EXTREMES, Maker, mild_values, random_values
 from tosa_validator.verify.narrow_types import value_type_of
-from tosa_validator.verify.runner_types import Array, Calls, OutOfTime
+from tosa_validator.verify.runner_types import Array, Calls
 from tosa_validator.verify.search import affordable_tries, search
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.variation import Variation, variation_of

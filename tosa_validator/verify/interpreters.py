@@ -8,9 +8,10 @@ import numpy as np
 import numpy.typing as npt
 
 from tosa_validator.core.errors import RunError
+from tosa_validator.core.worker import one_line
 from tosa_validator.formats.tflite.model import Signature
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.verify.runner_types import Array, Calls, Results, one_line
+from tosa_validator.verify.runner_types import Array, Calls, Results
 
 # Only the part that a model uses is ever touched.
 _MICRO_ARENA_BYTES = 1 << 28

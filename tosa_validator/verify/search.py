@@ -11,10 +11,11 @@ import numpy as np
 
 from tosa_validator.check.diagnosis.macs import macs_of_operator
 from tosa_validator.core.errors import RunError
+from tosa_validator.core.worker import OutOfTime
 from tosa_validator.formats.tflite.model import Subgraph, Tensor
 from tosa_validator.verify.made_inputs import from_texture
 from tosa_validator.verify.narrow_types import COMPARED_TYPES, value_type_of
-from tosa_validator.verify.runner_types import Array, Calls, OutOfTime, Results
+from tosa_validator.verify.runner_types import Array, Calls, Results
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.textures import changed, texture
 from tosa_validator.verify.tolerances import Measure

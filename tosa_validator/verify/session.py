@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tosa_validator.check.options import Options
 from tosa_validator.core.findings import Location
+from tosa_validator.core.worker import Worker
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.run.ports import Entry
@@ -12,7 +13,6 @@ from tosa_validator.verify.narrow_types import from_litert, to_litert
 from tosa_validator.verify.result import Parting
 from tosa_validator.verify.runner_types import Calls, Results
 from tosa_validator.verify.tolerances import Measure, Tolerances
-from tosa_validator.verify.worker import Worker
 
 
 @dataclass(frozen=True)

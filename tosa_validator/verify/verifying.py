@@ -19,6 +19,7 @@ from tosa_validator.check.selection import chosen_parts
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import RunError, UsageError, ValidatorError
+from tosa_validator.core.worker import Worker
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
@@ -35,7 +36,6 @@ from tosa_validator.verify.runner_types import Array
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.variation import Variation
-from tosa_validator.verify.worker import Worker
 
 
 class Inputs(NamedTuple):

@@ -60,8 +60,9 @@ def run(arguments: Arguments) -> int:
     besides = f", and {counted(inner, 'other tensor')}" if intermediates else ""
     page.line((name, "bold"), f" gave {counted(len(outcome.outputs), 'output')}{besides}")
     page.table([[shortened(x.name), x.type, spelled(outcome.arrays[x.name].shape)] for x in outcome.outputs], "  ")
-    write_findings(page, [each for each in outcome.report.findings if each.severity == "warning"])
-    write_settings(page, outcome.report.settings)
+    if outcome.report is not None:
+        write_findings(page, [each for each in outcome.report.findings if each.severity == "warning"])
+        write_settings(page, outcome.report.settings)
     show(page)
     if outcome.written:
         warn(f"wrote {', '.join(outcome.written)}")

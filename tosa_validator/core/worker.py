@@ -1,4 +1,4 @@
-"""A process of its own for the interpreters, which abort or loop for ever on some models.
+"""A process of its own for LiteRT and other native code, which can abort or loop for ever on some models.
 
 multiprocessing would either fork a caller that may have threads, or run the caller's script again.
 """
@@ -17,15 +17,26 @@ from typing import IO, Any, Self, TypeVar, cast
 
 from tosa_validator.core import limits
 from tosa_validator.core.errors import RunError
-from tosa_validator.verify.runner_types import OutOfTime, one_line
 
 _Result = TypeVar("_Result")
 # The two processes may not read quite the same time.
 _CLOCK_TICK = 0.05
+_QUOTED_CHARACTERS = 400
+
+
+class OutOfTime(RunError):
+    """A runtime ran out of time, so other inputs are not worth trying."""
+
+
+def one_line(said: str) -> str:
+    """The start of what a runtime printed, which is where it names the cause, less its remarks."""
+    causes = (line for line in said.splitlines() if not line.startswith(("INFO:", "WARNING:")))
+    line = " ".join(" ".join(causes).split())
+    return line if len(line) <= _QUOTED_CHARACTERS else line[:_QUOTED_CHARACTERS] + "..."
 
 
 class Worker:
-    """A process for the interpreters, for use in a `with`. It starts at the first call, and again after a crash."""
+    """A process for native code, for use in a `with`. It starts at the first call, and again after a crash."""
 
     def __init__(self, seconds: int = limits.MAX_RUN_SECONDS) -> None:
         self._seconds = seconds
