@@ -49,6 +49,8 @@ def vela_files(tmp_path_factory):
 
 
 def computes_the_graph(graph, file):
+    if file is None:
+        return False
     rng = np.random.default_rng(0)
     inputs = []
     for x in graph.entries[0].inputs:
@@ -152,7 +154,7 @@ def test_a_model_gets_a_form_that_vela_compiles_rightly(build, device, tmp_path)
     assert [finding.rule for finding in part.findings if finding.rule != "mapping.stored-shape"] == []
     accelerator = device_named(device).accelerator
     [file] = compiled(tmp_path, [(file_of(part.graph), accelerator)])
-    assert file and computes_the_graph(part.graph, file)
+    assert computes_the_graph(part.graph, file)
 
 
 @pytest.mark.parametrize("amount", [1, 7, 30, 31, None])

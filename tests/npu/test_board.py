@@ -81,7 +81,7 @@ def test_an_operator_that_litert_lacks_is_no_fault_but_one_that_it_refuses_is():
     lacked, refused = ModelBuilder(), ModelBuilder()
     lacked.custom("Mine", [lacked.input("FLOAT32", (1,))], [lacked.output("FLOAT32", (1,))])
     refused.op("ADD", [refused.input("FLOAT32", (1,))], [refused.output("FLOAT32", (1,))])
-    with pytest.raises(NotModelled, match="#0 Mine: .*an operator for which LiteRT has no kernel"):
+    with pytest.raises(NotModelled, match=r"#0 Mine: .*an operator for which LiteRT has no kernel"):
         Board(lacked.build(), worker()).invoke([[1]])
     with pytest.raises(FaultyFile, match="#0 ADD: LiteRT refuses it"):
         Board(refused.build(), worker()).invoke([[1]])

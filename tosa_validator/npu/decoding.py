@@ -187,7 +187,7 @@ class Decoder(ABC):
         down = self._axis(self.shape[0], "HEIGHT", 1, ("TOP", "BOTTOM"))
         across = self._axis(self.shape[1], "WIDTH", 0, ("LEFT", "RIGHT"))
         if min(down.inputs, across.inputs) < 1:
-            raise NotModelled("a window on nothing but padding")
+            raise FaultyFile("its padding leaves no input")
         if down.taps * across.taps > _MOST_TAPS:
             raise NotModelled(f"a kernel of {down.taps} by {across.taps}")
         upscale = meaning("the upscaling", self.registers["IFM_UPSCALE"], list(Upscale))

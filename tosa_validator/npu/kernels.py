@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_validator.npu.arithmetic import Array, Shape
-from tosa_validator.npu.errors import NotModelled
+from tosa_validator.npu.errors import FaultyFile
 from tosa_validator.npu.feature_maps import Input
 from tosa_validator.npu.machine import Extent, Machine
 from tosa_validator.npu.weights import WeightLayout
@@ -39,6 +39,13 @@ class Axis(NamedTuple):
     def inputs(self) -> int:
         """No register holds the input's size: it is what the output needs."""
         return self.padded - self.before - self.after
+
+    def counts(self) -> Array:
+        """Returns how many taps of each window are not padding."""
+        starts = np.arange(self.outputs) * self.stride - self.before
+        first, end = (np.clip(-((starts - edge) // self.dilation), 0, self.taps) for edge in (0, self.inputs))
+        counts: Array = end - first
+        return counts
 
 
 class Upscale(Enum):
@@ -75,11 +82,6 @@ class Window:
             doubled[:, :copies, :, :copies] = values[:, None, :, None]
             values = doubled.reshape(2 * len(values), -1, self.depth)[: self.down.inputs, : self.across.inputs]
         return self._slid_over(values, fill)
-
-    def counts(self) -> Array:
-        """Returns how many taps of each window are not padding."""
-        counts: Array = self._slid_over(np.ones((self.down.inputs, self.across.inputs, 1), np.int64), 0).sum((2, 3))
-        return counts
 
     def _slid_over(self, values: Array, fill: int) -> Array:
         down, across = self.down, self.across
@@ -148,6 +150,12 @@ class Pool:
     window: Window
     mode: Pooling
 
+    def __post_init__(self) -> None:
+        if self.mode is Pooling.AVERAGE and not all(
+            axis.counts().all() for axis in (self.window.down, self.window.across)
+        ):
+            raise FaultyFile("it takes an average of nothing but padding")
+
     def __call__(self, machine: Machine) -> Array:
         fill = {Pooling.MAX: -_NEVER_CHOSEN, Pooling.ARGMAX: -_NEVER_CHOSEN, Pooling.MIN: _NEVER_CHOSEN}
         windows = self.window.read(machine, fill=fill.get(self.mode, 0))
@@ -162,13 +170,12 @@ class Pool:
             result = windows.sum((2, 3))
         if self.mode is Pooling.REDUCE_SUM:
             result = result.sum(2, keepdims=True)
-        return _average(result, self.window.counts()) if self.mode is Pooling.AVERAGE else result
+        return _average(result, self.window) if self.mode is Pooling.AVERAGE else result
 
 
-def _average(sums: Array, counts: Array) -> Array:
-    """Divides, with ties away from zero."""
-    if not counts.all():
-        raise NotModelled("an average of nothing but padding")
+def _average(sums: Array, window: Window) -> Array:
+    """Divides by the taps that are not padding, with ties away from zero."""
+    counts = np.outer(window.down.counts(), window.across.counts())[..., None]
     magnitudes = (2 * np.abs(sums) + counts) // (2 * counts)
     return np.where(sums < 0, -magnitudes, magnitudes)
 

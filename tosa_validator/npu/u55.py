@@ -107,11 +107,12 @@ class U55Decoder(Decoder):
             return self._scaled_sums(Pool(window, mode))
         if mode is Pooling.REDUCE_SUM:
             raise NotModelled("a sum over channels with padding")
+        pool = Pool(window, Pooling.AVERAGE if mode is Pooling.SUM else mode)
         if self.has_global_scale:
             scale = self._scale("OFM_SCALE", Rounding.DOWN)
             if scale.multiplier != 1 << scale.shift:
                 raise NotModelled("a scale on a maximum, or on an average with padding")
-        return self._operation(Pool(window, Pooling.AVERAGE if mode is Pooling.SUM else mode), UNIT)
+        return self._operation(pool, UNIT)
 
     def _scaled_sums(self, compute: Computation) -> Step:
         sums = Accumulation(compute, meaning("the accumulator format", self.registers["ACC_FORMAT"], (32, 40)))
