@@ -61,6 +61,21 @@ def test_the_results_are_those_of_the_whole_model_in_litert(build):
     np.testing.assert_equal([board.invoke(call) for call in calls], worker().call(run_litert, m.build(), calls))
 
 
+def test_a_call_of_a_subgraph_that_is_missing_is_a_fault():
+    m = ModelBuilder()
+    m.op("CALL_ONCE", [], [], init_subgraph_index=1)
+    with pytest.raises(FaultyFile, match="calls subgraph 1"):
+        Board(m.build(), worker()).invoke([])
+
+
+@pytest.mark.parametrize("shape", [(0, 2**30, 2**30, 2**30), (1,) * 40, (2**30,)])
+def test_a_shape_that_no_array_can_have_is_refused(shape):
+    m = ModelBuilder()
+    m.output("INT8", shape)
+    with pytest.raises(NotModelled, match="the shape of"):
+        Board(m.build(), worker())
+
+
 def test_a_loop_that_never_ends_is_stopped():
     doubling(m := ModelBuilder())
     with pytest.raises(NotModelled, match="more work"):

@@ -112,6 +112,29 @@ def test_tensors_lie_where_the_plan_says(offsets, error, message):
         run(U55, addition(U55), offsets=offsets)
 
 
+def pooling(mode, **changes):
+    """The commands that slide a window of 16 columns over the input, taken as one row of one channel."""
+    window = {f"IFM_PAD_{side}": 0 for side in ("TOP", "LEFT", "RIGHT", "BOTTOM")} | {"ACC_FORMAT": 0}
+    window |= {"KERNEL_STRIDE": 0, "KERNEL_HEIGHT_M1": 0, "KERNEL_WIDTH_M1": 15, "OFM_DEPTH_M1": 0}
+    window |= {"IFM_WIDTH0_M1": 15, "IFM_STRIDE_X": 1}
+    return [*copy((0, 0), (1, OUTPUT_AT)), *addition(U85, **window | changes)[:-1], ("OP_POOL", mode)]
+
+
+@pytest.mark.parametrize(("mode", "position"), [(6, 15), (7, 0)], ids=["across", "down"])
+def test_the_position_of_a_maximum_is_along_the_axis_that_the_mode_names(mode, position):
+    shifted_down = 1 | 16 << 32 | 5 << 45
+    assert run(U85, pooling(mode, OFM_SCALE=shifted_down))[0] == position
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"IFM_PAD_TOP": 1}, "leaves no input"), ({"OFM_HEIGHT_M1": 1, "IFM_PAD_TOP": 1}, "nothing but padding")],
+)
+def test_a_window_with_no_input_is_a_fault(changes, message):
+    with pytest.raises(FaultyFile, match=message):
+        run(U85, pooling(1, **changes))
+
+
 @pytest.mark.parametrize("sample", [0, 1])
 def test_damaged_weights_do_not_end_this_process(sample):
     data = compiled_samples()[sample]

@@ -18,6 +18,8 @@ PLAN = b"OfflineMemoryAllocation"
 _HEADER_WORDS = 3
 # The offset of a tensor that the runtime places, apart from all others.
 _UNPLANNED = -1
+# The arrays of numpy 1 have no more.
+_MOST_AXES = 32
 
 
 def size_of(tensor: Tensor) -> int:
@@ -63,11 +65,14 @@ class Arena:
 
     def __init__(self, model: Model, offsets: dict[Tensor, int]) -> None:
         tensors = [tensor for subgraph in model.subgraphs for tensor in subgraph.tensors]
-        if unsized := next((tensor for tensor in tensors if min(tensor.shape, default=0) < 0), None):
-            raise NotModelled(f"a size that is not known, as in {unsized.label}")
+        for tensor in tensors:
+            # An empty tensor takes no memory, but numpy still multiplies its other sizes.
+            is_vast = prod(filter(None, tensor.shape)) > limits.MAX_ARENA_BYTES
+            if is_vast or len(tensor.shape) > _MOST_AXES or min(tensor.shape, default=0) < 0:
+                raise NotModelled(f"the shape of {tensor.label}")
         self.size = max((offset + size_of(tensor) for tensor, offset in offsets.items()), default=0)
         needed = self.size + sum(size_of(each) for each in tensors if each not in offsets and not is_constant(each))
-        if max([needed, *map(size_of, tensors)]) > limits.MAX_ARENA_BYTES:
+        if needed > limits.MAX_ARENA_BYTES:
             raise NotModelled(f"tensors of more than {limits.MAX_ARENA_BYTES:,} bytes, which is the executor's limit")
         whole = Memory.blank("the arena", self.size)
         self.memory: dict[Tensor, Memory] = {}

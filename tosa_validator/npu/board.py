@@ -107,10 +107,15 @@ class Board:
                     self._run_on_npu(op)
                 elif op.type in ("VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"):
                     self._use_variable(op)
-                elif called := [self.model.subgraphs[index] for _, index in callees(op)]:
+                elif called := [self._subgraph(index) for _, index in callees(op)]:
                     self._call(op, called, (*callers, graph.index))
                 else:
                     self._run_on_cpu(graph, position)
+
+    def _subgraph(self, index: int) -> Subgraph:
+        if not 0 <= index < len(self.model.subgraphs):
+            raise FaultyFile(f"it calls subgraph {index}, which the file lacks")
+        return self.model.subgraphs[index]
 
     def _run_on_npu(self, op: Operator) -> None:
         operands = _operands(op)

@@ -17,8 +17,8 @@ from tosa_validator.npu.weights import WeightLayout
 _EXACT_IN_FLOAT32 = 1 << 24
 # So many values of a convolution's windows are copied out at a time.
 _WINDOW_VALUES = 1 << 20
-# Further from zero than any input, so that no maximum or minimum chooses the padding.
-_NEVER_CHOSEN = 1 << 40
+# The padding of a maximum and of a minimum, which neither then chooses.
+_LOWEST, _HIGHEST = -(1 << 31), (1 << 31) - 1
 
 
 class Axis(NamedTuple):
@@ -142,7 +142,8 @@ class Pooling(Enum):
     SUM = auto()
     AVERAGE = auto()
     REDUCE_SUM = auto()
-    ARGMAX = auto()
+    ARGMAX_ACROSS = auto()
+    ARGMAX_DOWN = auto()
 
 
 @dataclass(frozen=True)
@@ -157,19 +158,19 @@ class Pool:
             raise FaultyFile("it takes an average of nothing but padding")
 
     def __call__(self, machine: Machine) -> Array:
-        fill = {Pooling.MAX: -_NEVER_CHOSEN, Pooling.ARGMAX: -_NEVER_CHOSEN, Pooling.MIN: _NEVER_CHOSEN}
-        windows = self.window.read(machine, fill=fill.get(self.mode, 0))
         result: Array
-        if self.mode is Pooling.ARGMAX:
+        if self.mode is Pooling.MIN:
+            result = self.window.read(machine, fill=_HIGHEST).min((2, 3))
+        elif self.mode is Pooling.MAX:
+            result = self.window.read(machine, fill=_LOWEST).max((2, 3))
+        elif self.mode in (Pooling.ARGMAX_DOWN, Pooling.ARGMAX_ACROSS):
+            line = self.window.read(machine, fill=_LOWEST).max(3 if self.mode is Pooling.ARGMAX_DOWN else 2)
             # The position of the first maximum lies above its 16 bits.
-            line = windows.reshape(*windows.shape[:2], -1, windows.shape[4])
             result = (line.argmax(2) << 16) + line.max(2) % (1 << 16)
-        elif self.mode in fill:
-            result = windows.max((2, 3)) if self.mode is Pooling.MAX else windows.min((2, 3))
+        elif self.mode is Pooling.REDUCE_SUM:
+            result = self.window.read(machine).sum((2, 3, 4))[..., None]
         else:
-            result = windows.sum((2, 3))
-        if self.mode is Pooling.REDUCE_SUM:
-            result = result.sum(2, keepdims=True)
+            result = self.window.read(machine).sum((2, 3))
         return _average(result, self.window) if self.mode is Pooling.AVERAGE else result
 
 

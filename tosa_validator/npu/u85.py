@@ -44,7 +44,7 @@ _IN_TILES, _CHAINED, _NOWHERE = 0, 2, 3
 _SCALAR = 8
 _BILINEAR, _NEAREST = 0, 2
 
-_NO_POOLING, _ARGMAX_ACROSS, _ARGMAX_DOWN = 4, 6, 7
+_NO_POOLING = 4
 # Each mode, and how its result is merged with accumulators that were kept.
 _POOLINGS: dict[int, tuple[Pooling, Function | None]] = {
     0: (Pooling.MAX, np.maximum),
@@ -52,8 +52,8 @@ _POOLINGS: dict[int, tuple[Pooling, Function | None]] = {
     2: (Pooling.REDUCE_SUM, np.add),
     3: (Pooling.SUM, np.add),
     5: (Pooling.MIN, np.minimum),
-    _ARGMAX_ACROSS: (Pooling.ARGMAX, None),
-    _ARGMAX_DOWN: (Pooling.ARGMAX, None),
+    6: (Pooling.ARGMAX_ACROSS, None),
+    7: (Pooling.ARGMAX_DOWN, None),
 }
 
 _LSR, _NOT = 10, 36
@@ -146,9 +146,9 @@ class U85Decoder(Decoder):
             return self._accumulated(lambda _: np.zeros(shape, np.int64), np.add)
         mode, merge = meaning("the pooling", code, _POOLINGS)
         window = self.pool_window(over_channels=mode is Pooling.REDUCE_SUM)
-        if mode is Pooling.ARGMAX:
-            if (window.down if code == _ARGMAX_ACROSS else window.across).taps > 1:
-                raise NotModelled("the position of a maximum along two axes")
+        if mode in (Pooling.ARGMAX_ACROSS, Pooling.ARGMAX_DOWN):
+            if min(window.down.taps, window.across.taps) > 1:
+                raise NotModelled("the position of a maximum in a window of several rows and columns")
             self.spend(window.shape)
         return self._accumulated(Pool(window, mode), merge)
 
