@@ -30,6 +30,7 @@ FILE_NAME = re.compile(r"(?:#|//) (\w+\.\w+)\n")
 # The pages whose examples run other tools, and the packages of those.
 NEEDS = {
     "keras.md": ("ethosu", "ai_edge_litert", "tosa_tools"),
+    "compile.md": ("ethosu", "ai_edge_litert"),
     "verify.md": ("ai_edge_litert", "tosa_tools"),
     "formats.md": ("tosa_tools",),
 }

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tosa_validator.check.exporting import ConformanceError
     from tosa_validator.check.library import assert_conforms, constraint, export, supports, validate
     from tosa_validator.check.options import Rounding
+    from tosa_validator.compile.compiling import compile_model
+    from tosa_validator.compile.result import CompileError, CompileResult
     from tosa_validator.core.errors import OutputError, RunError, UnreadableError, UsageError, ValidatorError
     from tosa_validator.core.findings import Finding, FindingKind, Location, Severity, SourceFrame, Verdict
     from tosa_validator.devices.user_constraints import NodeView, Operand
@@ -40,6 +42,8 @@ __all__ = [
     "Accuracy",
     "Cause",
     "Change",
+    "CompileError",
+    "CompileResult",
     "ConformanceError",
     "Expected",
     "ExportReport",
@@ -77,6 +81,7 @@ __all__ = [
     "WrongElement",
     "__version__",
     "assert_conforms",
+    "compile_model",
     "constraint",
     "expected_outputs",
     "export",
@@ -95,6 +100,8 @@ _MODULES = {
     "check.library": ("assert_conforms", "constraint", "export", "supports", "validate"),
     "check.options": ("Rounding",),
     "core.errors": ("OutputError", "RunError", "UnreadableError", "UsageError", "ValidatorError"),
+    "compile.compiling": ("compile_model",),
+    "compile.result": ("CompileError", "CompileResult"),
     "core.findings": ("Finding", "FindingKind", "Location", "Severity", "SourceFrame", "Verdict"),
     "devices.user_constraints": ("NodeView", "Operand"),
     "engine.query": ("Support", "offered_by"),

@@ -152,7 +152,7 @@ def test_vela_places_each_operator_and_gives_its_reason(command):
     jsonschema.validate(json.loads(outcome.out), json.loads((ROOT / "tosa_validator/report.schema.json").read_text()))
     report = Report.from_json(outcome.out)
     [result] = report.vela
-    assert (result.accelerator, result.export, result.choice) == ("ethos-u55-64", None, "model")
+    assert (result.accelerator, result.export, result.choice) == ("ethos-u55-64", None, None)
     custom = next(each for each in result.placements if each.location.operator != "ADD")
     assert (custom.on, custom.reason) == ("cpu", "Unsupported opType")
     assert len(result.placements) == len(report.operators)
@@ -170,11 +170,11 @@ def test_the_export_of_a_model_is_not_advised():
     need_vela()
     report = validate("int.tflite", "ethos-u85", vela=True)
     assert report.vela[0].export.is_all_on_npu and report.vela[0].choice == "model"
-    assert "Compile the .tflite" in str(report) and "was not run" in str(report)
+    assert "Compile the .tflite" in str(report) and "agrees" in str(report)
 
 
 def test_vela_needs_a_device_and_the_extra(command, monkeypatch):
     assert "needs an Ethos-U" in command("check", "int.tflite", "--vela", "-t", "board.toml").err
     monkeypatch.setattr("sys.path", [])
-    with pytest.raises(UsageError, match=r"tosa-validator\[vela\]"):
+    with pytest.raises(UsageError, match=r"tosa-validator\[compile\]"):
         validate("int.tflite", "ethos-u55", vela=True)

@@ -45,7 +45,8 @@ def test_an_option_of_a_check_is_offered_and_read(name):
     option = CHECK_OPTIONS[name]
     assert option.name == name
     assert name in CheckKeywords.__annotations__
-    assert any(re.search(rf"options\.{name}\b", path.read_text()) for path in (PACKAGE / "check").rglob("*.py"))
+    readers = [*(PACKAGE / "check").rglob("*.py"), *(PACKAGE / "compile").glob("*.py")]
+    assert any(re.search(rf"options\.{name}\b", path.read_text()) for path in readers)
 
 
 def test_a_flag_that_is_left_out_gives_the_library_s_default():

@@ -16,6 +16,7 @@ from tosa_validator.check.rule_index import require_known_to, rules_named_by
 from tosa_validator.check.selection import chosen_parts
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source
+from tosa_validator.core import lazy
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
@@ -61,10 +62,10 @@ def check(
     target = device.target if device else None
     compiled = []
     if options.vela and device and device.accelerator:
-        from tosa_validator.check.vela.comparing import broken_promises, compile_part  # It loads subprocess.
-
-        compiled = [compile_part(part, source.data, device.accelerator) for part in parts]
-        findings += broken_promises(compiled)
+        for checked in parts:
+            result, broken = lazy.load("compile.advice:advise")(checked, source.data, device.accelerator, options)
+            compiled.append(result)
+            findings += broken
     requires = _joint_requirement(parts)
     settings = None
     if options.settings:

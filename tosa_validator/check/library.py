@@ -14,6 +14,7 @@ from tosa_validator.check.options import (
     spelling_out_keywords,
 )
 from tosa_validator.check.sources import Source, naming, read_source
+from tosa_validator.core import lazy
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.device import Device
@@ -40,16 +41,14 @@ def validate(source: Given, target: str | None = None, **options: Unpack[CheckKe
     rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `accept_operator`
     does the same for operators, by type or by position, and `accept_io` for the conversions at a model's inputs and
     outputs. `constraints` are the caller's own: see `constraint`. `part` picks one model or graph of a file that
-    holds several. With `exact`, a device gets no quicker form that differs from TFLite. With `vela`, Arm's
-    compiler is run on the model and on our export, and `report.vela` says how each fared.
+    holds several. With `exact`, a device gets no quicker form that differs from TFLite. With `vela`, the
+    model is compiled as `compile_model` does it, for the board that the options describe, and `report.vela` says how.
 
     Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
     """
     valid, device = Options.validated(options), device_of(target)
     if valid.vela:
-        from tosa_validator.check.vela.comparing import require_vela  # It loads subprocess and the writers.
-
-        require_vela([device])
+        lazy.load("compile.advice:require_vela")([device], valid)
     with naming(name_of(source)):
         return check(open_source(source), device, valid)[0]
 

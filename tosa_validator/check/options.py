@@ -1,6 +1,7 @@
 """Everything about a check but the file and the device. The library, the command and the settings all make one."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import wraps
@@ -15,6 +16,7 @@ from tosa_validator.core.settings import Settings
 from tosa_validator.devices.user_constraints import Constraint, UserLimit
 
 Rounding: TypeAlias = Literal["double", "single"]
+Optimisation: TypeAlias = Literal["Size", "Performance"]
 # Both are keyed by an input's name, or by its position.
 GivenShapes = Mapping[Any, Sequence[int] | str]
 Shapes = dict[str, tuple[int, ...]]
@@ -132,8 +134,24 @@ class Options:
         ),
     ] = ()
     vela: Annotated[
-        bool, Option("--vela", None, "also run Arm's compiler on the model and on our export, and say which to compile")
+        bool, Option("--vela", None, "also compile the model as `compile` does, and say how each route fares")
     ] = False
+    vela_config: Annotated[
+        str | None,
+        Option(
+            "--vela-config", "FILE.ini", "the board's Vela configuration, or Arm/vela.ini", setting=True, is_path=True
+        ),
+    ] = None
+    system_config: Annotated[
+        str | None, Option("--system-config", "NAME", "a System_Config of that file", setting=True)
+    ] = None
+    memory_mode: Annotated[str | None, Option("--memory-mode", "NAME", "a Memory_Mode of it", setting=True)] = None
+    optimise: Annotated[
+        Optimisation | None,
+        Option(
+            "--optimise", None, "what Vela schedules for (default: speed)", choices=get_args(Optimisation), setting=True
+        ),
+    ] = None
 
     # These apply where they name an input with unknown dimensions, and are otherwise meant for another file.
     default_shapes: Shapes = field(default_factory=dict)
@@ -181,7 +199,20 @@ class JudgingKeywords(MappingKeywords, total=False):
     constraints: Iterable[Constraint]
 
 
-class CheckKeywords(ExportKeywords, JudgingKeywords, total=False):
+class BoardKeywords(TypedDict, total=False):
+    """The options that describe a board to Vela."""
+
+    vela_config: str | os.PathLike[str] | None
+    system_config: str | None
+    memory_mode: str | None
+    optimise: Optimisation | None
+
+
+class CompileKeywords(BoardKeywords, total=False):
+    exact: bool
+
+
+class CheckKeywords(ExportKeywords, JudgingKeywords, BoardKeywords, total=False):
     vela: bool
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from tosa_validator.check.options import Options
+from tosa_validator.check.options import BoardKeywords, Options, options_in
 from tosa_validator.core.findings import Finding
 from tosa_validator.core.settings import Settings
 from tosa_validator.formats.parts import Part
@@ -20,6 +20,8 @@ def settings_used(
     if options.settings is None:
         return None
     idle = {f"input-shapes.{name}" for name in names_of_no_open_input(options.default_shapes, parts, options.signature)}
+    if findings is not None and not options.vela:
+        idle.update(option.key for option in options_in(BoardKeywords))
     accepts = findings is None or any(each.accepted for each in findings)
     return options.settings.keeping(lambda key: key not in idle and (accepts or not key.startswith("accept")))
 

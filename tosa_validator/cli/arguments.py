@@ -32,6 +32,8 @@ class Arguments:
         if not option.setting or option.key not in self.config.table or self._replaces_setting(option):
             return typed
         setting = self.config.table[option.key]
+        if option.is_path:
+            return self.config.path_of(setting)
         return [*several(setting), *typed] if option.repeats else setting
 
     def _replaces_setting(self, option: Option) -> bool:
@@ -76,7 +78,7 @@ class Arguments:
             Options.validated(given),
             default_shapes=config.shapes | shapes if several_files else config.shapes,
             settings=self.settings(targets),
-            files=(*config.files, *modules),
+            files=(*config.files, *modules, *several(given.get("vela_config"))),
         )
 
     def settings(self, targets: Sequence[str] | None = None) -> Settings | None:

@@ -35,9 +35,9 @@ class Batch:
         # What it reads besides the files that it checks.
         self.files = [*self._options.files, *(device.file for device in self.devices if device and device.file)]
         if self._options.vela:
-            from tosa_validator.check.vela.comparing import require_vela  # It loads subprocess and the writers.
+            from tosa_validator.compile.advice import require_vela  # It loads numpy.
 
-            require_vela(self.devices)
+            require_vela(self.devices, self._options)
 
     def check_file(self, path: str) -> list[Report]:
         """Returns a report for each device."""

@@ -49,6 +49,11 @@ class Config:
                 raise UsageError(f"no target is named {text!r}{suggestion}") from None
             raise
 
+    def path_of(self, name: str) -> str:
+        """Returns a setting's file from the folder of the settings. One that is not there may be a tool's own."""
+        path = os.path.join(os.path.dirname(self.path or ""), name)
+        return path if os.path.exists(path) or os.path.exists(name) else name
+
     def choose_devices(self, given: Iterable[str]) -> Sequence[Device | None]:
         """Returns the devices that are given, or else those configured, or else None for the widest target."""
         chosen = [self.device(text) for text in given] or self.devices

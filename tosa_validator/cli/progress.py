@@ -25,6 +25,12 @@ class Progress:
             self._drawn = True
             to_stderr(f"{_ERASE_LINE}[{'#' * (_WIDTH * done // total):<{_WIDTH}}] {done:,}/{total:,}")
 
+    def tell(self, step: str) -> None:
+        """Shows a step of a run whose length is not known."""
+        if self._wanted:
+            self._drawn = True
+            to_stderr(f"{_ERASE_LINE}{step}...")
+
     def __enter__(self) -> "Progress":
         return self
 

@@ -1,5 +1,6 @@
 """The declaration of an option, from which its flag, its help, its setting and its validation all follow."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -17,6 +18,7 @@ class Option:
     value as a flag, a setting or a keyword argument gives it, and returns the one to use or raises UsageError.
     Without it, the value must be a bool, one of the `choices`, a string or several strings. `keyword` names the
     library's argument where that differs from the flag, and the library has none for a `command_only` option.
+    A setting that `is_path` is looked for from the folder of its file.
     """
 
     spellings: str
@@ -31,6 +33,7 @@ class Option:
     default: object = None
     keyword: str | None = None
     command_only: bool = False
+    is_path: bool = False
 
     @property
     def flag(self) -> str:
@@ -68,6 +71,8 @@ class Option:
         if self.choices is not None and value not in self.choices:
             choices = " or ".join(f'"{choice}"' for choice in self.choices)
             raise UsageError(f"{label} must be {choices}, not {value!r}")
+        if self.is_path and isinstance(value, os.PathLike):
+            value = os.fspath(value)
         require_type(value, str, f"{label} is a string")
         return value
 

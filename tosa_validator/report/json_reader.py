@@ -95,7 +95,7 @@ def _finding(entry: object) -> Finding:
 
 def _vela(entry: object) -> VelaResult:
     version, accelerator = _field(entry, "version", str), _field(entry, "accelerator", str)
-    model, export = (_compilation(_optional(entry, key, dict)) for key in ("model", "export"))
+    model, export, best = (_compilation(_optional(entry, key, dict)) for key in ("model", "export", "best"))
     placements = tuple(
         Placement(
             _location(_field(each, "location", dict)),
@@ -106,7 +106,7 @@ def _vela(entry: object) -> VelaResult:
     )
     part, stated = (_optional(entry, key, str) for key in ("part", "choice"))
     choice = None if stated is None else _one_of(entry, "choice", get_args(Choice))
-    return VelaResult(version, accelerator, part, model, export, placements, choice)
+    return VelaResult(version, accelerator, part, model, export, placements, choice, best)
 
 
 def _compilation(entry: object) -> Compilation | None:
@@ -114,7 +114,10 @@ def _compilation(entry: object) -> Compilation | None:
         return None
     if (error := _optional(entry, "error", str)) is not None:
         return Compilation(error)
-    return Compilation(None, *(_field(entry, key, int) for key in ("cpu_operators", "cycles", "sram_bytes")))
+    operators, cycles, sram = (_field(entry, key, int) for key in ("cpu_operators", "cycles", "sram_bytes"))
+    arena, cache = (_optional(entry, key, int) for key in ("arena_bytes", "cache_bytes"))
+    mode, outcome = (_optional(entry, key, str) for key in ("memory_mode", "outcome"))
+    return Compilation(None, operators, cycles, sram, arena, cache, mode, outcome)
 
 
 def _location(entry: object) -> Location:

@@ -70,6 +70,7 @@ def _vela(result: VelaResult) -> dict[str, Any]:
         "part": result.part,
         "model": asdict(result.model) if result.model else None,
         "export": asdict(result.export) if result.export else None,
+        "best": asdict(result.best) if result.best else None,
         "choice": result.choice,
         "placements": [
             {"location": _location(each.location), "on": each.on, "reason": each.reason} for each in result.placements

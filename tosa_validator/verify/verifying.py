@@ -209,9 +209,9 @@ def verify_model(
     """
     if isinstance(source, Graph):
         raise UsageError("verify compares a TFLite model with its export, and this is a TOSA graph")
-    _require_amount("seed", seed, (int,))
-    _require_amount("tolerance", 0 if tolerance is None else tolerance, (int,))
-    _require_amount("float_tolerance", 0 if float_tolerance is None else float_tolerance, (int, float))
+    require_amount("seed", seed, (int,))
+    require_amount("tolerance", 0 if tolerance is None else tolerance, (int,))
+    require_amount("float_tolerance", 0 if float_tolerance is None else float_tolerance, (int, float))
     valid, device, name = Options.validated(options), device_of(target), name_of(source)
     chosen = Inputs(None if inputs is None else arrays_of(inputs), seed)
     tolerances = Tolerances(tolerance, float_tolerance)
@@ -228,6 +228,6 @@ def _file(source: Given) -> File:
         return File(name, bytes(data_of(source)))
 
 
-def _require_amount(name: str, value: float, kinds: tuple[type, ...]) -> None:
+def require_amount(name: str, value: float, kinds: tuple[type, ...]) -> None:
     if isinstance(value, bool) or not isinstance(value, kinds) or not 0 <= value < inf:
         raise UsageError(f"{name} takes a {'number' if float in kinds else 'whole number'} of 0 or more, not {value!r}")

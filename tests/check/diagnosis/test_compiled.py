@@ -3,12 +3,12 @@
 import struct
 
 import pytest
+from tosa_validator.check.vela.running import run_vela
 
 from tests.check.diagnosis.models import Chain
 from tests.formats.container_files import delegate, program
 from tosa_rules.versions import SPELLINGS
 from tosa_validator import validate
-from tosa_validator.check.vela.running import run_vela
 
 U55_64 = b"COP1" + struct.pack("<III", 0x00100001, 0x1006, 0)
 

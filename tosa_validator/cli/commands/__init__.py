@@ -16,6 +16,7 @@ NAMES = (
     "fix",
     "run",
     "verify",
+    "compile",
     "explain",
     "diff",
     "targets",

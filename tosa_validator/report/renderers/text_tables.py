@@ -20,7 +20,7 @@ from tosa_validator.report.wording import (
     tally,
 )
 
-_CHOICES = {"model": "the .tflite", "export": "the graph", None: "nothing to compile"}
+_CHOICES = {"model": "the .tflite", "export": "the graph", "compile": "use `compile`", None: "nothing to compile"}
 
 
 def write_operators(page: Page, report: ReportData) -> None:

@@ -41,20 +41,35 @@ def outcomes(result: VelaResult) -> Iterator[tuple[str, str]]:
         yield "the .tflite", _outcome(result.model)
     missing = "not tried, since there is no export unless the file conforms with nothing accepted"
     yield "our export" if result.model else "the graph", _outcome(result.export) if result.export else missing
+    if result.best and result.choice != "model":
+        yield "`compile`", _outcome(result.best)
 
 
 def _outcome(compiled: Compilation) -> str:
     if compiled.error is not None:
         return f"fails: {compiled.error}"
-    count = compiled.cpu_operators or 0
-    placed = f"{counted(count, 'operator')} on the CPU" if count else "all on the NPU"
-    return f"{placed}, {compiled.cycles:,} NPU cycles, {(compiled.sram_bytes or 0) / 1024:,.1f} KiB of SRAM"
+    # A report that was stored by an earlier release has only the SRAM.
+    sizes = {"arena": compiled.arena_bytes, "cache": compiled.cache_bytes}
+    memory = " and ".join(f"{name} {kibibytes(size)}" for name, size in sizes.items() if size is not None)
+    memory = f"{memory} in {compiled.memory_mode}" if memory else f"{kibibytes(compiled.sram_bytes or 0)} of SRAM"
+    figures = f"{placed(compiled.cpu_operators or 0)}, {compiled.cycles:,} NPU cycles, {memory}"
+    return f"{figures}; {compiled.outcome}" if compiled.outcome else figures
+
+
+def placed(cpu_operators: int) -> str:
+    return f"{counted(cpu_operators, 'operator')} on the CPU" if cpu_operators else "all on the NPU"
+
+
+def kibibytes(size: int) -> str:
+    return f"{size / 1024:,.1f} KiB"
 
 
 def recommendation(result: VelaResult) -> str:
-    if result.choice is None:
-        return "Vela has nothing here that it can compile for firmware."
-    if result.model is None:
+    if result.choice == "export":
         return f"Compile the graph as a .tosa file. {_NOT_RUN}"
-    rest = "" if result.model.is_all_on_npu else ", though part of it stays on the CPU"
-    return f"Compile the .tflite{rest}. {_NOT_RUN}"
+    if result.choice is None:
+        return "There is no file here to advise for firmware."
+    command = f"`tosa-validate compile --target {result.accelerator}`"
+    if result.choice == "model":
+        return f"Compile the .tflite, with Vela or with {command}."
+    return f"Use {command}: Vela alone does not give its file."

@@ -1,0 +1,60 @@
+"""The board that a model is compiled for, as Vela's options describe it."""
+
+import os
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from tosa_validator.check.options import Options
+from tosa_validator.core.errors import UsageError
+from tosa_validator.formats.source import file_name
+
+_PACKAGE = "ethos-u-vela"
+_OWN_CONFIGS = "ethosu/config_files"
+
+
+@dataclass(frozen=True)
+class Board:
+    """An NPU and its memories. Whatever is None is left to Vela. `sram` is the most that the file may need."""
+
+    accelerator: str
+    config: str | None = None
+    system_config: str | None = None
+    memory_mode: str | None = None
+    optimise: str | None = None
+    sram: int | None = None
+
+    def flags(self) -> list[str]:
+        values = {
+            "--accelerator-config": self.accelerator,
+            "--config": self.config,
+            "--system-config": self.system_config,
+            "--memory-mode": self.memory_mode,
+            "--optimise": self.optimise,
+        }
+        return [f"{flag}={value}" for flag, value in values.items() if value is not None]
+
+
+def board_of(accelerator: str, options: Options, sram: int | None = None) -> Board:
+    """Returns the board that the options describe. Raises UsageError if its configuration is not to be found."""
+    config = options.vela_config
+    if config is not None and None in (options.system_config, options.memory_mode):
+        raise UsageError("--vela-config needs --system-config and --memory-mode, which name two of its sections")
+    path = None if config is None else _config_path(config)
+    return Board(accelerator, path, options.system_config, options.memory_mode, options.optimise, sram)
+
+
+def _config_path(name: str) -> str:
+    """Finds the user's own file, or else one of those that come with Vela, such as `Arm/vela.ini`."""
+    own = Path(str(metadata.distribution(_PACKAGE).locate_file(_OWN_CONFIGS)))
+    for path in name, own / name:
+        if os.path.isfile(path):
+            return os.path.abspath(path)
+    raise UsageError(f"{file_name(name)}: there is no such Vela configuration, here or among Vela's own")
+
+
+def vela_version() -> str:
+    try:
+        return metadata.version(_PACKAGE)
+    except metadata.PackageNotFoundError:
+        raise UsageError("Vela is not installed: pip install 'tosa-validator[compile]'") from None

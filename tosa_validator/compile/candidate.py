@@ -1,0 +1,93 @@
+"""One way of compiling a model, and the file that it gives."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from tosa_validator.compile.linking import NPU_OPERATOR, SubgraphEntry, arena_size
+from tosa_validator.compile.vela import Run
+from tosa_validator.formats.tflite.model import Operator
+
+Route: TypeAlias = Literal["model", "export"]
+
+# These only keep state, so they do not count as work that is left on the CPU.
+STATE_OPERATORS = frozenset({"CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"})
+AT_FAULT = "on the NPU, it makes Vela fail or the results differ"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Vela is given the `model` itself, or our `export` of all that fits the NPU.
+
+    The operators `at_fault` are left on the CPU, and so are those that keep state unless `state_on_npu`.
+    """
+
+    route: Route
+    exact: bool = False
+    chaining: bool = True
+    state_on_npu: bool = True
+    at_fault: frozenset[Operator] = frozenset()
+
+    def __str__(self) -> str:
+        words = {
+            "the .tflite" if self.route == "model" else "our export": True,
+            "exact": self.exact,
+            "without chaining": not self.chaining,
+            "with its state on the CPU": not self.state_on_npu,
+            f"less {len(self.at_fault)} at fault": bool(self.at_fault),
+        }
+        return ", ".join(word for word, holds in words.items() if holds)
+
+
+@dataclass(eq=False)
+class Compiled:
+    """A file with the model's interface, and the `runs` of Vela that went into it.
+
+    `left` has each operator of the model that stays on the CPU, with the reason if one is known. `is_velas_own` says
+    that Vela alone, given the model, writes a file that does the same.
+    """
+
+    data: bytes
+    subgraphs: Sequence[SubgraphEntry]
+    runs: Sequence[Run]
+    left: Mapping[Operator, str | None]
+    is_velas_own: bool = False
+
+    @cached_property
+    def operator_names(self) -> list[str]:
+        return [op.name for each in self.subgraphs for op in each.operators]
+
+    @property
+    def cpu_operators(self) -> int:
+        return sum(name != NPU_OPERATOR and name not in STATE_OPERATORS for name in self.operator_names)
+
+    @cached_property
+    def cycles(self) -> dict[str, int]:
+        """Vela's estimates of the NPU's cycles, under the names in its summary."""
+        cycles: Counter[str] = Counter()
+        for run in self.runs:
+            cycles.update(run.cycles)
+        return dict(cycles)
+
+    @property
+    def total_cycles(self) -> int:
+        return self.cycles["cycles_total"]
+
+    @cached_property
+    def arena_bytes(self) -> int:
+        return arena_size(self.subgraphs)
+
+    @property
+    def arena_memory(self) -> str:
+        return self.runs[0].summary["feature_map_storage_area"]
+
+    @property
+    def cache_bytes(self) -> int | None:
+        """The SRAM that the NPU needs for itself, where the arena is in another memory."""
+        return None if self.arena_memory == "SRAM" else max(run.sram_bytes for run in self.runs)
+
+    @property
+    def sram_bytes(self) -> int:
+        return self.arena_bytes if self.cache_bytes is None else self.cache_bytes

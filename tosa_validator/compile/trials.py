@@ -1,0 +1,114 @@
+"""Runs compiled files on the inputs that `verify` makes, and compares them with the model in LiteRT."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from tosa_validator.check.options import Options
+from tosa_validator.core.errors import RunError, UnreadableError
+from tosa_validator.core.findings import counted
+from tosa_validator.core.worker import Worker
+from tosa_validator.formats.tflite.model import Model
+from tosa_validator.npu.board import Board
+from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.npu.weights import WeightDecoder
+from tosa_validator.run.ports import dtype_of, entries_of
+from tosa_validator.verify.compiled import Expected, compare, expected_of
+from tosa_validator.verify.made_inputs import random_values
+from tosa_validator.verify.result import OutputDifference, amount
+from tosa_validator.verify.search import affordable_tries
+from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.tolerances import Tolerances
+from tosa_validator.verify.verifying import Inputs
+
+# For each so many calls that `verify` could afford to search with, one more random call is made.
+_USUAL_RATIO = 160
+_WIDE_RATIO = 16
+_THIN_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What running a file showed. One that `is_thin` agrees so narrowly that other inputs might spoil it."""
+
+    verdict: Literal["agrees", "differs", "unproved"]
+    detail: str
+    is_thin: bool = False
+
+
+class Trials:
+    """What LiteRT gives for each entry point of a model. `obstacle` says why no file can be proved, if none can."""
+
+    def __init__(self, data: bytes, model: Model, inputs: Inputs, tolerances: Tolerances, worker: Worker) -> None:
+        self.notes: list[str] = []
+        self.obstacle: str | None = None
+        self.has_varied = False
+        self._worker, self._weights = worker, WeightDecoder(worker)
+        self._rng = np.random.default_rng([inputs.seed, 1])
+        self._expected: list[Expected] = []
+        self._is_widened = False
+        entries = entries_of(model, None)
+        self._given = inputs.arrays.for_entries(entries) if inputs.arrays else {}
+        try:
+            for entry in entries:
+                session = Session(data, model, entry, None, Options(), tolerances, worker)
+                arrays = inputs.arrays if entry in self._given else None
+                self._keep(expected_of(session, arrays, inputs.seed, self.notes))
+        except RunError as error:
+            self.obstacle = f"LiteRT cannot run the model: {error}"
+        self._add_random(_USUAL_RATIO)
+
+    def _keep(self, expected: Expected) -> None:
+        self._expected.append(expected)
+        entry = expected.session.entry
+        for tensor, variation in zip(entry.subgraph.outputs, expected.variations, strict=True):
+            self.has_varied |= variation.has_varied
+            if not variation.has_varied:
+                self.notes.append(f'the output "{entry.names_of(tensor)[0]}" never varied: show more with --input')
+
+    def _add_random(self, ratio: int) -> None:
+        for expected in (each for each in self._expected if each.session.entry not in self._given):
+            session = expected.session
+            calls = [
+                [random_values(dtype_of(x), x.shape, bool(x.scales), self._rng) for x in session.entry.subgraph.inputs]
+                for _ in range(affordable_tries(session, 1) // ratio)
+            ]
+            if calls:
+                with suppress(RunError):  # LiteRT refuses some, such as an index that is out of range.
+                    expected.trials.append(Trial("further random", calls, session.run_litert(calls)))
+
+    def widen(self) -> bool:
+        """Adds as many random inputs as can be afforded, once. Returns whether that happened now."""
+        was_widened, self._is_widened = self._is_widened, True
+        if not was_widened:
+            self._add_random(_WIDE_RATIO)
+        return not was_widened
+
+    def run(self, compiled: bytes) -> Outcome:
+        if self.obstacle:
+            return Outcome("unproved", self.obstacle)
+        differences: list[OutputDifference] = []
+        try:
+            board = Board(compiled, self._worker, self._weights)
+            for expected in self._expected:
+                outputs, partings = compare(expected, board, locate=False)
+                if partings:
+                    return Outcome("differs", _symptom(outputs) or partings[0].detail)
+                differences += outputs
+        except (FaultyFile, UnreadableError) as error:
+            return Outcome("differs", f"it cannot be loaded: {error}")
+        except NotModelled as error:
+            return Outcome("unproved", f"it is beyond the executor: {error}")
+        calls = counted(sum(len(trial.calls) for each in self._expected for trial in each.trials), "call")
+        worst = max((x for x in differences if x.difference), key=lambda x: x.difference / x.allowed, default=None)
+        if worst is None:
+            return Outcome("agrees", f"no value differs in {calls}")
+        detail = f"it is off by {amount(worst.difference, worst.in_steps)} at most in {calls}"
+        return Outcome("agrees", detail, worst.difference > _THIN_SHARE * worst.allowed)
+
+
+def _symptom(outputs: list[OutputDifference]) -> str | None:
+    wrong = (each for each in outputs if each.difference > each.allowed)
+    return next((f'"{each.name}" is off by {amount(each.difference, each.in_steps)}' for each in wrong), None)
