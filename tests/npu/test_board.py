@@ -92,6 +92,14 @@ def test_a_tensor_that_the_plan_lays_over_a_live_one_spoils_it(offsets, result):
     assert Board(planned(m.build(), offsets), worker()).invoke([[-3]]) == [result]
 
 
+def test_an_operator_may_not_write_over_its_own_input():
+    m = ModelBuilder()
+    m.op("REVERSE_V2", [m.input("FLOAT32", (8,)), m.constant([0])], [m.output("FLOAT32", (8,))])
+    assert Board(planned(m.build(), [0, -1, 32]), worker()).invoke([range(8)])[0][0] == 7
+    with pytest.raises(FaultyFile, match="over its input"):
+        Board(planned(m.build(), [0, -1, 16]), worker()).invoke([range(8)])
+
+
 def test_an_operator_that_litert_lacks_is_no_fault_but_one_that_it_refuses_is():
     lacked, refused = ModelBuilder(), ModelBuilder()
     lacked.custom("Mine", [lacked.input("FLOAT32", (1,))], [lacked.output("FLOAT32", (1,))])

@@ -63,7 +63,7 @@ def planned_offsets(model: Model, root: Table) -> dict[Tensor, int]:
 class Arena:
     """The memory of every tensor, as it is at power-on."""
 
-    def __init__(self, model: Model, offsets: dict[Tensor, int]) -> None:
+    def __init__(self, model: Model, offsets: dict[Tensor, int], most_bytes: int) -> None:
         tensors = [tensor for subgraph in model.subgraphs for tensor in subgraph.tensors]
         for tensor in tensors:
             # An empty tensor takes no memory, but numpy still multiplies its other sizes.
@@ -72,8 +72,8 @@ class Arena:
                 raise NotModelled(f"the shape of {tensor.label}")
         self.size = max((offset + size_of(tensor) for tensor, offset in offsets.items()), default=0)
         needed = self.size + sum(size_of(each) for each in tensors if each not in offsets and not is_constant(each))
-        if needed > limits.MAX_ARENA_BYTES:
-            raise NotModelled(f"tensors of more than {limits.MAX_ARENA_BYTES:,} bytes, which is the executor's limit")
+        if needed > most_bytes:
+            raise NotModelled(f"tensors of more than {most_bytes:,} bytes, which is the executor's limit")
         whole = Memory.blank("the arena", self.size)
         self.memory: dict[Tensor, Memory] = {}
         for tensor in tensors:

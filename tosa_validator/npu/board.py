@@ -8,6 +8,7 @@ Every method raises FaultyFile if the file is wrong, and NotModelled if the exec
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import numpy.typing as npt
@@ -28,6 +29,7 @@ from tosa_validator.npu.program import Program, too_much_work
 from tosa_validator.npu.weights import WeightDecoder
 
 _SCRATCH, _FAST_SCRATCH = 1, 2
+_WORKS_IN_PLACE = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
 _CPU_WORK = 16 * STEP_WORK
 
 
@@ -62,7 +64,7 @@ class Board:
 
     def reset(self) -> None:
         """Puts all memory and state back as they are at power-on."""
-        self._arena = Arena(self.model, self._offsets)
+        self._arena = Arena(self.model, self._offsets, min(limits.MAX_ARENA_BYTES, self._most_work))
         self._handles: dict[Tensor, tuple[str, str]] = {}
         self._variables: dict[tuple[str, str], Array] = {}
         self._initialized: set[int] = set()
@@ -133,6 +135,7 @@ class Board:
     def _run_on_cpu(self, graph: Subgraph, position: int) -> None:
         op = graph.operators[position]
         if op not in self._cpu_operators:
+            self._require_apart(op)
             self._cpu_operators[op] = CpuOperator(self._tables, graph, position)
         alone = self._cpu_operators[op]
         self._spend(_CPU_WORK + sum(map(size_of, alone.writes)))
@@ -145,6 +148,12 @@ class Board:
             else:
                 self._arena.write(tensor, values)
             self._shown(values)
+
+    def _require_apart(self, op: Operator) -> None:
+        """A kernel reads its inputs while it writes, whereas LiteRT is given copies of them."""
+        for source, result in product(_operands(op), op.outputs) if op.type not in _WORKS_IN_PLACE else ():
+            if np.may_share_memory(self._arena.memory[source].data, self._arena.memory[result].data):
+                raise FaultyFile(f"the plan lays its result, {result.label}, over its input, {source.label}")
 
     def _use_variable(self, op: Operator) -> None:
         operands = [*_operands(op), *op.outputs]

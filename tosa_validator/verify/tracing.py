@@ -18,10 +18,13 @@ from tosa_validator.verify.runner_types import Array, Calls
 from tosa_validator.verify.session import Session
 from tosa_validator.verify.tolerances import Measure
 
-# Vela mostly stores no result of these, and has the next operator read their input in another way.
+# These only move values. Vela often stores no result of theirs, or stores it in a form that we do not recognise.
 _FOLDED = frozenset(
-    ("RESHAPE", "SQUEEZE", "EXPAND_DIMS", "PAD", "PADV2", "SLICE", "STRIDED_SLICE", "SPLIT", "SPLIT_V", "UNPACK")
-)
+    (
+        "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "PAD", "PADV2", "MIRROR_PAD", "SLICE", "STRIDED_SLICE", "SPLIT", "SPLIT_V",
+        "UNPACK", "PACK", "CONCATENATION", "TRANSPOSE",
+    )
+)  # fmt: skip
 # Vela often applies these to a result before it is stored.
 _FUSED = frozenset(
     (
@@ -85,17 +88,20 @@ class _Trace:
         """Whether the stored pieces, each laid at the first place that is still bare, fail to cover a tensor."""
         if tensor not in self._expected or not (want := self._expected[tensor]).size:
             return False
-        bare, at = np.ones(want.shape, bool), 0
-        for piece in self._stored:
-            if piece.size > want.size or (piece.dtype.kind == "f") != (want.dtype.kind == "f"):
-                continue
-            for shape, place in _places(piece, want, at):
-                if self._matches(tensor, piece, want.reshape(shape)[place]):
-                    bare.reshape(shape)[place] = False
-                    if not bare.any():
-                        return False
-                    at = int(bare.argmax())
-                    break
+        is_float = want.dtype.kind == "f"
+        pieces = [each for each in self._stored if each.size <= want.size and (each.dtype.kind == "f") == is_float]
+        bare, at, before = np.ones(want.shape, bool), 0, -1
+        # The parts of a concatenation come in any order, so they may take several passes.
+        while at > before:
+            before = at
+            for piece in pieces:
+                for shape, place in _places(piece, want, at):
+                    if self._matches(tensor, piece, want.reshape(shape)[place]):
+                        bare.reshape(shape)[place] = False
+                        if not bare.any():
+                            return False
+                        at = int(bare.argmax())
+                        break
         return True
 
     def _matches(self, tensor: Tensor, got: Array, want: Array) -> bool:
