@@ -100,7 +100,7 @@ class Trials:
         except (FaultyFile, UnreadableError) as error:
             return Outcome("differs", f"it cannot be loaded: {error}")
         except NotModelled as error:
-            return Outcome("unproved", f"it is beyond the executor: {error}")
+            return Outcome("unproved", str(error))
         calls = counted(sum(len(trial.calls) for each in self._expected for trial in each.trials), "call")
         worst = max((x for x in differences if x.difference), key=lambda x: x.difference / x.allowed, default=None)
         if worst is None:

@@ -20,6 +20,7 @@ from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
 from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.tally import Tally
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.tracing import first_affected
 from tosa_validator.verify.variation import Variation
@@ -75,47 +76,32 @@ def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison
     if faults := list(interface_faults(entry, board.model)):
         shown = faults[:_INTERFACE_FAULTS_SHOWN] + ["There are more."] * (len(faults) > _INTERFACE_FAULTS_SHOWN)
         partings.append(Parting(entry.key, "", None, " ".join(shown)))
-    worst: dict[int, OutputDifference] = {}
     if other is None or not fits(entry, other):
         return Comparison([], partings)
+    tally = Tally(session, expected.variations)
     for trial in expected.trials:
-        if (symptom := _run(expected, trial, board, other.subgraph.index, worst)) is not None:
+        # A model with no state is not reset, so that a call which depends on what the last one left in memory shows.
+        if has_state(session.model):
+            board.reset()
+        if (symptom := _run(trial, board, other.subgraph.index, tally)) is not None:
             partings.append(Parting(entry.key, trial.name, None, symptom))
             if locate:
                 with suppress(ValidatorError):
                     partings[-1] = _located(partings[-1], session, trial, board, other.subgraph.index)
             break
-    return Comparison(list(worst.values()), partings)
+    return Comparison(tally.outputs, partings)
 
 
-def _run(
-    expected: Expected, trial: Trial, board: Board, subgraph: int, worst: dict[int, OutputDifference]
-) -> str | None:
-    """Runs a trial, and keeps the `worst` difference of each output. Returns what first went wrong, if anything."""
-    session, entry = expected.session, expected.session.entry
-    tensors = list(entry.subgraph.outputs)
-    measures = session.tolerances.measures(session.model, entry, tensors)
-    # A model with no state is not reset, so that a call which depends on what the last one left in memory shows.
-    if has_state(session.model):
-        board.reset()
+def _run(trial: Trial, board: Board, subgraph: int, tally: Tally) -> str | None:
+    """Runs a trial, and returns what first went wrong, if anything did."""
     for number, (call, wants) in enumerate(zip(trial.calls, trial.expected, strict=True), 1):
-        symptom, when = None, f" of call {number}" if number > 1 else ""
+        when = f" of call {number}" if number > 1 else ""
         try:
             gots = board.invoke(call, subgraph)
         except FaultyFile as error:
             return f"The file cannot be run to the end{when}: {error}."
-        for position, (tensor, measure) in enumerate(zip(tensors, measures, strict=True)):
-            gap = measure.gap(as_firmware_reads(gots[position], wants[position]), wants[position])
-            name = entry.names_of(tensor)[0]
-            if position not in worst or gap.size > worst[position].difference:
-                varied = expected.variations[position].has_varied
-                worst[position] = OutputDifference(
-                    entry.key, name, gap.size, measure.allowed, measure.in_steps, trial.name, gap.detail, varied
-                )
-            if gap.size > measure.allowed:
-                symptom = symptom or f'In the output "{name}"{when}, {gap.detail}.'
-        if symptom:
-            return symptom
+        if off := tally.add(trial.name, list(map(as_firmware_reads, gots, wants)), wants):
+            return f'In the output "{off.name}"{when}, {off.detail}.'
     return None
 
 

@@ -34,6 +34,7 @@ from tosa_validator.verify.narrow_types import COMPARED_TYPES
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
 from tosa_validator.verify.runner_types import Array
 from tosa_validator.verify.session import Session, Trial
+from tosa_validator.verify.tally import Tally
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.variation import Variation
 
@@ -137,9 +138,7 @@ def _compare(
 ) -> tuple[list[OutputDifference], Parting | None]:
     """Returns the worst difference of each output, and the first divergence in the first trial that differs."""
     entry, export = session.entry, Export(part, target_given=session.device is not None)
-    tensors = list(entry.subgraph.outputs)
-    measures = session.tolerances.measures(session.model, entry, tensors)
-    worst: dict[int, OutputDifference] = {}
+    tally = Tally(session, variations)
     failures = []
     for trial in trials:
         try:
@@ -150,17 +149,9 @@ def _compare(
             failures.append((trial, f"The export gives no result: {error}."))
             continue
         for gots, wants in zip(actual, trial.expected, strict=True):
-            for position, (tensor, measure) in enumerate(zip(tensors, measures, strict=True)):
-                gap, name = measure.gap(gots[position], wants[position]), entry.names_of(tensor)[0]
-                if position not in worst or gap.size > worst[position].difference:
-                    varied = variations[position].has_varied
-                    figures = gap.size, measure.allowed, measure.in_steps
-                    worst[position] = OutputDifference(
-                        entry.key, name, *figures, trial.name, gap.detail, varied, entry.part
-                    )
-                if gap.size > measure.allowed:
-                    failures.append((trial, f'In the output "{name}", {gap.detail}.'))
-    return list(worst.values()), first_divergence(session, *failures[0]) if failures else None
+            if off := tally.add(trial.name, gots, wants):
+                failures.append((trial, f'In the output "{off.name}", {off.detail}.'))
+    return tally.outputs, first_divergence(session, *failures[0]) if failures else None
 
 
 def _compare_inside(session: Session, trial: Trial, notes: list[str]) -> Parting | None:
