@@ -97,6 +97,19 @@ def island(skips=1):
     return finished(m, y, kept[0])
 
 
+def branching():
+    """A tensor of the caller lives on while a branch runs."""
+    m = ModelBuilder()
+    x = only_exported(m, taken(m, 1, 8, 8, 8))
+    then, otherwise = m.subgraph(), m.subgraph()
+    for branch, size in (then, 1), (otherwise, 3):
+        branch.outputs.append(conv(branch, taken(branch, *x.shape), size=size))
+    y, z = int8(m, *x.shape), int8(m, *x.shape)
+    m.op("IF", [m.input("BOOL", (1,)), x], [y], then_subgraph_index=then.index, else_subgraph_index=otherwise.index)
+    m.op("ADD", [x, y], [z])
+    return finished(m, z)
+
+
 def two_signatures():
     m = ModelBuilder()
     m.outputs.append(only_exported(m, conv(m, taken(m, 1, 8, 8, 4))))

@@ -41,6 +41,7 @@ def refusal(data, target=U55, **options):
         (models.float_edges, U85, "export", ["QUANTIZE", "DEQUANTIZE"]),
         (models.island, U55, "export", ["GATHER"]),
         (lambda: models.island(skips=3), U55, "export", ["GATHER"]),
+        (models.branching, U55, "export", ["IF"]),
         (models.two_signatures, U85, "export", []),
         (models.streaming, U55, "model", []),
         (models.streaming_exported, U55, "export", []),

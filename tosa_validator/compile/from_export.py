@@ -52,7 +52,7 @@ class FromExport:
                 self._own[op] = own
                 if own in recipe.at_fault:
                     self._left[op] = AT_FAULT
-                elif op.type in STATE_OPERATORS or any(callees(op)) or subgraph.index in self._called:
+                elif op.type in STATE_OPERATORS or any(callees(op)):
                     self._left[op] = None
         try:
             self._steps = [self._divided(each) for each in self._labelled.subgraphs]

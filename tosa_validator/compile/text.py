@@ -40,7 +40,8 @@ def write_result(page: Page, result: CompileResult) -> None:
     for note in result.notes:
         page.line("  ", ("note", "note"), f": {note}")
     if result.verdict == "unproved" and not result.output:
-        page.line("  Give inputs that the model takes with --input, or have the file as it is with --allow-unproved.")
+        page.line("  If the model needs other inputs, give them with --input, or pin its shapes with `fix` first.")
+        page.line("  To have the file as it is, pass --allow-unproved.")
     write_settings(page, result.settings)
 
 
