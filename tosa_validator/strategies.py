@@ -16,7 +16,7 @@ from tosa_validator.devices.device import Device
 from tosa_validator.devices.lookup import device_named
 from tosa_validator.suite.case import Case
 from tosa_validator.suite.for_device import case_for
-from tosa_validator.suite.generator import tables_of
+from tosa_validator.suite.generator import tables_named
 from tosa_validator.suite.single import illegal_case, legal_case
 from tosa_validator.suite.structure import graph_boundaries
 
@@ -95,8 +95,12 @@ def illegal_graphs(target: str, rule: str | None = None) -> st.SearchStrategy[Ca
 def _cases(
     tables: list[OperatorTable], make: Callable[[OperatorTable, Random], Case | None]
 ) -> st.SearchStrategy[Case]:
-    made = st.builds(make, st.sampled_from(tables), _SEEDS.map(Random))
-    return made.flatmap(lambda case: st.just(case) if case else st.nothing())
+    # Hypothesis prints the result of `builds` or `map` as the call that made it, and that of `composite` as it is.
+    @st.composite
+    def cases(draw: st.DrawFn) -> Case:
+        return make(draw(st.sampled_from(tables)), Random(draw(_SEEDS))) or draw(st.nothing())
+
+    return cases()
 
 
 def _breaking_graph_rule(target: Target, rule: str) -> st.SearchStrategy[Case]:
@@ -107,7 +111,7 @@ def _breaking_graph_rule(target: Target, rule: str) -> st.SearchStrategy[Case]:
     if not cases():
         raise _unbreakable(target, rule)
     # A graph of its own each time, since a test may change it.
-    return st.builds(lambda: cases()[0])
+    return _cases(_tables(target, "IDENTITY"), lambda table, random: cases()[0])
 
 
 def _unbreakable(target: Target, rule: str) -> UsageError:
@@ -115,7 +119,4 @@ def _unbreakable(target: Target, rule: str) -> UsageError:
 
 
 def _tables(target: Target, name: str | None) -> list[OperatorTable]:
-    tables = [table for table in tables_of(target.version) if name in (None, table.name)]
-    if not tables:
-        raise UsageError(f"TOSA {target.version} has no operator {name!r}")
-    return tables
+    return tables_named(target.version, () if name is None else [name])

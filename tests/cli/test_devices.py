@@ -131,7 +131,8 @@ def test_a_mapping_can_ask_about_trial_nodes():
 
 
 def test_the_suite_of_a_device(command, folder):
-    assert "for ethos-u55" in command("suite", "-t", "ethos-u55", "-o", "suite").out
+    operators = ["--operator", "REDUCE_MAX", "--operator", LACKING.split(".")[1]]
+    assert "for ethos-u55" in command("suite", "-t", "ethos-u55", "-o", "suite", *operators).out
     cases = [json.loads(line) for line in (folder / "suite/cases.jsonl").read_text().splitlines()]
     chosen = [case for case in cases if case["expect"] == ["conforms"] or case["rule"].startswith("ethos")]
     assert LACKING in {case["rule"] for case in chosen}

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tosa_rules import parse_target
-from tosa_validator.suite import write_suite
+from tosa_validator.devices.lookup import device_named
+from tosa_validator.suite.folder import SuiteOptions, write_suite
 
 TARGET = "TOSA-1.0+INT+FP+int16+doubleround+8k"
 
@@ -12,7 +12,7 @@ TARGET = "TOSA-1.0+INT+FP+int16+doubleround+8k"
 def suite(tmp_path_factory):
     """The folder of TARGET's suite, what `write_suite` returned, and the calls of its `progress`."""
     folder, calls = tmp_path_factory.mktemp("suite"), []
-    counts = write_suite(parse_target(TARGET), folder, 0, lambda *call: calls.append(call))
+    counts = write_suite(device_named(TARGET), folder, SuiteOptions(), lambda *call: calls.append(call))
     return folder, counts, calls
 
 

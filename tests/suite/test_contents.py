@@ -16,6 +16,7 @@ from tests.shared import SHARED, needs_shared
 from tests.suite.conftest import TARGET
 from tosa_rules import Target, parse_target
 from tosa_validator.core.rules import operator_rules
+from tosa_validator.devices.device import Device
 from tosa_validator.engine.judge import judge
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.suite.contents import graph_entries, operator_entries
@@ -36,17 +37,20 @@ def test_each_file_is_what_its_line_says(suite, cases):
 
 
 def test_the_files_are_those_listed_and_are_small(suite, cases):
-    folder, (legal, illegal), _ = suite
+    folder, written, _ = suite
     files = {path.relative_to(folder).as_posix(): path.stat().st_size for path in folder.rglob("*") if path.is_file()}
-    assert sorted(files) == sorted(["cases.jsonl", *(case["file"] for case in cases)])
+    graphs = [name for name in files if name.count("/") == 1]
+    assert sorted(graphs) == sorted(case["file"] for case in cases)
+    assert {name for name in files if name.endswith("desc.json")} == {case["desc"] for case in cases if "desc" in case}
     assert len({name.lower() for name in files}) == len(files)
-    assert (legal, illegal) == tuple(sum(name.startswith(side) for name in files) for side in ("legal", "illegal"))
-    assert min(legal, illegal) >= 200
-    assert max(files[case["file"]] for case in cases) < 20_000
+    sides = [sum(name.startswith(side) for name in graphs) for side in ("legal", "illegal")]
+    assert [written.legal, written.illegal] == sides
+    assert min(sides) >= 200
+    assert sum(files.values()) < 30_000_000
 
 
 def test_progress_counts_the_operators(suite):
-    assert suite[2] == [(done, 75) for done in range(1, 76)]
+    assert suite[2] == [(done, 76) for done in range(1, 77)]
 
 
 def test_each_row_has_a_graph_on_the_side_that_the_target_puts_it(cases):
@@ -112,7 +116,10 @@ def test_what_other_targets_add_is_as_labelled(level):
     tables = [table for table in tables_of("1.1") if table.group in ("control-flow", "variable", "image")]
     names = ("CONST", "MAX_POOL2D_ADAPTIVE", "FFT2D", "RESHAPE_BLOCK_SCALED", "CONCAT_SHAPE", "ROW_GATHER")
     tables += [tosa_rules.operator("1.1", name) for name in names]
-    for entry in (*graph_entries(target), *(each for table in tables for each in operator_entries(table, target, 1))):
+    for entry in (
+        *graph_entries(target),
+        *(each for table in tables for each in operator_entries(table, Device(target), 1)),
+    ):
         assert_as_labelled(entry.data, target, entry.rule, entry.kind, entry.also)
 
 
@@ -130,6 +137,8 @@ def test_the_command_gives_the_same_bytes_in_another_process_and_needs_no_hypoth
 
 def test_another_seed_gives_other_graphs_of_the_same_names():
     table, target = tosa_rules.operator("1.0", "CONV2D"), parse_target(TARGET)
-    first, second = ({each.name: each.data for each in operator_entries(table, target, seed)} for seed in (0, 1))
+    first, second = (
+        {each.name: each.data for each in operator_entries(table, Device(target), seed, full=False)} for seed in (0, 1)
+    )
     assert first.keys() == second.keys()
     assert first != second

@@ -5,20 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from tosa_rules import parse_target
 from tosa_validator.core.errors import OutputError
-from tosa_validator.suite import folder as writing
-from tosa_validator.suite import write_suite
-from tosa_validator.suite.generator import tables_of
-
-
-@pytest.fixture(autouse=True)
-def few_operators(monkeypatch):
-    monkeypatch.setattr(writing, "tables_of", lambda version: tables_of(version)[:1])
+from tosa_validator.devices.lookup import device_named
+from tosa_validator.suite.folder import SuiteOptions, write_suite
 
 
 def write(folder, progress=lambda done, total: None):
-    return write_suite(parse_target("TOSA-1.0+INT"), folder, 0, progress)
+    return write_suite(device_named("TOSA-1.0+INT"), folder, SuiteOptions(operators=["CLZ"], full=False), progress)
 
 
 def names(folder):

@@ -1,21 +1,43 @@
 """What the generator gives: graphs whose verdict is known from the way that they were made."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from typing import TYPE_CHECKING
 
 from tosa_rules import Target
 from tosa_validator.core.errors import OutputError
 from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.graph.nodes import Graph
+from tosa_validator.graph.nodes import Graph, Node, Region, signature_of
+from tosa_validator.graph.traversal import regions_within
+
+if TYPE_CHECKING:
+    from tosa_validator.interpreter.accuracy.expected import Expected
+    from tosa_validator.interpreter.arrays import Array
+
+_SHOWN_VALUES = 8
 
 
-def _written(graph: Graph) -> bytes:
+def written(graph: Graph) -> bytes:
     file = BytesIO()
     write_graph(graph, file)
     return file.getvalue()
 
 
-@dataclass(frozen=True)
+def _node_text(node: Node) -> str:
+    """The node's signature and attributes, and the first values of each constant."""
+    words = [signature_of(node)]
+    words += [f"{name}={each.name if isinstance(each, Region) else each}" for name, each in node.attributes.items()]
+    for tensor in (*node.inputs, *node.outputs):
+        if tensor.data:
+            values = ", ".join(map(str, tensor.data.values()[:_SHOWN_VALUES]))
+            words.append(f"{tensor.name or 'constant'}=[{values}{', ...' * (tensor.data.count > _SHOWN_VALUES)}]")
+    return " ".join(words)
+
+
+@dataclass(frozen=True, repr=False)
 class Case:
     """A graph and its standing at `target`.
 
@@ -28,13 +50,22 @@ class Case:
     rule: str | None = None
     also: frozenset[str] = frozenset()
 
+    def __repr__(self) -> str:
+        """Shows the graph, since this is what hypothesis prints of a failing case."""
+        standing = "legal" if self.legal else f"breaks {self.rule}"
+        nodes = (
+            *self.graph.variables,
+            *(node for region in regions_within(self.graph.entries) for node in region.nodes),
+        )
+        return "\n    ".join([f"Case({self.target!r}, {standing}:", *map(_node_text, nodes)]) + ")"
+
     @property
     def legal(self) -> bool:
         return self.rule is None
 
     def to_bytes(self) -> bytes:
         """The graph as a .tosa file."""
-        return _written(self.graph)
+        return written(self.graph)
 
 
 @dataclass(frozen=True)
@@ -51,7 +82,7 @@ class LabelledGraph:
     def file(self) -> bytes | None:
         """None if a .tosa file cannot hold it."""
         try:
-            return None if self.in_memory_only else _written(self.graph)
+            return None if self.in_memory_only else written(self.graph)
         except OutputError:
             return None
 
@@ -71,3 +102,24 @@ class Boundary:
     @property
     def violates(self) -> bool:
         return self.kind in ("illegal", "unpredictable")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """An array for each input of a graph, and what each output may then be."""
+
+    inputs: Sequence[Array]
+    expected: Sequence[Expected]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A .tosa file. It is legal if it has no `kind`, and otherwise breaks `rule`, and perhaps those of `also`."""
+
+    name: str
+    data: bytes
+    rule: str
+    why: str
+    kind: str | None = None
+    also: tuple[str, ...] = ()
+    numbers: Numbers | None = None

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import TypeVar
+from zlib import crc32
 
 from tosa_rules import Target
 from tosa_rules.tables import OperatorTable
@@ -20,6 +21,10 @@ Option = TypeVar("Option")
 
 # With this pin every other choice is the plainest, which leaves room for one extreme value.
 PLAIN = {"plain": 1}
+# With this one the node is to be run, so no size is 1. A thin node may have such sizes, and a square one's are equal.
+VARIED = {"varied": 1}
+THIN = VARIED | {"thin": 1}
+SQUARE = VARIED | {"square": 1}
 
 
 def is_level(rule: str) -> bool:
@@ -44,17 +49,28 @@ class Probe:
 
 
 class Choices:
-    """`symbols` has each number chosen so far, under the specification's name where it has one."""
+    """`symbols` has each number chosen so far, under the specification's name where it has one.
+
+    `free` names those that could have been otherwise, and `sizes` those of them that may be any size.
+    """
 
     def __init__(self, operator: OperatorTable, target: Target, seed: int, pins: Pins) -> None:
         self.operator = operator
         self.target = target
         self.pins = pins
         self.plain = PLAIN.keys() <= pins.keys()
+        self.varied = VARIED.keys() <= pins.keys()
         self.symbols: dict[str, int] = {}
+        self.free: list[str] = []
+        self.sizes: list[str] = []
         self.probes: list[Probe] = []
         self.broken: set[str] = set()
+        self._seed = seed
         self._random = Random(seed)
+
+    @property
+    def data_seed(self) -> int:
+        return crc32(repr((self._seed, self.pins)).encode())
 
     def id_of(self, rule: str) -> str:
         return rule if "." in rule else f"{self.operator.name}.{rule}"
@@ -84,10 +100,21 @@ class Choices:
             low, high = min(low, most[0]), min(high, most[0])
         if least:
             low, high = max(low, least[0]), max(high, least[0])
+        if low < high:
+            self.free.append(name)
         usual = self.between(low, high)
         pinned = self.edge(name, least=least, most=most)
         self.symbols[name] = usual if pinned is None else pinned
         return self.symbols[name]
+
+    def size(self, name: str, low: int = 1, high: int = 4, *, least: Bound | None = None) -> int:
+        """Picks a length or a count, of which `low` is the degenerate one."""
+        self.sizes.append(name)
+        if "square" in self.pins:
+            low = high = low + 2
+        elif self.varied and "thin" not in self.pins:
+            low, high = low + 1, high + 1
+        return self.pick(name, low, high, least=least)
 
     def edge(self, name: str, *, least: Bound | None = None, most: Bound | None = None) -> int | None:
         """The pinned value, if any, of something that a node has only when it is probed."""

@@ -1,39 +1,32 @@
 """Which graphs a target's suite has, and their bytes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from random import Random
 
 from tosa_rules import Target
-from tosa_rules.tables import NO_TYPE, OperatorTable
+from tosa_rules.tables import OperatorTable
 from tosa_validator.core.rules import declared_in, operator_rules
+from tosa_validator.devices.device import Device
 from tosa_validator.engine import rules as graph_rules
 from tosa_validator.suite import generator
-from tosa_validator.suite.case import Boundary
+from tosa_validator.suite.case import Boundary, Entry
 from tosa_validator.suite.choices import is_level
+from tosa_validator.suite.examples import Example, Plan, row_name
 from tosa_validator.suite.structure import graph_boundaries
+from tosa_validator.suite.variations import Variations
 
 # Faults that a file's reader meets before there is a graph to judge, and so knows by another id.
-_IN_A_FILE = {"graph.constant": "tosa-file.short-data", "graph.recursion": "tosa-file.recursive-region"}
+IN_A_FILE = {"graph.constant": "tosa-file.short-data", "graph.recursion": "tosa-file.recursive-region"}
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A .tosa file. It is legal if it has no `kind`, and otherwise breaks `rule`, and perhaps those of `also`."""
-
-    name: str
-    data: bytes
-    rule: str
-    why: str
-    kind: str | None = None
-    also: tuple[str, ...] = ()
-
-
-def operator_entries(table: OperatorTable, target: Target, seed: int) -> Iterator[Entry]:
+def operator_entries(table: OperatorTable, device: Device, seed: int, full: bool = True) -> Iterator[Entry]:
+    """The cases of one operator alone. Without `full`, the only legal ones are those of its rows and its levels."""
     # An operator's files do not change when another operator does.
-    random = Random(f"{seed} {table.name}")
-    yield from _rows(table, target, random)
+    random, target = Random(f"{seed} {table.name}"), device.target
+    variations = Variations(table, device, random)
+    of_rows = variations.of_rows()
+    yield from _rows(table, target, random, of_rows)
     yield from _at_limits(table, target, random)
     best: dict[str, Entry] = {}
     for boundary in generator.boundaries(table, target, random, lambda rule: rule not in best or bool(best[rule].also)):
@@ -41,17 +34,22 @@ def operator_entries(table: OperatorTable, target: Target, seed: int) -> Iterato
             if entry.rule not in best or len(entry.also) < len(best[entry.rule].also):
                 best[boundary.rule] = entry
     yield from (best[rule] for rule in operator_rules(table) if rule in best)
+    if full:
+        yield from variations.others()
 
 
-def _rows(table: OperatorTable, target: Target, random: Random) -> Iterator[Entry]:
+def _rows(table: OperatorTable, target: Target, random: Random, examples: dict[str, Example]) -> Iterator[Entry]:
     rule = f"{table.name}.types"
     for row in generator.distinct_rows(table):
-        labelled = generator.Sample(table, row, target, generator.new_seed(random)).labelled
-        name = f"{rule}.{'-'.join(each for each in row.types if each != NO_TYPE) or 'any'}"
+        name = f"{rule}.{row_name(row)}"
         needs = " or ".join(dict.fromkeys(" and ".join(sorted(together)) for together in row.needs))
+        why = f"A row that needs {needs}."
+        if example := examples.get(row_name(row)):
+            yield example.entry(name, rule, why)
+            continue
+        labelled = generator.Sample(table, row, target, generator.new_seed(random)).labelled
         case = labelled.as_case(target, rule if labelled.broken else None)
-        kind = None if case.legal else "illegal"
-        yield Entry(name, case.to_bytes(), rule, f"A row that needs {needs}.", kind, tuple(sorted(case.also)))
+        yield Entry(name, case.to_bytes(), rule, why, None if case.legal else "illegal", tuple(sorted(case.also)))
 
 
 def _at_limits(table: OperatorTable, target: Target, random: Random) -> Iterable[Entry]:
@@ -61,13 +59,15 @@ def _at_limits(table: OperatorTable, target: Target, random: Random) -> Iterable
         for probe in sample.probes:
             inside = sample.pinned(probe.inside) if is_level(probe.rule) and probe.rule not in entries else None
             if inside and not inside.broken and (data := inside.file()):
-                entries[probe.rule] = Entry(probe.rule, data, probe.rule, operator_rules(table)[probe.rule].meaning)
+                rule, why = probe.rule, operator_rules(table)[probe.rule].meaning
+                example = Plan(*sample.recipe, probe.inside).example()
+                entries[rule] = example.entry(rule, rule, why) if example else Entry(rule, data, rule, why)
     return entries.values()
 
 
 def _past(boundary: Boundary, meaning: str) -> Iterator[Entry]:
     if boundary.violates and (data := boundary.outside.file()):
-        rule = _IN_A_FILE.get(boundary.rule, boundary.rule)
+        rule = IN_A_FILE.get(boundary.rule, boundary.rule)
         yield Entry(rule, data, rule, meaning, boundary.kind, tuple(sorted(boundary.outside.broken - {boundary.rule})))
 
 

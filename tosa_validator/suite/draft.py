@@ -1,6 +1,7 @@
 """A node in the making. A recipe settles what the operator's table cannot say, and the table gives the rest."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import cycle, islice
 from math import prod
 from typing import Any
@@ -12,7 +13,7 @@ from tosa_validator.core.rules import operator_rules
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.suite import expressions
-from tosa_validator.suite.choices import PLAIN, Choices, Pins
+from tosa_validator.suite.choices import PLAIN, Choices, Pins, Unbuildable
 
 Needs = tuple[frozenset[str], ...]
 Shape = tuple[int, ...]
@@ -26,6 +27,12 @@ def constant(dtype: str, shape: Shape, values: Sequence[float]) -> Tensor:
     return Tensor(dtype, shape, Listed(dtype, [kind(each) for each in islice(cycle(values or [1]), prod(shape))]))
 
 
+def size_pin(shape: str, axis: int) -> str:
+    """The pin for one size of a named shape. Axes count back from the last, which is -1."""
+    return f"{shape} size {axis}"
+
+
+@cache
 def constant_types(target: Target) -> list[str]:
     """The types of which the target has constants of any shape."""
     table = operator(target.version, "CONST")
@@ -55,6 +62,19 @@ class Draft(Choices):
         # The rules that a fault against one rule takes with it.
         self.entails: dict[str, Sequence[str]] = {}
 
+    def take(self, shape: Shape) -> None:
+        """Before the recipe: the first input has this shape."""
+        name = self.operator.inputs[0].shape
+        if names := expressions.dimensions(name):
+            if len(names) != len(shape):
+                raise Unbuildable
+            self.symbols.update(zip(names, shape, strict=True))
+        else:
+            least, most = self.operator.inputs[0].rank_range(self.target.limits)
+            if not least <= len(shape) <= most:
+                raise Unbuildable
+            self.shapes[name] = shape
+
     def need(self, rule: str, needs: Needs) -> None:
         self.needs.append((self.id_of(rule), needs))
         self.require(rule, self.target.meets(needs))
@@ -83,7 +103,7 @@ class Draft(Choices):
             return len(self.shape(subject))
         if name not in self.symbols:
             unit = self.unit(name)
-            self.symbols[name] = self._blocks(name, unit) if unit > 1 else self.pick(name)
+            self.symbols[name] = self._blocks(name, unit) if unit > 1 else self.size(name)
         return self.symbols[name]
 
     def rank(self, name: str, least: int = 0) -> int:
@@ -103,7 +123,9 @@ class Draft(Choices):
         """A named shape, chosen now if it has no value. Its last dimension holds whole blocks."""
         if name not in self.shapes:
             unit = self.unit(name)
-            sizes = [self.between(1, 4) for _ in range(self.rank(name, max(least_rank, unit > 1)))]
+            rank = self.rank(name, max(least_rank, unit > 1))
+            high = 2 if self.varied and rank > _USUAL_RANK else 4
+            sizes = [self.size(size_pin(name, axis - rank), 1, high) for axis in range(rank)]
             self.shapes[name] = (*sizes[:-1], self._blocks(name, unit)) if unit > 1 and sizes else tuple(sizes)
         return self.shapes[name]
 

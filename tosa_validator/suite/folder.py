@@ -3,65 +3,108 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from tosa_rules import Target
 from tosa_validator.core.errors import OutputError
-from tosa_validator.suite.contents import Entry, graph_entries, operator_entries
-from tosa_validator.suite.for_device import Objections, entries_for
-from tosa_validator.suite.generator import tables_of
+from tosa_validator.devices.device import Device
+from tosa_validator.graph.traversal import regions_within
+from tosa_validator.suite import labels, layout
+from tosa_validator.suite.case import Entry
+from tosa_validator.suite.contents import graph_entries, operator_entries
+from tosa_validator.suite.device_limits import LimitSearch, breakable, graph_limit_entries
+from tosa_validator.suite.for_device import entries_for
+from tosa_validator.suite.generator import enabled_rows, tables_named, tables_of
+from tosa_validator.suite.graphs.entries import several_entries
 
 _LEGAL, _ILLEGAL, _CASES = "legal", "illegal", "cases.jsonl"
 
 
-def write_suite(
-    target: Target,
-    folder: str | os.PathLike[str],
-    seed: int,
-    progress: Callable[[int, int], None],
-    device: tuple[str, Objections] | None = None,
-) -> tuple[int, int]:
-    """The numbers of legal and illegal graphs. `progress` is given the operators done, and their total.
+@dataclass(frozen=True)
+class SuiteOptions:
+    """Which cases to write, and whether as `tosa` or `mlir`. With no `operators`, it is those of all."""
 
-    A `device` is its spelling, which the cases then give as their target, and what it has against a graph.
-    """
+    seed: int = 0
+    format: str = "tosa"
+    operators: Sequence[str] = ()
+    full: bool = True
+
+
+@dataclass
+class Written:
+    """How many cases there are, and the ids of the device's limits that no case breaks."""
+
+    legal: int = 0
+    runnable: int = 0
+    illegal: int = 0
+    unreached: list[str] = field(default_factory=list)
+
+
+def write_suite(
+    device: Device, folder: str | os.PathLike[str], options: SuiteOptions, progress: Callable[[int, int], None]
+) -> Written:
+    """`progress` is given the parts done, and their total. Each operator is a part, and so are the larger graphs."""
     if not os.fspath(folder) or "\0" in os.fspath(folder):
         raise OutputError(f"cannot write {os.fspath(folder)!r}: that is not a folder's name")
     try:
         with _filling(Path(folder)) as staging:
-            entries = _entries(target, seed, progress)
-            if device is None:
-                return _write(staging, entries, str(target))
-            return _write(staging, entries_for(entries, device[1]), device[0])
+            for side in (_LEGAL, _ILLEGAL):
+                (staging / side).mkdir()
+            entries = _entries(device, options, progress)
+            entries = entries_for(entries, device.breaches) if device.limits else entries
+            lines = [line for entry in entries if (line := _write(staging, entry, device, options.format))]
+            (staging / _CASES).write_bytes("".join(json.dumps(line) + "\n" for line in lines).encode())
     except OSError as error:
         raise OutputError(f"cannot write {os.fspath(folder)}: {(error.strerror or str(error)).lower()}") from error
+    illegal = sum("kind" in line for line in lines)
+    broken = {line["rule"] for line in lines if "kind" in line}
+    limits = (each for each in breakable(device) if not options.operators or each.operator in options.operators)
+    # An operator of which the target has no row is refused before the device is asked.
+    had = {None, *(table.name for table in tables_of(device.target.version) if enabled_rows(table, device.target))}
+    unreached = [each.rule.id for each in limits if each.operator in had and each.rule.id not in broken]
+    return Written(len(lines) - illegal, sum("desc" in line for line in lines), illegal, unreached)
 
 
-def _entries(target: Target, seed: int, progress: Callable[[int, int], None]) -> Iterator[Entry]:
-    tables = tables_of(target.version)
+def _entries(device: Device, options: SuiteOptions, progress: Callable[[int, int], None]) -> Iterator[Entry]:
+    tables = tables_named(device.target.version, options.operators)
     for done, table in enumerate(tables, 1):
-        yield from operator_entries(table, target, seed)
-        progress(done, len(tables))
-    yield from graph_entries(target)
+        yield from operator_entries(table, device, options.seed, options.full)
+        yield from LimitSearch(table, device, options.seed).entries()
+        progress(done, len(tables) + 1)
+    yield from several_entries(device, options.seed, options.operators, options.full)
+    progress(len(tables) + 1, len(tables) + 1)
+    if not options.operators:
+        yield from graph_entries(device.target)
+        yield from graph_limit_entries(device, options.seed) if device.limits else ()
 
 
-def _write(folder: Path, entries: Iterator[Entry], target: str) -> tuple[int, int]:
-    counts = {_LEGAL: 0, _ILLEGAL: 0}
-    for side in counts:
-        (folder / side).mkdir()
-    lines = []
-    for entry in entries:
-        side = _ILLEGAL if entry.kind else _LEGAL
-        counts[side] += 1
-        file = f"{side}/{entry.name}.tosa"
-        (folder / file).write_bytes(entry.data)
-        case = {"file": file, "target": target, "expect": ["violates" if entry.kind else "conforms"]}
-        fault = {"kind": entry.kind, "also": entry.also} if entry.kind else {}
-        lines.append(json.dumps({**case, "rule": entry.rule, **fault, "why": entry.why}) + "\n")
-    (folder / _CASES).write_bytes("".join(lines).encode())
-    return counts[_LEGAL], counts[_ILLEGAL]
+def _write(folder: Path, entry: Entry, device: Device, format: str) -> dict[str, Any] | None:
+    """Writes a case, and returns its line. None if the format cannot express it."""
+    graph = labels.checked(entry, device)
+    data = labels.as_mlir(entry, graph, device) if format == "mlir" else entry.data
+    if data is None:
+        return None
+    name = f"{_ILLEGAL if entry.kind else _LEGAL}/{entry.name}"
+    line: dict[str, Any] = {"file": f"{name}.{format}", "target": device.spelling}
+    line |= {"expect": ["violates" if entry.kind else "conforms"], "rule": entry.rule}
+    line |= {"kind": entry.kind, "also": entry.also} if entry.kind else {}
+    operators = (node.op for region in regions_within(graph.entries) for node in region.nodes if node.inputs)
+    line |= {"why": entry.why, "operators": list(dict.fromkeys(operators))} | layout.signature(graph)
+    (folder / line["file"]).write_bytes(data)
+    if entry.numbers:
+        line["desc"] = f"{name}/{layout.DESCRIPTION}"
+        (folder / name).mkdir()
+        for file, contents in layout.runnable_files(line, {"tosa": entry.data, format: data}, entry.numbers).items():
+            if contents is data:
+                # Small files fill whole blocks, so a second copy of each graph would take an eighth of the space.
+                with suppress(OSError):
+                    (folder / name / file).hardlink_to(folder / line["file"])
+                    continue
+            (folder / name / file).write_bytes(contents)
+    return line
 
 
 @contextmanager

@@ -4,12 +4,13 @@ Nothing here asks the engine. What a graph breaks is known from its choices and 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import TypeVar
 
 from tosa_rules import Target, operator, operator_names
 from tosa_rules.tables import OperatorTable, Row
+from tosa_validator.core.errors import UsageError
 from tosa_validator.core.rules import operator_rules
 from tosa_validator.suite import assembly, faults
 from tosa_validator.suite.case import Boundary, LabelledGraph
@@ -29,6 +30,14 @@ def tables_of(version: str) -> list[OperatorTable]:
     return [table for name in operator_names(version) if (table := operator(version, name))]
 
 
+def tables_named(version: str, names: Sequence[str]) -> list[OperatorTable]:
+    """The tables of these operators, or with no names, of all."""
+    for name in names:
+        if name not in operator_names(version):
+            raise UsageError(f"TOSA {version} has no operator {name!r}")
+    return [table for table in tables_of(version) if not names or table.name in names]
+
+
 def new_seed(random: Random) -> int:
     return int(random.random() * (1 << 53))
 
@@ -41,14 +50,14 @@ class Sample:
     """One random node of a row, which is legal if the target has all that it needs, and its variations."""
 
     def __init__(self, table: OperatorTable, row: Row, target: Target, seed: int) -> None:
-        self._recipe = (table, row, target, seed)
+        self.recipe = (table, row, target, seed)
         self._rules = operator_rules(table)
         draft, self.labelled = self._build({})
         self.needs = draft.needs
         self.probes = [probe for probe in draft.probes if probe.rule in self._rules]
 
     def _build(self, pins: Pins) -> tuple[Draft, LabelledGraph]:
-        draft = Draft(*self._recipe, pins)
+        draft = Draft(*self.recipe, pins)
         faults.choose_row(draft)
         follow_recipe(draft)
         assembly.complete(draft)
@@ -77,6 +86,10 @@ class Sample:
         if inside is None or probe.rule in inside.broken:
             return None
         return Boundary(probe.rule, self._rules[probe.rule].kind, inside, outside)
+
+
+def one_of(items: Sequence[Item], random: Random) -> Item:
+    return items[int(random.random() * len(items))]
 
 
 def shuffled(items: Iterable[Item], random: Random) -> list[Item]:

@@ -55,13 +55,3 @@ def test_a_report_does_not_replace_a_model(command, folder):
     outcome = command("check", "-o", "float.tflite", "int.tflite")
     assert outcome.status == 2
     assert (folder / "float.tflite").read_bytes() == chain("FLOAT32", "FLOAT32", "FLOAT32")
-
-
-def test_suite_passes_its_arguments_on(command, monkeypatch):
-    """The suite's own tests run the real thing, which takes a while."""
-    calls = []
-    monkeypatch.setattr("tosa_validator.suite.write_suite", lambda *args: calls.append(args) or (1200, 3))
-    outcome = command("suite", "--target", INT, "-o", "out", "--seed", 7)
-    assert outcome.out == f"wrote 1,200 legal and 3 illegal graphs for {INT} to out\n"
-    [(target, folder, seed, _, device)] = calls
-    assert (str(target), folder, seed, device) == (INT, "out", 7, None)

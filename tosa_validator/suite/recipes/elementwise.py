@@ -10,6 +10,10 @@ from tosa_rules.tables import OperatorTable
 from tosa_validator.graph.packing import BITS, integer_range
 from tosa_validator.suite.draft import Draft
 
+# With this pin every operand has the result's shape.
+UNBROADCAST = {"unbroadcast": 1}
+_TELLING_SHIFTS = (0, 1, 7, 16, 31, 32, 40, 63)
+
 
 def broadcasts(table: OperatorTable) -> bool:
     return {"shape1", "shape2"} <= {argument.shape for argument in table.inputs}
@@ -17,9 +21,10 @@ def broadcasts(table: OperatorTable) -> bool:
 
 def broadcast(draft: Draft) -> None:
     names = [each.shape for each in draft.operator.inputs if each.shape.startswith("shape")]
-    full = draft.shape("shape")
+    full = draft.shapes[names[0]] if names[0] in draft.shapes else draft.shape("shape")
     for name in names:
-        draft.shapes[name] = tuple(1 if draft.between(0, 3) == 3 else size for size in full)
+        stretched = tuple(1 if draft.between(0, 3) == 3 else size for size in full)
+        draft.shapes.setdefault(name, full if UNBROADCAST.keys() <= draft.pins.keys() else stretched)
     sizes = [max(column) for column in zip(*(draft.shapes[name] for name in names), strict=True)]
     draft.result(sizes)
     for name in names:
@@ -88,7 +93,8 @@ def _arithmetic_shift(draft: Draft) -> None:
 
 def _multiply(draft: Draft) -> None:
     most = (63, "shift-range") if draft.dtype("input1") == "i32" else (0, "shift-zero")
-    draft.values["shift"] = [draft.pick("shift", 0, 4, least=(0, "shift-range"), most=most)]
+    low, high = [draft.one_of(_TELLING_SHIFTS)] * 2 if draft.varied else (0, 4)
+    draft.values["shift"] = [draft.pick("shift", low, high, least=(0, "shift-range"), most=most)]
     if most[0] and (result := _in_range(draft, "i32")) is not None:
         factor = next(each for each in (3, 2, 1) if result % each == 0)
         draft.values.update(input1=[result // factor], input2=[2 * factor], shift=[1])

@@ -34,8 +34,9 @@ def _concat(draft: Draft) -> None:
     first, unit = draft.shape("shapes1"), draft.unit("shapes1")
     axis = draft.axis(len(first))
     step = unit if axis == len(first) - 1 else 1
-    count = draft.pick("length(input1)", 1, 3, least=(1, "not-empty"))
-    shapes = [first, *(_replaced(first, axis, step * draft.between(1, 3)) for _ in range(count - 1))]
+    count = draft.size("length(input1)", 1, 3, least=(1, "not-empty"))
+    lengths = (first[axis] if draft.varied and draft.coin() else step * draft.between(1, 3) for _ in range(count - 1))
+    shapes = [first, *(_replaced(first, axis, length) for length in lengths)]
     draft.result(_replaced(first, axis, sum(shape[axis] for shape in shapes)))
     draft.same_rank("shape")
     if count > 1 and draft.breaks("same-rank", "an input"):
@@ -58,6 +59,9 @@ def regrouped(draft: Draft, shape: Shape, rank: int, unit: int) -> Shape:
     """A shape of as many elements, if its rank allows, whose last dimension still holds whole blocks."""
     sizes = [1] * rank
     for axis, size in enumerate(shape if rank else ()):
+        if draft.varied and unit == 1 and size % 2 == 0:
+            sizes[draft.between(0, rank - 1)] *= 2
+            size //= 2
         sizes[-1 if unit > 1 and axis == len(shape) - 1 else draft.between(0, rank - 1)] *= size
     return tuple(sizes)
 
@@ -82,8 +86,11 @@ def _slice(draft: Draft) -> None:
     for axis, size in enumerate(shape):
         unit = draft.unit("shape1") if axis == len(shape) - 1 else 1
         count = size // unit
-        start = draft.pick(f"start[{axis}]", 0, count - 1, least=(0, "start-not-negative"))
-        length = draft.pick(f"size[{axis}]", least=(1, "size-positive"), most=(count - max(0, start), "within-input"))
+        last = count // 2 if draft.varied else count - 1
+        start = draft.pick(f"start[{axis}]", 0, last, least=(0, "start-not-negative"))
+        left = count - max(0, start)
+        low, high = (max(left - 1, min(left, 2)), left) if draft.varied else (1, 4)
+        length = draft.pick(f"size[{axis}]", low, high, least=(1, "size-positive"), most=(left, "within-input"))
         starts.append(start * unit)
         sizes.append(length * unit)
     if unit > 1 and starts[-1] and draft.breaks("start-blocks"):
@@ -130,8 +137,11 @@ def _gather(draft: Draft) -> None:
 
 
 def _scatter(draft: Draft) -> None:
+    if draft.varied:
+        draft.symbols.setdefault("K", draft.symbol("W") + draft.size("rows left", 0, 2))
     rows = draft.symbol("K")
-    count = draft.pick("W", most=(rows, "index-count"))
+    usual = draft.symbols.get("W")
+    count = draft.pick("W", usual or 1, usual or 4, most=(rows, "index-count"))
     first = _first_index(draft, rows - 1)
     indices = draft.values["indices"] = [first, *((first + step) % rows for step in range(1, count))]
     if count > 1 and draft.breaks("indices-distinct"):

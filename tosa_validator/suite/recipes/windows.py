@@ -33,7 +33,11 @@ def _stride(draft: Draft, axis: _Axis, padding: int = 0) -> int:
 
 def _slide(draft: Draft, axis: _Axis, window: int, padding: int) -> None:
     stride = _stride(draft, axis, padding)
-    steps = max(0, -((window - padding - 1) // stride)) + draft.between(0, 2)
+    steps = max(0, -((window - padding - 1) // stride)) + draft.size(f"steps {axis.letter}", 0, 2)
+    if given := draft.symbols.get(f"I{axis.capital}"):
+        steps, rest = divmod(given + padding - window, stride)
+        if steps < 0 or rest:
+            raise Unbuildable
     rule = f"output-{axis.extent}"
     left_over = stride > 1 and draft.breaks(rule, "rows left over")
     draft.symbols[f"I{axis.capital}"] = steps * stride + window - padding + left_over
@@ -56,7 +60,7 @@ def _pool(draft: Draft) -> None:
 def _convolution(draft: Draft) -> None:
     for axis in (_DEPTH, *_PLANE) if "stride_d" in draft.arguments["stride"].elements else _PLANE:
         dilation = max(1, draft.pick(f"dilation_{axis.letter}", 1, 2, least=(1, "dilation-positive")))
-        window = (draft.pick(f"K{axis.capital}", 1, 3) - 1) * dilation + 1
+        window = (draft.size(f"K{axis.capital}", 1, 3) - 1) * dilation + 1
         padding = sum(draft.pick(f"pad_{side}", 0, 2, least=(0, "pad-not-negative")) for side in axis.sides)
         _slide(draft, axis, window, padding)
     _bias(draft)
@@ -64,12 +68,14 @@ def _convolution(draft: Draft) -> None:
 
 def _transposed_convolution(draft: Draft) -> None:
     for axis in _PLANE:
-        kernel = draft.pick(f"K{axis.capital}", 1, 3)
+        kernel = draft.size(f"K{axis.capital}", 1, 3)
         least = (1 - kernel, "out-pad-within-kernel")
         first = kernel + sum(draft.pick(f"out_pad_{side}", -1, 2, least=least) for side in axis.sides)
         stride = _stride(draft, axis)
-        steps = max(0, -((first - 1) // stride)) + draft.between(0, 2)
-        draft.symbols[f"I{axis.capital}"] = steps + 1
+        steps = max(0, -((first - 1) // stride)) + draft.size(f"steps {axis.letter}", 0, 2)
+        steps = draft.symbols.setdefault(f"I{axis.capital}", steps + 1) - 1
+        if first + steps * stride < 1:
+            raise Unbuildable
         draft.exactly(f"O{axis.capital}", first + steps * stride, f"output-{axis.extent}")
     _bias(draft)
 
@@ -94,15 +100,18 @@ def _transform(draft: Draft) -> None:
     for axis in _PLANE:
         probe_limit(draft, axis.capital, largest, 2 * largest)
         rule = f"{axis.extent}-power-of-two"
-        usual = 1 << draft.between(1, 3)
+        usual = 1 << (draft.between(0, 5) if draft.varied else draft.between(1, 3))
         size = draft.pick(axis.capital, usual, usual)
         draft.probe(rule, {axis.capital: usual}, {axis.capital: usual + 1})
         draft.require(rule, size.bit_count() == 1)
 
 
 def _resize(draft: Draft) -> None:
+    factor, is_half_pixel = (draft.one_of([0, 0, 0, 2, 4, 8]), draft.coin()) if draft.varied else (0, False)
     for axis in _PLANE:
-        if not _resize_largest(draft, axis):
+        if factor and not any(name.startswith(("scale", "offset", "border")) for name in draft.pins):
+            _enlarge(draft, axis, factor, is_half_pixel)
+        elif not _resize_largest(draft, axis):
             _resize_axis(draft, axis)
     modes = ["NEAREST_NEIGHBOR", "BILINEAR"]
     source, result = draft.dtype("input"), draft.dtype("output")
@@ -110,6 +119,17 @@ def _resize(draft: Draft) -> None:
         draft.attributes["mode"] = modes[draft.breaks("mode-blocks")]
     elif source.startswith("i"):
         draft.attributes["mode"] = modes[(source != result) != draft.breaks("mode-types")]
+
+
+def _enlarge(draft: Draft, axis: _Axis, factor: int, is_half_pixel: bool) -> None:
+    """As networks do, with half-pixel centres or with aligned corners."""
+    y, size = axis.letter, draft.symbol(f"I{axis.capital}")
+    denominator, border = (2, factor - 1) if is_half_pixel else (1, 0)
+    draft.symbols.update({f"scale_{y}_n": factor * denominator, f"scale_{y}_d": denominator})
+    draft.symbols.update({f"offset_{y}": -border, f"border_{y}": border})
+    draft.symbols[f"O{axis.capital}"] = (size - 1) * factor + border + 1
+    if draft.symbols[f"O{axis.capital}"] > _MAX_IMAGE_SIZE:
+        raise Unbuildable
 
 
 def _resize_largest(draft: Draft, axis: _Axis) -> bool:
@@ -140,9 +160,11 @@ def _resize_axis(draft: Draft, axis: _Axis) -> None:
     border = draft.pick(f"border_{y}", -2, 2, least=(-reach, rule), most=(numerator - 1, rule))
     rule = f"output-{axis.extent}"
     left_over = denominator > 1 and draft.breaks(rule, "rows left over")
-    spans = ((size, (size - 1) * numerator - offset + border) for size in range(draft.between(2, 4), 200))
+    least, given = draft.size(f"least I{axis.capital}", 2, 4), draft.symbols.get(f"I{axis.capital}")
+    sizes = [given] if given else range(least, least + 200)
+    spans = ((size, (size - 1) * numerator - offset + border) for size in sizes)
     size, span = next(((size, span) for size, span in spans if span >= 0 and span % denominator == left_over), (0, 0))
-    if not size:
+    if not size or max(size, span // denominator + 1) > _MAX_IMAGE_SIZE:
         raise Unbuildable
     draft.symbols[f"I{axis.capital}"] = size
     draft.exactly(f"O{axis.capital}", span // denominator + 1, rule)

@@ -1,0 +1,1 @@
+"""Graphs of several operators, in the shapes that networks have and that compilers fuse."""

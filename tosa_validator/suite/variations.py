@@ -1,0 +1,166 @@
+"""The legal cases of one operator that are there to be run. What varies is read from its table and from its draft."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import cycle
+from random import Random
+
+from tosa_rules.tables import OperatorTable, Row
+from tosa_validator.devices.device import Device
+from tosa_validator.suite import coverage, expressions, generator
+from tosa_validator.suite.case import Entry
+from tosa_validator.suite.choices import SQUARE, THIN, VARIED, Pins, is_level
+from tosa_validator.suite.data.operands import SPECIAL
+from tosa_validator.suite.draft import Draft, size_pin
+from tosa_validator.suite.examples import USUAL_ELEMENTS, Example, Plan, elements, row_name, tensors_of
+from tosa_validator.suite.for_device import errors_of
+from tosa_validator.suite.recipes.elementwise import UNBROADCAST
+
+# Past 256, and a multiple of no vector's width.
+LONG = 259
+# An index has more than 16 bits.
+_VERY_LONG = (1 << 16) + 3
+# A stride, a padding or a dilation that is past what hardware does in one step.
+_FAR = 9
+_MOST_RANK = 6
+_PLANS, _PLANS_PER_ROW, _TRIES = 70, 12, 8
+
+_WHY = {
+    "shapes": "Ranks, shapes and attributes that the operator's other cases lack.",
+    "values": "The ends of each range, ties and special values.",
+    "long": "One size is past 256.",
+    "far": "One attribute is large, or at the end of its range.",
+}
+
+
+class Variations:
+    """Every example that it gives is one that the device takes."""
+
+    def __init__(self, table: OperatorTable, device: Device, random: Random) -> None:
+        self._table, self._device, self._random = table, device, Random(generator.new_seed(random))
+        self._rows = [row for row in generator.distinct_rows(table) if device.target.meets(row.needs)]
+        self._shapes: list[tuple[Plan, Example]] = []
+        tensors = [each for each in (*table.inputs, *table.outputs) if each.kind.startswith("tensor")]
+        self._has_results = any(each.category == "output" for each in tensors)
+        self._ranks = tensors[0].rank_range(device.target.limits) if tensors else (0, 0)
+        pilots = (self._plan(row, VARIED).draft() for row in self._rows * _TRIES)
+        pilot = next(filter(None, pilots), None)
+        self._rank_pin = next((each for each in pilot.symbols if each.startswith("rank(")), None) if pilot else None
+
+    def _plan(self, row: Row, pins: Pins) -> Plan:
+        return Plan(self._table, row, self._device.target, generator.new_seed(self._random), pins)
+
+    def _of_rank(self, rank: int) -> dict[str, int]:
+        return {self._rank_pin: min(max(rank, self._ranks[0]), self._ranks[1])} if self._rank_pin else {}
+
+    def _made(self, plan: Plan, most_elements: int = 2 * USUAL_ELEMENTS) -> Example | None:
+        example = plan.example(most_elements)
+        return example if example and not errors_of(self._device.breaches(example.graph)) else None
+
+    def plans(self) -> Iterator[Plan]:
+        """Random plans of each row in turn, over every rank and style."""
+        random, innermost = self._random, self._innermost()
+        for number in range(max(_PLANS, _PLANS_PER_ROW * len(self._rows)) if self._rows else 0):
+            row, chance = self._rows[number % len(self._rows)], random.random()
+            pins = THIN if chance < 0.25 else SQUARE if chance < 0.4 else VARIED
+            pins = pins | self._of_rank(3 if pins is SQUARE else int(random.random() * (_MOST_RANK + 1)))
+            if innermost and chance >= 0.4 and random.random() < 0.5:
+                pins[generator.one_of(innermost, random)] = generator.one_of(coverage.WIDTHS, random)
+            yield self._plan(row, pins)
+
+    def _innermost(self) -> list[str]:
+        """The pins of the sizes that are the last of some operand."""
+        shapes = [each.shape for each in self._table.arguments if each.category != "attribute"]
+        last = {(expressions.dimensions(shape) or [size_pin(shape, -1)])[-1] for shape in shapes}
+        return [name for name in self._sizes(self._rows[0]) if name in last] if self._rows else []
+
+    def _sizes(self, row: Row) -> list[str]:
+        drafts = (self._plan(row, VARIED | self._of_rank(3)).draft() for _ in range(_TRIES))
+        draft = next(filter(None, drafts), None)
+        return [name for name in dict.fromkeys(draft.sizes) if not name.startswith("length(")] if draft else []
+
+    def of_rows(self) -> dict[str, Example]:
+        """The best example of each row, by the row's name. It has to be called first."""
+        candidates = [(plan, coverage.features(draft)) for plan, draft in _drafted(self.plans(), USUAL_ELEMENTS // 2)]
+        best: dict[str, Example] = {}
+        for plan, example in coverage.cover(candidates, self._made):
+            if best.setdefault(row_name(plan.row), example) is not example:
+                self._shapes.append((plan, example))
+        self._rows = [row for row in self._rows if row_name(row) in best]
+        return best
+
+    def others(self) -> Iterator[Entry]:
+        if not (self._has_results and self._rows):
+            return
+        numbers: Counter[str] = Counter()
+        kinds = {"shapes": self._shapes, "values": self._special(), "long": self._long(), "far": self._far()}
+        for kind, made in kinds.items():
+            for plan, example in made:
+                name = f"{self._table.name}.{kind}.{row_name(plan.row)}"
+                numbers[name] += 1
+                yield example.entry(f"{name}.{numbers[name]}", f"{self._table.name}.types", _WHY[kind])
+
+    def _special(self) -> Iterator[tuple[Plan, Example]]:
+        """Each row in each mode, with many short rows or windows for the special values to meet in."""
+        pins = VARIED | SPECIAL | UNBROADCAST | self._of_rank(2) | {"axis": 0}
+        if self._rank_pin:
+            shape = self._rank_pin.removeprefix("rank(").removesuffix(")")
+            pins |= {size_pin(shape, -1): LONG, size_pin(shape, -2): 3}
+        else:
+            pins |= {"N": 1, "C": 17}
+        for row in self._rows:
+            drafted = _drafted((self._plan(row, pins) for _ in range(2 * _TRIES)), USUAL_ELEMENTS)
+            yield from coverage.cover(
+                [(plan, {row_name(row), *_telling_modes(draft)}) for plan, draft in drafted], self._made
+            )
+
+    def _long(self) -> Iterator[tuple[Plan, Example]]:
+        """Each size is long, and a named one that is some operand's last is so in every row."""
+        pins = VARIED | UNBROADCAST | self._of_rank(3)
+        sizes = self._sizes(self._rows[0])
+        if self._rank_pin:
+            # The cases of special values have a long last axis, but do not work along it.
+            sizes = sizes if "axis" in self._table.attribute_names else sizes[:2]
+            pairs = [*zip(cycle(self._rows), sizes), *zip(self._rows[len(sizes) :], cycle(sizes[::-1]))]
+        else:
+            ends, innermost = (self._rows[0], self._rows[-1]), self._innermost()
+            pairs = [(row, name) for row in self._rows for name in sizes if row in ends or name in innermost]
+        for row, name in pairs:
+            along = {"axis": sizes.index(name)} if self._rank_pin else {}
+            yield from self._smallest(row, pins | along | {name: LONG})
+        if "indices" in (each.name for each in self._table.inputs) or self._table.name == "ARGMAX":
+            least = dict.fromkeys(sizes, 1) | {"W": 8, "axis": 2}
+            name = next((each for each in ("K", "rows left") if each in sizes), sizes[-1])
+            yield from self._smallest(self._rows[0], pins | least | {name: _VERY_LONG}, 3 * _VERY_LONG)
+
+    def _far(self) -> Iterator[tuple[Plan, Example]]:
+        named = [name for each in self._table.arguments for name in each.elements]
+        sample = next(generator.samples(self._table, self._device.target, self._random), None)
+        ends = [probe.inside for probe in (sample.probes if sample else ()) if not is_level(probe.rule)]
+        ends = [pins for pins in ends if pins.keys() & named and set(pins.values()) - {0, 1, 2}]
+        for number, pins in enumerate([*({name: _FAR} for name in named), *ends]):
+            yield from self._smallest(self._rows[number % len(self._rows)], {**VARIED, **pins})
+
+    def _smallest(
+        self, row: Row, pins: Pins, most_elements: int = 2 * USUAL_ELEMENTS
+    ) -> Iterator[tuple[Plan, Example]]:
+        """The least of a few nodes with these pins, if any can be made. A device may take only a thin one."""
+        for style in (VARIED, THIN):
+            plans = (self._plan(row, {**pins, **style}) for _ in range(_TRIES // 2))
+            for plan, _ in sorted(_drafted(plans, most_elements), key=lambda each: elements(tensors_of(each[1]))):
+                if example := self._made(plan, most_elements):
+                    yield plan, example
+                    return
+
+
+def _drafted(plans: Iterable[Plan], most_elements: int) -> Iterator[tuple[Plan, Draft]]:
+    for plan in plans:
+        if (draft := plan.draft()) and elements(tensors_of(draft)) <= most_elements:
+            yield plan, draft
+
+
+def _telling_modes(draft: Draft) -> coverage.Features:
+    """How NaN is treated means nothing to integers, and how tightly a sum is bounded changes no result."""
+    has_floats = any(each.startswith(("fp", "bf")) for each in draft.types.values())
+    idle = ("local_bound",) if has_floats else ("local_bound", "nan_mode")
+    return coverage.modes(draft) - {(name, draft.attributes.get(name)) for name in idle}
