@@ -70,7 +70,8 @@ def _multiply(operands: Operands) -> None:
         if shift > 16 and not operands.special:
             for name in ("input1", "input2"):
                 operands[name] = values.whole(operands.random, least, greatest, operands[name].shape)
-        room = min((greatest << shift), 1 << 62) // np.maximum(np.abs(operands["input1"]), 1)
+        # The specification adds up to 2**62 to the product in an int64, to round it.
+        room = min(greatest << shift, (1 << 62) - 1) // np.maximum(np.abs(operands["input1"]), 1)
         if not operands.special:
             operands["input2"] = np.fmod(operands["input2"], room.min() + 1)
         operands.clip("input2", -room, room)
