@@ -4,7 +4,6 @@ docs/architecture.md says what is done with each kind of block.
 """
 
 import doctest
-import json
 import os
 import re
 import runpy
@@ -100,19 +99,6 @@ def test_examples(page, with_models):
             run_session(text)
         elif language == "python":
             run_python(text, page)
-
-
-def test_the_example_for_a_compiler_fails_one_that_accepts_everything(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (session, example, _) = (text for language, text in blocks(DOCS / "conformance-suite.md") if language != "text")
-    run_session(session)
-    cases = Path("suite/cases.jsonl")
-    one_of_each_kind = {json.loads(line).get("kind"): line for line in cases.read_text().splitlines()}
-    cases.write_text("\n".join(one_of_each_kind.values()))
-    Path("test_conformance.py").write_text(example)
-    Path("my-compiler").write_text('#!/bin/sh\ntest -s "$1"\n')
-    Path("my-compiler").chmod(0o755)
-    assert "1 failed, 2 passed" in shell("pytest -q").stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from tosa_validator.run.judging import expected_outputs, judge_outputs
     from tosa_validator.run.ports import Port
     from tosa_validator.run.running import Runner, run_model
+    from tosa_validator.testing.backends import Refusal
+    from tosa_validator.testing.cases import SuiteCase
+    from tosa_validator.testing.library import assert_passes, suite_cases
     from tosa_validator.verify.result import OutputDifference, Parting, Verification
     from tosa_validator.verify.verifying import verify_model
 
@@ -63,6 +66,7 @@ __all__ = [
     "OutputError",
     "Parting",
     "Port",
+    "Refusal",
     "Region",
     "Report",
     "Rounding",
@@ -70,6 +74,7 @@ __all__ = [
     "Runner",
     "Severity",
     "SourceFrame",
+    "SuiteCase",
     "Support",
     "Tensor",
     "UnpredictableError",
@@ -81,6 +86,7 @@ __all__ = [
     "WrongElement",
     "__version__",
     "assert_conforms",
+    "assert_passes",
     "compile_model",
     "constraint",
     "expected_outputs",
@@ -90,6 +96,7 @@ __all__ = [
     "literal",
     "offered_by",
     "run_model",
+    "suite_cases",
     "supports",
     "validate",
     "verify_model",
@@ -119,6 +126,9 @@ _MODULES = {
     "report.exported": ("ExportReport",),
     "report.operators": ("OperatorReport", "OperatorStatus"),
     "report.report": ("Report",),
+    "testing.backends": ("Refusal",),
+    "testing.cases": ("SuiteCase",),
+    "testing.library": ("assert_passes", "suite_cases"),
     "verify.verifying": ("verify_model",),
     "verify.result": ("OutputDifference", "Parting", "Verification"),
 }

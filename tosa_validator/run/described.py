@@ -43,13 +43,13 @@ class DescribedTest:
         program, description = self.program, self._description
         if not any(port.is_open for port in program.inputs):
             program.prepare({})
-        inputs, outputs, given = _by_name(program.inputs), _by_name(program.outputs), Arrays()
+        inputs, outputs, given = ports_by_name(program.inputs), ports_by_name(program.outputs), Arrays()
         for name, path in description.inputs:
-            given.add(read_stored(path, _named(inputs, name, "input").type), name)
-        wanted = [(_named(outputs, name, "output"), path) for name, path in description.outputs]
+            given.add(read_stored(path, named(inputs, name, "input").type), name)
+        wanted = [(named(outputs, name, "output"), path) for name, path in description.outputs]
         with naming(file_name(description.graph)):
             results = program.run(given, intermediates)
-        files = {path: _named(self._variables(), name, "variable") for name, path in description.variables}
+        files = {path: named(self._variables(), name, "variable") for name, path in description.variables}
         for port, path in wanted:
             array = results[port.name]
             files |= stored_files(path, port.type, array) if port.type in DTYPES else {path: array}
@@ -76,11 +76,11 @@ def is_description(path: object) -> bool:
     return isinstance(path, str | Path) and str(path).lower().endswith(".json")
 
 
-def _by_name(ports: list[Port]) -> dict[str, Port]:
+def ports_by_name(ports: list[Port]) -> dict[str, Port]:
     return {name: port for port in ports for name in port.names}
 
 
-def _named(known: Mapping[str, _Value], name: str, role: str) -> _Value:
+def named(known: Mapping[str, _Value], name: str, role: str) -> _Value:
     if name not in known:
         raise UsageError(f"the graph has no {role} named {name!r}; it has {listed(list(known))}")
     return known[name]

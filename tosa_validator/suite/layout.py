@@ -30,20 +30,32 @@ def signature(graph: Graph) -> dict[str, list[dict[str, Any]]]:
 
 def runnable_files(line: Mapping[str, Any], graphs: Mapping[str, bytes], numbers: Numbers) -> dict[str, bytes]:
     """The contents of the folder by name. `graphs` has the graph's bytes in each format."""
+    names = [f"expected_{place}.npy" for place in range(len(numbers.expected))]
+    result = {
+        "expected_result_file": names,
+        "accuracy_rule": [each.rule and each.rule.name for each in numbers.expected],
+        "expected_return_code": 0,
+        "expected_failure": False,
+    }
+    expected = _arrays(names, line["outputs"], [each.value for each in numbers.expected])
+    return _files(line, graphs, numbers.inputs, result) | expected
+
+
+def illegal_files(line: Mapping[str, Any], graphs: Mapping[str, bytes], inputs: Sequence[Array]) -> dict[str, bytes]:
+    """The contents of a folder in which a back end can be tried on an illegal graph."""
+    return _files(line, graphs, inputs, {"expected_failure": True})
+
+
+def _files(
+    line: Mapping[str, Any], graphs: Mapping[str, bytes], inputs: Sequence[Array], result: Mapping[str, Any]
+) -> dict[str, bytes]:
     description: dict[str, Any] = {f"{name}_file": f"graph.{name}" for name in graphs}
     for role, side, stem in (("ifm", "inputs", "input"), ("ofm", "outputs", "output")):
         description[f"{role}_name"] = [each["name"] for each in line[side]]
         description[f"{role}_file"] = [f"{stem}_{place}.npy" for place in range(len(line[side]))]
-    description |= {
-        "expected_result_file": [f"expected_{place}.npy" for place in range(len(numbers.expected))],
-        "accuracy_rule": [each.rule and each.rule.name for each in numbers.expected],
-        "expected_return_code": 0,
-        "expected_failure": False,
-        "target": line["target"],
-    }
+    description |= {**result, "target": line["target"]}
     files = {f"graph.{name}": data for name, data in graphs.items()}
-    files |= _arrays(description["ifm_file"], line["inputs"], numbers.inputs)
-    files |= _arrays(description["expected_result_file"], line["outputs"], [each.value for each in numbers.expected])
+    files |= _arrays(description["ifm_file"], line["inputs"], inputs)
     return files | {DESCRIPTION: json.dumps(description, indent=1).encode()}
 
 

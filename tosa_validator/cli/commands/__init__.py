@@ -21,6 +21,7 @@ NAMES = (
     "diff",
     "targets",
     "suite",
+    "test",
 )
 
 

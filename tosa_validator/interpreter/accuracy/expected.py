@@ -100,13 +100,17 @@ class Expected:
             return OutputAccuracy(name, "wrong", rule, f"it holds {values.dtype} values, and must hold {held}")
         if self.rule is None:
             return OutputAccuracy(name, "unjudged", None, self.reason)
-        is_wrong = ~np.logical_or.reduce([each.allows(values) for each in self.bounds])
+        is_wrong = self.wrong_elements(values)
         if count := int(np.count_nonzero(is_wrong)):
             first = self._element(values, tuple(map(int, np.unravel_index(is_wrong.argmax(), values.shape))))
             detail = f"{count:,} of {values.size:,} values break the rule {rule}; {first}"
             return OutputAccuracy(name, "wrong", rule, detail, count, first)
         fault = self.spread.fault(values, data_set) if self.spread and data_set is not None else None
         return OutputAccuracy(name, "wrong" if fault else "allowed", rule, fault or "")
+
+    def wrong_elements(self, values: Array) -> Array:
+        """Marks the elements that meet none of the bounds."""
+        return np.asarray(~np.logical_or.reduce([each.allows(values) for each in self.bounds]))
 
     def _element(self, values: Array, index: tuple[int, ...]) -> WrongElement:
         bounds = self.bounds[0]

@@ -42,7 +42,7 @@ _RUNS_SHOWN = 20
 def render(reports: Sequence[ReportData]) -> str:
     style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("report.css", "report.js"))
     # Should a name ever slip through unescaped, it can still neither run nor load anything.
-    policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    policy = f"default-src 'none'; style-src '{digest(style)}'; script-src '{digest(script)}'"
     alone = len(reports) == 1
     title = headline(reports[0]) if alone else tally(reports)
     sections = "".join(_section(position, report, alone) for position, report in enumerate(reports))
@@ -56,7 +56,7 @@ def render(reports: Sequence[ReportData]) -> str:
     )
 
 
-def _digest(source: str) -> str:
+def digest(source: str) -> str:
     return "sha256-" + b64encode(sha256(source.encode()).digest()).decode()
 
 

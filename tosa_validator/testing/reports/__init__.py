@@ -1,0 +1,1 @@
+"""The report on a back end, as text, JSON, JUnit and HTML."""

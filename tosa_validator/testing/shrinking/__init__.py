@@ -1,0 +1,1 @@
+"""Reducing a failing case to the fewest operators and the smallest tensors that still fail."""
