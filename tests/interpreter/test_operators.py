@@ -116,3 +116,20 @@ def test_a_fourier_transform_is_the_sum_of_its_terms(name, inverse, first):
         # The first term has the angle 0. Only the real transform leaves out its product with the sine.
         parts = [wanted.real, wanted.imag] if first == 1 else [inf, wanted.imag if is_real else nan]
         np.testing.assert_allclose([each[0, oy, ox] for each in got], parts, atol=1e-5)
+
+
+def test_every_form_of_block_scaled_product_applies_each_block_s_scale():
+    left, right = [1.5] * 32 + [-2] * 32, [4] * 32 + [0.5] * 32
+    wanted = 32 * (1.5 * 2 * 4 * 8 - 2 * 0.25 * 0.5 * 1)
+    operands = [("fp4e2m1", left), ("fp8ue8m0", [2, 0.25]), ("fp4e2m1", right), ("fp8ue8m0", [8, 1])]
+    options = {"out": "fp32", "block_size": "BLOCK_SIZE_32"}
+    matrices = (c(dtype, [[values]]) for dtype, values in operands)
+    assert result(op("MATMUL_T_BLOCK_SCALED", *matrices, shape=(1, 1, 1), **options)).item() == wanted
+    images = [c(dtype, [[[values]]]) for dtype, values in operands]
+    window = c("shape", [0] * 4), c("shape", [1, 1]), c("shape", [1, 1])
+    node = op("CONV2D_BLOCK_SCALED", *images, c("fp32", [1]), *window, shape=(1, 1, 1, 1), **options)
+    assert result(node).item() == wanted + 1
+    joined = [c("bs32_fp8ue8m0_fp4e2m1", [[[[a] * 32 + [b] * 32]]]) for a, b in ((3, -0.5), (32, 0.5))]
+    attributes = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1), "acc_type": "FP32"}
+    node = op("CONV2D", *joined, *[c("fp32", [0])] * 3, out="fp32", shape=(1, 1, 1, 1), **attributes)
+    assert result(node).item() == wanted

@@ -1,5 +1,6 @@
 """Legal graphs give the same integers here as in Arm's reference model, and are unpredictable on the same inputs."""
 
+import re
 from random import Random
 
 import numpy as np
@@ -16,6 +17,7 @@ from tosa_validator.interpreter.runner import Interpreter
 from tosa_validator.suite import generator
 
 TARGET = parse_target("TOSA-1.0+INT+int4+int16+doubleround+8k")
+BIAS_OVERFLOW = re.compile(r"with its bias is (-?\d+), which does not fit (\w+)")
 TABLES = [each for each in generator.tables_of("1.0") if each.inputs and generator.enabled_rows(each, TARGET)]
 
 
@@ -53,9 +55,11 @@ def test_both_give_the_same(table):
             inputs = [made_input(x, kind, rng) for x in labelled.graph.entries[0].inputs]
             got, wanted = ours(labelled.graph, inputs), arms(labelled.graph, inputs)
             compared += 1
-            if isinstance(got, str) and "with its bias" in got and not isinstance(wanted, str):
-                # The specification requires this sum to fit, and the reference model saturates it.
-                assert np.isin(wanted, integer_range(labelled.graph.entries[0].outputs[0].dtype)).any()
+            if isinstance(got, str) and (overflow := BIAS_OVERFLOW.search(got)) and not isinstance(wanted, str):
+                # The specification requires this sum to fit, and the reference model wraps i32 and saturates i48.
+                total = np.int64(overflow[1])
+                theirs = total.astype(np.int32) if overflow[2] == "i32" else np.clip(total, *integer_range("i48"))
+                assert theirs in np.array(wanted)
             elif not (isinstance(got, str) and "unpredictable" in wanted):
                 assert got == wanted, (labelled.graph.entries[0].nodes, inputs)
     assert compared
