@@ -148,6 +148,8 @@ def _u85():
         "AVG_POOL2D.miscompiled-output",
         *apart(lambda x: op("PAD", [x, dims(1, 0, 1, 1, 1, 0, 0, 3), const("i8", [5])], None, (2, 7, 2, 11)), averages),
     )
+    windows = ((i8(1, 45, 45, 3), (2, 2)), (i8(1, 49, 47, 3), (4, 3)))
+    yield "CONV2D.miscompiled-accumulators", *(layer(x, (3, 3), (5, 4), None, gaps, 24) for x, gaps in windows)
     for name in "CONV2D", "DEPTHWISE_CONV2D":
         dilated = (layer(i8(1, rows, 5, 1), (2, 1), (1, 1), (2, 1, 0, 0), (3, 3), name=name) for rows in (3, 2))
         yield f"{name}.miscompiled-dilation", *dilated

@@ -2023,6 +2023,25 @@ def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_accumulators(call: DeviceCall) -> None:
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if not call.passed("miscompiled-dilation"):
+        return
+    if larger(stride_y, stride_x) <= 3 or ((KH == 1 or dilation_y <= 2) and (KW == 1 or dilation_x <= 2)):
+        return
+    if larger(stride_y, stride_x) > 3 and (KH != 1 and dilation_y > 2 or (KW != 1 and dilation_x > 2)):
+        call.refuse(
+            f"Vela splits it for the strides {show(stride)} and for the dilations {show(dilation)}, and "
+            "may lose the sums between the parts"
+        )
+    else:
+        call.leave_undecided()
+
+
 DEVICE = DeviceTable(
     "ethos-u85",
     target="TOSA-1.0+INT+int16+int4+controlflow+doubleround+inexactround+8k",
@@ -2381,6 +2400,14 @@ DEVICE = DeviceTable(
             "One that runs along the last axis reads no SLICE of a rank above 3, or of another rank than its own.",
             "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+        ),
+        LimitTable(
+            "miscompiled-accumulators",
+            ("CONV2D",),
+            _miscompiled_accumulators,
+            "illegal",
+            "It does not have both a stride above 3 and a dilation above 2.",
+            "Put zeros between the weights instead of dilating.",
         ),
     ),
 )
