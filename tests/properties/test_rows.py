@@ -50,7 +50,7 @@ def test_a_new_operator_needs_only_its_table():
             Argument("output", "output", "tensor", "out_t", "[N,H*R,W]", (3, 3)),
         ),
         columns=("in_t", "out_t"),
-        rows="i8 i32 | 1.0 | PRO-INT",
+        row_text="i8 i32 | 1.0 | PRO-INT",
         limits=(Limit("level-r", "repeats", "R", "MAX_KERNEL"),),
         shaped=("right", "repeats", "output"),
     )

@@ -53,5 +53,25 @@ def test_without_hypothesis_the_error_says_what_to_install():
     assert "needs hypothesis: pip install hypothesis" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("cases", "shown"),
+    [
+        (legal_graphs(TARGET, "MAX_POOL2D"), ["legal:", "MAX_POOL2D(i8[", "stride=("]),
+        (illegal_graphs(TARGET, "graph.order"), ["breaks graph.order:", "LOGICAL_NOT(bool[2,3])"]),
+    ],
+)
+def test_a_failure_prints_the_graph(cases, shown):
+    @settings(database=None)
+    @given(cases)
+    def fails(case):
+        raise ValueError("refused")
+
+    with pytest.raises(ValueError, match="refused") as raised:
+        fails()
+    printed = "\n".join(raised.value.__notes__)
+    assert all(each in printed for each in shown), printed
+    assert "Random" not in printed
+
+
 def test_the_public_names():
     assert strategies.__all__ == ["Case", "illegal_graphs", "legal_graphs", "targets"]

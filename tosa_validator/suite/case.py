@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tosa_rules import Target
 from tosa_validator.core.errors import OutputError
@@ -58,6 +58,10 @@ class Case:
             *(node for region in regions_within(self.graph.entries) for node in region.nodes),
         )
         return "\n    ".join([f"Case({self.target!r}, {standing}:", *map(_node_text, nodes)]) + ")"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Without this, hypothesis and IPython would list the fields."""
+        printer.text(repr(self))
 
     @property
     def legal(self) -> bool:

@@ -4,6 +4,7 @@ A limit on one node is sought among the operator's variations, and by raising ea
 takes until it no longer does. A limit on neighbours is sought among chains around the operator.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -13,6 +14,8 @@ from tosa_rules.tables import OperatorTable
 from tosa_validator.core.findings import Finding
 from tosa_validator.core.rules import Limit, Rule
 from tosa_validator.devices.device import Device
+from tosa_validator.devices.limit_kinds import is_separable
+from tosa_validator.engine.judge import judge
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.suite import generator
@@ -27,8 +30,8 @@ from tosa_validator.suite.variations import Variations
 
 # The values to which a number is raised: the first that TOSA allows is tried.
 _RAISED = (1 << 18, (1 << 16) + 1, 8192, 300, 40, 9)
-_STARTS = 24
-_CHAINS = 150
+_STARTS = 12
+_CHAINS = 100
 # A case at a limit has numbers if its tensors have no more elements than this, and is left out if its constants do.
 _MOST_ELEMENTS = 1 << 20
 
@@ -45,21 +48,29 @@ class LimitSearch:
         self._table, self._device = table, device
         self._random = Random(f"{seed} limits of {table.name}")
         self._wanted = {each.rule.id: each.rule for each in breakable(device) if each.operator == table.name}
+        # One that is separable is met by any node that has no neighbours.
+        self._alone = [each.rule.id for each in device.limits_of(table.name) if not is_separable(each)]
         self._found: dict[str, list[Entry]] = {}
 
     def entries(self) -> Iterator[Entry]:
-        if self._wanted:
-            plans = list(Variations(self._table, self._device, self._random).plans())
-            taken = [plan for plan in plans if self._errors(plan) == []]
-            self._raise_numbers(plans, taken)
-            for plan in plans:
-                if errors := self._news(self._errors(plan)):
-                    inside = next(
-                        (each for each in (*self._neighbours(plan), *taken) if self._errors(each) == []), None
-                    )
-                    self._keep_plans(errors, plan, inside)
+        if self._open(self._alone):
+            self._try_nodes()
+        if self._open(self._wanted):
             self._try_chains()
         return (entry for rule in self._wanted for entry in self._found.get(rule, ()))
+
+    def _try_nodes(self) -> None:
+        judged = [(plan, self._errors(plan)) for plan in Variations(self._table, self._device, self._random).plans()]
+        taken = [plan for plan, errors in judged if errors == []]
+        if taken:
+            self._raise_numbers(taken)
+        for plan, errors in judged:
+            if errors := self._news(errors):
+                nearest = (each for each in (*self._neighbours(plan), *taken) if self._errors(each) == [])
+                self._keep_plans(errors, plan, next(nearest, None))
+
+    def _open(self, rules: Iterable[str]) -> list[str]:
+        return [each for each in rules if self._is_open(each)]
 
     def _errors(self, plan: Plan) -> list[Finding] | None:
         """None if it is not legal in TOSA. The data is chosen only where it is small, since few limits read it."""
@@ -82,14 +93,12 @@ class LimitSearch:
         ordered = sorted(errors, key=lambda each: not self._is_open(each.rule, len(rules) - 1))
         return ordered if self._is_open(ordered[0].rule, len(rules) - 1) else []
 
-    def _raise_numbers(self, plans: list[Plan], taken: list[Plan]) -> None:
-        rows = dict.fromkeys(plan.row for plan in taken)
-        least = [replace(plans[0], row=row, pins=PLAIN | THIN) for row in rows]
+    def _raise_numbers(self, taken: list[Plan]) -> None:
+        least = [replace(taken[0], row=row, pins=PLAIN | THIN) for row in dict.fromkeys(plan.row for plan in taken)]
         for start in (*least, *islice(taken, _STARTS)):
-            draft = start.draft()
-            for name in dict.fromkeys(draft.free) if draft and self._errors(start) == [] else ():
-                if draft and any(map(self._is_open, self._wanted)) and not name.startswith(("rank(", "length(")):
-                    self._bisect(start, name, draft.symbols[name])
+            for name, value in _numbers(start) if self._errors(start) == [] else ():
+                if self._open(self._alone):
+                    self._bisect(start, name, value)
 
     def _bisect(self, start: Plan, name: str, low: int) -> None:
         """Narrows a number down to two neighbouring values, of which the device takes only the lesser."""
@@ -105,13 +114,12 @@ class LimitSearch:
 
     def _neighbours(self, plan: Plan) -> Iterator[Plan]:
         """The same plan with one thing changed."""
-        if draft := plan.draft():
-            for name in dict.fromkeys(draft.free):
-                yield from (
-                    plan.pinned({name: draft.symbols[name] + step})
-                    for step in (-1, 1)
-                    if draft.symbols[name] + step >= (name in draft.sizes)
-                )
+        for name, value in _numbers(plan):
+            yield from (
+                plan.pinned({name: each})
+                for each in (value - 1, value + 1)
+                if each > 0 or (each == 0 and name.startswith(("pad", "constant")))
+            )
         yield from (replace(plan, row=row) for row in generator.enabled_rows(self._table, plan.target))
 
     def _keep_plans(self, errors: list[Finding], outside: Plan, inside: Plan | None) -> None:
@@ -126,7 +134,7 @@ class LimitSearch:
         self._keep(rule, sides[0][0], sides[1:])
 
     def _keep(self, rule: str, outside: Graph, insides: Iterable[tuple[Graph, dict[Tensor, Array]]]) -> None:
-        errors = errors_of(self._device.breaches(outside))
+        errors = errors_of(self._device.breaches(outside)) if _is_tosa(outside, self._device) else []
         if finding := next((each for each in errors if each.rule == rule), None):
             self._found[rule] = [
                 refused(rule, written(outside), finding, errors),
@@ -135,12 +143,25 @@ class LimitSearch:
 
     def _try_chains(self) -> None:
         patterns = Patterns(self._device, self._random)
-        for _ in range(_CHAINS if self._table.name in patterns.steps else 0):
-            if not any(map(self._is_open, self._wanted)):
+        for number in range(_CHAINS * len(self._open(self._wanted)) if self._table.name in patterns.steps else 0):
+            if not (rules := self._open(self._wanted)):
                 return
-            builder = built(patterns.near(self._table.name), self._device, self._random)
+            # What a limit says of itself names the neighbours that it is about.
+            likely = re.findall(r"\w+", self._wanted[rules[number % len(rules)]].meaning)
+            builder = built(patterns.near(self._table.name, likely), self._device, self._random)
             if builder and (errors := self._news(errors_of(self._device.breaches(builder.graph())))):
                 self._keep(errors[0].rule, *_pruned(builder, errors[0].rule, self._device))
+
+
+def _numbers(plan: Plan) -> list[tuple[str, int]]:
+    """The name and value of each number that can be changed by itself."""
+    draft = plan.draft()
+    return [(name, draft.symbols[name]) for name in dict.fromkeys(draft.free) if "(" not in name] if draft else []
+
+
+def _is_tosa(graph: Graph, device: Device) -> bool:
+    """A number that is raised may pass a bound that its recipe does not know."""
+    return not errors_of(judge(graph, device.target).findings)
 
 
 def _pruned(builder: Builder, rule: str, device: Device) -> tuple[Graph, Iterator[tuple[Graph, dict[Tensor, Array]]]]:
@@ -159,7 +180,7 @@ def _pruned(builder: Builder, rule: str, device: Device) -> tuple[Graph, Iterato
 def _inside(rule: Rule, graphs: Iterable[tuple[Graph, dict[Tensor, Array]]], device: Device) -> Iterator[Entry]:
     """The first of the graphs that the device takes, if any."""
     for graph, values in graphs:
-        if not errors_of(device.breaches(graph)):
+        if _is_tosa(graph, device) and not errors_of(device.breaches(graph)):
             example = example_of(graph, values, device.target.version) if values else None
             yield Entry(rule.id, written(graph), rule.id, rule.meaning, numbers=example.numbers if example else None)
             return

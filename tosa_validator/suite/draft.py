@@ -10,7 +10,7 @@ from tosa_rules import Target, operator, specification
 from tosa_rules.language import block, is_integer
 from tosa_rules.tables import OperatorTable, Row
 from tosa_validator.core.rules import operator_rules
-from tosa_validator.graph.constants import Listed
+from tosa_validator.graph.constants import Listed, Splat
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.suite import expressions
 from tosa_validator.suite.choices import PLAIN, Choices, Pins, Unbuildable
@@ -19,11 +19,14 @@ Needs = tuple[frozenset[str], ...]
 Shape = tuple[int, ...]
 
 _USUAL_RANK = 4
+_MOST_LISTED = 1 << 12
 
 
 def constant(dtype: str, shape: Shape, values: Sequence[float]) -> Tensor:
-    """A literal that repeats `values` until it is full."""
+    """A literal that repeats `values` until it is full. A large one repeats the first."""
     kind = bool if dtype == "bool" else int if is_integer(dtype) or dtype == "shape" else float
+    if prod(shape) > _MOST_LISTED:
+        return Tensor(dtype, shape, Splat(dtype, prod(shape), kind(values[0] if values else 1)))
     return Tensor(dtype, shape, Listed(dtype, [kind(each) for each in islice(cycle(values or [1]), prod(shape))]))
 
 

@@ -10,7 +10,7 @@ from tosa_validator.devices.device import Device
 from tosa_validator.suite import coverage, expressions, generator
 from tosa_validator.suite.case import Entry
 from tosa_validator.suite.choices import SQUARE, THIN, VARIED, Pins, is_level
-from tosa_validator.suite.data.operands import SPECIAL
+from tosa_validator.suite.data.operands import SPECIAL, ZERO_POINT
 from tosa_validator.suite.draft import Draft, size_pin
 from tosa_validator.suite.examples import USUAL_ELEMENTS, Example, Plan, elements, row_name, tensors_of
 from tosa_validator.suite.for_device import errors_of
@@ -23,6 +23,9 @@ _VERY_LONG = (1 << 16) + 3
 # A stride, a padding or a dilation that is past what hardware does in one step.
 _FAR = 9
 _MOST_RANK = 6
+# Where shapes have named sizes, these leave room for each special value to have results of its own.
+_SPECIAL_SIZES = {"N": 1, "C": 37, "H": 8, "W": 8}
+_ZERO_POINTS = ({}, {ZERO_POINT: -128}, {ZERO_POINT: 127})
 _PLANS, _PLANS_PER_ROW, _TRIES = 70, 12, 8
 
 _WHY = {
@@ -46,6 +49,7 @@ class Variations:
         pilots = (self._plan(row, VARIED).draft() for row in self._rows * _TRIES)
         pilot = next(filter(None, pilots), None)
         self._rank_pin = next((each for each in pilot.symbols if each.startswith("rank(")), None) if pilot else None
+        self._shape = (self._rank_pin or "").removeprefix("rank(").removesuffix(")")
 
     def _plan(self, row: Row, pins: Pins) -> Plan:
         return Plan(self._table, row, self._device.target, generator.new_seed(self._random), pins)
@@ -103,13 +107,10 @@ class Variations:
     def _special(self) -> Iterator[tuple[Plan, Example]]:
         """Each row in each mode, with many short rows or windows for the special values to meet in."""
         pins = VARIED | SPECIAL | UNBROADCAST | self._of_rank(2) | {"axis": 0}
-        if self._rank_pin:
-            shape = self._rank_pin.removeprefix("rank(").removesuffix(")")
-            pins |= {size_pin(shape, -1): LONG, size_pin(shape, -2): 3}
-        else:
-            pins |= {"N": 1, "C": 17}
+        pins |= {size_pin(self._shape, -1): LONG, size_pin(self._shape, -2): 3} if self._rank_pin else _SPECIAL_SIZES
         for row in self._rows:
-            drafted = _drafted((self._plan(row, pins) for _ in range(2 * _TRIES)), USUAL_ELEMENTS)
+            plans = (self._plan(row, pins | _ZERO_POINTS[number % 3]) for number in range(3 * _TRIES))
+            drafted = _drafted(plans, USUAL_ELEMENTS)
             yield from coverage.cover(
                 [(plan, {row_name(row), *_telling_modes(draft)}) for plan, draft in drafted], self._made
             )
@@ -140,6 +141,12 @@ class Variations:
         ends = [pins for pins in ends if pins.keys() & named and set(pins.values()) - {0, 1, 2}]
         for number, pins in enumerate([*({name: _FAR} for name in named), *ends]):
             yield from self._smallest(self._rows[number % len(self._rows)], {**VARIED, **pins})
+        # A start, a padding or a multiple for each axis is tried past 256 on one axis alone.
+        line = VARIED | self._of_rank(1) | {size_pin(self._shape, -1): LONG}
+        draft = self._plan(self._rows[0], line).draft() if self._rank_pin else None
+        for name in draft.free if draft else ():
+            if name.endswith("]"):
+                yield from self._smallest(self._rows[0], line | {"start[0]": 1, name: LONG - 2}, 2 * LONG**2)
 
     def _smallest(
         self, row: Row, pins: Pins, most_elements: int = 2 * USUAL_ELEMENTS
@@ -163,4 +170,7 @@ def _telling_modes(draft: Draft) -> coverage.Features:
     """How NaN is treated means nothing to integers, and how tightly a sum is bounded changes no result."""
     has_floats = any(each.startswith(("fp", "bf")) for each in draft.types.values())
     idle = ("local_bound",) if has_floats else ("local_bound", "nan_mode")
-    return coverage.modes(draft) - {(name, draft.attributes.get(name)) for name in idle}
+    found = coverage.modes(draft) - {(name, draft.attributes.get(name)) for name in idle}
+    if any(name.endswith("_zp") and draft.dtype(name) == "i8" for name in draft.operands):
+        found.add((ZERO_POINT, draft.pins.get(ZERO_POINT)))
+    return found

@@ -17,6 +17,8 @@ from tosa_validator.suite.draft import Draft, Shape
 
 # With this pin, the data has the ends of each range, ties and special values.
 SPECIAL = {"special": 1}
+# The pin for the value of every zero point of i8.
+ZERO_POINT = "zero point"
 _GRAPH_REACH = 1 << 15
 
 
@@ -62,8 +64,8 @@ class Operands:
             return _working(constant_array(tensor), tensor.dtype)
         if self.in_graph and self.random.random_sample() < 0.5:
             return np.zeros(1, np.int64)
-        if self.special and self.random.random_sample() < 0.7:
-            return self.random.choice(values.span("i8"), 1)
+        if (end := self.draft.pins.get(ZERO_POINT)) is not None:
+            return np.array([end])
         return values.signs(self.random, (1,)) * values.whole(self.random, 1, 40 if self.in_graph else 70, (1,))
 
     def tensor(self, name: str) -> Tensor:

@@ -18,9 +18,10 @@ def _summed(operands: Operands) -> None:
             continue
         if operands.special and not operands.is_integer(name):
             marks = values.landmarks(tensor.dtype)
-            marks = marks[~np.isfinite(marks) | (np.abs(marks) < 0.5)]
+            marks = np.concatenate([marks[~np.isfinite(marks)], marks[np.abs(marks) < 0.5]])
             array = values.usual(operands.random, tensor.dtype, tensor.shape)
-            count = min(len(marks), array.size // 16) if argument is operands.draft.operator.inputs[0] else 0
+            # An implementation may or may not multiply a weight by the padding, so an infinite one has no one result.
+            count = 0 if name == "weight" else min(len(marks), array.size // 32)
             array.flat[operands.random.permutation(array.size)[:count]] = marks[:count]
             operands[name] = array
         elif name == "bias" and operands.is_integer(name):

@@ -108,7 +108,7 @@ def special(random: RandomState, dtype: str, shape: Shape) -> Array:
     """
     marks = landmarks(dtype)
     values = usual(random, dtype, shape)
-    planes = len(marks) if shape and shape[-1] > 4 * len(marks) else 0
+    planes = len(marks) if shape and shape[-1] > len(marks) + 8 else 0
     rest = values[..., planes:] if shape else values
     chosen = np.concatenate(
         [random.permutation(marks), random.permutation(sweep(dtype)), np.tile(marks, rest.size // 4 // len(marks))]

@@ -125,22 +125,24 @@ class Patterns:
             return Pattern(trunk, [any_of(_SAME_SHAPE), any_of(_SAME_SHAPE)], any_of(_MERGES))
         return Pattern(trunk, [any_of(self.movers) + any_of(_SAME_SHAPE), any_of(list(self.steps))])
 
-    def near(self, name: str) -> Pattern:
-        """The operator with up to two neighbours on each side, which are mostly those that a compiler folds."""
-        likely = [*self.movers, *["SLICE", "CONCAT", "PAD", "RESHAPE"] * 2, *["RESCALE"] * 8, *_ACTIVATIONS]
+    def near(self, name: str, likely: Sequence[str]) -> Pattern:
+        """The operator with a few neighbours, which are mostly among the `likely` ones or those that a compiler folds."""
+        folded = [*self.movers, *["RESCALE"] * 4, *_ACTIVATIONS]
 
         def side() -> list[Step]:
             count = generator.one_of((0, 1, 1, 1, 2), self._random)
-            pools = (likely if self._random.random() < 0.8 else list(self.steps) for _ in range(count))
-            return [step for pool in pools for step in self.any_of(pool)]
-
-        if self._random.random() < 0.15:
-            return Pattern(side(), [self.any_of([name]), self.any_of(self.movers)])
-        if self._random.random() < 0.1:
-            return Pattern(
-                self.any_of([name]) + self.any_of(self.movers), [self.any_of(_MERGES), self.any_of(_SAME_SHAPE)]
+            pools = (
+                generator.one_of([likely, likely, likely, folded, folded, [*self.steps]], self._random)
+                for _ in range(count)
             )
-        return Pattern(side() + self.any_of([name]) + side())
+            return [step for pool in pools for step in self.any_of(pool) or self.any_of(folded)]
+
+        subject, chance = self.any_of([name]), self._random.random()
+        if chance < 0.2:
+            return Pattern(side(), [subject, side()])
+        if chance < 0.3:
+            return Pattern(subject + side(), [self.any_of(_MERGES), self.any_of(_SAME_SHAPE)])
+        return Pattern(side() + subject + side())
 
     def all(self) -> Iterator[Pattern]:
         computing = [name for name in self.steps if name not in self.movers]

@@ -22,6 +22,9 @@ def broadcasts(table: OperatorTable) -> bool:
 def broadcast(draft: Draft) -> None:
     names = [each.shape for each in draft.operator.inputs if each.shape.startswith("shape")]
     full = draft.shapes[names[0]] if names[0] in draft.shapes else draft.shape("shape")
+    if names[0] in draft.shapes and not UNBROADCAST.keys() <= draft.pins.keys():
+        # A first operand that is already there is broadcast wherever it can be.
+        full = tuple(max(size, 2) for size in full)
     for name in names:
         stretched = tuple(1 if draft.between(0, 3) == 3 else size for size in full)
         draft.shapes.setdefault(name, full if UNBROADCAST.keys() <= draft.pins.keys() else stretched)

@@ -104,7 +104,7 @@ def _slice(draft: Draft) -> None:
 
 def _tile(draft: Draft) -> None:
     shape = draft.shape("shape1")
-    multiples = draft.values["multiples"] = [draft.between(1, 3) for _ in shape]
+    multiples = draft.values["multiples"] = [draft.pick(f"multiples[{axis}]", 1, 3) for axis in range(len(shape))]
     draft.result([size * times for size, times in zip(shape, multiples, strict=True)])
     draft.same_rank("shape")
 
