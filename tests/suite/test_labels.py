@@ -15,13 +15,13 @@ from tosa_validator.suite.contents import operator_entries
     ("name", "label", "said"),
     [
         ("TILE.output-shape", {"kind": None}, r"was made to be legal, but .*\(TILE.output-shape\)"),
-        ("TILE.output-shape", {"rule": "TILE.types"}, "was made to break TILE.types, but it breaks TILE.output-shape"),
+        ("TILE.output-shape", {"rule": "TILE.types"}, r"was made to break TILE.types, but .*\(TILE.output-shape\)"),
         ("TILE.types.i8", {"kind": "illegal"}, "was made to break TILE.types, but it breaks nothing"),
     ],
 )
 def test_a_wrong_label_stops_the_suite(name, label, said):
     device = device_named("TOSA-1.0+INT+8k")
     entry = next(each for each in operator_entries(operator("1.0", "TILE"), device, 0) if each.name == name)
-    assert labels.checked(entry, device).entries[0].nodes[-1].op == "TILE"
+    assert labels.checked(entry, device)[0] == entry
     with pytest.raises(OutputError, match=said):
         labels.checked(replace(entry, **label), device)

@@ -15,14 +15,13 @@ from tosa_validator.core.findings import Finding
 from tosa_validator.core.rules import Limit, Rule
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.limit_kinds import is_separable
-from tosa_validator.engine.judge import judge
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.suite import generator
 from tosa_validator.suite.case import Entry, written
 from tosa_validator.suite.choices import PLAIN, THIN
 from tosa_validator.suite.data import fill
-from tosa_validator.suite.examples import Plan, elements, example_of, graph_of, tensors_of
+from tosa_validator.suite.examples import Plan, elements, example_of, graph_of, is_legal, tensors_of
 from tosa_validator.suite.for_device import errors_of, refused
 from tosa_validator.suite.graphs.builder import Builder
 from tosa_validator.suite.graphs.patterns import Patterns, built
@@ -134,7 +133,7 @@ class LimitSearch:
         self._keep(rule, sides[0][0], sides[1:])
 
     def _keep(self, rule: str, outside: Graph, insides: Iterable[tuple[Graph, dict[Tensor, Array]]]) -> None:
-        errors = errors_of(self._device.breaches(outside)) if _is_tosa(outside, self._device) else []
+        errors = errors_of(self._device.breaches(outside)) if is_legal(outside, self._device.target) else []
         if finding := next((each for each in errors if each.rule == rule), None):
             self._found[rule] = [
                 refused(rule, written(outside), finding, errors),
@@ -159,11 +158,6 @@ def _numbers(plan: Plan) -> list[tuple[str, int]]:
     return [(name, draft.symbols[name]) for name in dict.fromkeys(draft.free) if "(" not in name] if draft else []
 
 
-def _is_tosa(graph: Graph, device: Device) -> bool:
-    """A number that is raised may pass a bound that its recipe does not know."""
-    return not errors_of(judge(graph, device.target).findings)
-
-
 def _pruned(builder: Builder, rule: str, device: Device) -> tuple[Graph, Iterator[tuple[Graph, dict[Tensor, Array]]]]:
     """The graph less every node that the fault does not need, and then that graph less one more."""
     nodes = list(builder.nodes)
@@ -180,8 +174,8 @@ def _pruned(builder: Builder, rule: str, device: Device) -> tuple[Graph, Iterato
 def _inside(rule: Rule, graphs: Iterable[tuple[Graph, dict[Tensor, Array]]], device: Device) -> Iterator[Entry]:
     """The first of the graphs that the device takes, if any."""
     for graph, values in graphs:
-        if _is_tosa(graph, device) and not errors_of(device.breaches(graph)):
-            example = example_of(graph, values, device.target.version) if values else None
+        if is_legal(graph, device.target) and not errors_of(device.breaches(graph)):
+            example = example_of(graph, values, device.target) if values else None
             yield Entry(rule.id, written(graph), rule.id, rule.meaning, numbers=example.numbers if example else None)
             return
 

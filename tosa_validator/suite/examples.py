@@ -7,6 +7,7 @@ from math import prod
 from tosa_rules import Target
 from tosa_rules.tables import NO_TYPE, OperatorTable, Row
 from tosa_validator.core.errors import RunError
+from tosa_validator.engine.judge import judge
 from tosa_validator.graph.constants import Splat
 from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.interpreter.accuracy.graphs import BoundingInterpreter
@@ -16,6 +17,7 @@ from tosa_validator.suite.case import Entry, Numbers, written
 from tosa_validator.suite.choices import Pins, Unbuildable
 from tosa_validator.suite.data import fill
 from tosa_validator.suite.draft import Draft, Shape, constant_types
+from tosa_validator.suite.for_device import errors_of
 from tosa_validator.suite.recipes import follow_recipe
 
 # How many elements the tensors of a case may have together, unless it is about a greater size.
@@ -33,11 +35,18 @@ class Example:
         return Entry(name, written(self.graph), rule, why, numbers=self.numbers)
 
 
-def example_of(graph: Graph, values: Mapping[Tensor, Array], version: str) -> Example | None:
-    """Runs a graph. None if it has no result on these values, or one that the specification does not bound."""
+def is_legal(graph: Graph, target: Target) -> bool:
+    """A pinned number may pass a bound that its recipe does not know."""
+    return not errors_of(judge(graph, target).findings)
+
+
+def example_of(graph: Graph, values: Mapping[Tensor, Array], target: Target) -> Example | None:
+    """Runs a graph. None if it is not legal, or has no result on these values that the specification bounds."""
+    if not is_legal(graph, target):
+        return None
     inputs = [values[tensor] for tensor in graph.entries[0].inputs]
     try:
-        expected = BoundingInterpreter(graph, version).run(inputs)
+        expected = BoundingInterpreter(graph, target.version).run(inputs)
     except RunError:
         return None
     return Example(graph, Numbers(inputs, expected)) if all(each.rule for each in expected) else None
@@ -93,7 +102,7 @@ class Plan:
         if draft is None or elements(tensors_of(draft)) > most_elements:
             return None
         values = fill(draft)
-        return example_of(graph_of(draft), values, self.target.version)
+        return example_of(graph_of(draft), values, self.target)
 
 
 def _choose_constants(draft: Draft) -> None:

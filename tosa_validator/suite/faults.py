@@ -142,8 +142,8 @@ def alter_node(draft: Draft, node: Node) -> None:
             draft.in_memory_only = not node.inputs and any(each.type in table.columns for each in table.attributes)
         elif single == len(arguments) and draft.breaks("operands", f"more {side}"):
             # A CONST's output without values would be a second fault.
-            has_values = side == "inputs" or table.name == "CONST"
-            setattr(node, side, [*operands, truth(True) if has_values else Tensor("bool", ())])
+            extra = truth(True) if side == "inputs" or table.is_constant else Tensor("bool", ())
+            setattr(node, side, [*operands, constant("shape", (1,), [1]) if table.name == "CONST_SHAPE" else extra])
     if draft.breaks("attributes"):
         # The file format has the flags of every version.
         later = [name for name in ATTRIBUTES.get(table.name, ()) if name not in draft.arguments]

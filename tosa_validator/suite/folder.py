@@ -83,7 +83,7 @@ def _entries(device: Device, options: SuiteOptions, progress: Callable[[int, int
 
 def _write(folder: Path, entry: Entry, device: Device, format: str) -> dict[str, Any] | None:
     """Writes a case, and returns its line. None if the format cannot express it."""
-    graph = labels.checked(entry, device)
+    entry, graph = labels.checked(entry, device)
     data = labels.as_mlir(entry, graph, device) if format == "mlir" else entry.data
     if data is None:
         return None

@@ -27,7 +27,7 @@ def several_entries(device: Device, seed: int, operators: Sequence[str], full: b
     numbers: Counter[str] = Counter()
     for name, graph, values in control_graphs(device.target):
         numbers[name] += 1
-        example = example_of(graph, values, device.target.version)
+        example = example_of(graph, values, device.target)
         if example and (not operators or name in operators) and not errors_of(device.breaches(graph)):
             yield example.entry(f"graph.{name}.{numbers[name]}", f"{name}.types", _WHY)
 
@@ -36,8 +36,6 @@ def _taken(pattern: Pattern, device: Device, random: Random) -> Example | None:
     for _ in range(_TRIES):
         if builder := built(pattern, device, random):
             graph = builder.graph()
-            if not errors_of(device.breaches(graph)) and (
-                example := example_of(graph, builder.values, device.target.version)
-            ):
+            if not errors_of(device.breaches(graph)) and (example := example_of(graph, builder.values, device.target)):
                 return example
     return None

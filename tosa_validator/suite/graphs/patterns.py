@@ -126,7 +126,7 @@ class Patterns:
         return Pattern(trunk, [any_of(self.movers) + any_of(_SAME_SHAPE), any_of(list(self.steps))])
 
     def near(self, name: str, likely: Sequence[str]) -> Pattern:
-        """The operator with a few neighbours, which are mostly among the `likely` ones or those that a compiler folds."""
+        """The operator with a few neighbours, mostly among the `likely` ones or those that a compiler folds."""
         folded = [*self.movers, *["RESCALE"] * 4, *_ACTIVATIONS]
 
         def side() -> list[Step]:
