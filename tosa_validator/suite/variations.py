@@ -25,7 +25,7 @@ _FAR = 9
 _MOST_RANK = 6
 # Where shapes have named sizes, these leave room for each special value to have results of its own.
 _SPECIAL_SIZES = {"N": 1, "C": 37, "H": 8, "W": 8}
-_ZERO_POINTS = ({}, {ZERO_POINT: -128}, {ZERO_POINT: 127})
+_ZERO_POINTS: tuple[dict[str, int], ...] = ({}, {ZERO_POINT: -128}, {ZERO_POINT: 127})
 _PLANS, _PLANS_PER_ROW, _TRIES = 70, 12, 8
 
 _WHY = {
