@@ -64,6 +64,11 @@ def test_a_size_stops_at_the_fault_s_threshold(tmp_path):
     assert "-> i32[1,257]" in found.lines[0]
 
 
+def test_a_slice_moves_to_the_start_so_that_its_input_can_shrink(tmp_path):
+    found = shrunk(tmp_path, sliced(4, 5, 6), wrong_if(lambda *_: True))
+    assert found.lines[0].startswith("#0 SLICE(i8[1,1,1],")
+
+
 def test_the_value_that_fails_is_kept(tmp_path):
     has_fault = wrong_if(lambda _, inputs: any(27 in x for x in inputs.values()))
     found = shrunk(tmp_path, op("ABS", [t("i32", 40)]), has_fault, [np.arange(40, dtype=np.int32)])

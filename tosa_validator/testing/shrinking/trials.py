@@ -45,10 +45,11 @@ class Trial:
         return Graph([entry], self.original.variables, self.original.version)
 
     @property
-    def size(self) -> tuple[int, int, int]:
-        """What shrinking makes less: the operators, then the outputs, and then the elements."""
-        elements = sum(prod(x.shape) for node in self.nodes for x in (*node.inputs, *node.outputs))
-        return len(self.nodes), len(self.outputs), elements
+    def size(self) -> tuple[int, ...]:
+        """What shrinking makes less: the operators, the outputs, the elements, and then the values of shapes."""
+        tensors = [x for node in self.nodes for x in (*node.inputs, *node.outputs)]
+        shapes = sum(sum(x.data.values()) for x in tensors if x.data and x.dtype == "shape")
+        return len(self.nodes), len(self.outputs), sum(prod(x.shape) for x in tensors), shapes
 
     def values(self) -> dict[Tensor, Array]:
         """Returns the array of each tensor that is not a constant."""
