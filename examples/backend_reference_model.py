@@ -13,4 +13,5 @@ description = Path(sys.argv[1])
 program = Path(next(iter(find_spec("tosa_tools").submodule_search_locations)), "bin", "tosa_reference_model")
 level = "EIGHTK" if "+8k" in json.loads(description.read_text()).get("target", "").lower() else "NONE"
 # It reads desc.json itself. Taking this process's place lets a crash be seen as one.
-os.execv(program, [program, "--test_desc", description, "--tosa_level", level])
+# With no PATH, it cannot start gdb when it does crash.
+os.execve(program, [program, "--test_desc", description, "--tosa_level", level], {**os.environ, "PATH": ""})

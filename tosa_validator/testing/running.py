@@ -81,7 +81,8 @@ def _described(error: Exception) -> str:
 
 def _verdict_on_illegal(case: SuiteCase, reply: Reply) -> Verdict:
     if reply.failure is None or reply.failure.outcome == "no-output":
-        return Verdict("accepted", "a check is missing", ": ".join(filter(None, (case.rule, case.why))))
+        cause = "its types are not the target's" if case.rule.endswith(".types") else "a check is missing"
+        return Verdict("accepted", cause, ": ".join(filter(None, (case.rule, case.why))))
     return Verdict("passed") if reply.failure.outcome == "refused" else reply.failure
 
 

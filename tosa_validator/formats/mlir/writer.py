@@ -101,6 +101,8 @@ class ModuleBuilder:
 
     def _operation(self, node: Node, operands: list[Value]) -> Operation:
         if node.op in CONSTANT_OPERATORS:
+            if len(node.outputs) != 1:
+                raise OutputError(f"MLIR cannot hold a {node.op} with {len(node.outputs)} results")
             return self._constant(node.outputs[0], node.origin)
         results = [self._value(tensor) for tensor in node.outputs]
         return Operation(spelling.operator_name(node.op), operands, results, self._attributes(node), node.origin)
