@@ -10,7 +10,7 @@ from tosa_validator.core.rules import operator_rules
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.suite import expressions
 from tosa_validator.suite.choices import PLAIN, Unbuildable
-from tosa_validator.suite.draft import Draft, Needs, Shape, constant
+from tosa_validator.suite.draft import MOST_LISTED, Draft, Needs, Shape, constant
 
 _INT32 = range(-(1 << 31), 1 << 31)
 
@@ -73,7 +73,8 @@ def _values(draft: Draft, argument: Argument, shape: Shape) -> list[int]:
     if argument.name.endswith("_zp"):
         return [_zero_point(draft, argument.name, dtype)]
     # Every type holds 1.
-    return [draft.between(1, 7) if is_integer(dtype) or dtype == "shape" else 1 for _ in range(prod(shape))]
+    count = min(prod(shape), MOST_LISTED)
+    return [draft.between(1, 7) if is_integer(dtype) or dtype == "shape" else 1 for _ in range(count)]
 
 
 def _zero_point(draft: Draft, name: str, dtype: str) -> int:

@@ -60,7 +60,9 @@ def _at_limits(table: OperatorTable, target: Target, random: Random) -> Iterable
             inside = sample.pinned(probe.inside) if is_level(probe.rule) and probe.rule not in entries else None
             if inside and not inside.broken and (data := inside.file()):
                 rule, why = probe.rule, operator_rules(table)[probe.rule].meaning
-                example = Plan(*sample.recipe, probe.inside).example()
+                # The first row has the narrowest types, which keeps the arrays small.
+                row = generator.enabled_rows(table, target)[0]
+                example = Plan(table, row, target, generator.new_seed(random), probe.inside).example()
                 entries[rule] = example.entry(rule, rule, why) if example else Entry(rule, data, rule, why)
     return entries.values()
 

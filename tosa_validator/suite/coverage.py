@@ -59,7 +59,9 @@ def features(draft: Draft) -> Features:
         lists = (each for each in draft.operator.attributes if not each.elements and each.name in draft.operator.shaped)
         shown = [draft.attributes.get("axis"), *(draft.attributes.get(each.name) for each in lists)]
         if draft.operator.group in ("tensor", "reduction", "data-layout", "scatter-gather", "image"):
-            found.add(("square", *shown))
+            found.add(
+                ("square", *shown, row if draft.operator.group == "tensor" and "axis" not in draft.attributes else ())
+            )
     elif "thin" not in draft.pins and all(prod(each.shape) >= _TELLING_RESULTS for each in results):
         found.update((row, each) for each in ("telling", *modes(draft), *_for_each_row(draft)))
     return found

@@ -19,13 +19,13 @@ Needs = tuple[frozenset[str], ...]
 Shape = tuple[int, ...]
 
 _USUAL_RANK = 4
-_MOST_LISTED = 1 << 12
+MOST_LISTED = 1 << 12
 
 
 def constant(dtype: str, shape: Shape, values: Sequence[float]) -> Tensor:
     """A literal that repeats `values` until it is full. A large one repeats the first."""
     kind = bool if dtype == "bool" else int if is_integer(dtype) or dtype == "shape" else float
-    if prod(shape) > _MOST_LISTED:
+    if prod(shape) > MOST_LISTED:
         return Tensor(dtype, shape, Splat(dtype, prod(shape), kind(values[0] if values else 1)))
     return Tensor(dtype, shape, Listed(dtype, [kind(each) for each in islice(cycle(values or [1]), prod(shape))]))
 

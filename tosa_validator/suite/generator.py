@@ -50,14 +50,14 @@ class Sample:
     """One random node of a row, which is legal if the target has all that it needs, and its variations."""
 
     def __init__(self, table: OperatorTable, row: Row, target: Target, seed: int) -> None:
-        self.recipe = (table, row, target, seed)
+        self._recipe = (table, row, target, seed)
         self._rules = operator_rules(table)
         draft, self.labelled = self._build({})
         self.needs = draft.needs
         self.probes = [probe for probe in draft.probes if probe.rule in self._rules]
 
     def _build(self, pins: Pins) -> tuple[Draft, LabelledGraph]:
-        draft = Draft(*self.recipe, pins)
+        draft = Draft(*self._recipe, pins)
         faults.choose_row(draft)
         follow_recipe(draft)
         assembly.complete(draft)

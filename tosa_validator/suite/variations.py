@@ -24,7 +24,7 @@ _VERY_LONG = (1 << 16) + 3
 _FAR = 9
 _MOST_RANK = 6
 # Where shapes have named sizes, these leave room for each special value to have results of its own.
-_SPECIAL_SIZES = {"N": 1, "C": 37, "H": 8, "W": 8}
+_SPECIAL_SIZES = {"N": 1, "C": 37, "H": 8, "W": 8, "steps y": 9}
 _ZERO_POINTS: tuple[dict[str, int], ...] = ({}, {ZERO_POINT: -128}, {ZERO_POINT: 127})
 _PLANS, _PLANS_PER_ROW, _TRIES = 70, 12, 8
 
@@ -116,23 +116,29 @@ class Variations:
             )
 
     def _long(self) -> Iterator[tuple[Plan, Example]]:
-        """Each size is long, and a named one that is some operand's last is so in every row."""
-        pins = VARIED | UNBROADCAST | self._of_rank(3)
-        sizes = self._sizes(self._rows[0])
-        if self._rank_pin:
-            # The cases of special values have a long last axis, but do not work along it.
-            sizes = sizes if "axis" in self._table.attribute_names else sizes[:2]
+        pins, sizes = VARIED | UNBROADCAST | self._of_rank(3), self._sizes(self._rows[0])
+        has_indices = any(each.name == "indices" for each in self._table.inputs)
+        indexed = [each for each in ("K", "rows left") if has_indices and each in sizes]
+        for row, long in self._long_axes(sizes) if self._rank_pin else self._long_sizes(sizes, indexed):
+            yield from self._smallest(row, pins | long)
+        if indexed or self._table.name == "ARGMAX":
+            very_long = dict.fromkeys(sizes, 1) | {"W": 8, "axis": 2, (indexed or sizes)[-1]: _VERY_LONG}
+            yield from self._smallest(self._rows[0], pins | very_long, 3 * _VERY_LONG)
+
+    def _long_sizes(self, sizes: list[str], indexed: list[str]) -> Iterator[tuple[Row, dict[str, int]]]:
+        """Each named size in the first and the last row, and in every row those that are innermost or `indexed`."""
+        ends, always = (self._rows[0], self._rows[-1]), (*self._innermost(), *indexed)
+        return ((row, {name: LONG}) for row in self._rows for name in sizes if row in ends or name in always)
+
+    def _long_axes(self, sizes: list[str]) -> Iterator[tuple[Row, dict[str, int]]]:
+        """The axes of a shape of any rank. The cases of special values have a long last one, but no work along it."""
+        if "axis" in self._table.attribute_names:
             pairs = [*zip(cycle(self._rows), sizes), *zip(self._rows[len(sizes) :], cycle(sizes[::-1]))]
+            yield from ((row, {name: LONG, "axis": sizes.index(name)}) for row, name in pairs)
         else:
-            ends, innermost = (self._rows[0], self._rows[-1]), self._innermost()
-            pairs = [(row, name) for row in self._rows for name in sizes if row in ends or name in innermost]
-        for row, name in pairs:
-            along = {"axis": sizes.index(name)} if self._rank_pin else {}
-            yield from self._smallest(row, pins | along | {name: LONG})
-        if "indices" in (each.name for each in self._table.inputs) or self._table.name == "ARGMAX":
-            least = dict.fromkeys(sizes, 1) | {"W": 8, "axis": 2}
-            name = next((each for each in ("K", "rows left") if each in sizes), sizes[-1])
-            yield from self._smallest(self._rows[0], pins | least | {name: _VERY_LONG}, 3 * _VERY_LONG)
+            yield from ((row, self._of_rank(2) | {size_pin(self._shape, -2): LONG}) for row in self._rows)
+            if len(self._rows) == 1 or not self._table.group.startswith("elementwise"):
+                yield self._rows[0], self._of_rank(4) | {size_pin(self._shape, -3): LONG}
 
     def _far(self) -> Iterator[tuple[Plan, Example]]:
         named = [name for each in self._table.arguments for name in each.elements]

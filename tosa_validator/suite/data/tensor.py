@@ -18,10 +18,10 @@ def _summed(operands: Operands) -> None:
             continue
         if operands.special and not operands.is_integer(name):
             marks = values.landmarks(tensor.dtype)
-            marks = np.concatenate([marks[~np.isfinite(marks)], marks[np.abs(marks) < 0.5]])
+            marks = np.concatenate([np.tile(marks[~np.isfinite(marks)], 2), marks[np.abs(marks) < 0.5]])
             array = values.usual(operands.random, tensor.dtype, tensor.shape)
             # An implementation may or may not multiply a weight by the padding, so an infinite one has no one result.
-            count = 0 if name == "weight" else min(len(marks), array.size // 32)
+            count = 0 if name == "weight" else min(len(marks), array.size // 24)
             array.flat[operands.random.permutation(array.size)[:count]] = marks[:count]
             operands[name] = array
         elif name == "bias" and operands.is_integer(name):
@@ -59,6 +59,12 @@ def _reduce_product(operands: Operands) -> None:
 def _extremes(operands: Operands) -> None:
     """In some rows the answer stands last, in some first, in some twice, and some rows have one sign throughout."""
     with _lines(operands) as lines:
+        marks = np.sort(values.landmarks(operands.tensor("input").dtype))
+        if operands.special and len(lines) > 3 * len(marks) and lines.shape[1] > 1:
+            # Each landmark meets its neighbour, as the odd one out and as the rest.
+            rest, odd = np.concatenate([marks[:-1], marks[1:]]), np.concatenate([marks[1:], marks[:-1]])
+            lines[-len(rest) :] = rest[:, None]
+            lines[-len(rest) :, 1] = odd
         ordered = np.unique(lines)
         if operands.special or len(ordered) < 8 or lines.shape[1] < 3:
             return
@@ -103,7 +109,14 @@ def _max_pool(operands: Operands) -> None:
         array[..., 0] = -np.abs(array[..., 0])
 
 
+def _pad(operands: Operands) -> None:
+    """Before a maximum, networks pad with the least value that there is."""
+    if operands.special and operands.tensor("pad_const").dtype != "bool":
+        operands["pad_const"] = np.nanmin(values.landmarks(operands.tensor("pad_const").dtype))
+
+
 DATA = {
+    "PAD": _pad,
     "CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D MATMUL MATMUL_T FFT2D RFFT2D": _summed,
     "AVG_POOL2D AVG_POOL2D_ADAPTIVE RESIZE CONV2D_BLOCK_SCALED MATMUL_T_BLOCK_SCALED": _summed,
     "MAX_POOL2D MAX_POOL2D_ADAPTIVE": _max_pool,

@@ -82,7 +82,7 @@ def _transposed_convolution(draft: Draft) -> None:
 
 def _one_or(draft: Draft, name: str, size: int, rule: str) -> None:
     """A dimension that is `size`, or 1 to be broadcast."""
-    usual = draft.one_of([size, 1])
+    usual = size if draft.varied and size > 6 else draft.one_of([size, 1])
     draft.symbols[name] = draft.edge(name, least=(size, rule) if size > 2 else None, most=(size, rule)) or usual
 
 
