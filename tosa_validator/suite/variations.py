@@ -118,7 +118,7 @@ class Variations:
     def _long(self) -> Iterator[tuple[Plan, Example]]:
         pins, sizes = VARIED | UNBROADCAST | self._of_rank(3), self._sizes(self._rows[0])
         has_indices = any(each.name == "indices" for each in self._table.inputs)
-        indexed = [each for each in ("K", "rows left") if has_indices and each in sizes]
+        indexed: list[str] = [each for each in ("K", "rows left") if has_indices and each in sizes]
         for row, long in self._long_axes(sizes) if self._rank_pin else self._long_sizes(sizes, indexed):
             yield from self._smallest(row, pins | long)
         if indexed or self._table.name == "ARGMAX":
@@ -128,7 +128,10 @@ class Variations:
     def _long_sizes(self, sizes: list[str], indexed: list[str]) -> Iterator[tuple[Row, dict[str, int]]]:
         """Each named size in the first and the last row, and in every row those that are innermost or `indexed`."""
         ends, always = (self._rows[0], self._rows[-1]), (*self._innermost(), *indexed)
-        return ((row, {name: LONG}) for row in self._rows for name in sizes if row in ends or name in always)
+        # The other sizes are short enough for a case to stay small without any being 1, which could hide the long one.
+        short = {name: 2 for name in sizes if not name.startswith("steps")}
+        short |= {name: 1 for each in self._table.arguments if each.name == "stride" for name in each.elements}
+        return ((row, short | {name: LONG}) for row in self._rows for name in sizes if row in ends or name in always)
 
     def _long_axes(self, sizes: list[str]) -> Iterator[tuple[Row, dict[str, int]]]:
         """The axes of a shape of any rank. The cases of special values have a long last one, but no work along it."""
