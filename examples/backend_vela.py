@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tosa_validator import Runner
 from tosa_validator.core.worker import Worker
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
@@ -37,5 +38,6 @@ with Worker() as worker:
         print(error, flush=True)
         os.abort()  # The file compiled, and faults on the device. That is a crash, and no refusal.
 wanted = dict(zip(description["ofm_name"], description["ofm_file"], strict=True))
+scalars = {port.name for port in Runner(graph).outputs if port.shape == ()}  # Vela gives these one dimension.
 for tensor, values in zip(main.outputs, results, strict=True):
-    np.save(folder / wanted[tensor.name], values)
+    np.save(folder / wanted[tensor.name], values.reshape(()) if tensor.name in scalars else values)
