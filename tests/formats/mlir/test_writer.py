@@ -128,6 +128,11 @@ def test_a_large_constant_is_streamed():
     assert file.size > 2 * Streamed.count > 10 * peak
 
 
+def test_a_constant_with_no_result_is_refused():
+    with pytest.raises(OutputError, match="a CONST with 0 results"):
+        written(Graph([Region("main", [], [Node("CONST", [], [])], [])]))
+
+
 def test_a_tensor_that_nothing_defines_is_refused():
     with pytest.raises(OutputError, match="'lost', which nothing in its region defines"):
         written(Graph([Region("main", [], [], [Tensor("i8", (), name="lost")])]))

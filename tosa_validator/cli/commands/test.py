@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tosa_validator.cli.arguments import Arguments
 from tosa_validator.cli.commands import Command
+from tosa_validator.cli.input_files import STANDARD_INPUT
 from tosa_validator.cli.output import emit, emit_document, wants_colour, warn
 from tosa_validator.cli.progress import Progress
 from tosa_validator.core import lazy
@@ -54,8 +55,9 @@ def run(arguments: Arguments) -> int:
     # Reading it first keeps any other file from being overwritten.
     earlier = read_known_failures(new_list) if new_list and os.path.isfile(new_list) else {}
     names = {printable(case.name) for case in every}
-    formats = {path: _format_of(path, arguments[FORMAT]) for path in arguments[OUTPUT]}
-    written = [*arguments[OUTPUT], *filter(None, [new_list])]
+    outputs = [path for path in arguments[OUTPUT] if path != STANDARD_INPUT]
+    formats = {path: _format_of(path, arguments[FORMAT]) for path in outputs}
+    written = [*outputs, *filter(None, [new_list])]
     if len(set(map(os.path.realpath, written))) < len(written):
         raise UsageError("one file is named as an output twice")
     read = [Path(folder, "cases.jsonl"), *(file for x in every for file in (x.description, x.graph) if file)]
