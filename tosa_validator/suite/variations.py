@@ -24,7 +24,7 @@ _VERY_LONG = (1 << 16) + 3
 _FAR = 9
 _MOST_RANK = 6
 # Where shapes have named sizes, these leave room for each special value to have results of its own.
-_SPECIAL_SIZES = {"N": 1, "C": 37, "H": 8, "W": 8, "steps y": 9}
+_SPECIAL_SIZES = {"N": 1, "C": 37, "H": 8, "W": 8, "IC": 4, "steps y": 9, "steps x": 4}
 _ZERO_POINTS: tuple[dict[str, int], ...] = ({}, {ZERO_POINT: -128}, {ZERO_POINT: 127})
 _PLANS, _PLANS_PER_ROW, _TRIES = 70, 12, 8
 
@@ -49,6 +49,8 @@ class Variations:
         pilots = (self._plan(row, VARIED).draft() for row in self._rows * _TRIES)
         pilot = next(filter(None, pilots), None)
         self._rank_pin = next((each for each in pilot.symbols if each.startswith("rank(")), None) if pilot else None
+        # With these pins no input is stepped over.
+        self._unit_strides = {name: 1 for each in table.arguments if each.name == "stride" for name in each.elements}
         self._shape = (self._rank_pin or "").removeprefix("rank(").removesuffix(")")
 
     def _plan(self, row: Row, pins: Pins) -> Plan:
@@ -106,7 +108,7 @@ class Variations:
 
     def _special(self) -> Iterator[tuple[Plan, Example]]:
         """Each row in each mode, with many short rows or windows for the special values to meet in."""
-        pins = VARIED | SPECIAL | UNBROADCAST | self._of_rank(2) | {"axis": 0}
+        pins = VARIED | SPECIAL | UNBROADCAST | self._unit_strides | self._of_rank(2) | {"axis": 0}
         pins |= {size_pin(self._shape, -1): LONG, size_pin(self._shape, -2): 3} if self._rank_pin else _SPECIAL_SIZES
         for row in self._rows:
             plans = (self._plan(row, pins | _ZERO_POINTS[number % 3]) for number in range(3 * _TRIES))
@@ -130,8 +132,12 @@ class Variations:
         ends, always = (self._rows[0], self._rows[-1]), (*self._innermost(), *indexed)
         # The other sizes are short enough for a case to stay small without any being 1, which could hide the long one.
         short = {name: 2 for name in sizes if not name.startswith("steps")}
-        short |= {name: 1 for each in self._table.arguments if each.name == "stride" for name in each.elements}
-        return ((row, short | {name: LONG}) for row in self._rows for name in sizes if row in ends or name in always)
+        return (
+            (row, short | self._unit_strides | {name: LONG})
+            for row in self._rows
+            for name in sizes
+            if row in ends or name in always
+        )
 
     def _long_axes(self, sizes: list[str]) -> Iterator[tuple[Row, dict[str, int]]]:
         """The axes of a shape of any rank. The cases of special values have a long last one, but no work along it."""

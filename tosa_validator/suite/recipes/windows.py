@@ -49,7 +49,7 @@ def _pool(draft: Draft) -> None:
     for axis in _PLANE:
         names = [f"pad_{side}" for side in axis.sides]
         room = 1 + max(draft.pins.get(name, 0) for name in names) if draft.plain else 1
-        kernel = max(1, draft.pick(f"kernel_{axis.letter}", room, max(room, 3), least=(1, "kernel-positive")))
+        kernel = max(1, draft.size(f"kernel_{axis.letter}", room, max(room, 3), least=(1, "kernel-positive")))
         bounds = {"least": (0, "pad-not-negative"), "most": (kernel - 1, "pad-within-kernel")}
         _slide(draft, axis, kernel, sum(draft.pick(name, 0, 2, **bounds) for name in names))
         # The padding is less than the kernel, so a legal pool stops one short of the level.
