@@ -4,6 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.devices.boundaries import after
@@ -28,6 +29,13 @@ def adapter(name, *arguments):
 def test_the_reference_model(tmp_path):
     pytest.importorskip("tosa_tools")
     assert_passes(write_abs(tmp_path / "abs"), adapter("reference_model"))
+
+
+def test_the_executor_shifts_one_value_by_several_counts(tmp_path):
+    pytest.importorskip("ethosu")
+    shifted = op("ARITHMETIC_RIGHT_SHIFT", [t("i8", 1), t("i8", 5)], None, (5,), round=True)
+    inputs = [np.array([-99], np.int8), np.arange(5, dtype=np.int8)]
+    assert_passes(write_case(tmp_path / "shift", shifted, inputs), adapter("vela", "ethos-u85-256"))
 
 
 def test_vela_passes_a_scalar_and_fails_a_rescale_into_a_join(tmp_path):

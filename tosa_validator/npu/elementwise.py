@@ -48,7 +48,7 @@ def leading_zeros(values: Array) -> Array:
 
 
 def shift_right(rounding: Rounding) -> Function:
-    return lambda values, counts: Scale(1, _counts(counts, 63), rounding)(values)
+    return lambda values, counts: Scale(1, _counts(counts, 63), rounding)(np.broadcast_arrays(values, counts)[0])
 
 
 def shift_left(values: Array, counts: Array) -> Array:
