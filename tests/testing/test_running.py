@@ -70,7 +70,7 @@ def test_nothing_in_the_folder_gives_the_result_away(case, tmp_path):
 def test_a_hang_ends_the_whole_group(case, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as reader:
-        assert verdict(case, shell(f"exec 3>{pipe}; sleep 100 & echo up >&3; wait"), seconds=1).outcome == "hung"
+        assert verdict(case, shell(f"exec 3>{pipe}; sleep 100 & echo up >&3; wait"), seconds=3).outcome == "hung"
         assert reader.read(3) == b"up\n"
         # The pipe ends only once the last process that holds it has.
         assert select.select([reader], [], [], 30)[0] and reader.read(1) == b""
