@@ -3,9 +3,9 @@
 import struct
 
 import pytest
-from tosa_validator.check.vela.running import run_vela
 
 from tests.check.diagnosis.models import Chain
+from tests.devices.vela import run_vela
 from tests.formats.container_files import delegate, program
 from tosa_rules.versions import SPELLINGS
 from tosa_validator import validate
@@ -22,9 +22,8 @@ def holding(payload):
 
 @pytest.mark.parametrize("npu", SPELLINGS)
 def test_what_vela_compiles_is_named(npu, tmp_path):
-    pytest.importorskip("ethosu.vela")
-    (path := tmp_path / "m.tflite").write_bytes(Chain().dense().build())
-    (cause,) = validate(run_vela(path, npu).output, npu).causes
+    [(compiled, _)] = run_vela(tmp_path, [(Chain().dense().build(), npu)])
+    (cause,) = validate(compiled, npu).causes
     assert f"compiled for {npu}," in cause.summary and "will not run" not in cause.summary
 
 
