@@ -46,6 +46,16 @@ def unsigned(x):
     return scaled(x, "i8", 1, zero_points=(0, -128), output_unsigned=True)
 
 
+def by_channel(x):
+    result = rescale(x, "i8", shift=31 + 7 * (x.dtype == "i32"), per_channel=True)
+    result.node.inputs[1] = const("i32", [(1 << 30) + (at << 27) for at in range(x.shape[-1])])
+    return result
+
+
+def clamp(x):
+    return op("CLAMP", [x], min_val=-9, max_val=90, nan_mode="PROPAGATE")
+
+
 def curve(x, seed=0):
     if x.dtype == "i8":
         return table(x, noise("i8", 256, seed=seed))
@@ -93,6 +103,8 @@ def _both():
     yield "TRANSPOSE.miscompiled-result", *((squeezed, y) for y in apart(lambda x: transpose(x, 1, 0), squeezed))
     part = op("SLICE", [i8(2, 5, 2, 6, 2), dims(0, 0, 0, 1, 0), dims(1, 5, 2, 4, 1)], None, (1, 5, 2, 4, 1))
     yield "SLICE.miscompiled-rank", *apart(lambda x: pool("MAX_POOL2D", reshape(x, 5, 2, 4, 1), (1, 1), (1, 3)), part)
+    yield "MUL.miscompiled-rounding", *(product(t("i32", 64), const("i32", [1 << 30]), shift) for shift in (31, 33))
+    yield "RESCALE.miscompiled-channels", *apart(by_channel, joined(i8(1, 4, 4, 1)))
     biases = [noise("i32", 2, top=20000, seed=seed) for seed in (1, 2)]
     yield "graph.miscompiled-bias", *((layer(i8(*image), bias=biases[0]), layer(i8(*image), bias=b)) for b in biases)
 
@@ -104,7 +116,6 @@ def _u55():
     yield "RESCALE.miscompiled-input", *(total(joined(i8(1, 4, 4, 4)), i8(*image), ratio) for ratio in (0.7, 1))
     shifts = (op("ARITHMETIC_RIGHT_SHIFT", [t("i32", 32), const("i32", [3])], round=each) for each in (True, False))
     yield "ARITHMETIC_RIGHT_SHIFT.miscompiled-floor", *shifts
-    yield "MUL.miscompiled-rounding", *(product(t("i32", 64), const("i32", [1 << 30]), shift) for shift in (31, 33))
     bounded = op("CLAMP", [t("i16", 32)], min_val=-128, max_val=127, nan_mode="PROPAGATE")
     yield "CAST.miscompiled-wrapping", *(op("CAST", [x], "i8") for x in (bounded, t("i16", 32)))
     yield "MATMUL.miscompiled-input", *apart(lambda x: matmul(x, i8(2, 4, 5)), sliced(2, 3, 4))
@@ -116,12 +127,13 @@ def _u55():
     x = i8(2, 5, 16)
     least = apart(lambda each: reduce("REDUCE_MIN", each, 1), x)
     yield "REDUCE_MIN.miscompiled-beside-reshape", *((y, transpose(reshape(x, 10, 4, 4), 0, 2, 1)) for y in least)
+    yield "RESCALE.miscompiled-sign", *apart(clamp, unsigned(i8(*image)))
     row = i8(1, 8)
     column = reshape(row, 8, 1)
     yield "MUL.miscompiled-broadcast", *apart(lambda x: product(x, column), row)
     moved = transpose(i8(7, 19, 17), 1, 2, 0)
     yield "TABLE.miscompiled-output", *apart(after, curve(moved))
-    yield "CLAMP.miscompiled-output", *apart(after, op("CLAMP", [moved], min_val=-9, max_val=90, nan_mode="PROPAGATE"))
+    yield "CLAMP.miscompiled-output", *apart(after, clamp(moved))
 
 
 def _u85():
@@ -137,6 +149,10 @@ def _u85():
     chains = apart(lambda x: curve(scaled(product(x, t("i16", *image)), "i16", 6e-5), 1), curve(t("i16", *image)))
     yield "TABLE.miscompiled-chain", *chains
     yield "TABLE.miscompiled-twice", *apart(lambda x: curve(transpose(x, 0, 3, 1, 2), 1), curve(i8(1, 1, 4, 20)))
+    yield "RESCALE.miscompiled-channels", *apart(by_channel, matmul(i8(2, 3, 4), i8(2, 4, 5)))
+    yield "LOGICAL_LEFT_SHIFT.miscompiled-fused", *apart(clamp, op("LOGICAL_LEFT_SHIFT", [i8(32), const("i8", [1])]))
+    flipped = scaled(t("i16", 32), "i16", 1, zero_points=(0, -32768), output_unsigned=True)
+    yield "RESCALE.miscompiled-sign", *apart(curve, flipped)
     magnitudes = (scaled(op("ABS", [scaled(x, "i32", 1)]), "i8", 0.9) for x in (i8(1, 4, 4, 2), layer(i8(*image))))
     yield "ABS.miscompiled-output", *map(after, magnitudes)
     yield "CAST.miscompiled-wrapping", *apart(lambda x: scaled(x, "i16", 1), op("CAST", [t("i16", 32)], "i8"))

@@ -1488,6 +1488,35 @@ def _miscompiled_unsigned_output(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_channels(call: DeviceCall) -> None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if NC <= 1:
+        return
+    if call.meets(_rescale__reads_parts) is False:
+        return
+    if NC > 1 and call.meets(_rescale__reads_parts) is True:
+        call.refuse("Vela merges it with the operator before it, and then gives channels the wrong scales")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_sign(call: DeviceCall) -> None:
+    output_unsigned = call.given["output_unsigned"]
+    if output_unsigned is False:
+        return
+    if not call.followed_by("output", ("CLAMP", "TABLE")) and (
+        not call.followed_by("output", ("RESCALE",), lambda call: not call.given["input_unsigned"])
+    ):
+        return
+    if output_unsigned and (
+        call.followed_by("output", ("CLAMP", "TABLE"))
+        or call.followed_by("output", ("RESCALE",), lambda call: call.given["input_unsigned"] is False)
+    ):
+        call.refuse("Vela fuses the operator after it, which then reads the values as unsigned")
+    else:
+        call.leave_undecided()
+
+
 def _avg_pool2d_stride(call: DeviceCall) -> None:
     _, OH, OW, _ = spread(call.shapes["output"], 4)
     stride_y, stride_x = call.elements("stride", 2)
@@ -2988,6 +3017,24 @@ DEVICE = DeviceTable(
             _miscompiled_unsigned_output,
             "illegal",
             "The output of a RESCALE with unsigned values does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-channels",
+            ("RESCALE",),
+            _miscompiled_channels,
+            "illegal",
+            "A RESCALE with a scale for each channel does not follow a CONCAT, a PAD or a TILE.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-sign",
+            ("RESCALE",),
+            _miscompiled_sign,
+            "illegal",
+            "An unsigned result does not go straight to an operator that takes its bits as signed.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),

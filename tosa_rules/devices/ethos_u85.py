@@ -1103,7 +1103,7 @@ def _miscompiled_reshaped(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _miscompiled_rounding(call: DeviceCall) -> None:
+def _rescale_miscompiled_rounding(call: DeviceCall) -> None:
     (NC,) = spread(call.shapes["multiplier"], 1)
     rounding_mode = call.given["rounding_mode"]
     if (
@@ -1165,6 +1165,40 @@ def _miscompiled_unsigned_output(call: DeviceCall) -> None:
         call.refuse(
             "its values are unsigned and its output is a part of a larger tensor, and Vela takes it for the whole"
         )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_channels(call: DeviceCall) -> None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if NC <= 1:
+        return
+    if call.meets(_rescale__reads_joined) is False and (
+        call.is_shared("input") or not call.preceded_by("input", ("MATMUL", "ARGMAX"))
+    ):
+        return
+    if NC > 1 and (
+        call.meets(_rescale__reads_joined) is True
+        or (not call.is_shared("input") and call.preceded_by("input", ("MATMUL", "ARGMAX")))
+    ):
+        call.refuse("Vela merges it with the operator before it, and then gives channels the wrong scales")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_sign(call: DeviceCall) -> None:
+    output_unsigned = call.given["output_unsigned"]
+    if output_unsigned is False:
+        return
+    if not call.followed_by("output", ("TABLE",), lambda call: not call.types["in_t"] != "i16") and (
+        not call.followed_by("output", ("RESCALE",), lambda call: not call.given["input_unsigned"])
+    ):
+        return
+    if output_unsigned and (
+        call.followed_by("output", ("TABLE",), lambda call: call.types["in_t"] == "i16")
+        or call.followed_by("output", ("RESCALE",), lambda call: call.given["input_unsigned"] is False)
+    ):
+        call.refuse("Vela fuses the operator after it, which then reads the values as unsigned")
     else:
         call.leave_undecided()
 
@@ -2023,6 +2057,32 @@ def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_fused(call: DeviceCall) -> None:
+    if not call.followed_by("output", ("CLAMP", "TABLE")) and (
+        not call.followed_by(
+            "output",
+            ("RESCALE",),
+            lambda call: not (call.meets(_rescale__is_unit) is False or call.value("input_zp") != 0),
+        )
+    ):
+        return
+    if call.followed_by("output", ("CLAMP", "TABLE")) or call.followed_by(
+        "output", ("RESCALE",), lambda call: call.meets(_rescale__is_unit) is True and call.value("input_zp") == 0
+    ):
+        call.refuse("Vela fuses the operator after it, which then sees the bits that the shift should have dropped")
+    else:
+        call.leave_undecided()
+
+
+def _mul_miscompiled_rounding(call: DeviceCall) -> None:
+    if call.value("shift") <= 31:
+        return
+    if call.value("shift") > 31:
+        call.refuse(f"it shifts by {call.value('shift')}, and Vela makes it round twice, so results can be a step off")
+    else:
+        call.leave_undecided()
+
+
 def _miscompiled_accumulators(call: DeviceCall) -> None:
     _, KH, KW, _ = spread(call.shapes["weight"], 4)
     stride_y, stride_x = call.elements("stride", 2)
@@ -2203,7 +2263,7 @@ DEVICE = DeviceTable(
         LimitTable(
             "miscompiled-rounding",
             ("RESCALE",),
-            _miscompiled_rounding,
+            _rescale_miscompiled_rounding,
             "warning",
             "A power of two that rounds twice does not follow a RESIZE.",
             "Round once, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
@@ -2224,6 +2284,24 @@ DEVICE = DeviceTable(
             _miscompiled_unsigned_output,
             "illegal",
             "The output of a RESCALE with unsigned values does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-channels",
+            ("RESCALE",),
+            _miscompiled_channels,
+            "illegal",
+            "A RESCALE with a scale for each channel does not follow a CONCAT, a PAD, a TILE, a MATMUL or an ARGMAX.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-sign",
+            ("RESCALE",),
+            _miscompiled_sign,
+            "illegal",
+            "An unsigned result does not go straight to an operator that takes its bits as signed.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),
@@ -2400,6 +2478,23 @@ DEVICE = DeviceTable(
             "One that runs along the last axis reads no SLICE of a rank above 3, or of another rank than its own.",
             "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+        ),
+        LimitTable(
+            "miscompiled-fused",
+            ("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT"),
+            _miscompiled_fused,
+            "illegal",
+            "A logical shift does not go straight to a CLAMP, a TABLE or a RESCALE of scale 1.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-rounding",
+            ("MUL",),
+            _mul_miscompiled_rounding,
+            "warning",
+            "The shift is at most 31.",
+            "Shift by at most 31, and leave the rest to a RESCALE.",
         ),
         LimitTable(
             "miscompiled-accumulators",
