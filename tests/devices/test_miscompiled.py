@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from tests.devices.graphs import file_of, graph, op
+from tests.devices.graphs import file_of, graph, op, rescale
 from tests.devices.miscompiled import MISCOMPILED, noise
 from tests.devices.vela import compiled
 from tests.oracles import assert_witnessed, run_reference, worker
@@ -68,6 +68,11 @@ def test_a_limit_lies_where_the_numbers_go_wrong(device, rule, right, wrong, vel
     accelerator = device_named(device).accelerator
     outcomes = [computes_the_graph(each, vela_files[each, accelerator]) for each in (right, wrong)]
     assert outcomes == [True, False]
+
+
+@pytest.mark.parametrize("device", ["ethos-u55+FP", "ethos-u85+FP"])
+def test_a_cast_from_floats_is_no_matter_of_wrapping(device):
+    assert validate(graph(rescale(op("CAST", [Tensor("fp32", (4,))], "i8"))), device).findings == ()
 
 
 def test_variables_are_refused_even_where_the_target_adds_them():

@@ -2071,11 +2071,21 @@ def _miscompiled_rank(call: DeviceCall) -> None:
 def _miscompiled_wrapping(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     out_t = call.types["out_t"]
-    if not call.passed("no-bool") or bits(out_t) >= bits(in_t):
+    if (
+        not call.passed("no-bool")
+        or in_t not in ("i16", "i32")
+        or out_t not in ("i8", "i16")
+        or (bits(out_t) >= bits(in_t))
+    ):
         return
     if call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")):
         return
-    if bits(out_t) < bits(in_t) and (not call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM"))):
+    if (
+        in_t in ("i16", "i32")
+        and out_t in ("i8", "i16")
+        and (bits(out_t) < bits(in_t))
+        and (not call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")))
+    ):
         call.refuse(f"values that do not fit {out_t} should wrap, and Vela makes them saturate")
     else:
         call.leave_undecided()

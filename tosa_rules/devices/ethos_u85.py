@@ -1234,7 +1234,7 @@ def _before_rescale(call: DeviceCall) -> None:
 def _miscompiled_wrapping(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     out_t = call.types["out_t"]
-    if in_t == "bool" or out_t == "bool" or bits(out_t) >= bits(in_t):
+    if in_t not in ("i16", "i32") or out_t not in ("i8", "i16") or bits(out_t) >= bits(in_t):
         return
     if call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")) or (
         not call.followed_by("output", ("RESCALE",), lambda call: not call.value("input_zp") != 0)
@@ -1253,8 +1253,8 @@ def _miscompiled_wrapping(call: DeviceCall) -> None:
     ):
         return
     if (
-        in_t != "bool"
-        and out_t != "bool"
+        in_t in ("i16", "i32")
+        and out_t in ("i8", "i16")
         and (bits(out_t) < bits(in_t))
         and (not call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")))
         and (
