@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.mapping.device_forms.test_device_forms import U55, U85, operators
+from tests.mapping.device_forms.forms import U55, U85, operators
 from tosa_validator.formats.tflite.builder import ModelBuilder
 
 
