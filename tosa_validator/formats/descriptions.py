@@ -62,9 +62,9 @@ def _is_file_name(value: object) -> bool:
 def read_stored(path: Path, dtype: str) -> Array:
     """Reads the array of a tensor of this type. One that is not stored as the type's bits is returned as it is."""
     if element := BLOCK_SCALED.get(dtype):
-        value, scale = read_stored(path, element), read_stored(_scale_file(path), SCALE_TYPE)
+        value, scale = read_stored(path, element), read_stored(scale_file(path), SCALE_TYPE)
         if not scale.ndim or value.shape != (*scale.shape[:-1], scale.shape[-1] * BLOCK_SIZE):
-            raise UsageError(f"{file_name(_scale_file(path))} does not hold a scale for every {BLOCK_SIZE} values")
+            raise UsageError(f"{file_name(scale_file(path))} does not hold a scale for every {BLOCK_SIZE} values")
         return block_scaled(value.astype(np.float32), scale)
     array = load_arrays(path).get(None)
     if array is None:
@@ -79,7 +79,7 @@ def stored_files(path: Path, dtype: str, array: Array) -> dict[Path, Array]:
     """Returns what `numpy.save` must write, and where, for a tensor of this type."""
     if element := BLOCK_SCALED.get(dtype):
         value, scale = array["value"], array["scale"][..., ::BLOCK_SIZE]
-        return stored_files(path, element, value) | stored_files(_scale_file(path), SCALE_TYPE, scale)
+        return stored_files(path, element, value) | stored_files(scale_file(path), SCALE_TYPE, scale)
     array = np.asarray(array, DTYPES[dtype], order="C")
     if not _is_stored_as_bits(dtype) or dtype in _STORED_AS_VOID:
         return {path: array}
@@ -92,5 +92,5 @@ def _is_stored_as_bits(dtype: str) -> bool:
     return dtype in FLOAT_TYPES and not ELEMENT_TYPES[dtype].code
 
 
-def _scale_file(path: Path) -> Path:
+def scale_file(path: Path) -> Path:
     return path.with_name(f"{path.stem}_scale{path.suffix}")

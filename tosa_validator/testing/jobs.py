@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.formats.descriptions import read_description
+from tosa_validator.formats.descriptions import read_description, scale_file
 from tosa_validator.formats.registry import writer_for
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph.nodes import Graph
@@ -51,7 +51,7 @@ def copied_job(path: Path, folder: Path, inputs: Mapping[str, Array], outputs: S
     used = [DESCRIPTION, *(file.name for file in read), *names.get("ofm_file", ())]
     if len(set(used)) < len(used):
         raise UnreadableError("two of its files have one name")
-    read |= {scale for _, file in description.inputs if (scale := file.with_stem(f"{file.stem}_scale")).exists()}
+    read |= {scale for _, file in description.inputs if (scale := scale_file(file)).exists()}
     withheld = {*used, *(file.name for file in expected_files(path))}
     fields.pop(_EXPECTED, None)
     others = (x for x in path.parent.iterdir() if x.is_file() and x.suffix not in _ARRAY_SUFFIXES)
