@@ -15,11 +15,11 @@ import numpy.typing as npt
 from tosa_validator.core import limits
 from tosa_validator.core.errors import RunError
 from tosa_validator.core.worker import OutOfTime, ending, one_line
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.run.ports import carried
-from tosa_validator.verify.exports import tosa_bytes
 from tosa_validator.verify.runner_types import Array, Calls, Results
 
 # How the reference model takes each type in a .npy file.
@@ -69,7 +69,7 @@ def run_reference(data: bytes, calls: Calls, state: Sequence[Tensor] = ()) -> Re
     with tempfile.TemporaryDirectory() as folder:
         for call in calls:
             outputs = _call(graph, data, [*call, *kept], Path(folder))
-            data, kept = tosa_bytes(graph) if graph.variables else data, outputs[own:]
+            data, kept = graph_bytes(graph) if graph.variables else data, outputs[own:]
             results.append(outputs[:own])
     return results
 

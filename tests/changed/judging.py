@@ -11,11 +11,11 @@ from tests.changed.runtimes import forked
 from tests.checking import checked
 from tests.reference_model import run_reference
 from tosa_validator.core.errors import RunError
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.mapping import rules as mapping_rules
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
 from tosa_validator.verify.differences import gap_between
-from tosa_validator.verify.exports import tosa_bytes
 from tosa_validator.verify.interpreters import run_litert, run_micro
 from tosa_validator.verify.made_inputs import EXTREMES, Maker, highest_values, mild_values, random_values
 
@@ -150,7 +150,7 @@ def _problems(trial, worker):
     if not running:
         return
     (oracle, first), *others = running
-    export = tosa_bytes(trial.part.graph) if _highest_rank(trial) <= _REFERENCE_RANK else None
+    export = graph_bytes(trial.part.graph) if _highest_rank(trial) <= _REFERENCE_RANK else None
     extreme = trial.run(worker, oracle, [random.Random(trial.model).choice(list(EXTREMES.values()))])
     for make, inputs, wanted in [first] if isinstance(extreme, RunError) else [first, extreme]:
         if export:

@@ -17,11 +17,11 @@ from tosa_validator.compile.vela import NotCompiled, Vela
 from tosa_validator.core.errors import OutputError, UsageError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.report.vela import Choice, Compilation, Placement, VelaResult
-from tosa_validator.verify.exports import tosa_bytes
 
 
 def require_vela(devices: Iterable[Device | None], options: Options) -> None:
@@ -68,7 +68,7 @@ def _choice(search: Search, best: Candidate | None) -> Choice | None:
 
 def _compile_graph(part: CheckedPart, board: Board) -> Compilation:
     try:
-        data = tosa_bytes(Graph(part.graph.entries, part.graph.variables, part.device.target.version))
+        data = graph_bytes(Graph(part.graph.entries, part.graph.variables, part.device.target.version))
         with Vela(board) as vela:
             run = vela.start(data, ".tosa").result()
     except OutputError as error:

@@ -10,8 +10,8 @@ from tosa_validator.check.options import Options
 from tosa_validator.compile.vela import NotCompiled
 from tosa_validator.core.errors import OutputError
 from tosa_validator.devices.device import Device
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, Tensor, callees
-from tosa_validator.verify.exports import tosa_bytes
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def export(body: Body, model: Model, device: Device, options: Options) -> Export
     for value, tensor in zip(region.outputs, [*body.outputs, *state], strict=True):
         value.name = output_name(tensor)
     try:
-        return Export(tosa_bytes(stated_graph(part, target_given=True)), body, state)
+        return Export(graph_bytes(stated_graph(part, target_given=True)), body, state)
     except OutputError as error:
         raise NotCompiled(f"it cannot be written for Vela: {error}") from None
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from io import BytesIO
 from typing import BinaryIO
 
 from tosa_validator.core import lazy
@@ -110,6 +111,12 @@ def writer_for(output: str | os.PathLike[str]) -> Writer:
             writer: Writer = lazy.load(each.writer)
             return writer
     raise UsageError(f"{file_name(output)}: the output's name must end in {usual_suffixes(writable=True)}")
+
+
+def graph_bytes(graph: Graph, format: str = "tosa") -> bytes:
+    file = BytesIO()
+    writer_for(f"graph.{format}")(graph, file)
+    return file.getvalue()
 
 
 def usual_suffixes(writable: bool = False) -> str:

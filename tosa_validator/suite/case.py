@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 from tosa_rules import Target
 from tosa_validator.core.errors import OutputError
-from tosa_validator.formats.tosa.writer import write_graph
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.graph.nodes import Graph, Node, Region, signature_of
 from tosa_validator.graph.traversal import regions_within
 
@@ -18,12 +17,6 @@ if TYPE_CHECKING:
     from tosa_validator.interpreter.arrays import Array
 
 _SHOWN_VALUES = 8
-
-
-def written(graph: Graph) -> bytes:
-    file = BytesIO()
-    write_graph(graph, file)
-    return file.getvalue()
 
 
 def _node_text(node: Node) -> str:
@@ -69,7 +62,7 @@ class Case:
 
     def to_bytes(self) -> bytes:
         """The graph as a .tosa file."""
-        return written(self.graph)
+        return graph_bytes(self.graph)
 
 
 @dataclass(frozen=True)
@@ -86,7 +79,7 @@ class LabelledGraph:
     def file(self) -> bytes | None:
         """None if a .tosa file cannot hold it."""
         try:
-            return None if self.in_memory_only else written(self.graph)
+            return None if self.in_memory_only else graph_bytes(self.graph)
         except OutputError:
             return None
 

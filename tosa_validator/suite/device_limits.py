@@ -15,10 +15,11 @@ from tosa_validator.core.findings import Finding
 from tosa_validator.core.rules import Limit, Rule
 from tosa_validator.devices.device import Device
 from tosa_validator.devices.limit_kinds import is_separable
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.suite import generator
-from tosa_validator.suite.case import Entry, written
+from tosa_validator.suite.case import Entry
 from tosa_validator.suite.choices import PLAIN, THIN
 from tosa_validator.suite.data import fill
 from tosa_validator.suite.examples import Plan, elements, example_of, graph_of, is_legal, tensors_of
@@ -136,7 +137,7 @@ class LimitSearch:
         errors = errors_of(self._device.breaches(outside)) if is_legal(outside, self._device.target) else []
         if finding := next((each for each in errors if each.rule == rule), None):
             self._found[rule] = [
-                refused(rule, written(outside), finding, errors),
+                refused(rule, graph_bytes(outside), finding, errors),
                 *_inside(self._wanted[rule], insides, self._device),
             ]
 
@@ -176,7 +177,9 @@ def _inside(rule: Rule, graphs: Iterable[tuple[Graph, dict[Tensor, Array]]], dev
     for graph, values in graphs:
         if is_legal(graph, device.target) and not errors_of(device.breaches(graph)):
             example = example_of(graph, values, device.target) if values else None
-            yield Entry(rule.id, written(graph), rule.id, rule.meaning, numbers=example.numbers if example else None)
+            yield Entry(
+                rule.id, graph_bytes(graph), rule.id, rule.meaning, numbers=example.numbers if example else None
+            )
             return
 
 
@@ -194,5 +197,5 @@ def graph_limit_entries(device: Device, seed: int) -> Iterator[Entry]:
     for graph, builder in pairs:
         errors = errors_of(device.breaches(graph))
         if len(errors) == 1 and (rule := wanted.pop(errors[0].rule, None)):
-            yield refused(rule.id, written(graph), errors[0], errors)
+            yield refused(rule.id, graph_bytes(graph), errors[0], errors)
             yield from _inside(rule, [(builder.graph(builder.nodes[:1]), builder.values)], device)

@@ -8,12 +8,13 @@ from tosa_rules import Target
 from tosa_rules.tables import NO_TYPE, OperatorTable, Row
 from tosa_validator.core.errors import RunError
 from tosa_validator.engine.judge import judge
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.graph.constants import Splat
 from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.interpreter.accuracy.graphs import BoundingInterpreter
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.suite import assembly, faults
-from tosa_validator.suite.case import Entry, Numbers, written
+from tosa_validator.suite.case import Entry, Numbers
 from tosa_validator.suite.choices import Pins, Unbuildable
 from tosa_validator.suite.data import fill
 from tosa_validator.suite.draft import Draft, Shape, constant_types
@@ -32,7 +33,7 @@ class Example:
     numbers: Numbers
 
     def entry(self, name: str, rule: str, why: str) -> Entry:
-        return Entry(name, written(self.graph), rule, why, numbers=self.numbers)
+        return Entry(name, graph_bytes(self.graph), rule, why, numbers=self.numbers)
 
 
 def is_legal(graph: Graph, target: Target) -> bool:

@@ -1,14 +1,13 @@
 """Holds each case to its label before it is written, since a wrong label would send a compiler's author astray."""
 
 from dataclasses import replace
-from io import BytesIO
 
 from tosa_validator.core.errors import OutputError, UnreadableError
 from tosa_validator.core.findings import Finding
 from tosa_validator.devices.device import Device
 from tosa_validator.engine.judge import judge
 from tosa_validator.formats.mlir import reader as mlir_reader
-from tosa_validator.formats.mlir import writer as mlir_writer
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.suite.case import Entry
@@ -37,14 +36,13 @@ def as_mlir(entry: Entry, graph: Graph, device: Device) -> bytes | None:
     """None if MLIR cannot express the graph, or would lose its fault or turn that into another."""
     if graph.findings:
         return None
-    file = BytesIO()
     try:
-        mlir_writer.write_graph(Graph(graph.entries, graph.variables, graph.version, str(device.target)), file)
-        errors = _errors(mlir_reader.read_graph(file.getvalue()), device)
+        text = graph_bytes(Graph(graph.entries, graph.variables, graph.version, str(device.target)), "mlir")
+        errors = _errors(mlir_reader.read_graph(text), device)
     except (OutputError, UnreadableError):
         return None
     is_same = entry.rule in errors and errors.keys() <= {entry.rule, *entry.also} if entry.kind else not errors
-    return file.getvalue() if is_same else None
+    return text if is_same else None
 
 
 def _errors(graph: Graph, device: Device) -> dict[str, Finding]:

@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from io import BytesIO
 from math import prod
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.formats.descriptions import read_description, scale_file
-from tosa_validator.formats.registry import writer_for
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.interpreter.arrays import DTYPES, Array
@@ -69,7 +68,7 @@ def illegal_job(case: SuiteCase, path: Path, graph: Graph | None, folder: Path) 
     """
     graphs = {"mlir" if graph and path.suffix == ".mlir" else "tosa": path.read_bytes()}
     if graph and "tosa" not in graphs:
-        graphs["tosa"] = bytes_of(graph, "tosa")
+        graphs["tosa"] = graph_bytes(graph, "tosa")
         graph = read_graph(graphs["tosa"])  # It has the names that the description must give.
     tensors = graph.entries[0].inputs if graph and graph.entries else []
     if sum(abs(prod(x.shape)) for x in tensors) > _MOST_MADE_VALUES or any(x.dtype not in DTYPES for x in tensors):
@@ -79,12 +78,6 @@ def illegal_job(case: SuiteCase, path: Path, graph: Graph | None, folder: Path) 
     description = write_files(folder, illegal_files(line, graphs, ones))
     inputs = {x.name: array for x, array in zip(tensors, ones, strict=True)}
     return Job(description, folder / "graph.tosa", inputs, {})
-
-
-def bytes_of(graph: Graph, format: str) -> bytes:
-    file = BytesIO()
-    writer_for(f"graph.{format}")(graph, file)
-    return file.getvalue()
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> Path:

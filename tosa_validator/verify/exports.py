@@ -1,13 +1,10 @@
 """Runs a model's export in the interpreter."""
 
-import io
-
 from tosa_validator.check.checked_part import CheckedPart
 from tosa_validator.check.exporting import stated_graph
 from tosa_validator.core import limits
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.tosa.reader import read_graph
-from tosa_validator.formats.tosa.writer import write_graph
-from tosa_validator.graph.nodes import Graph
 from tosa_validator.interpreter.arrays import constant_array
 from tosa_validator.interpreter.limits import Limits
 from tosa_validator.interpreter.runner import Interpreter
@@ -16,17 +13,11 @@ from tosa_validator.verify.narrow_types import widened
 from tosa_validator.verify.runner_types import Calls, Results
 
 
-def tosa_bytes(graph: Graph) -> bytes:
-    file = io.BytesIO()
-    write_graph(graph, file)
-    return file.getvalue()
-
-
 class Export:
     """The .tosa file of a part that conforms, read back so that what runs is what `export` writes."""
 
     def __init__(self, part: CheckedPart, target_given: bool) -> None:
-        graph = read_graph(tosa_bytes(stated_graph(part, target_given)))
+        graph = read_graph(graph_bytes(stated_graph(part, target_given)))
         self._interpreter = Interpreter(graph, Limits(seconds=limits.MAX_RUN_SECONDS))
         self._initial_state = list(map(constant_array, part.state))
 

@@ -8,6 +8,7 @@ from math import prod
 from pathlib import Path
 
 from tosa_rules import parse_target
+from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.graph.constants import Packed
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region, Tensor, signature_of
 from tosa_validator.interpreter.accuracy.graphs import BoundingInterpreter
@@ -16,7 +17,7 @@ from tosa_validator.interpreter.runner import Interpreter
 from tosa_validator.suite.case import Numbers
 from tosa_validator.suite.layout import runnable_files, signature
 from tosa_validator.testing.answers import checked_program
-from tosa_validator.testing.jobs import bytes_of, write_files
+from tosa_validator.testing.jobs import write_files
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,11 @@ class Trial:
 
     def write(self, folder: Path, target: str | None, with_mlir: bool = False) -> Path:
         """Writes it as a case, and returns the desc.json. Raises ValidatorError if it is illegal or unpredictable."""
-        graphs = {"tosa": bytes_of(self.graph, "tosa")}
+        graphs = {"tosa": graph_bytes(self.graph, "tosa")}
         program, arrays = checked_program(graphs["tosa"], target), list(self.inputs.values())
         graph, stated = program.interpreter.graph, str(program.report.target)
         if with_mlir:
-            graphs["mlir"] = bytes_of(Graph(graph.entries, graph.variables, graph.version, stated), "mlir")
+            graphs["mlir"] = graph_bytes(Graph(graph.entries, graph.variables, graph.version, stated), "mlir")
         numbers = Numbers(arrays, BoundingInterpreter(graph, parse_target(stated).version).run(arrays))
         return write_files(folder, runnable_files({"target": target or stated, **signature(graph)}, graphs, numbers))
 
