@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from codegen import output
+from codegen import output, remaining
 from codegen.emit.spirv_instructions import FACTS
 from codegen.generators import RULES, SPIRV, Generator
 from codegen.importing.importer import import_xml
@@ -16,8 +16,7 @@ from codegen.importing.pseudocode import read_checkout
 from codegen.importing.spirv_grammar import import_grammar
 from codegen.project import Project
 from codegen.rules import changes, claims
-from codegen.rules.rule_set import RuleSet
-from codegen.spec.ledger import Ledger, Statement
+from codegen.spec.ledger import Ledger
 from codegen.spec.model import version_key
 from tosa_language.errors import SpecError
 
@@ -48,14 +47,17 @@ def update(project: Project, path: Path) -> int:
     written = output.write(project.root, RULES.generate(project, {}) | project.imported_files(version), RULES.owns)
 
     print(f"Imported TOSA {spec.release}{' (draft)' if spec.draft else ''}: {len(names)} operators.")
-    if old_rules:
-        lines = changes.describe(old_rules, rules) + changes.statement_changes(old_ledger, project.ledgers[version])
-        _print_list(f"Changes from {old_rules.spec.release}:" if lines else "The specification has not changed.", lines)
-    _report_claims(project, [rules])
+    print(f"{written} files changed.")
     if not is_checkout:
         print("There is no pseudocode here, so the ledger is kept as it was. Import a checkout to update it.")
-    _report_gaps([rules], statements)
-    print(f"{written} files changed.")
+    steps = remaining.in_spec(project, [rules], statements)
+    if old_rules:
+        old, new = changes.Import(old_rules, old_ledger), changes.Import(rules, project.ledgers[version])
+        lines = changes.describe(old, new)
+        _print_list(f"Changes from {old_rules.spec.release}:" if lines else "The specification has not changed.", lines)
+        steps += remaining.in_code(old, new)
+    if steps or written:
+        remaining.show([*steps, remaining.Step("Run `python -m codegen generate`, and then `scripts/test`.")])
     return 0
 
 
@@ -67,10 +69,9 @@ def update_spirv(project: Project, path: Path) -> int:
 
 def generate(project: Project, generators: Sequence[Generator]) -> int:
     written = output.write(project.root, *_generated(project, _available(generators)))
-    rule_sets = project.rule_sets()
-    _report_claims(project, rule_sets)
-    _report_gaps(rule_sets, {})
     print(f"{written} files changed.")
+    if steps := remaining.in_spec(project, project.rule_sets(), {}):
+        remaining.show(steps)
     return 0
 
 
@@ -80,10 +81,9 @@ def check(project: Project, generators: Sequence[Generator]) -> int:
     if differences:
         heading = "Generated files are out of date; run `python -m codegen generate`:"
         _print_list(heading, [f"{name}: {state}" for name, state in differences.items()])
-    rule_sets = project.rule_sets()
-    has_loose_claims = _report_claims(project, rule_sets)
-    _report_gaps(rule_sets, {})
-    if differences or has_loose_claims or any(rules.gaps for rules in rule_sets):
+    if steps := remaining.in_spec(project, project.rule_sets(), {}):
+        remaining.show(steps)
+    if differences or steps:
         return 1
     counts = (f"{len(project.ledgers[version].entries())} in {version}" for version in project.versions())
     print(f"Up to date: {', '.join(each.name for each in available) or 'nothing was compared'}.")
@@ -110,31 +110,6 @@ def _generated(project: Project, generators: Sequence[Generator]) -> tuple[dict[
     for generator in generators:
         files |= generator.generate(project, files)
     return files, [pattern for generator in generators for pattern in generator.owns]
-
-
-def _report_claims(project: Project, rule_sets: list[RuleSet]) -> bool:
-    """Print the claims that no statement answers, and say whether there are any."""
-    removed = []
-    for rules in rule_sets:
-        version = rules.spec.version
-        removed += claims.removed_claims(version, rules.applied, project.ledgers[version], project.waivers.keeps)
-    if removed:
-        heading = "These rules claim statements that are gone; keep in spec/waivers.toml, amend or remove each:"
-        _print_list(heading, removed)
-    if unknown := claims.unknown_claims(project.constraints, project.accuracy, project.ledgers.values()):
-        _print_list("These claims are in no ledger; correct or remove each:", unknown)
-    return bool(removed or unknown)
-
-
-def _report_gaps(rule_sets: list[RuleSet], statements: dict[str, list[Statement]]) -> None:
-    for rules in rule_sets:
-        lines = []
-        for source, gaps in rules.gaps.items():
-            for gap in gaps:
-                found = next((each for each in statements.get(source, ()) if each.fingerprint in gap.split()), None)
-                lines.append(f"{source}: {gap}" + (f"\n      {found.path}:{found.line}: {found.text}" if found else ""))
-        if lines:
-            _print_list(f"Gaps in TOSA {rules.spec.version}; an operator is undecided while it has one:", lines)
 
 
 def _print_list(heading: str, lines: list[str]) -> None:

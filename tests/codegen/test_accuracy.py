@@ -76,7 +76,7 @@ def test_a_changed_passage_is_reported_and_leaves_verdicts_alone(claimed, capsys
     capsys.readouterr()
     import_passages(claimed, old, new)
     said = capsys.readouterr().out
-    assert (f"PRECISION {source}.accuracy:" if source else "has not changed") in said
+    assert (f"{source}\n    PRECISION statements: 1 removed, 1 added" if source else "has not changed") in said
     assert codegen(claimed, "check") == bool(source)
     assert rules_broken(claimed) == []
 

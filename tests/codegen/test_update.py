@@ -1,6 +1,7 @@
 """`python -m codegen`, from a changed specification to changed verdicts."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -66,9 +67,39 @@ def test_verdicts_follow_a_changed_row_and_level(root, capsys):
     assert rules_broken(root) == ["TWICE.types"]
     said = capsys.readouterr().out
     assert "level 8K MAX_KERNEL: 8 -> 9" in said
-    assert "TWICE row in_t=i16: added (PRO-INT since 1.0)" in said
+    assert "TWICE\n    row removed: in_t=i8 (PRO-INT since 1.0)\n    row added: in_t=i16 (PRO-INT since 1.0)" in said
     assert "the ledger is kept" in said
     assert codegen(root, "check") == 0
+
+
+def test_a_new_column_is_one_line_and_changes_no_row(root, capsys):
+    assert (
+        update(
+            root,
+            ('<type name="in_t"/>', '<type name="in_t"/><type name="acc_t"/>'),
+            ('in_t="i8_t"', 'in_t="i8_t" acc_t="i32_t"'),
+        )
+        == 0
+    )
+    assert "Changes from 1.0.0:\n  TWICE\n    type columns added: acc_t\nLeft to do:" in capsys.readouterr().out
+
+
+def test_many_new_rows_are_counted(root, capsys):
+    row = next(line for line in XML.splitlines() if 'mode="a"' in line)
+    assert update(root, (row, "".join(row.replace("i8_t", f"i{bits}_t") for bits in (4, 8, 16, 32)))) == 0
+    assert "  TWICE\n    rows: 3 added\n" in capsys.readouterr().out
+
+
+def test_an_update_ends_with_what_is_left_to_do(root, capsys):
+    assert update(root, ("NOTHING", "NOVEL"), ('in_t="i8_t"', 'in_t="i16_t"')) == 0
+    steps = re.split(r"\n  \d\. ", capsys.readouterr().out.partition("Left to do:")[2])[1:]
+    wanted = ["NOVEL: its pseudocode", "element_types.py:\n       i16", "suite:\n       NOVEL", "scripts/test"]
+    assert all(words in step for words, step in zip(wanted, steps, strict=True))
+
+
+def test_an_update_that_changes_nothing_leaves_nothing_to_do(root, capsys):
+    assert codegen(root, "update", root.parent / "checkout") == 0
+    assert capsys.readouterr().out.endswith("0 files changed.\nThe specification has not changed.\n")
 
 
 def test_a_new_extension_becomes_a_word_of_targets(root):
@@ -95,7 +126,7 @@ def test_an_operator_whose_pseudocode_is_unseen_is_a_gap(root, capsys):
 
 def test_a_dropped_argument_that_a_constraint_needs_leaves_the_operator_undecided(root, capsys):
     assert update(root, (next(line for line in XML.splitlines() if '"gap"' in line), "")) == 0
-    assert "TWICE attribute gap: removed" in capsys.readouterr().out
+    assert "TWICE\n    attribute gap: removed" in capsys.readouterr().out
     assert rules_broken(root, gap="") == ["TWICE.unclaimed"]
 
 
@@ -119,7 +150,7 @@ def test_a_type_variable_that_nothing_limits_leaves_the_operator_undecided(root,
 def test_a_rule_whose_statement_has_gone_is_named(root, capsys):
     (root.parent / "checkout/pseudocode/operators/TWICE.tosac").write_text("")
     assert codegen(root, "update", root.parent / "checkout") == 0
-    assert "amend or remove each:\n  TWICE.gap-positive (" in capsys.readouterr().out
+    assert "amend or remove each:\n       TWICE.gap-positive (" in capsys.readouterr().out
     assert codegen(root, "update", root.parent / "checkout") == 0
     assert codegen(root, "generate") == 0
     assert codegen(root, "check") == 1
