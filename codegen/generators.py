@@ -42,6 +42,7 @@ GENERATORS = (
         needs=("tflite", "ai_edge_litert"),
     ),
     Generator("tosa-schema", "codegen.emit.tosa_schema", needs=("tosa_tools",)),
-    # Last, because it imports the validator, which imports what the others write.
+    # Last, because they import the validator, which imports what the others write.
     Generator("mappings", "codegen.emit.mappings"),
+    Generator("manual", "codegen.emit.manual"),
 )

@@ -1,6 +1,6 @@
 """The README and the manual: their examples run and print what is shown, and their links lead somewhere.
 
-docs/architecture.md says what is done with each kind of block.
+CONTRIBUTING.md says what is done with each kind of block.
 """
 
 import doctest
@@ -18,8 +18,6 @@ import pytest
 from tests.cli.models import ROOT
 from tests.formats.container_files import abs_graph, delegate, program
 from tosa_validator import SourceFrame
-from tosa_validator.check.diagnosis import kinds
-from tosa_validator.cli.commands import CONFIG, NAMES, NO_CONFIG, command_named
 from tosa_validator.formats.registry import SUFFIXES
 
 DOCS = ROOT / "docs"
@@ -136,15 +134,5 @@ def test_the_pages_that_the_code_names_exist():
     assert named and named <= {page.name for page in PAGES}
 
 
-def test_every_command_and_option_is_documented():
-    page = prose(DOCS / "command-line.md")
-    for name in NAMES:
-        options = [*command_named(name).options, CONFIG, NO_CONFIG]
-        assert f"## {name}\n" in page
-        assert [option.flag for option in options if option.flag not in page] == []
-
-
-def test_every_cause_and_suffix_is_documented():
-    causes = [each.id for each in vars(kinds).values() if isinstance(each, kinds.Kind)]
-    assert [cause for cause in causes if f"`{cause}`" not in prose(DOCS / "reports.md")] == []
+def test_every_suffix_is_documented():
     assert [suffix for suffix in SUFFIXES if f"`{suffix}`" not in prose(DOCS / "formats.md")] == []

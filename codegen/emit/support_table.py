@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +11,7 @@ from pkgutil import walk_packages
 from types import ModuleType
 
 from codegen.emit.mappings import INDEX
+from codegen.emit.markdown import table
 from codegen.emit.templating import load_templates
 from tosa_validator.core.limits import MAX_UNROLLED_STEPS
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
@@ -71,14 +72,9 @@ def render() -> str:
 
 def _table(headings: Sequence[str], supports: Sequence[MappingSummary]) -> str:
     """Neighbours of which the same is said share a row."""
-    rows = [_row(headings), _row("---" for _ in headings)]
-    for said, alike in groupby(supports, lambda support: (support.text, support.hint)):
-        rows.append(_row((", ".join(f"`{support.operator}`" for support in alike), *filter(None, said))))
-    return "\n".join(rows)
-
-
-def _row(cells: Iterable[str]) -> str:
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+    groups = groupby(supports, lambda support: (support.text, support.hint))
+    rows = ((", ".join(f"`{each.operator}`" for each in alike), *filter(None, said)) for said, alike in groups)
+    return table(headings, rows)
 
 
 if __name__ == "__main__":
