@@ -7,6 +7,7 @@ tensor has its scales in a second file, whose name ends in `_scale`.
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,18 +18,33 @@ from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES, SCALE_
 from tosa_validator.graph.packing import BITS, BLOCK_SCALED
 from tosa_validator.interpreter.arrays import DTYPES, FLOAT_TYPES, Array, block_scaled, packed, unpacked
 
+DESCRIPTION = "desc.json"
+# The field that names the files of the expected outputs. Arm's own tests seldom have it.
+EXPECTED = "expected_result_file"
 # These are stored under their own numpy type, which a .npy names only as so many bytes. The rest are uint8.
 _STORED_AS_VOID = ("bf16", "fp8e4m3", "fp8ue8m0")
 
 
 @dataclass(frozen=True)
 class Description:
-    """What a desc.json says: the file of the `graph`, and that of each input, output and variable by its name."""
+    """What a desc.json says: the file of the `graph`, and that of each input, output and variable by its name.
+
+    `fields` has all of its JSON, and `folder` is where it lies.
+    """
 
     graph: Path
     inputs: list[tuple[str, Path]]
     outputs: list[tuple[str, Path]]
     variables: list[tuple[str, Path]]
+    fields: dict[str, Any]
+    folder: Path
+
+    def expected_files(self) -> list[Path]:
+        """Raises UnreadableError if their field is damaged, which matters only to whoever judges the test."""
+        names = self.fields.get(EXPECTED, [])
+        if not isinstance(names, list) or not all(map(_is_file_name, names)):
+            raise UnreadableError(f'"{EXPECTED}" must hold the names of files')
+        return [self.folder / name for name in names]
 
 
 def read_description(path: Path) -> Description:
@@ -43,7 +59,7 @@ def read_description(path: Path) -> Description:
     for _, file in outputs + variables:
         if path.parent.resolve() not in file.resolve().parents:
             raise UnreadableError(f"it asks for {file_name(file)} to be written, which is outside its folder")
-    return Description(path.parent / fields["tosa_file"], inputs, outputs, variables)
+    return Description(path.parent / fields["tosa_file"], inputs, outputs, variables, fields, path.parent)
 
 
 def _files(fields: dict[str, object], role: str, folder: Path) -> list[tuple[str, Path]]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tosa_validator.core.errors import OutputError
 from tosa_validator.devices.device import Device
+from tosa_validator.formats.descriptions import DESCRIPTION
 from tosa_validator.graph.traversal import regions_within
 from tosa_validator.suite import labels, layout
 from tosa_validator.suite.case import Entry
@@ -20,7 +21,7 @@ from tosa_validator.suite.for_device import entries_for
 from tosa_validator.suite.generator import enabled_rows, tables_named, tables_of
 from tosa_validator.suite.graphs.entries import several_entries
 
-_LEGAL, _ILLEGAL, _CASES = "legal", "illegal", "cases.jsonl"
+_LEGAL, _ILLEGAL = "legal", "illegal"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def write_suite(
             entries = _entries(device, options, progress)
             entries = entries_for(entries, device.breaches) if device.limits else entries
             lines = [line for entry in entries if (line := _write(staging, entry, device, options.format))]
-            (staging / _CASES).write_bytes("".join(json.dumps(line) + "\n" for line in lines).encode())
+            (staging / layout.CASES).write_bytes("".join(json.dumps(line) + "\n" for line in lines).encode())
     except OSError as error:
         raise OutputError(f"cannot write {os.fspath(folder)}: {(error.strerror or str(error)).lower()}") from error
     illegal = sum("kind" in line for line in lines)
@@ -95,7 +96,7 @@ def _write(folder: Path, entry: Entry, device: Device, format: str) -> dict[str,
     line |= {"why": entry.why, "operators": list(dict.fromkeys(operators))} | layout.signature(graph)
     (folder / line["file"]).write_bytes(data)
     if entry.numbers:
-        line["desc"] = f"{name}/{layout.DESCRIPTION}"
+        line["desc"] = f"{name}/{DESCRIPTION}"
         (folder / name).mkdir()
         for file, contents in layout.runnable_files(line, {"tosa": entry.data, format: data}, entry.numbers).items():
             if contents is data:
@@ -137,7 +138,7 @@ def _moving_up(staging: Path) -> Iterator[None]:
     try:
         yield
         # The list of cases comes last, so a suite that has one is complete.
-        for name in (_LEGAL, _ILLEGAL, _CASES):
+        for name in (_LEGAL, _ILLEGAL, layout.CASES):
             moved.append((staging / name).rename(staging.parent / name))
         moved = []
     finally:

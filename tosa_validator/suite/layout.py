@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from tosa_validator.formats.descriptions import stored_files
+from tosa_validator.formats.descriptions import DESCRIPTION, EXPECTED, stored_files
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.suite.case import Numbers
 
-DESCRIPTION = "desc.json"
+# The list of a suite's cases, with a line of JSON for each.
+CASES = "cases.jsonl"
 
 
 def signature(graph: Graph) -> dict[str, list[dict[str, Any]]]:
@@ -32,7 +33,7 @@ def runnable_files(line: Mapping[str, Any], graphs: Mapping[str, bytes], numbers
     """The contents of the folder by name. `graphs` has the graph's bytes in each format."""
     names = [f"expected_{place}.npy" for place in range(len(numbers.expected))]
     result = {
-        "expected_result_file": names,
+        EXPECTED: names,
         "accuracy_rule": [each.rule and each.rule.name for each in numbers.expected],
         "expected_return_code": 0,
         "expected_failure": False,

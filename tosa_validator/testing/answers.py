@@ -19,9 +19,7 @@ from tosa_validator.interpreter.limits import Limits
 from tosa_validator.run.described import named, ports_by_name
 from tosa_validator.run.given_inputs import Arrays, calls_of
 from tosa_validator.run.program import Program
-from tosa_validator.testing.cases import fields_of
 from tosa_validator.testing.causes import likely_cause
-from tosa_validator.testing.jobs import expected_files
 from tosa_validator.testing.results import Verdict
 
 
@@ -44,9 +42,9 @@ class Answer:
     """
 
     def __init__(self, path: Path, target: str | None) -> None:
-        description, self._fields = read_description(path), fields_of(path)
+        self.description = description = read_description(path)
         program = checked_program(description.graph, target)
-        self.graph, self.has_mlir = program.interpreter.graph, "mlir_file" in self._fields
+        self.graph, self.has_mlir = program.interpreter.graph, "mlir_file" in description.fields
         self.target = parse_target(program.report.target or "")
         given, inputs, outputs = Arrays(), ports_by_name(program.inputs), ports_by_name(program.outputs)
         for name, file in description.inputs:
@@ -58,7 +56,7 @@ class Answer:
             raise UnreadableError("it must have one set of inputs, and name an output")
         expected = BoundingInterpreter(self.graph, self.target.version).run(arrays)
         self._expected = [expected[program.outputs.index(port)] for port in self.outputs]
-        self._require_allowed(expected_files(path))
+        self._require_allowed(description.expected_files())
 
     def _require_allowed(self, files: Sequence[Path]) -> None:
         stored = {port.name: read_stored(file, port.type) for port, file in zip(self.outputs, files, strict=False)}
@@ -83,7 +81,8 @@ class Answer:
     def _data_set(self) -> int | None:
         """Returns the number of the specification's data set for dot products, if the inputs are one."""
         with suppress(KeyError, TypeError, ValueError):
-            return int(self._fields["meta"]["compliance"]["tensors"][self.outputs[0].name]["dot_product_info"]["s"])
+            tensors = self.description.fields["meta"]["compliance"]["tensors"]
+            return int(tensors[self.outputs[0].name]["dot_product_info"]["s"])
         return None
 
 

@@ -10,16 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from tosa_validator.core.errors import UnreadableError
-from tosa_validator.formats.descriptions import read_description, scale_file
+from tosa_validator.formats.descriptions import DESCRIPTION, EXPECTED, Description, scale_file
 from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.interpreter.arrays import DTYPES, Array
 from tosa_validator.run.ports import Port
-from tosa_validator.suite.layout import DESCRIPTION, illegal_files, signature
-from tosa_validator.testing.cases import SuiteCase, fields_of
+from tosa_validator.suite.layout import illegal_files, signature
+from tosa_validator.testing.cases import SuiteCase
 
-_EXPECTED = "expected_result_file"
 _ARRAY_SUFFIXES = (".npy", ".npz")
 _MOST_MADE_VALUES = 1 << 24
 
@@ -34,16 +33,9 @@ class Job:
     outputs: Mapping[Port, Path]
 
 
-def expected_files(description: Path) -> list[Path]:
-    names = fields_of(description).get(_EXPECTED, [])
-    if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
-        raise UnreadableError(f'"{_EXPECTED}" must hold the names of files')
-    return [description.parent / name for name in names]
-
-
-def copied_job(path: Path, folder: Path, inputs: Mapping[str, Array], outputs: Sequence[Port]) -> Job:
+def copied_job(description: Description, folder: Path, inputs: Mapping[str, Array], outputs: Sequence[Port]) -> Job:
     """Copies a described case without its results, whether expected or left by an earlier run."""
-    description, fields = read_description(path), fields_of(path)
+    fields = {key: value for key, value in description.fields.items() if key != EXPECTED}
     files = {"ifm_file": description.inputs, "ofm_file": description.outputs, "variable_file": description.variables}
     names = {key: [file.name for _, file in pairs] for key, pairs in files.items() if key in fields}
     read = {description.graph, *(file for _, file in description.inputs)}
@@ -51,9 +43,8 @@ def copied_job(path: Path, folder: Path, inputs: Mapping[str, Array], outputs: S
     if len(set(used)) < len(used):
         raise UnreadableError("two of its files have one name")
     read |= {scale for _, file in description.inputs if (scale := scale_file(file)).exists()}
-    withheld = {*used, *(file.name for file in expected_files(path))}
-    fields.pop(_EXPECTED, None)
-    others = (x for x in path.parent.iterdir() if x.is_file() and x.suffix not in _ARRAY_SUFFIXES)
+    withheld = {*used, *(file.name for file in description.expected_files())}
+    others = (x for x in description.folder.iterdir() if x.is_file() and x.suffix not in _ARRAY_SUFFIXES)
     for file in [*(x for x in others if x.name not in withheld), *read]:
         shutil.copyfile(file, folder / file.name)
     (folder / DESCRIPTION).write_text(json.dumps({**fields, "tosa_file": description.graph.name, **names}, indent=2))

@@ -14,25 +14,17 @@ from tosa_validator.formats.descriptions import read_description
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node
 from tosa_validator.testing.answers import Answer
 from tosa_validator.testing.backends import Backend, Reply
-from tosa_validator.testing.cases import SuiteCase
+from tosa_validator.testing.cases import NO_DATA, SuiteCase
 from tosa_validator.testing.jobs import Job, copied_job, illegal_job
 from tosa_validator.testing.results import SEVERAL_OPERATORS, Result, Subject, Verdict
 
 # Back ends run side by side, but our own work takes turns: it shares caches, and one case's bounds can be large.
 OWN_WORK = threading.Lock()
 
-_NO_DATA = "there are no inputs to run the graph on"
-
-
-def why_skipped(case: SuiteCase) -> str | None:
-    if case.kind == "unpredictable":
-        return "the result is unpredictable, so a back end may do anything"
-    return _NO_DATA if case.kind == "legal" and case.description is None else None
-
 
 def run_case(case: SuiteCase, backend: Backend, keep: Path | None = None) -> Result:
     """Runs a case in a folder of its own. If it fails, that folder is copied to `keep`."""
-    if reason := why_skipped(case):
+    if reason := case.why_skipped:
         return Result(case, Verdict("skipped", reason), Subject())
     with TemporaryDirectory(prefix="tosa-validate-", ignore_cleanup_errors=True) as name:
         folder = Path(name).absolute()
@@ -42,7 +34,7 @@ def run_case(case: SuiteCase, backend: Backend, keep: Path | None = None) -> Res
         except (ValidatorError, OSError) as error:
             return Result(case, Verdict("unusable", "the case itself is at fault", _described(error)), Subject())
         if job is None:
-            return Result(case, Verdict("skipped", _NO_DATA), Subject())
+            return Result(case, Verdict("skipped", NO_DATA), Subject())
         began = monotonic()
         reply = backend.run(job)
         seconds = monotonic() - began
@@ -60,10 +52,10 @@ def _prepared(case: SuiteCase, folder: Path) -> tuple[Job | None, Answer | None,
         graph = _graph_in(case.graph)
         return illegal_job(case, case.graph, graph, folder), None, graph
     if case.kind == "illegal":
-        graph = _graph_in(read_description(case.description).graph)
-        return copied_job(case.description, folder, {}, ()), None, graph
+        description = read_description(case.description)
+        return copied_job(description, folder, {}, ()), None, _graph_in(description.graph)
     answer = Answer(case.description, case.target)
-    return copied_job(case.description, folder, answer.inputs, answer.outputs), answer, answer.graph
+    return copied_job(answer.description, folder, answer.inputs, answer.outputs), answer, answer.graph
 
 
 def _graph_in(path: Path) -> Graph | None:

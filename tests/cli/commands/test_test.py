@@ -2,12 +2,17 @@
 
 import json
 import shlex
+from unittest import SkipTest
 from xml.etree import ElementTree
 
 import lxml.html
 import pytest
 
+from tests.devices.graphs import graph, op
+from tests.engine.graphs import t
 from tests.testing.cases import RIGHT, script, shell, write_abs
+from tosa_validator import assert_passes, suite_cases
+from tosa_validator.formats.registry import graph_bytes
 
 MARKUP = "<script>alert(1)</script> ]]> &amp;"
 REFUSING = shell("exit 1")
@@ -47,6 +52,30 @@ def test_only_news_fails(command, folder):
     assert (folder / "known.txt").read_text().splitlines()[1:] == ["refused   one"]
 
 
+def test_the_list_keeps_its_comments_and_loses_cases_that_are_gone(command, folder):
+    (folder / "known.txt").write_text("# Ours\nwrong one  # see the tracker\n\nhung gone\n")
+    lists = "--known-failures", "known.txt", "--write-known-failures", "known.txt"
+    report = json.loads(command("test", "suite", "--backend", REFUSING, *lists, "-f", "json").out)
+    assert (report["stale"], report["cases"][0]["known"]) == (["gone"], "wrong")
+    assert (folder / "known.txt").read_text() == "# Ours\nrefused   one  # see the tracker\n\nrefused   two[2]\n"
+
+
+def test_a_case_has_one_known_outcome(command, folder):
+    (folder / "known.txt").write_text("wrong one\nrefused one\n")
+    assert (
+        "line 2 gives one a second"
+        in command("test", "suite", "--backend", REFUSING, "--known-failures", "known.txt").err
+    )
+
+
+def test_an_illegal_graph_that_can_have_no_inputs_is_no_pass(command, folder):
+    (folder / "huge.tosa").write_bytes(graph_bytes(graph(op("ABS", [t("i8", 1 << 30)]))))
+    (folder / "cases.jsonl").write_text('{"file": "huge.tosa", "expect": ["violates"]}')
+    assert "none of the cases could be run" in command("test", ".", "--backend", REFUSING).err
+    with pytest.raises(SkipTest):
+        assert_passes(suite_cases(".")[0], REFUSING)
+
+
 def test_the_back_end_s_text_stays_text(command, folder):
     backend = shell(f"printf 'error: {MARKUP} \\033[2J \\000 \\377'; exit 1")
     outcome = command("test", "suite", "--backend", backend, "-o", "r.json", "-o", "r.xml", "-o", "r.html")
@@ -81,7 +110,8 @@ def test_shrunk_and_failed_cases_are_kept(command, folder):
         (["suite", "--only", "illegal"], "no illegal case"),
         (["suite", "--time-limit", "0"], "above 0"),
         (["suite", "--known-failures", "missing.txt"], "no such file"),
-        (["suite", "--write-known-failures", "int.tflite"], "line 1 must be"),
+        (["suite", "--write-known-failures", "int.tflite"], "must be text"),
+        (["suite", "--write-known-failures", "suite/one/desc.json"], "line 1 must be"),
         (["suite", "-o", "suite/one/desc.json"], "it is the input"),
         (["suite", "-o", "report.sarif"], "not sarif"),
         (["suite", "-o", "a.txt", "--write-known-failures", "a.txt"], "twice"),
@@ -94,8 +124,20 @@ def test_wrong_usage(command, argv, message):
     assert message in outcome.err
 
 
-@pytest.mark.parametrize(("text", "message"), [("", "holds no case"), ("[1]", "line 1 is not a case")])
-def test_a_damaged_list_of_cases(command, folder, text, message):
+LEGAL = '{"file": "one/graph.tosa", "expect": ["conforms"]}\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no case"),
+        ("[1]", "line 1 is not a case"),
+        (LEGAL.replace('["conforms"]', '"conforms"'), "line 1 is not a case"),
+        (LEGAL, "none of the cases can be run"),
+        (LEGAL + LEGAL.replace("conforms", "violates"), "none of the legal cases has inputs"),
+    ],
+)
+def test_a_list_of_cases_that_any_back_end_would_pass(command, folder, text, message):
     (folder / "suite/cases.jsonl").write_text(text)
     outcome = command("test", "suite", "--backend", REFUSING)
     assert (outcome.status, message in outcome.err) == (2, True)
@@ -110,3 +152,4 @@ def test_an_illegal_graph_comes_with_all_its_files(command, folder, format):
         for each in (has_files, REFUSING)
     ]
     assert outcomes == [{"accepted", "skipped"}, {"passed", "skipped"}]
+    assert "No legal case passed" in command("test", "own", "--only", "illegal", "--backend", REFUSING).out

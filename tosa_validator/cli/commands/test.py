@@ -38,29 +38,27 @@ COMMAND = Command(
 
 def run(arguments: Arguments) -> int:
     # These load numpy.
+    from tosa_validator.suite.layout import CASES
     from tosa_validator.testing.backends import CommandBackend
     from tosa_validator.testing.cases import chosen_cases, find_cases
-    from tosa_validator.testing.known_failures import read_known_failures, updated_list
+    from tosa_validator.testing.known_failures import KnownFailures
     from tosa_validator.testing.reports.summary import Summary
-    from tosa_validator.testing.running import why_skipped
     from tosa_validator.testing.session import Session
 
     folder, seconds, keep = arguments.typed["folder"], arguments[TIME_LIMIT], arguments[KEEP]
     backend, every = CommandBackend(arguments[BACKEND], seconds), find_cases(folder)
     cases = chosen_cases(every, arguments[ONLY], arguments[CASE])
-    if all(map(why_skipped, cases)):
-        raise UsageError(f"none of the cases can be run; the first is skipped because {why_skipped(cases[0])}")
     known_file, new_list = arguments[KNOWN], arguments[WRITE_KNOWN]
-    known = {} if known_file is None else read_known_failures(known_file)
+    known = {} if known_file is None else KnownFailures.read(known_file).outcomes
     # Reading it first keeps any other file from being overwritten.
-    earlier = read_known_failures(new_list) if new_list and os.path.isfile(new_list) else {}
+    earlier = KnownFailures.read(new_list) if new_list and os.path.isfile(new_list) else KnownFailures()
     names = {printable(case.name) for case in every}
     outputs = [path for path in arguments[OUTPUT] if path != STANDARD_INPUT]
     formats = {path: _format_of(path, arguments[FORMAT]) for path in outputs}
     written = [*outputs, *filter(None, [new_list])]
     if len(set(map(os.path.realpath, written))) < len(written):
         raise UsageError("one file is named as an output twice")
-    read = [Path(folder, "cases.jsonl"), *(file for x in every for file in (x.description, x.graph) if file)]
+    read = [Path(folder, CASES), *(file for x in every for file in (x.description, x.graph) if file)]
     gc.enable()  # Unlike a check, this makes garbage in cycles.
     with ExitStack() as stack:
         # Opened first, so that a wrong output is refused before a long run and not after it.
@@ -70,6 +68,8 @@ def run(arguments: Arguments) -> int:
         with Progress() as progress:
             session = Session(backend, arguments[JOBS] or os.cpu_count() or 1, progress, keep and Path(keep))
             results = session.run(cases, known)
+            if all(result.outcome == "skipped" for result in results):
+                raise UsageError(f"none of the cases could be run: {results[0].verdict.cause}")
             if arguments[SHRINK]:
                 results = session.shrink(results)
         flags = TIME_LIMIT.words(arguments.typed[TIME_LIMIT.name])
@@ -77,7 +77,7 @@ def run(arguments: Arguments) -> int:
         for path, file in files.items():
             file.write(lazy.load(FORMATS[formats[path]])(summary).encode())
         if list_file:
-            list_file.write(updated_list({x: earlier[x] for x in earlier.keys() & names}, results).encode())
+            list_file.write(earlier.updated(results, names).encode())
     if formats or arguments[FORMAT] in (None, "text"):
         emit(lazy.load(FORMATS["text"])(summary, wants_colour()))
     else:

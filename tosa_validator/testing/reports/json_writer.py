@@ -25,6 +25,7 @@ def render(summary: Summary) -> str:
         "backend": summary.backend,
         "counts": summary.counts,
         "news": len(summary.news),
+        "stale": summary.stale,
         "groups": groups,
         "cases": [_case(summary, result) for result in summary.results],
     }

@@ -44,6 +44,9 @@ class Summary:
     def notes(self) -> list[str]:
         reasons = Counter(each.verdict.cause for each in self.results if each.outcome == "skipped")
         notes = [f"Skipped {counted(count, 'case')}: {reason}." for reason, count in reasons.items()]
+        passed = {each.case.kind for each in self.results if each.outcome == "passed"}
+        if passed == {"illegal"}:
+            notes.append("No legal case passed, so these refusals do not show that the back end works at all.")
         if self.stale:
             notes.append(f"The folder lacks {counted(len(self.stale), 'known failure')}, such as {self.stale[0]}.")
         return notes
