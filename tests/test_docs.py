@@ -26,7 +26,8 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"(?:#|//) (\w+\.\w+)\n")
 # The pages whose examples run other tools, and the packages of those.
 NEEDS = {
-    "keras.md": ("ethosu", "ai_edge_litert", "tosa_tools"),
+    "README.md": ("ethosu", "ai_edge_litert"),
+    "keras.md": ("ethosu", "ai_edge_litert"),
     "compile.md": ("ethosu", "ai_edge_litert"),
     "verify.md": ("ai_edge_litert", "tosa_tools"),
     "formats.md": ("tosa_tools",),
