@@ -2,10 +2,11 @@
 
 Run it with the Python that has tosa-validator installed from a wheel. `--peers` is a virtual environment with
 tosa-checker, tosa-converter-for-tflite, tosa-tools and ethos-u-vela.
+
+Linux counts the memory of this process in the peak of each that it starts, so it imports only the standard library.
 """
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -14,10 +15,6 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
-
-from tosa_validator import Runner
 
 Command = list[str | Path]
 OURS = Path(sys.executable).with_name("tosa-validate")
@@ -95,15 +92,7 @@ def fix_beside_checker(model: Path, peers: Path, scratch: Path) -> tuple[Command
 def run_beside_reference(model: Path, peers: Path, scratch: Path) -> tuple[Command, Command]:
     """`run` of the model's export on random inputs, beside Arm's reference model."""
     measure([OURS, "export", model, "-o", scratch / "graph.tosa"])
-    runner, random = Runner(scratch / "graph.tosa"), np.random.default_rng(0)
-    description: dict[str, object] = {"tosa_file": "graph.tosa"}
-    for role, ports in ("ifm", runner.inputs), ("ofm", runner.outputs):
-        description[f"{role}_name"] = [port.name for port in ports]
-        description[f"{role}_file"] = [f"{role}{at}.npy" for at in range(len(ports))]
-    for at, port in enumerate(runner.inputs):
-        reach = 1 if port.dtype.kind == "f" else 127
-        np.save(scratch / f"ifm{at}.npy", random.uniform(-reach, reach, port.shape).astype(port.dtype))
-    (scratch / "desc.json").write_text(json.dumps(description))
+    measure([sys.executable, Path(__file__).with_name("describe.py"), scratch / "graph.tosa"])
     reference = next(peers.glob("lib/*/site-packages/tosa_tools/bin/tosa_reference_model"))
     return [OURS, "run", scratch / "desc.json"], [reference, "--test_desc", scratch / "desc.json"]
 
