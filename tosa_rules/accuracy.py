@@ -30,6 +30,7 @@ class AccuracyRule:
     variance: Formula = lambda at: 0
     may_order_zeros: bool = False
     only_rounds: bool = False
+    keeps_sign: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from codegen.spec.supplement import Row
 
 # What a formula may name besides its operator's own dimensions and arguments. The interpreter gives them values.
 TERMS = frozenset({
-    "x", "y", "ref", "eps", "tiny", "pi", "ksb", "in_t", "out_t", "acc_t", "value_t", "narrow", "float_in", "float_out",
-    "blocks_in", "blocks_out", "abs", "min", "max", "largest", "size", "log", "expm1", "where",
+    "x", "y", "ref", "eps", "tiny", "pi", "ksb", "in_t", "out_t", "acc_t", "value_t", "narrow", "wide", "float_in",
+    "float_out", "blocks_in", "blocks_out", "abs", "min", "max", "largest", "size", "log", "expm1", "where",
 })  # fmt: skip
 _FLOAT_TYPE = re.compile(r"fp|bf|bs|mx")
 

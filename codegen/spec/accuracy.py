@@ -42,6 +42,7 @@ class AccuracyRule:
     variance: str = ""
     may_order_zeros: bool = False
     only_rounds: bool = False
+    keeps_sign: bool = False
 
     def formulas(self) -> dict[str, str]:
         names = ("when", "error", "error_towards_zero", "variance")

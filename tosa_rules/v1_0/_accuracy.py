@@ -193,11 +193,12 @@ def _cast_between_floats_error_towards_zero(at: Terms) -> Any:
 CAST_BETWEEN_FLOATS = AccuracyRule(
     "cast-between-floats",
     "ulp",
-    "The value is rounded to the nearest, or towards zero.",
+    "The value is rounded to the nearest, or towards zero, and keeps its sign.",
     when=_cast_between_floats_when,
     error=_cast_between_floats_error,
     error_towards_zero=_cast_between_floats_error_towards_zero,
     only_rounds=True,
+    keeps_sign=True,
 )
 
 

@@ -280,11 +280,12 @@ def _cast_between_floats_error_towards_zero(at: Terms) -> Any:
 CAST_BETWEEN_FLOATS = AccuracyRule(
     "cast-between-floats",
     "ulp",
-    "The value is rounded to the nearest, or towards zero.",
+    "The value is rounded to the nearest, or towards zero, and keeps its sign.",
     when=_cast_between_floats_when,
     error=_cast_between_floats_error,
     error_towards_zero=_cast_between_floats_error_towards_zero,
     only_rounds=True,
+    keeps_sign=True,
 )
 
 
@@ -328,7 +329,7 @@ NARROW_DOT_PRODUCT = AccuracyRule(
 
 
 def _fp32_dot_product_when(at: Terms) -> Any:
-    return at.in_t == "fp32"
+    return at.wide
 
 
 def _fp32_dot_product_error(at: Terms) -> Any:

@@ -3,12 +3,17 @@
 import numpy as np
 
 from tosa_validator import Graph, Node, Region, Tensor, literal
+from tosa_validator.graph.constants import Packed
 from tosa_validator.interpreter.accuracy.graphs import BoundingInterpreter
-from tosa_validator.interpreter.arrays import converted
+from tosa_validator.interpreter.arrays import converted, packed
 
 
 def zero(dtype):
     return literal(dtype, (1,), [0])
+
+
+def constant(dtype, values):
+    return Tensor(dtype, values.shape, Packed(dtype, values.size, packed(dtype, converted(values, dtype))))
 
 
 def sizes(*values):

@@ -65,7 +65,8 @@ def float_cases(t):
         yield conv, dot_product(28 if t == "fp32" else 2)
     pool = single("AVG_POOL2D", t, [IMAGE, zero(t), zero(t)], kernel=(3, 3), **window)
     yield pool, dot_product(9 if t == "fp32" else 1)
-    yield single("REDUCE_SUM", t, [SIGNED[0]], [(t, (2, 1))], axis=1), dot_product(12)
+    # REDUCE_SUM has no `acc_type`, and its row gives bf16 an fp32 accumulator.
+    yield single("REDUCE_SUM", t, [SIGNED[0]], [(t, (2, 1))], axis=1), dot_product(1 if t == "bf16" else 12)
 
 
 def other_cases():

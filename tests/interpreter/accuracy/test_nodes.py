@@ -5,7 +5,7 @@ from math import inf, nan
 import numpy as np
 import pytest
 
-from tests.interpreter.accuracy.cases import allows, expected, single, zero
+from tests.interpreter.accuracy.cases import allows, constant, expected, single, sizes, zero
 from tosa_rules import VERSIONS
 from tosa_rules.accuracy import SPECIAL_INPUTS, accuracy_table
 from tosa_validator.interpreter.accuracy.graphs import judge
@@ -104,3 +104,29 @@ def test_a_value_from_a_block_is_within_one_ulp():
     block = block_scaled(np.full(32, 1.5, np.float32), np.float32([4]))
     [output] = expected(*single("CAST", BLOCKS, [block], [("bf16", (32,))]), "1.1")
     assert [allows(output, np.full(32, 6 + steps / 32)) for steps in (-2, -1, 1, 2)] == [False, True, True, False]
+
+
+def test_a_cast_between_floats_keeps_the_sign_of_what_it_rounds_to_zero():
+    [output] = expected(*single("CAST", "fp32", [[-1e-30, 1e-30]], [("fp16", (2,))]))
+    tried = [-0.0, 0.0], [0.0, 0.0], [-0.0, -0.0], [-0.0, -(2**-24)]
+    assert [allows(output, each) for each in tried] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "roundings"), [("fp32", 6 * 32), ("fp16", 2 * 32), ("fp8e5m2", 2 * 32), (BLOCKS, 2 * 32)]
+)
+def test_a_product_of_fp32_has_its_looser_bound_only_if_both_factors_are_fp32(dtype, roundings):
+    a = b = np.ones((1, 1, 32), np.float32)
+    operands = [a, constant(dtype, block_scaled(b, b) if dtype == BLOCKS else b), zero("fp32"), zero("fp32")]
+    [output] = expected(*single("MATMUL_T", "fp32", operands, [("fp32", (1, 1, 1))]), "1.1")
+    assert output.high.item() == 32 + roundings * 32 * 2**-24
+
+
+def test_a_zero_in_a_block_does_not_widen_the_bound_by_its_scale():
+    # One product is 4 * 4. The fp4 zeros beside it are not raised to fp4's least normal number, which is 1.
+    data, scale = np.eye(1, 32).reshape(1, 1, 1, 32), constant("fp8ue8m0", np.full((1, 1, 1, 1), 4))
+    operands = [data, scale, data, scale, zero("fp32"), sizes(0, 0, 0, 0), sizes(1, 1), sizes(1, 1)]
+    attributes = {"block_size": "BLOCK_SIZE_32", "local_bound": True}
+    case = single("CONV2D_BLOCK_SCALED", "fp4e2m1", operands, [("fp32", (1, 1, 1, 1))], **attributes)
+    [output] = expected(*case, "1.1")
+    assert (output.rule.name, output.high.item()) == ("narrow-dot-product", 16 + 2 * 32 * 2**10 * 16 * 2**-24)

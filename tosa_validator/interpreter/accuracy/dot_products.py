@@ -12,9 +12,9 @@ import numpy as np
 from tosa_rules.accuracy import AccuracyRule, Terms
 from tosa_rules.tables import OperatorTable
 from tosa_validator.graph.nodes import Node
+from tosa_validator.graph.packing import BLOCK_SCALED
 from tosa_validator.interpreter.accuracy.bounds import Bounds, format_of
 from tosa_validator.interpreter.accuracy.terms import is_factor
-from tosa_validator.interpreter.arithmetic import is_float
 from tosa_validator.interpreter.arrays import Array, block_scaled, converted, real_values
 from tosa_validator.interpreter.limits import check_time
 from tosa_validator.interpreter.runner import evaluate
@@ -22,6 +22,8 @@ from tosa_validator.interpreter.runner import evaluate
 # The specification's data sets whose errors should cancel out, and how many variances the square of their sum may be.
 _UNBIASED_DATA_SETS = (3, 4, 5)
 _BIAS_VARIANCES = 10
+# The specification reads a value times its block's scale as this type.
+_SCALED_VALUE_TYPE = "fp32"
 
 
 @dataclass(frozen=True)
@@ -63,34 +65,33 @@ def dot_product_bounds(reference: Array, sizes: Array, rule: AccuracyRule, at: T
 
 def summed_sizes(node: Node, table: OperatorTable, operands: Sequence[Array], at: Terms) -> list[Array]:
     """Computes a node on its operands' sizes. Unless it has a `local_bound`, every input counts as the largest."""
-    names = [argument.name for argument in table.inputs]
-    sizes = {
-        name: _size(array, x.dtype) if is_float(array) and (is_factor(name) or name == "bias") else array
-        for name, x, array in zip(names, node.inputs, operands, strict=True)
-    }
+    factors = [argument.name for argument in table.inputs if is_factor(argument)]
+    sizes = {argument.name: array for argument, array in zip(table.inputs, operands, strict=True)}
+    for name, x in zip(list(sizes), node.inputs, strict=True):
+        if name.endswith("_data"):
+            scale = name.replace("_data", "_scale")
+            sizes[name] = block_scaled(real_values(sizes[name]), real_values(sizes[scale]))
+            sizes[scale] = np.ones(sizes[scale].shape)
+        if name in (*factors, "bias"):
+            # A subnormal counts as the least normal number, so that flushing it stays within the bound.
+            least = format_of(_SCALED_VALUE_TYPE if sizes[name].dtype.names else x.dtype).tiny
+            sizes[name] = np.maximum(np.abs(real_values(sizes[name])), least)
     if not vars(at).get("local_bound", True):
-        inputs = [name for name in names if name.startswith("input") and is_factor(name)]
-        largest = reduce(np.maximum, (real_values(sizes[name]).max() for name in inputs))
-        for name in inputs:
-            filled = np.full(sizes[name].shape, largest)
-            sizes[name] = block_scaled(filled, np.ones_like(filled)) if at.blocks_in else filled
+        inputs = [name for name in factors if name.startswith("input")]
+        largest = reduce(np.maximum, (sizes[name].max() for name in inputs))
+        sizes |= {name: np.full(sizes[name].shape, largest) for name in inputs}
     if "input_real" in sizes:
         return _fourier_sizes(sizes["input_real"], sizes.get("input_imag"), node.outputs[0].shape, at.tiny)
-    [total] = evaluate(node, list(sizes.values()), precise=True)
+    pairs = zip(node.inputs, sizes.values(), strict=True)
+    unscaled = [block_scaled(size, np.ones_like(size)) if x.dtype in BLOCK_SCALED else size for x, size in pairs]
+    [total] = evaluate(node, unscaled, precise=True)
     for argument in table.inputs:
-        if argument.name.startswith("weight") and not argument.name.endswith("_zp"):
+        if argument.name.startswith("weight") and is_factor(argument):
             # An implementation may multiply the padding too, which a weight that is not finite turns into NaN.
-            weight = real_values(sizes[argument.name])
+            weight = sizes[argument.name]
             channels = weight.reshape(len(weight), -1).T if argument.shape.startswith("[OC") else weight
             total = np.where(np.isfinite(channels.reshape(-1, total.shape[-1])).all(0), total, np.nan)
     return [total]
-
-
-def _size(array: Array, dtype: str) -> Array:
-    """Returns magnitudes, with a subnormal as the least normal number so that flushing it stays within the bound."""
-    values = array["value"] if array.dtype.names else array
-    size: Array = np.maximum(np.abs(real_values(values)), format_of(dtype).tiny)
-    return block_scaled(size, array["scale"]) if array.dtype.names else size
 
 
 def _fourier_sizes(real: Array, imag: Array | None, shape: tuple[int, ...], tiny: float) -> list[Array]:

@@ -132,7 +132,12 @@ def _exact(reading: _Reading, position: int) -> list[Bounds]:
 def _in_ulps(reading: _Reading, _: int) -> list[Bounds]:
     rule, at = reading.rule, reading.at
     unit, towards_zero = ulp(at.ref, at.out_t), rule.error_towards_zero or rule.error
-    return [within(at.ref, at.out_t, rule.error(at) * unit, towards_zero(at) * unit)]
+    bounds = within(at.ref, at.out_t, rule.error(at) * unit, towards_zero(at) * unit)
+    if rule.keeps_sign:
+        is_negative = np.signbit(at.ref)
+        low, high = np.where(is_negative, -np.inf, 0), np.where(is_negative, 0, np.inf)
+        bounds = replace(bounds, low=np.maximum(bounds.low, low), high=np.minimum(bounds.high, high), signed=True)
+    return [bounds]
 
 
 def _absolute(reading: _Reading, _: int) -> list[Bounds]:
@@ -143,8 +148,8 @@ def _rescaled(reading: _Reading, _: int) -> list[Bounds]:
     at = reading.at
     exact = unsigned(at.ref) if at.output_unsigned else at.ref
     value = real_values(unsigned(at.input) if at.input_unsigned else at.input)
-    value = value - zero_point(at.input_zp, "input_zp", at.input_unsigned)
-    at.output_zp = zero_point(at.output_zp, "output_zp", at.output_unsigned)
+    value = value - zero_point(at.input_zp, "input_zp", at.in_t, at.input_unsigned)
+    at.output_zp = zero_point(at.output_zp, "output_zp", at.out_t, at.output_unsigned)
     at.ref = np.ldexp(value * at.multiplier, -at.shift).reshape(exact.shape) + at.output_zp
     error, ends = reading.rule.error(at), np.iinfo(exact.dtype)
     low, high = (np.clip(each, ends.min, ends.max) for each in (np.ceil(at.ref - error), np.floor(at.ref + error)))

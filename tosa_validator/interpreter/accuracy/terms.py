@@ -9,7 +9,7 @@ import numpy as np
 
 from tosa_rules import specification
 from tosa_rules.accuracy import Terms
-from tosa_rules.tables import OperatorTable
+from tosa_rules.tables import Argument, OperatorTable
 from tosa_validator.graph.nodes import Node
 from tosa_validator.graph.packing import BITS, BLOCK_SCALED
 from tosa_validator.interpreter.accuracy.bounds import format_of
@@ -27,8 +27,12 @@ def terms_of(node: Node, table: OperatorTable, operands: Sequence[Array]) -> Ter
     at = Terms(**_FUNCTIONS, pi=np.pi, in_t=in_t, out_t=out_t, acc_t=out_t, value_t=BLOCK_SCALED.get(out_t, out_t))
     at.float_in, at.float_out = in_t in FLOAT_TYPES, out_t in FLOAT_TYPES
     at.blocks_in, at.blocks_out = in_t in BLOCK_SCALED, out_t in BLOCK_SCALED
-    factors = (x for each, x in zip(table.inputs, node.inputs, strict=False) if is_factor(each.name))
-    at.narrow = all(BITS[x.dtype] <= 8 for x in factors)
+    bits = [BITS[x.dtype] for each, x in zip(table.inputs, node.inputs, strict=False) if is_factor(each)]
+    at.narrow, at.wide = all(each <= 8 for each in bits), all(each == 32 for each in bits)
+    if "acc_t" in table.columns:
+        # An `acc_type` replaces this below. Without one, the input's type decides.
+        column = table.columns.index("acc_t")
+        at.acc_t = next(row.types[column] for row in table.rows if row.types[0] == in_t)
     if at.float_out:
         at.eps, at.tiny = format_of(out_t)[:2]
         at.size = lambda values: np.maximum(np.abs(values), at.tiny)
@@ -50,6 +54,6 @@ def terms_of(node: Node, table: OperatorTable, operands: Sequence[Array]) -> Ter
     return at
 
 
-def is_factor(argument: str) -> bool:
-    """Whether an input of this name is multiplied in a dot product, apart from any scale."""
-    return argument != "bias" and not argument.endswith(("_zp", "_scale"))
+def is_factor(argument: Argument) -> bool:
+    """Whether an input is multiplied in a dot product, apart from any scale."""
+    return not (argument.is_shape or argument.name == "bias" or argument.name.endswith(("_zp", "_scale")))
