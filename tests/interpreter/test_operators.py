@@ -133,3 +133,22 @@ def test_every_form_of_block_scaled_product_applies_each_block_s_scale():
     attributes = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1), "acc_type": "FP32"}
     node = op("CONV2D", *joined, *[c("fp32", [0])] * 3, out="fp32", shape=(1, 1, 1, 1), **attributes)
     assert result(node).item() == wanted
+
+
+@pytest.mark.parametrize("dtype", ["fp32", "fp16", "bf16"])
+@pytest.mark.parametrize("at", [0, 1])
+def test_a_signalling_nan_is_ignored_as_a_quiet_one_is(dtype, at):
+    values = converted([[[[inf], [inf]]]], dtype)
+    values.view(f"u{values.itemsize}").flat[at] += 1
+    values.flat[1 - at] = 3
+    x, other, one = Tensor(dtype, values.shape), Tensor(dtype, values.shape), (1, 1, 1, 1)
+
+    def ignoring(name, *inputs, **attributes):
+        node = op(name, *inputs, nan_mode="IGNORE", **attributes)
+        return result(node, inputs=[values, values[:, :, ::-1]][: len(inputs)]).ravel().tolist()
+
+    assert ignoring("MAXIMUM", x, other) == ignoring("MINIMUM", x, other) == [3, 3]
+    assert ignoring("REDUCE_MAX", x, axis=2, shape=one) == ignoring("REDUCE_MIN", x, axis=2, shape=one) == [3]
+    assert ignoring("MAX_POOL2D", x, kernel=(1, 2), stride=(1, 1), pad=(0, 0, 0, 0), shape=one) == [3]
+    assert ignoring("ARGMAX", x, axis=2, out="i32", shape=(1, 1, 1)) == [1 - at]
+    assert ignoring("CLAMP", x, min_val=-1.0, max_val=5.0)[at] == -1

@@ -28,6 +28,12 @@ def sum_that_returns(count):
     return dot([127] * (count + 10), [127] * count + [-127] * 10)
 
 
+def i4_weights(weight_zp):
+    conv = dot([1], [1])
+    conv.inputs = [conv.inputs[0], c("i4", [[[[1]]]]), *conv.inputs[2:4], c("i4", [weight_zp])]
+    return conv
+
+
 def table(step):
     return op("TABLE", c("i16", [-32768]), c("i16", [-1, *[step - 1] * 512]), out="i32")
 
@@ -86,6 +92,7 @@ CASES = [
     ("shape-domain", lambda x: op("LOG2_CEIL_SHAPE", c("shape", [x])), 1, 0, "holds 0"),
     ("operand-value", lambda x: op("NEGATE", ZERO, c("i32", [x]), ZERO), 0, 1, "input1_zp is 1"),
     ("operand-value", lambda x: rescale(c("i16", [0]), 1, 30, "i8", (x, 0), input_unsigned=True), -32768, 1, "is 1"),
+    ("operand-value", i4_weights, 0, 1, "weight_zp is 1, which i4"),
     ("operand-value", lambda x: row_gather(count=x), 2, 1, "row_count is 1"),
 ]
 

@@ -64,25 +64,39 @@ def unsigned(array: Array) -> Array:
     return array.view(f"u{array.itemsize}")
 
 
-def zero_point(zp: Array, name: str, is_unsigned: bool = False) -> int:
-    """Returns a zero point's value. Only 8-bit data may have one, apart from 32768 for unsigned 16-bit data."""
+def zero_point(zp: Array, name: str, dtype: str, is_unsigned: bool = False) -> int:
+    """Returns the zero point of data of a type. Only i8 may have one, apart from 32768 for unsigned i16."""
     value = (unsigned(zp) if is_unsigned else zp).item()
-    if value != 0 and zp.dtype != np.int8 and not (is_unsigned and value == 1 << 15):
-        raise FaultError(rules.OPERAND_VALUE, f"{name} is {value}, which its type may not have as a zero point")
+    if value != 0 and dtype != "i8" and not (is_unsigned and value == 1 << 15):
+        raise FaultError(rules.OPERAND_VALUE, f"{name} is {value}, which {dtype} may not have as a zero point")
     return int(value)
 
 
 def greater_of(a: Array, b: Array, nan_mode: str) -> Array:
     """Takes the maximum. Of two zeros, the specification takes the first."""
-    result = np.asarray((np.fmax if nan_mode == "IGNORE" else np.maximum)(a, b))
-    if is_float(a):
-        np.copyto(result, a, where=a == b)
-    return result
+    return _chosen(np.maximum, a, b, nan_mode)
 
 
 def lesser_of(a: Array, b: Array, nan_mode: str) -> Array:
     """Takes the minimum. Of two zeros, the specification takes the second."""
-    result = np.asarray((np.fmin if nan_mode == "IGNORE" else np.minimum)(a, b))
-    if is_float(a):
-        np.copyto(result, b, where=a == b)
+    return _chosen(np.minimum, b, a, nan_mode)
+
+
+def _chosen(choose: np.ufunc, first: Array, second: Array, nan_mode: str) -> Array:
+    result = np.asarray(choose(first, second))
+    if is_float(first):
+        np.copyto(result, first, where=first == second)
+        # numpy's fmax and fmin do not always ignore a signalling NaN.
+        if nan_mode == "IGNORE":
+            np.copyto(result, first, where=np.isnan(second))
+            np.copyto(result, second, where=np.isnan(first))
     return result
+
+
+def extreme_along(choose: np.ufunc, values: Array, axis: int, nan_mode: str) -> Array:
+    """Reduces an axis to its `np.maximum` or its `np.minimum`. If NaNs are ignored, only all NaNs give one."""
+    if nan_mode != "IGNORE" or not is_float(values):
+        return np.asarray(choose.reduce(values, axis, keepdims=True))
+    is_number, start = ~np.isnan(values), -choose(-np.inf, np.inf)
+    extreme = choose.reduce(values, axis, keepdims=True, where=is_number, initial=start)
+    return np.where(is_number.any(axis, keepdims=True), extreme, np.nan)

@@ -30,9 +30,8 @@ class Scale:
         """Scales int64 values in place, and returns them."""
         rounding = self._half
         if self._nudge is not None:
-            # The sign bit, spread over the word, turns the nudge round for negative values.
-            rounding = value >> 63
-            rounding &= -2 * self._nudge
+            # These values have 32 bits. So this is -2 * nudge for the negative ones, and 0 for the rest.
+            rounding = value & -2 * self._nudge
             rounding += self._half + self._nudge
         value *= self._multiplier
         value += rounding

@@ -15,7 +15,7 @@ def abs_(input1: Array) -> Array:
 
 @computes("NEGATE", widens=False)
 def negate(input1: Array, input1_zp: Array, output_zp: Array, in_out_t: str) -> Array:
-    offset = zero_point(input1_zp, "input1_zp") + zero_point(output_zp, "output_zp")
+    offset = zero_point(input1_zp, "input1_zp", in_out_t) + zero_point(output_zp, "output_zp", in_out_t)
     if is_float(input1) or in_out_t in ("i32", "i64"):
         return checked_negate(input1)
     return np.clip(offset - input1.astype(np.int32), *integer_range(in_out_t))

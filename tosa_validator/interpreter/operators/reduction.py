@@ -3,7 +3,7 @@
 import numpy as np
 
 from tosa_validator.graph.packing import integer_range
-from tosa_validator.interpreter.arithmetic import checked_add, is_float, magnitude
+from tosa_validator.interpreter.arithmetic import checked_add, extreme_along, is_float, magnitude
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.registry import computes
 
@@ -20,12 +20,12 @@ def reduce_any(input: Array, axis: int) -> Array:
 
 @computes("REDUCE_MAX")
 def reduce_max(input: Array, axis: int, nan_mode: str) -> Array:
-    return (np.fmax if nan_mode == "IGNORE" else np.maximum).reduce(input, axis, keepdims=True)
+    return extreme_along(np.maximum, input, axis, nan_mode)
 
 
 @computes("REDUCE_MIN")
 def reduce_min(input: Array, axis: int, nan_mode: str) -> Array:
-    return (np.fmin if nan_mode == "IGNORE" else np.minimum).reduce(input, axis, keepdims=True)
+    return extreme_along(np.minimum, input, axis, nan_mode)
 
 
 @computes("REDUCE_PRODUCT")

@@ -45,8 +45,8 @@ def cast_to_block_scaled(input_data: Array, block_size: int, out_t: str) -> list
 
 @computes("RESCALE")
 def rescale(input: Array, multiplier: Array, shift: Array, call: Call, out_t: str) -> Array:
-    input_zp = zero_point(call.input_zp, "input_zp", call.input_unsigned)
-    output_zp = zero_point(call.output_zp, "output_zp", call.output_unsigned)
+    input_zp = zero_point(call.input_zp, "input_zp", call.in_t, call.input_unsigned)
+    output_zp = zero_point(call.output_zp, "output_zp", out_t, call.output_unsigned)
     stored = unsigned(input) if call.input_unsigned else input
     # An exact single rounding is within what INEXACT_ROUND allows.
     scale = Scale(multiplier, shift, call.rounding_mode == "DOUBLE_ROUND")
@@ -61,7 +61,7 @@ def rescale(input: Array, multiplier: Array, shift: Array, call: Call, out_t: st
     output, step = np.empty(rows.shape, DTYPES[out_t]), max(1, _VALUES_IN_CACHE // len(multiplier))
     for start in range(0, len(rows), step):
         value = rows[start : start + step].astype(np.int64)
-        value = scale.apply(value - input_zp if input_zp else value)
+        value = scale.apply(value - input_zp if input_zp else value).astype(np.int32)
         value += output_zp
         output[start : start + step] = value.clip(least, greatest, out=value)
     return output.reshape(input.shape)

@@ -41,7 +41,7 @@ def folded_values(node: Node) -> Array:
         operands = [arrays[x] for x in node.inputs]
         if node.op == "CAST":
             # C leaves a NaN open too, and it is given the least value.
-            return _run(list(arrays), [node], result, [np.fmax(operands[0], -inf)]).ravel()
+            return _run(list(arrays), [node], result, [np.where(np.isnan(operands[0]), -inf, operands[0])]).ravel()
         if node.op not in _WRAPPING:
             raise
         return converted(_WRAPPING[node.op](*operands, **node.attributes), result.dtype).ravel()

@@ -6,7 +6,14 @@ import numpy as np
 
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.interpreter.accumulator import Accumulator
-from tosa_validator.interpreter.arithmetic import greater_of, is_float, magnitude, require_fit, zero_point
+from tosa_validator.interpreter.arithmetic import (
+    extreme_along,
+    greater_of,
+    is_float,
+    magnitude,
+    require_fit,
+    zero_point,
+)
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.binding import Call
 from tosa_validator.interpreter.registry import computes
@@ -19,7 +26,7 @@ Shape = tuple[int, ...]
 @computes("ARGMAX")
 def argmax(input: Array, axis: int, nan_mode: str, out_t: str) -> Array:
     # Both numpy and TOSA take the first of equal values, and the first NaN if they do not ignore it.
-    candidates = input == np.fmax.reduce(input, axis, keepdims=True) if nan_mode == "IGNORE" else input
+    candidates = input == extreme_along(np.maximum, input, axis, nan_mode) if nan_mode == "IGNORE" else input
     output = np.asarray(candidates.argmax(axis))
     require_fit(output, out_t, "an index")
     return output
@@ -27,7 +34,8 @@ def argmax(input: Array, axis: int, nan_mode: str, out_t: str) -> Array:
 
 @computes("AVG_POOL2D", "AVG_POOL2D_ADAPTIVE")
 def avg_pool2d(input: Array, kernel: Shape, stride: Shape, pad: Shape, call: Call) -> Array:
-    input_zp, output_zp = zero_point(call.input_zp, "input_zp"), zero_point(call.output_zp, "output_zp")
+    input_zp = zero_point(call.input_zp, "input_zp", call.in_out_t)
+    output_zp = zero_point(call.output_zp, "output_zp", call.in_out_t)
     y, x = axes = sliding(input.shape, kernel, pad, stride, (1, 1))
     value = input if is_float(input) else input.astype(np.int32) - input_zp
     reach = 0 if is_float(input) else magnitude(value) * prod(kernel)

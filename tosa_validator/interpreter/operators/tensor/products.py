@@ -15,7 +15,7 @@ Shape = tuple[int, ...]
 
 @computes("CONV2D", "CONV3D")
 def conv(input: Array, weight: Array, bias: Array, call: Call) -> Array:
-    value, weight = _centred(input, call.input_zp, "input_zp"), _centred(weight, call.weight_zp, "weight_zp")
+    value, weight = _centred_operands(input, weight, call)
     return _convolved(value, weight, call, call.acc_t).biased(bias)
 
 
@@ -28,21 +28,23 @@ def conv2d_block_scaled(input_data: Array, weight_data: Array, bias: Array, bloc
 
 @computes("DEPTHWISE_CONV2D")
 def depthwise_conv2d(input: Array, weight: Array, bias: Array, call: Call) -> Array:
-    value, weight = _centred(input, call.input_zp, "input_zp"), _centred(weight, call.weight_zp, "weight_zp")
+    value, weight = _centred_operands(input, weight, call)
     y, x = axes = sliding(input.shape, weight.shape[:2], call.pad, call.stride, call.dilation)
     height, width, channels, multiples = weight.shape
     shape = (len(input), y.windows, x.windows, channels * multiples)
     acc = Accumulator(shape, call.acc_t, _reach(value, weight, (0, 1)))
     value = (value.repeat(multiples, -1) if multiples > 1 else value).astype(acc.dtype, copy=False)
-    weight = weight.astype(acc.dtype, copy=False).reshape(height, width, -1)
+    weight = weight.astype(acc.dtype, copy=False).reshape(height, width, 1, -1)
     for tap in taps(axes):
-        acc.add(tap.windows, value[tap.elements] * weight[tap.kernel])
+        elements = value[tap.elements]
+        # With weights for a whole row, numpy's inner loop is not just a few channels long.
+        acc.add(tap.windows, elements * weight[tap.kernel].repeat(elements.shape[2], 0))
     return acc.biased(bias)
 
 
 @computes("TRANSPOSE_CONV2D")
 def transpose_conv2d(input: Array, weight: Array, bias: Array, out_pad: Shape, stride: Shape, call: Call) -> Array:
-    value, weight = _centred(input, call.input_zp, "input_zp"), _centred(weight, call.weight_zp, "weight_zp")
+    value, weight = _centred_operands(input, weight, call)
     # Each element of the input has a window on the output, where a convolution has it the other way round.
     y, x = axes = [
         Axis((count - 1) * step + before + after + kernel, count, kernel, -before, step)
@@ -58,16 +60,16 @@ def transpose_conv2d(input: Array, weight: Array, bias: Array, out_pad: Shape, s
 
 
 @computes("MATMUL")
-def matmul(A: Array, B: Array, A_zp: Array, B_zp: Array, out_t: str) -> Array:
-    left, right = _centred(A, A_zp, "A_zp"), _centred(B, B_zp, "B_zp")
-    acc = Accumulator((*A.shape[:2], B.shape[2]), out_t, _reach(left, right, (1,)))
+def matmul(A: Array, B: Array, A_zp: Array, B_zp: Array, call: Call) -> Array:
+    left, right = _centred(A, A_zp, "A_zp", call.A_t), _centred(B, B_zp, "B_zp", call.B_t)
+    acc = Accumulator((*A.shape[:2], B.shape[2]), call.out_t, _reach(left, right, (1,)))
     acc.add_products(..., left.astype(acc.dtype, copy=False), right.astype(acc.dtype, copy=False))
     return acc.total()
 
 
 @computes("MATMUL_T")
-def matmul_t(A: Array, B: Array, A_zp: Array, B_zp: Array, out_t: str) -> Array:
-    return matmul(A, B.swapaxes(1, 2), A_zp, B_zp, out_t)
+def matmul_t(A: Array, B: Array, A_zp: Array, B_zp: Array, call: Call) -> Array:
+    return matmul(A, B.swapaxes(1, 2), A_zp, B_zp, call)
 
 
 @computes("MATMUL_T_BLOCK_SCALED")
@@ -86,9 +88,14 @@ def _convolved(value: Array, weight: Array, call: Call, acc_t: str) -> Accumulat
     return acc
 
 
-def _centred(values: Array, zp: Array, name: str) -> Array:
+def _centred_operands(input: Array, weight: Array, call: Call) -> tuple[Array, Array]:
+    value = _centred(input, call.input_zp, "input_zp", call.in_t)
+    return value, _centred(weight, call.weight_zp, "weight_zp", call.weight_t)
+
+
+def _centred(values: Array, zp: Array, name: str, dtype: str) -> Array:
     """Takes away the zero point. An int16 holds what is left, since only 8-bit values have one."""
-    offset = zero_point(zp, name)
+    offset = zero_point(zp, name, dtype)
     return values if is_float(values) else np.subtract(values, offset, dtype=np.int16)
 
 
