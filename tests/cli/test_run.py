@@ -72,7 +72,8 @@ def test_the_graph_is_checked_before_its_inputs_are(command):
         ("-o out.npz", "the arrays given (none) are not the inputs: it takes 'x' (int32, 2)"),
         ("-i z=x.npy -o out.npz", "the arrays given ('z')"),
         ("-i three.npy -o out.npz", "the input 'x' (int32, 2) cannot take an array whose shape is 3"),
-        ("-i halves.npy -o out.npz", "cannot take float64 values that do not fit it"),
+        ("-i halves.npy -o out.npz", "cannot take float64 values that do not fit it, such as 0.5"),
+        ("-i words.npy -o out.npz", "the input 'x' (int32, 2) takes an array of numbers, not of <U1"),
         ("-i int.tflite -o out.npz", "int.tflite: not a whole .npy"),
         ("-i x.npy", "-o outputs.npz"),
         ("-i x.npy -o x.npy", "written as a .npz"),
@@ -85,10 +86,26 @@ def test_the_graph_is_checked_before_its_inputs_are(command):
 def test_a_mistake_is_named(command, words, said):
     np.save("three.npy", [1, 2, 3])
     np.save("halves.npy", [0.5, 1])
+    np.save("words.npy", ["1", "2"])
     np.savez("in.npz", x=[1, 2])
     outcome = command("run", "thrice.tflite", *words.split())
     assert (outcome.status, Path("out.npz").exists()) == (2, False)
     assert said in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("header", "said"),
+    [
+        (repr({"descr": "<i4", "fortran_order": False, "shape": (1 << 60,)}), "too large for memory"),
+        (repr({"descr": "<i4", "fortran_order": False, "shape": (1 << 70,)}), "not a whole .npy"),
+        (repr({"descr": "O", "fortran_order": False, "shape": (2,)}), "not a whole .npy"),
+        ("{[]: 1}", "not a whole .npy"),
+    ],
+)
+def test_a_file_with_a_strange_header_is_named(command, header, said):
+    Path("x.npy").write_bytes(b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header.encode())
+    outcome = command("run", "thrice.tflite", "-i", "x.npy", "-o", "out.npz")
+    assert (outcome.status, "x.npy: " in outcome.err, said in outcome.err) == (2, True, True)
 
 
 def test_an_endless_loop_ends_in_a_message(command):
@@ -143,6 +160,9 @@ def test_a_description_s_variables_are_written(command):
         ({"ofm_file": ["../y.npy"]}, "outside its folder"),
         ({"ofm_file": ["x.npy"]}, "it is the input"),
         ({"ofm_name": ["z"]}, "no output named 'z'; it has 'y'"),
+        ({"ofm_file": ["loop.npy"]}, "cannot write loop.npy"),
+        ({"ofm_file": ["linked.npy"]}, "linked_scale.npy to be written, which is outside"),
+        ({"variable_name": ["v"], "variable_file": ["./y.npy"]}, "both 'y' and 'v'"),
         ({"ifm_file": []}, "lists of one length"),
         ({"ifm_file": ["\0"]}, "names of files"),
         ({"ifm_file": ["gone.npy"]}, "gone.npy: cannot be read"),
@@ -153,6 +173,8 @@ def test_a_description_s_variables_are_written(command):
 )
 def test_a_wrong_description_is_named_and_nothing_is_written(command, changes, said):
     describe(**changes)
+    Path("loop.npy").symlink_to("loop.npy")
+    Path("linked_scale.npy").symlink_to("../outside.npy")
     outcome = command("run", "desc.json")
     assert (outcome.status, Path("y.npy").exists()) == (2, False)
     assert said in outcome.err

@@ -1,6 +1,8 @@
 """`run_model` and `Runner`."""
 
 import io
+import subprocess
+import sys
 import zipfile
 
 import ml_dtypes
@@ -10,6 +12,7 @@ import pytest
 from tests.cli import models
 from tests.engine.graphs import const, node, region, t
 from tests.interpreter.test_runner import delay
+from tests.oracles import tosa_bytes
 from tosa_validator import (
     ConformanceError,
     Graph,
@@ -39,6 +42,13 @@ def test_a_runner_keeps_its_variables_until_it_is_reset():
     assert [runner.run([[x]])["output_1"].item() for x in (1, 2)] == [7, 1]
     runner.reset()
     assert runner.run(np.int8([[3], [4], [5]]))["output_1"].tolist() == [[7], [3], [4]]
+
+
+def test_a_sample_with_no_result_is_named_and_changes_no_variable():
+    runner = Runner(delay(initial_value=const("i8", [7])))
+    with pytest.raises(UnpredictableError, match="a divisor is 0, for sample 2"):
+        runner.run(np.int8([[3], [4], [0]]))
+    assert runner.run([[1]])["output_1"].item() == 7
 
 
 def test_the_ports_are_listed_even_if_the_file_does_not_conform():
@@ -88,15 +98,29 @@ def test_the_line_of_python_comes_with_an_unpredictable_result():
         ("bf16", np.array([1, 2], ml_dtypes.bfloat16).view("V2"), [1, 2]),
         ("fp32", np.array([1, 2], ml_dtypes.float8_e5m2), [1, 2]),
         ("i8", np.uint8([255, 1]), [-1, 1]),
+        ("i16", np.array([65535, 1], ">u2"), [-1, 1]),
+        ("fp16", np.array([np.inf, 1], ">f8"), [np.inf, 1]),
     ],
 )
 def test_an_input_is_converted(dtype, given, wanted):
     assert run_model(identity(dtype, 2), [given])["output_0"].tolist() == wanted
 
 
-@pytest.mark.parametrize(("dtype", "value"), [("i4", 8), ("i48", 1 << 47), ("i8", 128), ("bool", 2), ("i32", np.nan)])
+@pytest.mark.parametrize(
+    ("dtype", "value"),
+    [
+        ("i4", 8),
+        ("i48", 1 << 47),
+        ("i8", 128),
+        ("bool", 2),
+        ("i32", np.nan),
+        ("fp16", 70000.0),
+        ("fp8e4m3", 500),
+        ("fp8e4m3", np.inf),
+    ],
+)
 def test_a_value_that_does_not_fit_is_refused(dtype, value):
-    with pytest.raises(UsageError, match="do not fit"):
+    with pytest.raises(UsageError, match=f"do not fit it, such as {value}"):
         run_model(identity(dtype, 1), [[value]])
 
 
@@ -105,3 +129,17 @@ def test_a_block_scaled_input_takes_floats_or_an_earlier_output():
     first = run_model(graph, np.full(32, 48.0))["output_0"]
     assert first[0].tolist() == (6, 8)
     assert run_model(graph, first)["output_0"].tolist() == first.tolist()
+
+
+@pytest.mark.parametrize("scales", [[3] * 32, [1] * 31 + [2]])
+def test_a_block_has_one_scale_which_is_a_power_of_two(scales):
+    given = np.array([(1, each) for each in scales], [("value", "f4"), ("scale", "f4")])
+    with pytest.raises(UsageError, match="one power of two as the scale of every 32 values"):
+        run_model(identity("bs32_fp8ue8m0_fp4e2m1", 32), given)
+
+
+def test_running_a_graph_loads_neither_the_mapping_nor_the_executor(tmp_path):
+    (tmp_path / "g.tosa").write_bytes(tosa_bytes(identity("i8", 1)))
+    script = "import sys, tosa_validator; tosa_validator.run_model(sys.argv[1], [[1]]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script, tmp_path / "g.tosa"], text=True).split()
+    assert not {"tosa_validator.mapping.entries", "tosa_validator.npu.board"} & set(modules)

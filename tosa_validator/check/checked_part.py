@@ -18,7 +18,6 @@ from tosa_validator.engine.rules import UNKNOWN_DIMENSION
 from tosa_validator.formats.tflite import model as tflite
 from tosa_validator.graph.nodes import Graph, Tensor
 from tosa_validator.mapping.building.abilities import Abilities
-from tosa_validator.mapping.entries import map_model
 from tosa_validator.mapping.input_shapes import open_inputs
 
 # What a file that states no version is checked against.
@@ -83,6 +82,8 @@ def _own_device(content: tflite.Model | Graph) -> Device:
 def _judged(content: tflite.Model | Graph, device: Device, options: Options) -> CheckedPart:
     if isinstance(content, Graph):
         return _judged_graph(content, device, options)
+    from tosa_validator.mapping.entries import map_model  # A graph needs none of the mapping.
+
     still_open = open_inputs(content, options.signature)
     shapes = {name: shape for name, shape in options.default_shapes.items() if name in still_open}
     abilities = Abilities()

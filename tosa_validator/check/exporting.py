@@ -17,7 +17,6 @@ from tosa_validator.graph import packing
 from tosa_validator.graph.evaluation_budget import budgeted
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.graph.traversal import regions_within
-from tosa_validator.mapping.entries import selected_entries
 from tosa_validator.report.exported import ExportReport, Interface, Quantization, StateVariable
 from tosa_validator.report.report import Report
 
@@ -78,6 +77,8 @@ def interface_of(part: CheckedPart, signature: str | None, state_file: str) -> I
     """Describes the first entry point, which is the one that is written. Initial state may go in `state_file`."""
     if part.model is None:
         return Interface(other_functions=tuple(entry.name for entry in part.graph.entries[1:]))
+    from tosa_validator.mapping.entries import selected_entries  # A graph needs none of the mapping.
+
     written, *others = selected_entries(part.model, signature)
     state = tuple(_state(part, written))
     return Interface(

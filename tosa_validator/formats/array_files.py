@@ -2,9 +2,7 @@
 
 import os
 import zipfile
-import zlib
 from collections.abc import Mapping
-from tokenize import TokenError
 from typing import BinaryIO
 
 import numpy as np
@@ -12,9 +10,6 @@ import numpy as np
 from tosa_validator.core.errors import UsageError
 from tosa_validator.formats.source import file_name
 from tosa_validator.interpreter.arrays import Array
-
-# What numpy raises for a file that is damaged, or that holds Python objects.
-_DAMAGE = (ValueError, EOFError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error, NotImplementedError)
 
 
 def load_arrays(path: str | os.PathLike[str]) -> dict[str | None, Array]:
@@ -25,7 +20,9 @@ def load_arrays(path: str | os.PathLike[str]) -> dict[str | None, Array]:
             return {None: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
     except OSError as error:
         raise UsageError(f"{file_name(path)}: cannot be read: {error.strerror or error}") from None
-    except _DAMAGE:
+    except MemoryError:
+        raise UsageError(f"{file_name(path)}: it states an array that is too large for memory") from None
+    except Exception:  # For a damaged file, numpy passes on whatever its parsers and decompressors raise.
         raise UsageError(f"{file_name(path)}: not a whole .npy or .npz file of numbers, as numpy.save writes") from None
 
 

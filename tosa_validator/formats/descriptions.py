@@ -5,6 +5,7 @@ tensor has its scales in a second file, whose name ends in `_scale`.
 """
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,10 +57,19 @@ def read_description(path: Path) -> Description:
     if not isinstance(fields, dict) or not _is_file_name(fields.get("tosa_file")):
         raise UnreadableError('not a description of a test, which names its graph in "tosa_file"')
     inputs, outputs, variables = (_files(fields, role, path.parent) for role in ("ifm", "ofm", "variable"))
-    for _, file in outputs + variables:
-        if path.parent.resolve() not in file.resolve().parents:
-            raise UnreadableError(f"it asks for {file_name(file)} to be written, which is outside its folder")
+    _require_own_places(path.parent, outputs + variables)
     return Description(path.parent / fields["tosa_file"], inputs, outputs, variables, fields, path.parent)
+
+
+def _require_own_places(folder: Path, written: list[tuple[str, Path]]) -> None:
+    """Holds each file that may be written to the folder, wherever links lead, and to one tensor."""
+    owners: dict[str, str] = {}
+    for name, named in written:
+        for file in (named, scale_file(named)) if named.name else (named,):
+            if Path(os.path.realpath(folder)) not in Path(os.path.realpath(file)).parents:
+                raise UnreadableError(f"it asks for {file_name(file)} to be written, which is outside its folder")
+        if (owner := owners.setdefault(os.path.realpath(named), name)) != name:
+            raise UnreadableError(f"it asks for both {owner!r} and {name!r} to be written to {file_name(named)}")
 
 
 def _files(fields: dict[str, object], role: str, folder: Path) -> list[tuple[str, Path]]:

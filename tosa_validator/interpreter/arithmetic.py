@@ -85,7 +85,8 @@ def lesser_of(a: Array, b: Array, nan_mode: str) -> Array:
 def _chosen(choose: np.ufunc, first: Array, second: Array, nan_mode: str) -> Array:
     result = np.asarray(choose(first, second))
     if is_float(first):
-        np.copyto(result, first, where=first == second)
+        if (is_tie := first == second).any():
+            np.copyto(result, first, where=is_tie)
         # numpy's fmax and fmin do not always ignore a signalling NaN.
         if nan_mode == "IGNORE":
             np.copyto(result, first, where=np.isnan(second))

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from tosa_validator.core.errors import RunError
-from tosa_validator.core.findings import Location
 from tosa_validator.core.rules import FaultError
 from tosa_validator.graph.constants import Splat
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor, signature_of
@@ -31,7 +30,6 @@ class _Step(NamedTuple):
     """A node in its region. `last_read` are the tensors that nothing needs after it."""
 
     bound: BoundNode
-    location: Location
     working_bytes: int
     last_read: list[Tensor]
 
@@ -95,7 +93,7 @@ class Interpreter:
         check_time()
         values = dict(zip(region.inputs, inputs, strict=True))
         sizes: dict[Tensor, int] = {}
-        for bound, location, working_bytes, last_read in self._steps_of(region):
+        for index, (bound, working_bytes, last_read) in enumerate(self._steps_of(region)):
             node = bound.node
             check_time()
             self._reserve(working_bytes, node)
@@ -103,6 +101,7 @@ class Interpreter:
             try:
                 results = bound.results(bound.function(*bound.arguments(operands)))
             except FaultError as error:
+                location = node.origin or location_of(node, index, self._scopes.get(region, 0))
                 raise UnpredictableError(error.fault.at(location, f"in {signature_of(node)},")) from None
             if self._observe:
                 self._observe(node, operands, results)
@@ -126,13 +125,12 @@ class Interpreter:
     def _steps_of(self, region: Region) -> list[_Step]:
         if region not in self._steps:
             needed, steps = set(region.outputs), []
-            for index, node in reversed(list(enumerate(region.nodes))):
+            for node in reversed(region.nodes):
                 tensors = (*node.inputs, *node.outputs)
                 last_read = [x for x in tensors if x not in needed]
                 needed.update(tensors)
-                location = node.origin or location_of(node, index, self._scopes.get(region, 0))
                 working_bytes = _WORKING_BYTES * sum(abs(prod(x.shape)) for x in tensors) if node.inputs else 0
-                steps.append(_Step(BoundNode(node, self), location, working_bytes, last_read))
+                steps.append(_Step(BoundNode(node, self), working_bytes, last_read))
             self._steps[region] = steps[::-1]
         return self._steps[region]
 

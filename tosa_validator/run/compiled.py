@@ -9,13 +9,11 @@ import numpy as np
 from tosa_validator.check.options import Options
 from tosa_validator.check.sources import Source
 from tosa_validator.core.errors import UsageError
-from tosa_validator.core.worker import Worker
 from tosa_validator.formats.ethos_u import npu_of_operator
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.interpreter.arrays import Array
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import blaming
-from tosa_validator.run.given_inputs import Arrays, calls_of
+from tosa_validator.run.given_inputs import Arrays, calls_of, holds_samples
 from tosa_validator.run.ports import Entry, entries_of
 from tosa_validator.run.program import named_apart
 
@@ -48,6 +46,10 @@ class CompiledProgram:
     """It is called as a `Program` is. Its worker ends when it is no longer used."""
 
     def __init__(self, source: Source, options: Options) -> None:
+        # The executor takes longer to load than many graphs take to run.
+        from tosa_validator.core.worker import Worker
+        from tosa_validator.npu.board import Board
+
         require_executor("running a compiled file")
         self._name, stack = source.name, ExitStack()
         weakref.finalize(self, stack.close)
@@ -68,6 +70,5 @@ class CompiledProgram:
         shapes = [tensor.shape for tensor in graph.inputs]
         with blaming(self._name):
             results = [self._board.invoke(call, graph.index) for call in calls_of(self.inputs, arrays, shapes)]
-        is_single = len(results) == 1 and all(a.ndim <= len(shape) for a, shape in zip(arrays, shapes, strict=True))
-        outputs = results[0] if is_single else map(np.stack, zip(*results, strict=True))
+        outputs = map(np.stack, zip(*results, strict=True)) if holds_samples(arrays, shapes, results) else results[0]
         return {port.name: array for port, array in zip(self.outputs, outputs, strict=True)}

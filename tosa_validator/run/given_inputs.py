@@ -9,18 +9,14 @@ import numpy as np
 import numpy.typing as npt
 
 from tosa_validator.core.errors import UsageError, require_type
-from tosa_validator.formats.array_files import is_narrow_float, load_arrays
-from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES
-from tosa_validator.graph.packing import BLOCK_SCALED, integer_range
-from tosa_validator.interpreter.arrays import DTYPES, FLOAT_TYPES, Array, block_scaled, converted
-from tosa_validator.interpreter.operators.type_conversion import cast_to_block_scaled
+from tosa_validator.formats.array_files import load_arrays
+from tosa_validator.interpreter.arrays import Array
 from tosa_validator.mapping.input_shapes import spelled
+from tosa_validator.run.input_types import converted_for, require_numbers
 from tosa_validator.run.ports import Entry, Port
 
 Values: TypeAlias = npt.ArrayLike | os.PathLike[str]
 GivenInputs: TypeAlias = Values | Sequence[Values] | Mapping[str, Values]
-
-_BLOCK_FIELDS = ("value", "scale")
 
 
 @dataclass
@@ -40,7 +36,7 @@ class Arrays:
         if name is not None and len(arrays) != 1:
             raise UsageError(f"the input {name!r} takes one array, and was given {len(arrays)}")
         for stored, each in arrays.items():
-            key, array = stored if name is None else name, _numbers(each)
+            key, array = stored if name is None else name, _as_array(each)
             # These are the names that numpy gives to arrays that were saved with none.
             if key is None or (name is None and key.removeprefix("arr_").isdecimal() and key.startswith("arr_")):
                 self.ordered.append(array)
@@ -99,15 +95,11 @@ def _listed(ports: Sequence[Port]) -> str:
     return ", ".join(map(str, ports)) or "none"
 
 
-def _numbers(values: object) -> Array:
+def _as_array(values: object) -> Array:
     try:
-        array = np.asarray(values)
+        return np.asarray(values)
     except ValueError:
         raise UsageError("an input is an array of numbers, and these rows differ in length") from None
-    fields = [array[name].dtype for name in _BLOCK_FIELDS] if array.dtype.names == _BLOCK_FIELDS else [array.dtype]
-    if any(each.kind not in "biufcV" or each.names for each in fields):
-        raise UsageError(f"an input is an array of numbers, not of {array.dtype}")
-    return array
 
 
 def arrays_in_files(words: Sequence[str]) -> Arrays | None:
@@ -143,47 +135,15 @@ def calls_of(ports: Sequence[Port], arrays: Sequence[Array], shapes: Sequence[tu
     return [[each[call, ...] for each in samples] for call in range(max(counts, default=1))]
 
 
+def holds_samples(arrays: Sequence[Array], shapes: Sequence[tuple[int, ...]], calls: Sequence[object]) -> bool:
+    """Whether the arrays have an axis of samples, which the outputs must then have too."""
+    return len(calls) > 1 or any(array.ndim > len(shape) for array, shape in zip(arrays, shapes, strict=True))
+
+
 def _samples(port: Port, array: Array, shape: tuple[int, ...]) -> Array:
     # A batch of one may be left out.
     forms = (shape, shape[1:]) if shape[:1] == (1,) else (shape,)
+    require_numbers(port, array)
     if not array.size or (array.shape not in forms and array.shape[1:] not in forms):
         raise UsageError(f"the input {port} cannot take an array whose shape is {spelled(array.shape)}")
-    with np.errstate(all="ignore"):
-        return _converted(port, array).reshape(-1, *shape)
-
-
-def _converted(port: Port, array: Array) -> Array:
-    refusal = f"the input {port} cannot take {array.dtype} values"
-    if array.dtype.kind == "V" and not is_narrow_float(array.dtype):
-        return _from_bits(port, array, refusal)
-    if array.dtype.kind == "c" and port.dtype.kind != "c":
-        raise UsageError(refusal)
-    if port.dtype.kind in "biu":
-        return _whole(port, array, refusal)
-    if element := BLOCK_SCALED.get(port.type):
-        return converted(block_scaled(*cast_to_block_scaled(array.astype(np.float64), BLOCK_SIZE, element)), port.type)
-    return converted(array, port.type) if port.type in FLOAT_TYPES else array.astype(port.dtype, order="C")
-
-
-def _from_bits(port: Port, array: Array, refusal: str) -> Array:
-    """numpy saves a float of ml_dtypes as bare bytes. A block-scaled array has fields."""
-    if array.dtype.names and port.type in BLOCK_SCALED:
-        return converted(array, port.type)
-    if array.dtype.names or not is_narrow_float(port.dtype) or array.itemsize != port.dtype.itemsize:
-        raise UsageError(refusal)
-    return array.view(port.dtype)
-
-
-def _whole(port: Port, array: Array, refusal: str) -> Array:
-    if array.dtype.kind not in "biu" and port.scale is not None:
-        raise UsageError(f"{refusal}: quantize them with the scale {port.scale:.9g} and zero point {port.zero_point}")
-    is_signless = port.type in DTYPES and ELEMENT_TYPES[port.type].integer
-    whole = array.astype(port.dtype, order="C")
-    # TOSA's integers have no sign of their own, so an unsigned array of the same width gives its bits.
-    fits = (is_signless and array.dtype == f"u{whole.itemsize}") or np.array_equal(whole, array)
-    if fits and is_signless:
-        least, greatest = integer_range(port.type)
-        fits = least <= int(whole.min()) and int(whole.max()) <= greatest
-    if not fits:
-        raise UsageError(f"{refusal} that do not fit it")
-    return whole
+    return converted_for(port, array).reshape(-1, *shape)

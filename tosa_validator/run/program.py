@@ -10,18 +10,22 @@ from tosa_validator.check.exporting import ConformanceError
 from tosa_validator.check.options import Options, Shapes, valid_shapes
 from tosa_validator.check.selection import chosen_parts, listed
 from tosa_validator.check.sources import Source
-from tosa_validator.core.errors import UsageError
+from tosa_validator.core.errors import RunError, UsageError
 from tosa_validator.core.limits import MAX_NAME_LENGTH
 from tosa_validator.devices.device import Device
 from tosa_validator.graph.evaluation_budget import budgeted
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Tensor
 from tosa_validator.interpreter.arrays import Array, constant_array
+from tosa_validator.interpreter.errors import UnpredictableError
 from tosa_validator.interpreter.limits import Limits
 from tosa_validator.interpreter.runner import Interpreter
 from tosa_validator.report.report import Report
 from tosa_validator.report.wording import printable
-from tosa_validator.run.given_inputs import Arrays, calls_of, open_shapes
+from tosa_validator.run.given_inputs import Arrays, calls_of, holds_samples, open_shapes
 from tosa_validator.run.ports import Port, carried, entries_of, port_of, uncarried
+
+# Once glibc has freed a block this large, it reuses smaller ones. Until then, each large array is given fresh pages.
+_LARGEST_REUSED_BLOCK = 31 << 20
 
 
 class Program:
@@ -93,13 +97,14 @@ class Program:
     def run(self, given: Arrays, intermediates: bool = False) -> dict[str, Array]:
         """Returns the outputs by name. With several samples, each has one more axis, along which they lie."""
         arrays, shapes = self.prepare_for(given)
-        results: list[dict[str, Array]] = []
-        for call in calls_of(self.inputs, arrays, shapes):
-            kept = len(results) * sum(array.nbytes for array in results[0].values()) if results else 0
-            self.interpreter.limits = replace(self._limits, memory=max(0, self._limits.memory - 2 * kept))
-            with budgeted(self._source.size):
-                results.append(self._call(call, intermediates))
-        if len(results) == 1 and all(a.ndim <= len(shape) for a, shape in zip(arrays, shapes, strict=True)):
+        np.empty(_LARGEST_REUSED_BLOCK, np.uint8)
+        before = dict(self.interpreter.variables.values), self._state
+        try:
+            results = self._call_each(calls_of(self.inputs, arrays, shapes), intermediates)
+        except RunError:
+            self.interpreter.variables.values, self._state = before
+            raise
+        if not holds_samples(arrays, shapes, results):
             return results[0]
         # A tensor in a branch that only some samples take has no place in a stack.
         shared = [name for name in results[0] if all(name in each for each in results)]
@@ -117,6 +122,20 @@ class Program:
                 pairs = zip(port.shape, shape, strict=True)
                 shapes[str(at)] = tuple(max(size, 1) if own < 0 else own for own, size in pairs)
         return valid_shapes(shapes)
+
+    def _call_each(self, calls: Sequence[Sequence[Array]], intermediates: bool) -> list[dict[str, Array]]:
+        results: list[dict[str, Array]] = []
+        for sample, call in enumerate(calls):
+            # The results so far are kept, and will be copied into one stack.
+            kept = 2 * sample * sum(array.nbytes for array in results[0].values()) if results else 0
+            self.interpreter.limits = replace(self._limits, memory=max(0, self._limits.memory - kept))
+            try:
+                with budgeted(self._source.size):
+                    results.append(self._call(call, intermediates))
+            except UnpredictableError as error:
+                where = f", for sample {sample}" if len(calls) > 1 else ""
+                raise UnpredictableError(replace(error.finding, detail=error.finding.detail + where)) from None
+        return results
 
     def _call(self, inputs: Sequence[Array], intermediates: bool) -> dict[str, Array]:
         inner: dict[Tensor, tuple[str, Array]] = {}
