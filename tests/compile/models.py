@@ -5,6 +5,7 @@ import numpy as np
 from tosa_validator.formats.tflite.builder import ModelBuilder
 
 SCALE, WEIGHT_SCALE = 0.05, 0.002
+KEY = np.random.default_rng(0).integers(-127, 128, (1, 64), np.int8)
 
 
 def int8(m, *shape, name=None, **details):
@@ -182,11 +183,37 @@ def open_batch(output_shape=(1, 8, 8, 8)):
     return finished(m, y)
 
 
-def still():
+def cancelled():
+    """Its output is the same for every input."""
     m = ModelBuilder()
     x = taken(m, 1, 4, 4, 4)
     m.op("SUB", [x, x], [y := int8(m, *x.shape)])
     return finished(m, y)
+
+
+def detector(m):
+    """Its output rises only when all 64 values are near those of `KEY`, which no search finds."""
+    key = m.constant(KEY, scale=SCALE, zero_point=3)
+    m.op("SQUARED_DIFFERENCE", [taken(m, *KEY.shape), key], [distances := int8(m, *KEY.shape)])
+    weights, y = m.constant(np.full(KEY.shape, -100, np.int8), scale=0.01), int8(m, 1, 1, scale=0.001)
+    bias = m.constant([200], scale=SCALE * 0.01)
+    m.op("FULLY_CONNECTED", [distances, weights, bias], [y], fused_activation_function="RELU")
+    return y
+
+
+def still(beside=None):
+    m = ModelBuilder()
+    return finished(m, detector(m), *([beside(m, taken(m, 1, 8, 8, 4))] if beside else []))
+
+
+def still_signature():
+    m = ModelBuilder()
+    m.outputs.append(conv(m, taken(m, 1, 8, 8, 4)))
+    other = m.subgraph("other")
+    other.outputs.append(detector(other))
+    m.signature("lively")
+    m.signature("still", other)
+    return m.build()
 
 
 def custom():

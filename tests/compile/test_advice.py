@@ -14,6 +14,7 @@ from tosa_validator import Report, validate
         (models.streaming, "compile"),
         (models.two_signatures, "compile"),
         (models.custom, None),
+        (models.still, None),
     ],
 )
 def test_vela_alone_is_advised_only_where_its_file_is_right_and_best(build, choice):

@@ -107,8 +107,26 @@ def test_a_file_that_cannot_be_run_is_written_only_on_request():
     )
 
 
-def test_agreement_is_not_claimed_on_an_output_that_never_varies():
-    assert compile_model(models.still(), OUT, U55).verdict == "inconclusive"
+@pytest.mark.parametrize("build", [models.still, models.still_signature])
+def test_a_file_whose_outputs_never_varied_is_written_only_on_request(build):
+    result = refusal(build())
+    assert (result.verdict, chosen(result).verdict) == ("unproved", "unproved") and "varied" in result.detail
+    assert compile_model(build(), OUT, U55, allow_unproved=True).verdict == "unproved" and OUT.exists()
+
+
+def test_one_real_sample_proves_it_together_with_the_made_inputs():
+    result = compile_model(models.still(), OUT, U55, inputs=models.KEY)
+    assert result.verdict == "agrees" and "in 1 call" not in result.detail
+
+
+def test_agreement_is_claimed_only_for_the_outputs_that_varied():
+    assert "prove 1 of its 2 outputs" in compile_model(models.still(beside=models.conv), OUT, U55).detail
+
+
+def test_an_output_that_no_input_can_move_agrees():
+    assert compile_model(models.cancelled(), OUT, U55).verdict == "agrees"
+    [output] = verify_model(models.cancelled(), compiled=OUT).outputs
+    assert (output.agrees, output.varied, output.can_vary) == (True, False, False)
 
 
 def test_an_output_whose_stored_shape_is_a_placeholder_is_refused():

@@ -80,7 +80,7 @@ class Search:
         return self._data is self._task.data
 
     def run(self) -> Candidate | None:
-        """Returns the best candidate that agrees, or failing that the best that could not be run."""
+        """Returns the best candidate that agrees, or failing that the best that is unproved."""
         model, exact = self._task.model, self._task.options.exact
         try:
             self._data = with_true_shapes(self._task.data, model)
@@ -101,8 +101,13 @@ class Search:
                 for each in self.candidates:
                     each.outcome = None if each.is_standing else each.outcome
             else:
-                unproved = [each for each in self.candidates if each.outcome and each.outcome.verdict == "unproved"]
-                return best or self._best(unproved)
+                return self._concluded(best)
+
+    def _concluded(self, best: Candidate | None) -> Candidate | None:
+        for each in self.candidates:
+            if each.outcome and each.is_standing and (doubt := self.trials.doubt):
+                each.outcome = Outcome("unproved", doubt)
+        return best or self._best([x for x in self.candidates if x.outcome and x.outcome.verdict == "unproved"])
 
     def _add(self, recipes: Sequence[Recipe]) -> None:
         self.candidates += self._compile(recipes)

@@ -65,7 +65,7 @@ def compile_source(
     require_executor("compile")
     model, board = _only_model(source), board_of(device.accelerator, options, demands.sram)
     task = Task(bytes(source.data or b""), model, device, options, demands.tell)
-    written = {"agrees", "inconclusive"} | ({"unproved"} if demands.allow_unproved else set())
+    written = ("agrees", "unproved") if demands.allow_unproved else ("agrees",)
     try:
         # Opened first, so that a wrong output is refused before a long run and not after it.
         with replacing(output, [*files_read(source, device, options), *filter(None, [board.config])]) as file:
@@ -95,9 +95,8 @@ def _result(source: Source, task: Task, board: Board, search: Search, best: Cand
     firmware, shortage, notes = None, None, list[str]()
     if best and best.outcome:
         verdict, detail = "agrees" if best.outcome.verdict == "agrees" else "unproved", best.outcome.detail
-        firmware, notes = firmware_of(best.file, model), [*search.trials.notes, *notes_on(best.file)]
-        if verdict == "agrees" and not search.trials.has_varied:
-            verdict = "inconclusive"
+        still = (f'the output "{name}" never varied, so it is unproved' for name in search.trials.still_outputs())
+        firmware, notes = firmware_of(best.file, model), [*search.trials.notes, *still, *notes_on(best.file)]
         if board.sram is not None and best.file.sram_bytes > board.sram:
             verdict, shortage = "too-large", shortage_of(best.file, model, board.sram)
             detail = f"it needs {kibibytes(shortage.least)} of SRAM at best, and has {kibibytes(board.sram)}"
@@ -144,7 +143,8 @@ def compile_model(
     """Have Vela compile a TFLite model for an Ethos-U, and write a drop-in file that was run and agrees with it.
 
     `sram` is the most that the file may need, in bytes or as in `"512KiB"`. `inputs`, `seed` and `tolerance` are
-    those of `verify_model`. With `allow_unproved`, a file that could not be run is written too.
+    those of `verify_model`. With `allow_unproved`, a file that could not be run, or whose outputs never
+    varied, is written too.
 
     Raises CompileError, whose `result` says why, if nothing is written, OutputError if the write fails, and
     UsageError if an argument is wrong or the `compile` extra is not installed. `output` is then left as it was.

@@ -8,7 +8,7 @@ from tosa_validator.core.findings import Location
 from tosa_validator.core.settings import Settings
 from tosa_validator.report.vela import Placement
 
-CompileVerdict: TypeAlias = Literal["agrees", "inconclusive", "unproved", "too-large", "fails"]
+CompileVerdict: TypeAlias = Literal["agrees", "unproved", "too-large", "fails"]
 
 
 @dataclass(frozen=True)

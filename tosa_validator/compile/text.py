@@ -10,12 +10,8 @@ from tosa_validator.report.wording import place
 
 _INDENT = " " * 6
 _SHOWN = 10
-_STYLES = {"agrees": "conforms", "inconclusive": "undecided", "unproved": "undecided"}
-_CLAIMS = {
-    "agrees": "agrees with",
-    "inconclusive": "is inconclusive, since no output varied, against",
-    "unproved": "is unproved against",
-}
+_STYLES = {"agrees": "conforms", "unproved": "undecided"}
+_CLAIMS = {"agrees": "agrees with", "unproved": "is unproved against"}
 
 
 def headline(result: CompileResult) -> str:

@@ -1,5 +1,6 @@
-"""Runs compiled files on the inputs that `verify` makes, and compares them with the model in LiteRT."""
+"""Runs compiled files on the inputs that `verify` makes and on the user's, and compares them with LiteRT."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,7 @@ from tosa_validator.formats.tflite.model import Model
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
 from tosa_validator.npu.weights import WeightDecoder
+from tosa_validator.run.given_inputs import Arrays
 from tosa_validator.run.ports import dtype_of, entries_of
 from tosa_validator.verify.compiled import Expected, compare, expected_of
 from tosa_validator.verify.made_inputs import random_values
@@ -44,32 +46,32 @@ class Trials:
     def __init__(self, data: bytes, model: Model, inputs: Inputs, tolerances: Tolerances, worker: Worker) -> None:
         self.notes: list[str] = []
         self.obstacle: str | None = None
-        self.has_varied = False
         self._worker, self._weights = worker, WeightDecoder(worker)
         self._rng = np.random.default_rng([inputs.seed, 1])
-        self._expected: list[Expected] = []
         self._is_widened = False
+        self._expected: list[Expected] = []
         entries = entries_of(model, None)
-        self._given = inputs.arrays.for_entries(entries) if inputs.arrays else {}
+        given = inputs.arrays.for_entries(entries) if inputs.arrays else {}
         try:
             for entry in entries:
                 session = Session(data, model, entry, None, Options(), tolerances, worker)
-                arrays = inputs.arrays if entry in self._given else None
-                self._keep(expected_of(session, arrays, inputs.seed, self.notes))
+                self._expected.append(self._expect(session, inputs.arrays if entry in given else None, inputs.seed))
         except RunError as error:
             self.obstacle = f"LiteRT cannot run the model: {error}"
         self._add_random(_USUAL_RATIO)
 
-    def _keep(self, expected: Expected) -> None:
-        self._expected.append(expected)
-        entry = expected.session.entry
-        for tensor, variation in zip(entry.subgraph.outputs, expected.variations, strict=True):
-            self.has_varied |= variation.has_varied
-            if not variation.has_varied:
-                self.notes.append(f'the output "{entry.names_of(tensor)[0]}" never varied: show more with --input')
+    def _expect(self, session: Session, arrays: Arrays | None, seed: int) -> Expected:
+        """The user's inputs are run as well as ours, since a few samples leave most of a model untried."""
+        if arrays is None:
+            return expected_of(session, None, seed, self.notes)
+        given = expected_of(session, arrays, seed, self.notes)
+        try:
+            return expected_of(session, None, seed, self.notes).joined(given.trials)
+        except RunError:
+            return given
 
     def _add_random(self, ratio: int) -> None:
-        for expected in (each for each in self._expected if each.session.entry not in self._given):
+        for position, expected in enumerate(self._expected):
             session = expected.session
             calls = [
                 [random_values(dtype_of(x), x.shape, bool(x.scales), self._rng) for x in session.entry.subgraph.inputs]
@@ -77,7 +79,21 @@ class Trials:
             ]
             if calls:
                 with suppress(RunError):  # LiteRT refuses some, such as an index that is out of range.
-                    expected.trials.append(Trial("further random", calls, session.run_litert(calls)))
+                    trial = Trial("further random", calls, session.run_litert(calls))
+                    self._expected[position] = expected.joined([trial])
+
+    @property
+    def doubt(self) -> str | None:
+        """Why a file that matches LiteRT on all these inputs is still unproved."""
+        still = (each.session.entry for each in self._expected if not each.is_shown)
+        return next((f"no output of {entry.title} varied, so a constant would match too" for entry in still), None)
+
+    def still_outputs(self) -> Iterator[str]:
+        """Names the outputs of which the inputs have shown nothing."""
+        for expected in self._expected:
+            entry = expected.session.entry
+            pairs = zip(entry.subgraph.outputs, expected.variations, strict=True)
+            yield from (entry.names_of(tensor)[0] for tensor, variation in pairs if not variation.is_shown)
 
     def widen(self) -> bool:
         """Adds as many random inputs as can be afforded, once. Returns whether that happened now."""
@@ -102,6 +118,8 @@ class Trials:
         except NotModelled as error:
             return Outcome("unproved", str(error))
         calls = counted(sum(len(trial.calls) for each in self._expected for trial in each.trials), "call")
+        if 0 < (shown := sum(each.is_shown for each in differences)) < len(differences):
+            calls += f", which prove {shown} of its {len(differences)} outputs"
         worst = max((x for x in differences if x.difference), key=lambda x: x.difference / x.allowed, default=None)
         if worst is None:
             return Outcome("agrees", f"no value differs in {calls}")

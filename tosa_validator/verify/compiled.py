@@ -18,14 +18,17 @@ from tosa_validator.run.given_inputs import Arrays, calls_of
 from tosa_validator.run.ports import ARRAY_TYPES, entries_of
 from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
+from tosa_validator.verify.reach import output_bounds
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.tally import Tally
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.tracing import first_affected
-from tosa_validator.verify.variation import Variation
+from tosa_validator.verify.variation import Variation, variation_of
 
 _INTERFACE_FAULTS_SHOWN = 4
+# While no output varies, the inputs are made and searched for again, from the next seed.
+_MOST_SEEDS = 4
 
 
 class File(NamedTuple):
@@ -40,6 +43,20 @@ class Expected:
     session: Session
     trials: list[Trial]
     variations: list[Variation]
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether matching these results would show anything. An output that cannot vary says nothing of others."""
+        return any(each.has_varied for each in self.variations) or all(each.is_shown for each in self.variations)
+
+    def joined(self, more: list[Trial]) -> "Expected":
+        trials = [*self.trials, *more]
+        runs = [each.expected for each in trials]
+        variations = [
+            replace(each, size=max(each.size, variation_of(position, each.measure, runs).size))
+            for position, each in enumerate(self.variations)
+        ]
+        return Expected(self.session, trials, variations)
 
 
 class Comparison(NamedTuple):
@@ -62,8 +79,22 @@ def expected_of(session: Session, arrays: Arrays | None, seed: int, notes: list[
     shapes = [tensor.shape for tensor in entry.subgraph.inputs]
     if arrays is not None:
         given = arrays.for_entries(entries_of(session.model, session.options.signature))[entry]
-        return Expected(session, *given_trials(session, shapes, calls_of(entry.inputs, given, shapes), seed))
-    return Expected(session, *made_trials(session, shapes, has_state(session.model), seed, notes))
+        return _with_reach(session, *given_trials(session, shapes, calls_of(entry.inputs, given, shapes), seed))
+    expected = _with_reach(session, *made_trials(session, shapes, has_state(session.model), seed, notes))
+    for more in range(1, _MOST_SEEDS):
+        if not expected.is_shown:
+            expected = expected.joined(made_trials(session, shapes, has_state(session.model), seed + more, [])[0])
+    return expected
+
+
+def _with_reach(session: Session, trials: list[Trial], variations: list[Variation]) -> Expected:
+    """Where some output did not vary, finds out whether it could have."""
+    if not all(each.has_varied for each in variations):
+        variations = [
+            replace(each, reach=each.measure.gap(*bounds).size) if bounds else each
+            for each, bounds in zip(variations, output_bounds(session, trials[0]), strict=True)
+        ]
+    return Expected(session, trials, variations)
 
 
 def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison:

@@ -21,7 +21,8 @@ class OutputDifference:
 
     `difference` and `allowed` are counts of steps if `in_steps`, and otherwise shares of the output's largest value.
     `inputs` names those that gave the difference, and `detail` has the values. Unless the output `varied` with
-    the inputs, a constant would have matched it, and so it is not said to agree. `part` names a bundle's model.
+    the inputs, a constant would have matched it, and so it is not said to agree. But if no input can move it,
+    `can_vary` is false and a constant is right. `part` names a bundle's model.
     """
 
     signature: str | None
@@ -33,10 +34,15 @@ class OutputDifference:
     detail: str
     varied: bool = True
     part: str | None = None
+    can_vary: bool = True
+
+    @property
+    def is_shown(self) -> bool:
+        return self.varied or not self.can_vary
 
     @property
     def agrees(self) -> bool:
-        return self.varied and self.difference <= self.allowed
+        return self.is_shown and self.difference <= self.allowed
 
 
 @dataclass(frozen=True)
@@ -70,11 +76,12 @@ class Verification:
 
     @property
     def verdict(self) -> Literal["agrees", "differs", "inconclusive"]:
-        """It is inconclusive if nothing differs, but no output of some signature varied."""
+        """It is inconclusive if nothing differs, but no output of some signature varied, though one might."""
         if self.partings:
             return "differs"
-        shown = {_entry_of(each) for each in self.outputs if each.varied}
-        return "agrees" if shown and shown.issuperset(map(_entry_of, self.outputs)) else "inconclusive"
+        still = {_entry_of(each) for each in self.outputs if not each.is_shown}
+        varied = {_entry_of(each) for each in self.outputs if each.varied}
+        return "agrees" if self.outputs and still <= varied else "inconclusive"
 
     @property
     def agrees(self) -> bool:
@@ -107,13 +114,13 @@ def named(location: Location) -> str:
 
 def _difference(output: OutputDifference) -> Piece:
     if output.difference <= output.allowed and not output.varied:
-        return "never varied", "undecided"
+        return ("never varied", "undecided") if output.can_vary else ("cannot vary", "conforms")
     return amount(output.difference, output.in_steps), "conforms" if output.agrees else "violates"
 
 
 def write_verification(page: Page, found: Verification) -> None:
     target = f" for {found.target}" if found.target else ""
-    varied = sum(each.varied for each in found.outputs)
+    varied = sum(each.is_shown for each in found.outputs)
     extent = f", in {varied} of {len(found.outputs)} outputs" if found.agrees and varied < len(found.outputs) else ""
     page.line((found.file, "bold"), " ", _HEADLINES[found.verdict], " ", found.compiled or "its export", target, extent)
     page.gap()

@@ -22,10 +22,10 @@ class Tally:
         """Compares one call on the named inputs. Returns the first output that is off by more than is allowed."""
         entry, first = self._entry, None
         for position, (tensor, measure) in enumerate(zip(entry.subgraph.outputs, self._measures, strict=True)):
-            gap, varied = measure.gap(gots[position], wants[position]), self._variations[position].has_varied
+            gap, variation = measure.gap(gots[position], wants[position]), self._variations[position]
             figures = gap.size, measure.allowed, measure.in_steps
-            name = entry.names_of(tensor)[0]
-            found = OutputDifference(entry.key, name, *figures, inputs, gap.detail, varied, entry.part)
+            name, varied, can_vary = entry.names_of(tensor)[0], variation.has_varied, variation.can_vary
+            found = OutputDifference(entry.key, name, *figures, inputs, gap.detail, varied, entry.part, can_vary)
             if position not in self._worst or gap.size > self._worst[position].difference:
                 self._worst[position] = found
             if first is None and gap.size > measure.allowed:

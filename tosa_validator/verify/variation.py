@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
 from tosa_validator.verify.runner_types import Results
 from tosa_validator.verify.tolerances import Measure
@@ -19,6 +20,17 @@ class Variation:
 
     size: float
     measure: Measure
+    # The farthest that any input could move it, where that is known.
+    reach: float = inf
+
+    @property
+    def can_vary(self) -> bool:
+        return self.reach > _VARIED * self.measure.allowed
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the inputs have shown what the output does."""
+        return self.has_varied or not self.can_vary
 
     @property
     def has_varied(self) -> bool:

@@ -16,7 +16,7 @@ from tosa_validator.core.declared_options import Option
 from tosa_validator.formats.source import file_name
 
 OUTPUT = Option("-o --output", "OUT.tflite", "the file for the firmware, if one agrees with the model", required=True)
-ALLOW_UNPROVED = Option("--allow-unproved", None, "write a file that could not be run, if there is no other")
+ALLOW_UNPROVED = Option("--allow-unproved", None, "write a file that is not shown to agree, if there is no other")
 FORMAT = Option("-f --format", None, "of the report (default: text)", choices=("text", "json"), command_only=True)
 COMMAND = Command(
     "have Vela compile a model for an Ethos-U, and write a drop-in file that was run and agrees with it",
