@@ -13,7 +13,7 @@ from tosa_validator.version import __version__
 
 if TYPE_CHECKING:
     from tosa_validator.check.exporting import ConformanceError
-    from tosa_validator.check.library import assert_conforms, constraint, export, supports, validate
+    from tosa_validator.check.library import constraint, export, supports
     from tosa_validator.check.options import Rounding
     from tosa_validator.compile.compiling import compile_model
     from tosa_validator.compile.result import CompileError, CompileResult
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from tosa_validator.testing.backends import Refusal
     from tosa_validator.testing.cases import SuiteCase
     from tosa_validator.testing.library import assert_passes, suite_cases
+    from tosa_validator.validating import assert_conforms, validate
     from tosa_validator.verify.result import OutputDifference, Parting, Verification
     from tosa_validator.verify.verifying import verify_model
 
@@ -104,7 +105,7 @@ __all__ = [
 
 _MODULES = {
     "check.exporting": ("ConformanceError",),
-    "check.library": ("assert_conforms", "constraint", "export", "supports", "validate"),
+    "check.library": ("constraint", "export", "supports"),
     "check.options": ("Rounding",),
     "core.errors": ("OutputError", "RunError", "UnreadableError", "UsageError", "ValidatorError"),
     "compile.compiling": ("compile_model",),
@@ -129,6 +130,7 @@ _MODULES = {
     "testing.backends": ("Refusal",),
     "testing.cases": ("SuiteCase",),
     "testing.library": ("assert_passes", "suite_cases"),
+    "validating": ("assert_conforms", "validate"),
     "verify.verifying": ("verify_model",),
     "verify.result": ("OutputDifference", "Parting", "Verification"),
 }

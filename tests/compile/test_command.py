@@ -53,13 +53,29 @@ def test_exit_statuses(command, folder):
 )
 def test_the_board_comes_from_the_settings(command, folder, monkeypatch, config, system, mode):
     (folder / "board.ini").write_text(BOARD)
-    settings = f'vela-config = "{config}"\nsystem-config = "{system}"\nmemory-mode = "{mode}"\nsram = "1MiB"'
+    settings = f'vela-config = "{config}"\nsystem-config = "{system}"\nmemory-mode = "{mode}"\nsram = "1.5MiB"'
     (folder / "pyproject.toml").write_text(f"[tool.tosa-validator]\n{settings}")
     (folder / "below").mkdir()
     monkeypatch.chdir(folder / "below")
     assert f"in {mode} on {system}" in command("compile", "../plain.tflite", *COMPILE[2:]).out
     assert mode not in command("check", "../plain.tflite", "-t", "ethos-u55").out
     assert f"KiB in {mode}" in command("check", "../plain.tflite", "-t", "ethos-u55", "--vela").out
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "words"),
+    [
+        (BOARD.replace("\n", "\r\n").encode("utf-8-sig"), 0, "in Ours on Mine"),
+        (BOARD.encode("utf-16"), 2, "cannot be read as UTF-8"),
+        (BOARD.replace("100e6", "fast").encode(), 2, "configuration: a value is wrong (could not convert"),
+        (BOARD.replace("Axi1", "Axi7").encode(), 2, "configuration: a value is wrong ('Axi7')"),
+        (b"", 2, "System_Config.Mine not found"),
+    ],
+)
+def test_a_fault_of_the_configuration_is_not_put_down_to_the_model(command, folder, content, status, words):
+    (folder / "board.cfg").write_bytes(content)
+    said = command(*COMPILE, "--vela-config", "board.cfg", "--system-config", "Mine", "--memory-mode", "Ours")
+    assert said.status == status and words in said.out + said.err
 
 
 def test_no_output_replaces_the_configuration(command, folder):

@@ -55,8 +55,10 @@ def worker():
         (lambda m, x: softmax(m, x, 2), (-128, 127)),
         (lambda m, x: applied(m, "SUB", [x, x], 1, 4), (3, 3)),
         (lambda m, x: applied(m, "SUB", [x, unary(m, "RELU", x)], 1, 4), (-128, 127)),
+        (lambda m, x: applied(m, "SQUARED_DIFFERENCE", [x, x], 1, 4), (3, 3)),
+        (lambda m, x: applied(m, "SQUARED_DIFFERENCE", [x, unary(m, "RELU", x)], 1, 4), (-128, 127)),
         # Both ends of its operand give the same result.
-        (lambda m, x: applied(m, "MUL", [x, x], 1, 4), (-128, 127)),
+        (lambda m, x: applied(m, "MUL", [x, x], 1, 4), (3, 127)),
         (lambda m, x: unary(m, "SIN", unary(m, "DEQUANTIZE", x, real(m)), real(m)), None),
     ],
 )

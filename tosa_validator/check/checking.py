@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from tosa_rules import VERSIONS, Target, specification
 from tosa_rules.target import in_order
@@ -16,24 +17,31 @@ from tosa_validator.check.rule_index import require_known_to, rules_named_by
 from tosa_validator.check.selection import chosen_parts
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source
-from tosa_validator.core import lazy
 from tosa_validator.core.errors import UsageError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.parts import Part, within
+from tosa_validator.formats.source import Data
 from tosa_validator.graph.evaluation_budget import budgeted
 from tosa_validator.graph.traversal import located_nodes
 from tosa_validator.report.operators import OperatorReport
 from tosa_validator.report.report import Report
+from tosa_validator.report.vela import VelaResult
+
+# Compiles a part of a file, whose bytes it is also given, for the named NPU.
+Adviser: TypeAlias = Callable[[CheckedPart, Data | None, str], tuple[VelaResult, list[Finding]]]
 
 # A report holds its graphs, and so its file, until its operators are listed. Up to here that is done at once.
 _LISTED_AT_ONCE = 5000
 
 
 def check(
-    source: Source, device: Device | None, options: Options, with_operators: bool = True
+    source: Source, device: Device | None, options: Options, with_operators: bool = True, adviser: Adviser | None = None
 ) -> tuple[Report, list[CheckedPart]]:
-    """Checks a source, and returns its report and its checked parts, which hold the graphs to write or run."""
+    """Checks a source, and returns its report and its checked parts, which hold the graphs to write or run.
+
+    An `adviser` is asked about each part, if the device is an Ethos-U.
+    """
     chosen = _chosen(source.parts, options)
     has_positions = not all(isinstance(each, str) for each in options.accept_operator)
     if has_positions and sum(part.content is not None for part, _ in chosen) > 1:
@@ -61,9 +69,9 @@ def check(
     device = device or (parts[0].device if parts else None)
     target = device.target if device else None
     compiled = []
-    if options.vela and device and device.accelerator:
+    if adviser and device and device.accelerator:
         for checked in parts:
-            result, broken = lazy.load("compile.advice:advise")(checked, source.data, device.accelerator, options)
+            result, broken = adviser(checked, source.data, device.accelerator)
             compiled.append(result)
             findings += broken
     requires = _joint_requirement(parts)

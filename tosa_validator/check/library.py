@@ -1,20 +1,17 @@
-"""The library's functions for checking and exporting, and how it opens whatever a caller gives as a source."""
+"""The library's functions for exporting and for queries, and how it opens whatever a caller gives as a source."""
 
 import os
 from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, TypeAlias, Unpack
 
 from tosa_rules import VERSIONS, operator_names
-from tosa_validator.check.checking import check
 from tosa_validator.check.exporting import export_source
 from tosa_validator.check.options import (
-    CheckKeywords,
     ExportKeywords,
     Options,
     spelling_out_keywords,
 )
 from tosa_validator.check.sources import Source, naming, read_source
-from tosa_validator.core import lazy
 from tosa_validator.core.errors import UnreadableError, UsageError, require_type
 from tosa_validator.core.suggest import did_you_mean
 from tosa_validator.devices.device import Device
@@ -28,39 +25,8 @@ from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS
 from tosa_validator.graph.nodes import Graph, Node
 from tosa_validator.graph.user_built import require_well_typed, with_plain_numbers
 from tosa_validator.report.exported import ExportReport
-from tosa_validator.report.report import Report
 
 Given: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Graph
-
-
-@spelling_out_keywords
-def validate(source: Given, target: str | None = None, **options: Unpack[CheckKeywords]) -> Report:
-    """Check a TFLite model or a TOSA graph: a path, bytes, a binary file or a Graph.
-
-    With no `target`, every profile and extension is allowed, and `requires` says which are needed. `accept` takes
-    rule ids, and `accept_custom` the codes of custom operators, whose findings are not to count. `accept_operator`
-    does the same for operators, by type or by position, and `accept_io` for the conversions at a model's inputs and
-    outputs. `constraints` are the caller's own: see `constraint`. `part` picks one model or graph of a file that
-    holds several. With `exact`, a device gets no quicker form that differs from TFLite. With `vela`, the
-    model is compiled as `compile_model` does it, for the board that the options describe, and `report.vela` says how.
-
-    Raises UnreadableError if the source cannot be read, and UsageError if another argument is wrong.
-    """
-    valid, device = Options.validated(options), device_of(target)
-    if valid.vela:
-        lazy.load("compile.advice:require_vela")([device], valid)
-    with naming(name_of(source)):
-        return check(open_source(source), device, valid)[0]
-
-
-@spelling_out_keywords
-def assert_conforms(source: Given, target: str | None = None, **options: Unpack[CheckKeywords]) -> Report:
-    """Calls `validate` for a test, and raises AssertionError with the text report unless the source conforms."""
-    __tracebackhide__ = True  # pytest then points at the caller's line.
-    report = validate(source, target, **options)
-    if not report.conforms:
-        raise AssertionError(str(report))
-    return report
 
 
 @spelling_out_keywords

@@ -34,10 +34,11 @@ class Batch:
         self._several = several
         # What it reads besides the files that it checks.
         self.files = [*self._options.files, *(device.file for device in self.devices if device and device.file)]
+        self._adviser = None
         if self._options.vela:
-            from tosa_validator.compile.advice import require_vela  # It loads numpy.
+            from tosa_validator.compile.advice import adviser_for  # It loads numpy.
 
-            require_vela(self.devices, self._options)
+            self._adviser = adviser_for(self.devices, self._options)
 
     def check_file(self, path: str) -> list[Report]:
         """Returns a report for each device."""
@@ -58,7 +59,7 @@ class Batch:
 
     def _report(self, source: Source, device: Device | None) -> Report:
         with self._blaming_constraints():
-            report = check(source, device, self._options, self.with_operators)[0]
+            report = check(source, device, self._options, self.with_operators, self._adviser)[0]
         _ = report.operators  # Until they are listed, the report holds the file.
         return report
 

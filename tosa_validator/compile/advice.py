@@ -1,9 +1,11 @@
 """`check --vela`: compiles a part as `compile` would, and reports how each route fared."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from tosa_validator.check import rules
 from tosa_validator.check.checked_part import CheckedPart
+from tosa_validator.check.checking import Adviser
 from tosa_validator.check.options import Options
 from tosa_validator.compile.board import Board, board_of, vela_version
 from tosa_validator.compile.candidate import Compiled
@@ -22,18 +24,20 @@ from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.report.vela import Choice, Compilation, Placement, VelaResult
+from tosa_validator.run.compiled import require_executor
 
 
-def require_vela(devices: Iterable[Device | None], options: Options) -> None:
+def adviser_for(devices: Iterable[Device | None], options: Options) -> Adviser:
     """Raises UsageError unless Vela and the board's configuration are there, and some device is an Ethos-U."""
     accelerators = [device.accelerator for device in devices if device and device.accelerator]
     if not accelerators:
         raise UsageError("Vela needs an Ethos-U as the target, such as ethos-u55 or ethos-u85-256")
-    vela_version()
+    require_executor("--vela")
     board_of(accelerators[0], options)
+    return partial(_advise, options=options)
 
 
-def advise(
+def _advise(
     part: CheckedPart, data: Data | None, accelerator: str, options: Options
 ) -> tuple[VelaResult, list[Finding]]:
     """Returns the result, and a finding if the part conforms but Vela fails on its graph.

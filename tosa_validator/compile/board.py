@@ -15,9 +15,13 @@ _OWN_CONFIGS = "ethosu/config_files"
 
 @dataclass(frozen=True)
 class Board:
-    """An NPU and its memories. Whatever is None is left to Vela. `sram` is the most that the file may need."""
+    """An NPU and its memories. Whatever is None is left to Vela. `sram` is the most that the file may need.
+
+    `config` is the text of Vela's configuration, which is read from `config_file`.
+    """
 
     accelerator: str
+    config_file: str | None = None
     config: str | None = None
     system_config: str | None = None
     memory_mode: str | None = None
@@ -27,7 +31,6 @@ class Board:
     def flags(self) -> list[str]:
         values = {
             "--accelerator-config": self.accelerator,
-            "--config": self.config,
             "--system-config": self.system_config,
             "--memory-mode": self.memory_mode,
             "--optimise": self.optimise,
@@ -41,7 +44,15 @@ def board_of(accelerator: str, options: Options, sram: int | None = None) -> Boa
     if config is not None and None in (options.system_config, options.memory_mode):
         raise UsageError("--vela-config needs --system-config and --memory-mode, which name two of its sections")
     path = None if config is None else _config_path(config)
-    return Board(accelerator, path, options.system_config, options.memory_mode, options.optimise, sram)
+    text = None if path is None else _text_of(path)
+    return Board(accelerator, path, text, options.system_config, options.memory_mode, options.optimise, sram)
+
+
+def _text_of(path: str) -> str:
+    try:
+        return Path(path).read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"{file_name(path)} cannot be read as UTF-8 text: {error}") from None
 
 
 def _config_path(name: str) -> str:
@@ -54,7 +65,4 @@ def _config_path(name: str) -> str:
 
 
 def vela_version() -> str:
-    try:
-        return metadata.version(_PACKAGE)
-    except metadata.PackageNotFoundError:
-        raise UsageError("Vela is not installed: pip install 'tosa-validator[compile]'") from None
+    return metadata.version(_PACKAGE)

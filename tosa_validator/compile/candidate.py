@@ -9,6 +9,8 @@ from typing import Literal, TypeAlias
 from tosa_validator.compile.linking import NPU_OPERATOR, SubgraphEntry, arena_size
 from tosa_validator.compile.vela import Run
 from tosa_validator.formats.tflite.model import Operator
+from tosa_validator.formats.tflite.reader import read_model
+from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernel
 
 Route: TypeAlias = Literal["model", "export"]
 
@@ -56,12 +58,22 @@ class Compiled:
     is_velas_own: bool = False
 
     @cached_property
-    def operator_names(self) -> list[str]:
-        return [op.name for each in self.subgraphs for op in each.operators]
+    def operators(self) -> list[Operator]:
+        return [op for each in read_model(self.data).subgraphs for op in each.operators]
+
+    @cached_property
+    def cpu_operators(self) -> int:
+        return sum(op.custom_code != NPU_OPERATOR and op.type not in STATE_OPERATORS for op in self.operators)
 
     @property
-    def cpu_operators(self) -> int:
-        return sum(name != NPU_OPERATOR and name not in STATE_OPERATORS for name in self.operator_names)
+    def copies(self) -> int:
+        """How many of the `cpu_operators` are not the model's, and only move tensors between its parts."""
+        return max(self.cpu_operators - sum(op.type not in STATE_OPERATORS for op in self.left), 0)
+
+    @cached_property
+    def lacking_kernels(self) -> list[str]:
+        """The operators on the CPU for whose types TFLite Micro has no kernel."""
+        return list(dict.fromkeys(op.custom_code or op.type for op in self.operators if not micro_has_kernel(op)))
 
     @cached_property
     def cycles(self) -> dict[str, int]:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from tosa_validator.check.options import Options
 from tosa_validator.compile.candidate import Compiled, Recipe
@@ -15,7 +16,6 @@ from tosa_validator.compile.trials import Outcome, Trials
 from tosa_validator.compile.vela import NotCompiled, Vela
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model, Operator
-from tosa_validator.verify.compiled import has_state
 
 # How much quicker a file must be to be worth the change of route.
 _WORTHWHILE = 0.05
@@ -59,6 +59,17 @@ class Candidate:
         return self.outcome is not None and self.outcome.is_thin
 
 
+class _Cost(NamedTuple):
+    """What counts against a file, from the gravest down. `excess` is the bytes by which it overflows the SRAM."""
+
+    excess: int
+    lacks_kernels: bool
+    cpu_operators: int
+
+    def plus(self, cpu_operators: int) -> "_Cost":
+        return self._replace(cpu_operators=self.cpu_operators + cpu_operators)
+
+
 class Search:
     """Tries the two routes, then variants of those that fail, and then leaves the operators at fault on the CPU."""
 
@@ -88,7 +99,7 @@ class Search:
             self.candidates.append(Candidate(Recipe("model"), failure=failure))
             return None
         # Each signature is run alone, which would not show that two keep the same variable in different places.
-        shares_state = has_state(model) and len(model.signatures) > 1
+        shares_state = _has_variables(model) and len(model.signatures) > 1
         self._add([Recipe("model", state_on_npu=not shares_state), Recipe("export", exact)])
         while True:
             best = self._best([each for each in self.candidates if each.is_standing])
@@ -105,8 +116,8 @@ class Search:
 
     def _concluded(self, best: Candidate | None) -> Candidate | None:
         for each in self.candidates:
-            if each.outcome and each.is_standing and (doubt := self.trials.doubt):
-                each.outcome = Outcome("unproved", doubt)
+            if each.outcome and each.outcome.doubt:
+                each.outcome = Outcome("unproved", each.outcome.doubt)
         return best or self._best([x for x in self.candidates if x.outcome and x.outcome.verdict == "unproved"])
 
     def _add(self, recipes: Sequence[Recipe]) -> None:
@@ -143,12 +154,12 @@ class Search:
             self._outcomes[data] = self.trials.run(data)
         return self._outcomes[data]
 
-    def _cost(self, candidate: Candidate) -> tuple[int, int]:
-        """The bytes by which a file is too large for the SRAM, and its operators on the CPU. A failure has neither."""
+    def _cost(self, candidate: Candidate) -> _Cost:
         compiled, sram = candidate.compiled, self._vela.board.sram
         if compiled is None:
-            return 0, len(candidate.recipe.at_fault)
-        return 0 if sram is None else max(compiled.sram_bytes - sram, 0), compiled.cpu_operators
+            return _Cost(0, False, len(candidate.recipe.at_fault))
+        excess = 0 if sram is None else max(compiled.sram_bytes - sram, 0)
+        return _Cost(excess, bool(compiled.lacking_kernels), compiled.cpu_operators)
 
     def _best(self, candidates: Sequence[Candidate]) -> Candidate | None:
         least = min(map(self._cost, candidates), default=None)
@@ -163,7 +174,11 @@ class Search:
         # Where no file can be proved, only Vela's own failures are worth mending.
         failed = [x for x in self.candidates if not x.is_standing and (x.failure or not self.trials.obstacle)]
         best = best or self._best([x for x in self.candidates if x.compiled and self.trials.obstacle])
-        return [x for x in failed if not best or (self._cost(x)[0], self._cost(x)[1] + more_on_cpu) < self._cost(best)]
+        if best is None:
+            return failed
+        # It is no gain to be rid of some copies by leaving an operator's work to the CPU.
+        bar = self._cost(best).plus(-best.file.copies if more_on_cpu else 0)
+        return [x for x in failed if self._cost(x).plus(more_on_cpu) < bar]
 
     def _variants(self, best: Candidate | None) -> list[Recipe]:
         wanted = [each for failed in self._failed(best, 0) for each in self._variants_of(failed)]
@@ -178,7 +193,7 @@ class Search:
             return
         if recipe.route == "export":
             yield replace(recipe, exact=True)
-        elif has_state(self._task.model):
+        elif _has_variables(self._task.model):
             yield replace(recipe, state_on_npu=False)
         if self._vela.board.accelerator.startswith("ethos-u85"):  # No other NPU chains operations.
             yield replace(recipe, chaining=False)
@@ -217,6 +232,10 @@ class Search:
         culprit = suspects[count - 1]
         is_repeated = sum(op.type == culprit.type for op in recipe.at_fault) + 1 >= _REPEATS
         return {op for op in suspects if op is culprit or (is_repeated and op.type == culprit.type)}
+
+
+def _has_variables(model: Model) -> bool:
+    return any(op.type == "VAR_HANDLE" for each in model.subgraphs for op in each.operators)
 
 
 def displaces(other: Candidate, best: Candidate) -> bool:

@@ -68,7 +68,7 @@ def compile_source(
     written = ("agrees", "unproved") if demands.allow_unproved else ("agrees",)
     try:
         # Opened first, so that a wrong output is refused before a long run and not after it.
-        with replacing(output, [*files_read(source, device, options), *filter(None, [board.config])]) as file:
+        with replacing(output, [*files_read(source, device, options), *filter(None, [board.config_file])]) as file:
             search, best = search_for(task, board, demands)
             result = _result(source, task, board, search, best)
             if not best or result.verdict not in written:
@@ -95,7 +95,7 @@ def _result(source: Source, task: Task, board: Board, search: Search, best: Cand
     firmware, shortage, notes = None, None, list[str]()
     if best and best.outcome:
         verdict, detail = "agrees" if best.outcome.verdict == "agrees" else "unproved", best.outcome.detail
-        still = (f'the output "{name}" never varied, so it is unproved' for name in search.trials.still_outputs())
+        still = (f'the output "{name}" never varied, so it is unproved' for name in best.outcome.still)
         firmware, notes = firmware_of(best.file, model), [*search.trials.notes, *still, *notes_on(best.file)]
         if board.sram is not None and best.file.sram_bytes > board.sram:
             verdict, shortage = "too-large", shortage_of(best.file, model, board.sram)

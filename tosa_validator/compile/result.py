@@ -29,7 +29,8 @@ class Firmware:
     """What firmware needs to run a file.
 
     `arena_bytes` are the planned tensors, in `arena_memory`. `cache_bytes` is the SRAM that the NPU needs besides,
-    where the arena is elsewhere. `cycles` are Vela's estimates for the NPU. `resolver` has lines of C++.
+    where the arena is elsewhere. The file is of `flash_bytes`, and the NPU reads it from `flash_memory`.
+    `cycles` are Vela's estimates for the NPU. `resolver` has lines of C++.
     """
 
     system_config: str
@@ -37,6 +38,7 @@ class Firmware:
     arena_memory: str
     arena_bytes: int
     cache_bytes: int | None
+    flash_memory: str
     flash_bytes: int
     cycles: dict[str, int]
     inputs: tuple[End, ...]

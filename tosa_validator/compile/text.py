@@ -73,7 +73,7 @@ def _write_firmware(page: Page, firmware: Firmware) -> None:
     sizes = [
         ("arena", firmware.arena_bytes, f"in {firmware.arena_memory}, and TFLite Micro's own records besides"),
         ("cache", firmware.cache_bytes, "in SRAM, for the driver"),
-        ("flash", firmware.flash_bytes, "the whole file"),
+        ("flash", firmware.flash_bytes, f"in {firmware.flash_memory}, for the whole file"),
     ]
     rows: list[tuple[str, ...]] = [(name, f"{size:,} bytes", what) for name, size, what in sizes if size is not None]
     _section(page, f"Memory, in {firmware.memory_mode} on {firmware.system_config}", rows)

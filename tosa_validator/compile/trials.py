@@ -1,6 +1,5 @@
 """Runs compiled files on the inputs that `verify` makes and on the user's, and compares them with LiteRT."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +18,7 @@ from tosa_validator.run.given_inputs import Arrays
 from tosa_validator.run.ports import dtype_of, entries_of
 from tosa_validator.verify.compiled import Expected, compare, expected_of
 from tosa_validator.verify.made_inputs import random_values
-from tosa_validator.verify.result import OutputDifference, amount
+from tosa_validator.verify.result import OutputDifference, amount, unproved_entries
 from tosa_validator.verify.search import affordable_tries
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.tolerances import Tolerances
@@ -33,11 +32,16 @@ _THIN_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Outcome:
-    """What running a file showed. One that `is_thin` agrees so narrowly that other inputs might spoil it."""
+    """What running a file showed. One that `is_thin` agrees so narrowly that other inputs might spoil it.
+
+    `still` names the outputs that never varied. With a `doubt`, they leave the file unproved although it matches.
+    """
 
     verdict: Literal["agrees", "differs", "unproved"]
     detail: str
     is_thin: bool = False
+    still: tuple[str, ...] = ()
+    doubt: str | None = None
 
 
 class Trials:
@@ -82,19 +86,6 @@ class Trials:
                     trial = Trial("further random", calls, session.run_litert(calls))
                     self._expected[position] = expected.joined([trial])
 
-    @property
-    def doubt(self) -> str | None:
-        """Why a file that matches LiteRT on all these inputs is still unproved."""
-        still = (each.session.entry for each in self._expected if not each.is_shown)
-        return next((f"no output of {entry.title} varied, so a constant would match too" for entry in still), None)
-
-    def still_outputs(self) -> Iterator[str]:
-        """Names the outputs of which the inputs have shown nothing."""
-        for expected in self._expected:
-            entry = expected.session.entry
-            pairs = zip(entry.subgraph.outputs, expected.variations, strict=True)
-            yield from (entry.names_of(tensor)[0] for tensor, variation in pairs if not variation.is_shown)
-
     def widen(self) -> bool:
         """Adds as many random inputs as can be afforded, once. Returns whether that happened now."""
         was_widened, self._is_widened = self._is_widened, True
@@ -117,14 +108,21 @@ class Trials:
             return Outcome("differs", f"it cannot be loaded: {error}")
         except NotModelled as error:
             return Outcome("unproved", str(error))
+        return self._agreement(differences)
+
+    def _agreement(self, outputs: list[OutputDifference]) -> Outcome:
         calls = counted(sum(len(trial.calls) for each in self._expected for trial in each.trials), "call")
-        if 0 < (shown := sum(each.is_shown for each in differences)) < len(differences):
-            calls += f", which prove {shown} of its {len(differences)} outputs"
-        worst = max((x for x in differences if x.difference), key=lambda x: x.difference / x.allowed, default=None)
+        still = tuple(each.name for each in outputs if not each.is_shown)
+        shown = len(outputs) - len(still)
+        extent = f"in {calls}, which prove {shown} of its {len(outputs)} outputs" if still else f"in {calls}"
+        entries, unproved = (each.session.entry for each in self._expected), unproved_entries(outputs)
+        title = next((entry.title for entry in entries if (entry.part, entry.key) in unproved), None)
+        doubt = title and f"no output of {title} varied, so a constant would match too"
+        worst = max((x for x in outputs if x.difference), key=lambda x: x.difference / x.allowed, default=None)
         if worst is None:
-            return Outcome("agrees", f"no value differs in {calls}")
-        detail = f"it is off by {amount(worst.difference, worst.in_steps)} at most in {calls}"
-        return Outcome("agrees", detail, worst.difference > _THIN_SHARE * worst.allowed)
+            return Outcome("agrees", f"no value differs {extent}", False, still, doubt)
+        detail = f"it is off by {amount(worst.difference, worst.in_steps)} at most {extent}"
+        return Outcome("agrees", detail, worst.difference > _THIN_SHARE * worst.allowed, still, doubt)
 
 
 def _symptom(outputs: list[OutputDifference]) -> str | None:

@@ -25,7 +25,8 @@ _ALLOCATED = re.compile(r"^ *(\d+) - *(\d+):[^:]*: *(\d+): *(\d+):[^:]*: (.*)", 
 # Vela reads the board's configuration twice: in Python, and then in its core.
 _WRONG_BOARD = re.compile(
     r"^(?:ethosu\S*\.(?:CliOption|ConfigOption|InputFile)|configparser\.\w*)Error: (.*)"
-    r"|^RuntimeError: .*?((?:[\w ]+ memory not configured|Error parsing \[.*))",
+    r"|^RuntimeError: .*?((?:[\w ]+ memory not configured|Error parsing \[.*))"
+    r"|architecture_features\.py\", line .*\n(?: .*\n)*(?:Value|Key|Recursion)Error: (.*)",
     re.MULTILINE,
 )
 _CHATTER = re.compile(r"Warning|Tensor '.*dynamic signature|\s*$")
@@ -96,7 +97,8 @@ class Job:
         file = self._file
         out, err = (file.with_name(name).read_text("utf-8", "replace") for name in ("out", "err"))
         if wrong := _WRONG_BOARD.search(err):
-            said = (wrong[1] or wrong[2]).strip("'\" ").removeprefix("Error: ")
+            said = wrong[1] or wrong[2] or f"a value is wrong ({wrong[3]})"
+            said = said.strip("'\" ").removeprefix("Error: ")
             raise UsageError(f"Vela refuses the board's configuration: {said}")
         reasons = {name: "; ".join(reason.splitlines()) for _, name, reason in _REFUSAL.findall(out)}
         summary = next(file.parent.glob("*_summary_*.csv"), None)
@@ -159,7 +161,14 @@ class Vela:
             try:
                 file.parent.mkdir()
                 file.write_bytes(data)
-                self._jobs[key] = Job(file, [*self.board.flags(), *flags])
+                self._jobs[key] = Job(file, [*self._board_flags(file.parent), *flags])
             except OSError as error:
                 raise UsageError(f"Vela could not be run: {error}") from None
         return self._jobs[key]
+
+    def _board_flags(self, folder: Path) -> list[str]:
+        """Vela is given a copy of the configuration, since it refuses a byte-order mark and any other suffix."""
+        if self.board.config is None:
+            return self.board.flags()
+        (copy := folder / "board.ini").write_text(self.board.config, "utf-8")
+        return [*self.board.flags(), f"--config={copy.absolute()}"]

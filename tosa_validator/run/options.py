@@ -1,6 +1,7 @@
 """The options of a run, beyond those of its check. Listing them loads no numpy."""
 
 import re
+from decimal import Decimal
 from math import inf
 
 from tosa_validator.core.declared_options import Option, WrongValue
@@ -19,10 +20,10 @@ def seconds(value: object) -> float:
 
 
 def size_in_bytes(value: object) -> int:
-    match = re.fullmatch(r"([0-9]{1,18}) ?(KiB|MiB|GiB|)", str(value))
+    match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]{1,9}(?= ?[KMG]))?) ?(KiB|MiB|GiB|)", str(value))
     if match is None:
-        raise WrongValue("a size in bytes, or as in 512MiB or 8GiB")
-    return int(match[1]) << _SHIFT_OF_UNIT[match[2]]
+        raise WrongValue("a size in bytes, or as in 512KiB, 1.5MiB or 8GiB")
+    return int(Decimal(match[1]) * (1 << _SHIFT_OF_UNIT[match[2]]))
 
 
 INTERMEDIATES = Option("--intermediates", None, "also give every tensor that an operator computes")

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from tosa_validator.check.options import Options
 from tosa_validator.check.sources import naming, read_source
 from tosa_validator.core.errors import RunError, UsageError, ValidatorError
@@ -20,6 +22,7 @@ from tosa_validator.verify.input_trials import given_trials, made_trials
 from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
 from tosa_validator.verify.reach import output_bounds
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
+from tosa_validator.verify.search import affordable_tries, search
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.tally import Tally
 from tosa_validator.verify.tolerances import Tolerances
@@ -27,8 +30,8 @@ from tosa_validator.verify.tracing import first_affected
 from tosa_validator.verify.variation import Variation, variation_of
 
 _INTERFACE_FAULTS_SHOWN = 4
-# While no output varies, the inputs are made and searched for again, from the next seed.
-_MOST_SEEDS = 4
+# Where no output varies, the search goes on for this many times its usual length.
+_LONG_SEARCH = 3
 
 
 class File(NamedTuple):
@@ -81,10 +84,16 @@ def expected_of(session: Session, arrays: Arrays | None, seed: int, notes: list[
         given = arrays.for_entries(entries_of(session.model, session.options.signature))[entry]
         return _with_reach(session, *given_trials(session, shapes, calls_of(entry.inputs, given, shapes), seed))
     expected = _with_reach(session, *made_trials(session, shapes, has_state(session.model), seed, notes))
-    for more in range(1, _MOST_SEEDS):
-        if not expected.is_shown:
-            expected = expected.joined(made_trials(session, shapes, has_state(session.model), seed + more, [])[0])
-    return expected
+    return expected if expected.is_shown or not shapes else _searched_further(expected, seed)
+
+
+def _searched_further(expected: Expected, seed: int) -> Expected:
+    """Makes one long search, for the output that has moved the most."""
+    session, start, variations = expected.session, expected.trials[0], expected.variations
+    position = max(range(len(variations)), key=lambda at: (variations[at].can_vary, variations[at].size))
+    tries = _LONG_SEARCH * affordable_tries(session, len(start.calls))
+    rng = np.random.default_rng([seed, position])
+    return expected.joined(search(session, start, position, variations[position].measure, tries, rng))
 
 
 def _with_reach(session: Session, trials: list[Trial], variations: list[Variation]) -> Expected:
@@ -120,7 +129,12 @@ def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison
                 with suppress(ValidatorError):
                     partings[-1] = _located(partings[-1], session, trial, board, other.subgraph.index)
             break
-    return Comparison(tally.outputs, partings)
+    # No constant is equal to two values, however near they are.
+    outputs = [
+        replace(each, varied=True) if variation.size and not each.difference else each
+        for each, variation in zip(tally.outputs, expected.variations, strict=False)
+    ]
+    return Comparison(outputs, partings)
 
 
 def _run(trial: Trial, board: Board, subgraph: int, tally: Tally) -> str | None:

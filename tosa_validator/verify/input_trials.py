@@ -40,8 +40,7 @@ def made_trials(
     for position in dull:
         if not variation(position).is_lively:
             tries = max(affordable_tries(session, len(trials[0].calls)) // len(dull), 1)
-            found = search(session, trials[0], position, measures[position], tries, rng)
-            trials += [Trial("searched", calls, session.run_litert(calls)) for calls in found]
+            trials += search(session, trials[0], position, measures[position], tries, rng)
     return trials, [variation(position) for position in range(len(measures))]
 
 

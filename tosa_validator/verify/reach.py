@@ -1,7 +1,8 @@
 """Bounds what any input can make of a model's outputs, to tell one that cannot vary from one that happened not to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ _RISING = frozenset(
         "MAX_POOL_2D", "AVERAGE_POOL_2D", "RELU", "RELU6", "RELU_N1_TO_1", "LOGISTIC", "TANH", "QUANTIZE", "DEQUANTIZE",
     )
 )  # fmt: skip
+# Each result of these is at its least and its most where each operand is at an end, or at zero.
+_BENT_AT_ZERO = frozenset(("MUL", "SUB", "ABS", "LEAKY_RELU"))
 _UNREPEATABLE = frozenset(("CUSTOM", "RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL", "MULTINOMIAL"))
 _QUANTIZED = ("INT8", "UINT8", "INT16")
 
@@ -49,17 +52,17 @@ def output_bounds(session: Session, trial: Trial) -> list[Bounds | None]:
         # A stored shape can be a placeholder, and the operator would then be run at the wrong size.
         sized = [x for x in op.outputs if x in seen and seen[x].shape == x.shape]
         known |= {x: _of_type(x) for x in sized}
-        operands = [known.get(x) for x in dict.fromkeys(op.inputs) if x and not is_constant(x)]
-        bounds = list(filter(None, operands))
-        if len(sized) < len(op.outputs) or len(bounds) < len(operands):
+        reads = [x for x in dict.fromkeys(op.inputs) if x and not is_constant(x)]
+        operands = {x: bounds for x in reads if (bounds := known.get(x))}
+        if len(sized) < len(op.outputs) or len(operands) < len(reads):
             continue
-        if _is_fixed(op, bounds):
+        if _is_fixed(op, operands):
             known |= {x: Bounds(seen[x], seen[x]) for x in op.outputs}
-        elif op.type in _RISING:
+        elif extremes := _extremes(op, operands):
             with suppress(RunError):
                 alone = CpuOperator(tables, graph, position)
-                ends = (alone.run(session.worker, list(each)) for each in zip(*bounds, strict=True))
-                known |= dict(zip(op.outputs, map(Bounds, *ends), strict=True))
+                runs = zip(*(alone.run(session.worker, list(each)) for each in extremes), strict=True)
+                known |= {x: Bounds(np.min(run, 0), np.max(run, 0)) for x, run in zip(op.outputs, runs, strict=True)}
     return [known.get(x) for x in graph.outputs]
 
 
@@ -71,10 +74,20 @@ def _of_type(tensor: Tensor) -> Bounds | None:
     return Bounds(*(np.full(tensor.shape, end, ends.dtype) for end in (ends.min, ends.max)))
 
 
-def _is_fixed(op: Operator, operands: Sequence[Bounds]) -> bool:
+def _is_fixed(op: Operator, operands: Mapping[Tensor, Bounds]) -> bool:
     """Whether an operator gives the same results for all operands within these bounds."""
     if op.type in _UNREPEATABLE or any(callees(op)):
         return False
-    is_cancelled = op.type in ("SUB", "SQUARED_DIFFERENCE") and op.inputs[0] is op.inputs[1]
+    is_cancelled = op.type == "SQUARED_DIFFERENCE" and op.inputs[0] is op.inputs[1]
     has_one_class = op.type == "SOFTMAX" and op.outputs[0].shape[-1:] == (1,)
-    return is_cancelled or has_one_class or all(np.array_equal(*each) for each in operands)
+    return is_cancelled or has_one_class or all(np.array_equal(*each) for each in operands.values())
+
+
+def _extremes(op: Operator, operands: Mapping[Tensor, Bounds]) -> list[tuple[Array, ...]]:
+    """Returns sets of operands among which each result has its least and its most, if any are known."""
+    if op.type in _RISING:
+        return list(zip(*operands.values(), strict=True))
+    if op.type not in _BENT_AT_ZERO:
+        return []
+    zeros = {x: np.full_like(each.low, x.zero_points[0] if x.zero_points else 0) for x, each in operands.items()}
+    return list(product(*((*each, np.clip(zeros[x], *each)) for x, each in operands.items())))

@@ -1,5 +1,6 @@
 """What `verify` finds, and how it reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Literal
@@ -79,9 +80,7 @@ class Verification:
         """It is inconclusive if nothing differs, but no output of some signature varied, though one might."""
         if self.partings:
             return "differs"
-        still = {_entry_of(each) for each in self.outputs if not each.is_shown}
-        varied = {_entry_of(each) for each in self.outputs if each.varied}
-        return "agrees" if self.outputs and still <= varied else "inconclusive"
+        return "agrees" if self.outputs and not unproved_entries(self.outputs) else "inconclusive"
 
     @property
     def agrees(self) -> bool:
@@ -98,6 +97,11 @@ class Verification:
 
 def _entry_of(found: OutputDifference | Parting) -> tuple[str | None, str | None]:
     return found.part, found.signature
+
+
+def unproved_entries(outputs: Sequence[OutputDifference]) -> set[tuple[str | None, str | None]]:
+    """The parts and signatures of which no output varied, though one might have."""
+    return {_entry_of(x) for x in outputs if not x.is_shown} - {_entry_of(x) for x in outputs if x.varied}
 
 
 def amount(size: float, in_steps: bool) -> str:

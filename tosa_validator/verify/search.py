@@ -5,6 +5,7 @@ which way is up. Only LiteRT runs, so the inputs that it finds suit any other fo
 """
 
 from dataclasses import dataclass
+from functools import cache
 from math import prod
 
 import numpy as np
@@ -19,7 +20,7 @@ from tosa_validator.verify.runner_types import Array, Calls, Results
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.textures import changed, texture
 from tosa_validator.verify.tolerances import Measure
-from tosa_validator.verify.variation import variation_of
+from tosa_validator.verify.variation import Variation, variation_of
 
 # Work is counted in multiply-accumulates and not in seconds, so that a seed gives the same inputs on any machine.
 _WORK = 3e10
@@ -33,11 +34,10 @@ _TABLE_OPERAND = {"GATHER": 0, "EMBEDDING_LOOKUP": 1}
 
 @dataclass(frozen=True)
 class _Try:
-    """`watched` has what each call gives for the output, and then for the tensors before it."""
+    """`heights` say how far the output, and then each tensor before it, has moved up and down."""
 
     textures: list[Array]
-    calls: Calls
-    watched: Results
+    trial: Trial
     heights: dict[int, list[float]]
 
 
@@ -50,13 +50,19 @@ def affordable_tries(session: Session, calls: int) -> int:
 
 def search(
     session: Session, start: Trial, position: int, measure: Measure, tries: int, rng: np.random.Generator
-) -> list[Calls]:
-    """The calls that take the output at `position` farthest up and down from `start`, if they move it at all."""
+) -> list[Trial]:
+    """The trials that take the output at `position` farthest up and down from `start`, if they move it at all."""
     subgraph = session.entry.subgraph
-    watched = [x.index for x in _leading_to(subgraph.outputs[position], subgraph)]
+    watched, outputs = [x.index for x in _leading_to(subgraph.outputs[position], subgraph)], len(subgraph.outputs)
     shapes = [(len(start.calls), *np.shape(values)) for values in start.calls[0]]
-    base = session.run_litert(start.calls, watched)
-    usual = [np.median(x, axis=0) for x in _stacked(base)]
+
+    @cache
+    def usual() -> list[Array]:
+        return [np.median(x, axis=0) for x in _stacked(session.run_litert(start.calls, watched))]
+
+    def variation(trial: Trial) -> Variation:
+        return variation_of(position, measure, [start.expected, trial.expected])
+
     best: dict[int, _Try] = {}
     for count in range(tries):
         parent = best.get(1 if count % 2 else -1)
@@ -66,18 +72,19 @@ def search(
             textures = [changed(each, rng) for each in parent.textures]
         calls = _calls_from(textures, subgraph, rng)
         try:
-            results = session.run_litert(calls, watched)
+            results = session.run_litert(calls, [*(x.index for x in subgraph.outputs), *watched])
         except OutOfTime:
             raise
         except RunError:
             continue
-        moves = [x - middle for x, middle in zip(_stacked(results), usual, strict=True)]
-        tried = _Try(textures, calls, results, {way: [(way * x).max(initial=0) for x in moves] for way in (1, -1)})
+        trial = Trial("searched", calls, [each[:outputs] for each in results])
+        if variation(trial).is_lively:
+            return [trial]
+        moves = [x - middle for x, middle in zip(_stacked([each[outputs:] for each in results]), usual(), strict=True)]
+        tried = _Try(textures, trial, {way: [(way * x).max(initial=0) for x in moves] for way in (1, -1)})
         best |= {way: tried for way in (1, -1) if way not in best or tried.heights[way] >= best[way].heights[way]}
-        if variation_of(0, measure, [base, results]).is_lively:
-            return [calls]
-    distinct = {id(each): each for each in best.values()}.values()
-    return [each.calls for each in distinct if variation_of(0, measure, [base, each.watched]).size]
+    distinct = {id(each): each.trial for each in best.values()}.values()
+    return [each for each in distinct if variation(each).size]
 
 
 def _leading_to(output: Tensor, subgraph: Subgraph) -> list[Tensor]:

@@ -83,6 +83,7 @@ ROWS = by_builtin({
     ),
 })  # fmt: skip
 _OF_ANY_TYPE = frozenset(("IF", "WHILE", "CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"))
+BUILTINS = _OF_ANY_TYPE.union(ROWS)
 
 
 def micro_has_kernel(op: Operator) -> bool:
