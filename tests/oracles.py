@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from tests import micro
 from tests import reference_model as reference
 from tosa_rules import parse_target
 from tosa_validator.core.errors import RunError
@@ -68,7 +69,7 @@ def run_litert(model_bytes, steps):
 def run_micro(model_bytes, steps):
     """The outputs of each step, from TFLite Micro. Raises RunError if it refuses or crashes."""
     pytest.importorskip("tflite_micro", reason=f"needs tflite-micro: {_INSTALL}")
-    return worker().call(interpreters.run_micro, bytes(model_bytes), steps)
+    return worker().call(micro.run_micro, bytes(model_bytes), steps)
 
 
 def run_reference(graph, steps, state=()):

@@ -9,6 +9,7 @@ import numpy as np
 from tests.changed.changes import values_of
 from tests.changed.runtimes import forked
 from tests.checking import checked
+from tests.micro import run_micro
 from tests.reference_model import run_reference
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.registry import graph_bytes
@@ -16,7 +17,7 @@ from tosa_validator.mapping import rules as mapping_rules
 from tosa_validator.mapping.tflite_checks import rules
 from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
 from tosa_validator.verify.differences import gap_between
-from tosa_validator.verify.interpreters import run_litert, run_micro
+from tosa_validator.verify.interpreters import run_litert
 from tosa_validator.verify.made_inputs import EXTREMES, Maker, highest_values, mild_values, random_values
 
 TARGET = "TOSA-1.1+INT+FP+int4+int16+int64+fft+variable+controlflow+doubleround+none"

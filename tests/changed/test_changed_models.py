@@ -9,11 +9,12 @@ from hypothesis import settings
 
 from tests.changed.judging import Trial, difference_of, judge
 from tests.changed.sampling import changed_model, valid_makers
+from tests.micro import run_micro
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.schema import KERNEL_VERSIONS
 from tosa_validator.mapping.index import MODULE_OF
 from tosa_validator.mapping.tflite_checks.micro_kernels import ROWS, micro_has_kernels
-from tosa_validator.verify.interpreters import run_litert, run_micro
+from tosa_validator.verify.interpreters import run_litert
 from tosa_validator.verify.made_inputs import mild_values
 
 MODELS_PER_BATCH = 20

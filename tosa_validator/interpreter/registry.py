@@ -13,6 +13,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from tosa_rules.tables import OperatorTable
 
+# How a function is given a shape, or an attribute with several numbers.
+Shape = tuple[int, ...]
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _MODULE_OF_GROUP = {
     "activation": "activation",

@@ -1,12 +1,13 @@
 """The inputs and outputs of a model or a graph, as the arrays that its user gives and gets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import numpy.typing as npt
 
 from tosa_validator.formats.tflite import model as tflite
-from tosa_validator.graph.nodes import Tensor
+from tosa_validator.graph.nodes import Region, Tensor
 from tosa_validator.interpreter.arrays import DTYPES, Array
 from tosa_validator.mapping.carriers import CARRIERS
 from tosa_validator.mapping.input_shapes import spelled
@@ -113,6 +114,12 @@ def carried(values: npt.ArrayLike) -> Array:
     if array.dtype.kind == "c":
         return np.stack([array.real, array.imag], axis=-1)
     return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array
+
+
+def shapes_taken(inputs: Sequence[Port], entry: Region) -> list[tuple[int, ...]]:
+    """Returns the shape of the array that each input takes, as the graph that was checked has settled it."""
+    pairs = zip(inputs, entry.inputs, strict=False)
+    return [carrier.shape[:-1] if port.dtype.kind == "c" else carrier.shape for port, carrier in pairs]
 
 
 def uncarried(array: Array, port: Port) -> Array:

@@ -22,7 +22,7 @@ from tosa_validator.interpreter.runner import Interpreter
 from tosa_validator.report.report import Report
 from tosa_validator.report.wording import printable
 from tosa_validator.run.given_inputs import Arrays, calls_of, holds_samples, open_shapes
-from tosa_validator.run.ports import Port, carried, entries_of, port_of, uncarried
+from tosa_validator.run.ports import Port, carried, entries_of, port_of, shapes_taken, uncarried
 
 # Once glibc has freed a block this large, it reuses smaller ones. Until then, each large array is given fresh pages.
 _LARGEST_REUSED_BLOCK = 31 << 20
@@ -86,8 +86,7 @@ class Program:
             self.prepare({})  # An illegal graph matters more than a wrong input.
         arrays = given.for_ports(self.inputs)
         self.prepare(self._shapes_given_by(arrays))
-        carriers = zip(self.inputs, self.interpreter.graph.entries[0].inputs, strict=False)
-        return arrays, [x.shape[:-1] if port.dtype.kind == "c" else x.shape for port, x in carriers]
+        return arrays, shapes_taken(self.inputs, self.interpreter.graph.entries[0])
 
     def reset(self) -> None:
         self._state = None
@@ -97,7 +96,7 @@ class Program:
     def run(self, given: Arrays, intermediates: bool = False) -> dict[str, Array]:
         """Returns the outputs by name. With several samples, each has one more axis, along which they lie."""
         arrays, shapes = self.prepare_for(given)
-        np.empty(_LARGEST_REUSED_BLOCK, np.uint8)
+        np.empty(_LARGEST_REUSED_BLOCK, np.uint8)  # Freed at once, and never touched.
         before = dict(self.interpreter.variables.values), self._state
         try:
             results = self._call_each(calls_of(self.inputs, arrays, shapes), intermediates)

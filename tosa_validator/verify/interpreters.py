@@ -1,4 +1,4 @@
-"""Runs a model in LiteRT or in TFLite Micro. Both can abort the process, so call these through a `Worker`."""
+"""Runs a model in LiteRT. That can abort the process, so call it through a `Worker`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,9 +12,6 @@ from tosa_validator.core.worker import one_line
 from tosa_validator.formats.tflite.model import Signature
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.verify.runner_types import Array, Calls, Results
-
-# Only the part that a model uses is ever touched.
-_MICRO_ARENA_BYTES = 1 << 28
 
 
 def run_litert(
@@ -60,21 +57,3 @@ def _call_signature(
     interpreter.get_signature_runner(entry.key)(**{name: np.asarray(given[x]) for name, x in entry.inputs.items()})
     wanted = [tensor.index for tensor in entry.subgraph.outputs] if tensors is None else tensors
     return [interpreter.get_tensor(index, entry.subgraph.index) for index in wanted]
-
-
-def run_micro(model: bytes, calls: Calls) -> Results:
-    """What TFLite Micro gives for the first subgraph. It cannot resize inputs."""
-    from tflite_micro import runtime
-
-    outputs = range(len(read_model(model).subgraphs[0].outputs))
-    results = []
-    try:
-        interpreter = runtime.Interpreter.from_bytes(model, arena_size=_MICRO_ARENA_BYTES)
-        for call in calls:
-            for position, values in enumerate(call):
-                interpreter.set_input(np.asarray(values, interpreter.get_input_details(position)["dtype"]), position)
-            interpreter.invoke()
-            results.append([np.array(interpreter.get_output(position)) for position in outputs])
-    except (ValueError, RuntimeError) as error:
-        raise RunError(one_line(str(error))) from None
-    return results

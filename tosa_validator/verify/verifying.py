@@ -25,7 +25,7 @@ from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.interpreter.errors import LimitError
 from tosa_validator.run.given_inputs import Arrays, GivenInputs, arrays_of, calls_of, open_shapes
-from tosa_validator.run.ports import Entry, entries_of
+from tosa_validator.run.ports import Entry, entries_of, shapes_taken
 from tosa_validator.verify.compiled import File, verify_compiled
 from tosa_validator.verify.divergence import first_divergence, inner_divergence
 from tosa_validator.verify.exports import Export
@@ -126,8 +126,7 @@ def _exported(source: Source, session: Session) -> CheckedPart:
 def _trials(
     session: Session, part: CheckedPart, arrays: list[Array] | None, seed: int, notes: list[str]
 ) -> tuple[list[Trial], list[Variation]]:
-    carriers = zip(session.entry.subgraph.inputs, part.graph.entries[0].inputs, strict=False)
-    shapes = [carrier.shape[:-1] if tensor.type == "COMPLEX64" else carrier.shape for tensor, carrier in carriers]
+    shapes = shapes_taken(session.entry.inputs, part.graph.entries[0])
     if arrays is None:
         return made_trials(session, shapes, bool(part.graph.variables or part.state), seed, notes)
     return given_trials(session, shapes, calls_of(session.entry.inputs, arrays, shapes), seed)

@@ -10,12 +10,13 @@ from tests.changed.judging import TARGET, Trial, judge
 from tests.checking import checked
 from tests.mapping.tflite_checks.boundaries import PAIRS
 from tests.mapping.tflite_checks.edits import edited, of_rank, plain, setting, weighted
+from tests.micro import run_micro
 from tosa_validator.core.errors import RunError
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
 from tosa_validator.mapping.tflite_checks import conditions, rules, setup
 from tosa_validator.mapping.tflite_checks.conditions import LITERT, MICRO
 from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernels
-from tosa_validator.verify.interpreters import run_litert, run_micro
+from tosa_validator.verify.interpreters import run_litert
 
 CASES = [
     pytest.param(condition, op, id=f"{condition.id}-{op}")

@@ -88,11 +88,8 @@ class Expected:
 
         If the inputs are one of the specification's six data sets for dot products, `data_set` is its number.
         """
-        name, rule, held = (
-            self.name or self.tensor.name,
-            self.rule.name if self.rule else None,
-            DTYPES[self.tensor.dtype],
-        )
+        name, held = self.name or self.tensor.name, DTYPES[self.tensor.dtype]
+        rule = self.rule.name if self.rule else None
         if values.shape != self.value.shape:
             detail = f"its shape is {list(values.shape)}, and must be {list(self.value.shape)}"
             return OutputAccuracy(name, "wrong", rule, detail)

@@ -3,9 +3,7 @@
 import numpy as np
 
 from tosa_validator.interpreter.arrays import Array
-from tosa_validator.interpreter.registry import computes
-
-Shape = tuple[int, ...]
+from tosa_validator.interpreter.registry import Shape, computes
 
 
 @computes("CONCAT", widens=False)

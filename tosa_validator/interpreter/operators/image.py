@@ -6,9 +6,7 @@ import numpy as np
 
 from tosa_validator.interpreter.arithmetic import is_float
 from tosa_validator.interpreter.arrays import Array, real_values
-from tosa_validator.interpreter.registry import computes
-
-Shape = tuple[int, ...]
+from tosa_validator.interpreter.registry import Shape, computes
 
 
 class _Samples(NamedTuple):

@@ -7,9 +7,7 @@ from typing import Protocol
 from tosa_validator.core.rules import FaultError
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.interpreter import rules
-from tosa_validator.interpreter.registry import computes
-
-Shape = tuple[int, ...]
+from tosa_validator.interpreter.registry import Shape, computes
 
 
 class _Shaped(Protocol):

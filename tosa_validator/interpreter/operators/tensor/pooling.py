@@ -16,11 +16,9 @@ from tosa_validator.interpreter.arithmetic import (
 )
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.binding import Call
-from tosa_validator.interpreter.registry import computes
+from tosa_validator.interpreter.registry import Shape, computes
 from tosa_validator.interpreter.scaling import Scale
 from tosa_validator.interpreter.windows import sliding, taps
-
-Shape = tuple[int, ...]
 
 
 @computes("ARGMAX")

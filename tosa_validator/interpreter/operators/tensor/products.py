@@ -7,10 +7,8 @@ from tosa_validator.interpreter.arithmetic import is_float, magnitude, zero_poin
 from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.binding import Call
 from tosa_validator.interpreter.operators.type_conversion import cast_from_block_scaled
-from tosa_validator.interpreter.registry import computes
+from tosa_validator.interpreter.registry import Shape, computes
 from tosa_validator.interpreter.windows import Axis, sliding, taps
-
-Shape = tuple[int, ...]
 
 
 @computes("CONV2D", "CONV3D")
