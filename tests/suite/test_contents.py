@@ -47,6 +47,9 @@ def test_the_files_are_those_listed_and_are_small(suite, cases):
     assert [written.legal, written.illegal] == sides
     assert min(sides) >= 200
     assert sum(files.values()) < 30_000_000
+    # On a disk of 4 KiB blocks, a runnable case also takes a block for its folder, and its graph is stored once.
+    blocks = sum(-(-size // 4096) for name, size in files.items() if not name.endswith("/graph.tosa"))
+    assert 4096 * (blocks + written.runnable) < 60_000_000
 
 
 def test_progress_counts_the_operators(suite):

@@ -39,9 +39,10 @@ def nodes(runs):
     """Each operator's cases alone, as the node and the values of its operands."""
     found = defaultdict(list)
     for name, (graph, inputs, _) in runs.items():
-        node, given = graph.entries[0].nodes[-1], dict(zip(graph.entries[0].inputs, inputs, strict=True))
-        if name.startswith(f"{node.op}.") and node.inputs:
-            found[node.op].append((node, [given[x] if x in given else constant_array(x) for x in node.inputs]))
+        given = dict(zip(graph.entries[0].inputs, inputs, strict=True))
+        for node in graph.entries[0].nodes:
+            if name.startswith(f"{node.op}.") and node.inputs:
+                found[node.op].append((node, [given[x] if x in given else constant_array(x) for x in node.inputs]))
     return found
 
 
@@ -84,7 +85,13 @@ def differs(node, operands, place, changed):
     ("operator", "place", "change"),
     [
         *((name, 0, lambda x: with_tail_lost(x, -1)) for name in ("CONV2D", "MATMUL", "REDUCE_MAX", "SELECT", "TILE")),
+        *((name, 0, lambda x: with_tail_lost(x, 2)) for name in ("CONV2D", "AVG_POOL2D", "RESIZE")),
         ("CONV2D", 1, lambda x: x[:, :, ::-1]),
+        ("CONV2D", 1, lambda x: x.swapaxes(1, 2) if x.shape[1:3] == (5, 5) else x),
+        ("MATMUL", 0, lambda x: x * (x.shape[1] > 1)),
+        ("MATMUL", 1, lambda x: x * (min(x.shape[1:]) <= 16)),
+        ("SUB", 1, lambda x: x // 2 if x.size == 1 else x),
+        ("ABS", 0, lambda x: x * (x.size % 256 > 0)),
         ("CONV2D", 2, lambda x: np.full_like(x, x[0])),
         ("GATHER", 1, lambda x: x & 255),
         ("RESCALE", 1, lambda x: x & ~63),
@@ -105,6 +112,14 @@ def test_a_fault_in_any_one_type_shows(nodes, operator, place, change):
             shown[dtype] = differs(node, operands, place, change(operands[place]))
     assert shown
     assert all(shown.values()), dict(shown)
+
+
+def test_nodes_side_by_side_share_a_row_and_nothing_else(runs):
+    graph, _, expected = runs["MAXIMUM.shapes.i32.1"]
+    nodes = [node for node in graph.entries[0].nodes if node.inputs]
+    operands = [tensor for node in nodes for tensor in node.inputs]
+    assert {(node.op, node.inputs[0].dtype) for node in nodes} == {("MAXIMUM", "i32")}
+    assert len(set(operands)) == len(operands) == 2 * len(expected) > 2
 
 
 def test_graphs_have_branches_and_joins_and_results_that_vary(runs):

@@ -12,7 +12,7 @@ from tosa_validator.engine import rules as graph_rules
 from tosa_validator.suite import generator
 from tosa_validator.suite.case import Boundary, Entry
 from tosa_validator.suite.choices import is_level
-from tosa_validator.suite.examples import Example, Plan, row_name
+from tosa_validator.suite.examples import USUAL_ELEMENTS, Example, Plan, elements, row_name, tensors_of
 from tosa_validator.suite.structure import graph_boundaries
 from tosa_validator.suite.variations import Variations
 
@@ -62,7 +62,9 @@ def _at_limits(table: OperatorTable, target: Target, random: Random) -> Iterable
                 rule, why = probe.rule, operator_rules(table)[probe.rule].meaning
                 # The first row has the narrowest types, which keeps the arrays small.
                 row = generator.enabled_rows(table, target)[0]
-                example = Plan(table, row, target, generator.new_seed(random), probe.inside).example()
+                plan = Plan(table, row, target, generator.new_seed(random), probe.inside)
+                is_small = (draft := plan.draft()) and elements(tensors_of(draft)) <= 2 * USUAL_ELEMENTS
+                example = plan.example(Device(target)) if is_small else None
                 entries[rule] = example.entry(rule, rule, why) if example else Entry(rule, data, rule, why)
     return entries.values()
 

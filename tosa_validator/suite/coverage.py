@@ -8,6 +8,7 @@ from typing import TypeVar
 from tosa_rules.tables import Argument
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.suite import expressions
+from tosa_validator.suite.data.operands import ZERO_POINT
 from tosa_validator.suite.draft import Draft
 from tosa_validator.suite.recipes.elementwise import broadcasts
 
@@ -20,6 +21,7 @@ WIDTHS = (7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 255, 256)
 # A node with fewer results than this is too small to stand for its row.
 _TELLING_RESULTS = 8
 _NEAR_AXES = 4
+_GROUPS_WITH_AXES = ("tensor", "reduction", "data-layout", "scatter-gather", "image")
 
 
 def cover(
@@ -35,36 +37,57 @@ def cover(
                 others -= features
 
 
-def modes(draft: Draft) -> Features:
-    """The value of each enum and flag, and of each single constant that the data does not choose."""
-    found: Features = {
-        (each.name, draft.attributes.get(each.name))
-        for each in draft.operator.attributes
-        if each.kind == "enum" or each.type == "bool"
-    }
+def _flags(draft: Draft) -> Features:
+    chosen = (each for each in draft.operator.attributes if each.kind == "enum" or each.type == "bool")
+    return {(each.name, draft.attributes.get(each.name)) for each in chosen}
+
+
+def single_constants(draft: Draft) -> Iterator[tuple[str, float]]:
+    """The value of each constant of one element that the data does not choose."""
     for each in draft.operator.inputs:
         is_chosen_later = each.name.endswith("_zp") and draft.dtype(each.name) == "i8"
         if each.shape == "[1]" and each.name in draft.values and not is_chosen_later:
-            found.add((each.name, draft.values[each.name][0]))
+            yield each.name, draft.values[each.name][0]
+
+
+def telling_flags(draft: Draft) -> Features:
+    """How NaN is treated means nothing to integers, and how tightly a sum is bounded changes no result."""
+    has_floats = any(each.startswith(("fp", "bf")) for each in draft.types.values())
+    idle = ("local_bound",) if has_floats else ("local_bound", "nan_mode")
+    return _flags(draft) - {(name, draft.attributes.get(name)) for name in idle}
+
+
+def coarse_modes(draft: Draft) -> Features:
+    """The flags, and whether each single constant is 0."""
+    return {*telling_flags(draft), *((name, value == 0) for name, value in single_constants(draft))}
+
+
+def telling_modes(draft: Draft) -> Features:
+    """All that changes what a node makes of a special value."""
+    found = {*telling_flags(draft), *single_constants(draft)}
+    if any(name.endswith("_zp") and draft.dtype(name) == "i8" for name in draft.operands):
+        found.add((ZERO_POINT, draft.pins.get(ZERO_POINT)))
     return found
 
 
 def features(draft: Draft) -> Features:
-    row = tuple(draft.types.values())
-    found: Features = {row, *combinations(sorted(modes(draft), key=repr), 2), *modes(draft)}
+    row, modes = tuple(draft.types.values()), {*_flags(draft), *single_constants(draft)}
+    found: Features = {row, *combinations(sorted(modes, key=repr), 2), *modes}
     found.update(_of_operands(draft), _of_lists(draft), _of_axis(draft))
     results = [tensor for each in draft.operator.outputs for tensor in draft.operands[each.name]]
-    if "square" in draft.pins:
-        # Only where sizes are equal can an implementation mistake one axis for another and still give the right shape.
+    if is_telling_square(draft):
         lists = (each for each in draft.operator.attributes if not each.elements and each.name in draft.operator.shaped)
         shown = [draft.attributes.get("axis"), *(draft.attributes.get(each.name) for each in lists)]
-        if draft.operator.group in ("tensor", "reduction", "data-layout", "scatter-gather", "image"):
-            found.add(
-                ("square", *shown, row if draft.operator.group == "tensor" and "axis" not in draft.attributes else ())
-            )
-    elif "thin" not in draft.pins and all(prod(each.shape) >= _TELLING_RESULTS for each in results):
-        found.update((row, each) for each in ("telling", *modes(draft), *_for_each_row(draft)))
+        is_by_row = draft.operator.group == "tensor" and "axis" not in draft.attributes
+        found.add(("square", *shown, row if is_by_row else ()))
+    elif not draft.pins.keys() & {"thin", "square"} and all(prod(each.shape) >= _TELLING_RESULTS for each in results):
+        found.update((row, each) for each in ("telling", *modes, *_for_each_row(draft)))
     return found
+
+
+def is_telling_square(draft: Draft) -> bool:
+    """Only where sizes are equal can an implementation mistake one axis for another and still give the right shape."""
+    return "square" in draft.pins and draft.operator.group in _GROUPS_WITH_AXES
 
 
 def _first(draft: Draft) -> Tensor | None:

@@ -22,7 +22,7 @@ from tosa_validator.suite import generator
 from tosa_validator.suite.case import Entry
 from tosa_validator.suite.choices import PLAIN, THIN
 from tosa_validator.suite.data import fill
-from tosa_validator.suite.examples import Plan, elements, example_of, graph_of, is_legal, tensors_of
+from tosa_validator.suite.examples import Plan, elements, example_of, graph_of, is_legal, is_taken, tensors_of
 from tosa_validator.suite.for_device import errors_of, refused
 from tosa_validator.suite.graphs.builder import Builder
 from tosa_validator.suite.graphs.patterns import Patterns, built
@@ -175,8 +175,8 @@ def _pruned(builder: Builder, rule: str, device: Device) -> tuple[Graph, Iterato
 def _inside(rule: Rule, graphs: Iterable[tuple[Graph, dict[Tensor, Array]]], device: Device) -> Iterator[Entry]:
     """The first of the graphs that the device takes, if any."""
     for graph, values in graphs:
-        if is_legal(graph, device.target) and not errors_of(device.breaches(graph)):
-            example = example_of(graph, values, device.target) if values else None
+        if is_taken(graph, device):
+            example = example_of(graph, values, device) if values else None
             yield Entry(
                 rule.id, graph_bytes(graph), rule.id, rule.meaning, numbers=example.numbers if example else None
             )

@@ -7,6 +7,7 @@ from math import prod
 from tosa_rules import Target
 from tosa_rules.tables import NO_TYPE, OperatorTable, Row
 from tosa_validator.core.errors import RunError
+from tosa_validator.devices.device import Device
 from tosa_validator.engine.judge import judge
 from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.graph.constants import Splat
@@ -41,13 +42,17 @@ def is_legal(graph: Graph, target: Target) -> bool:
     return not errors_of(judge(graph, target).findings)
 
 
-def example_of(graph: Graph, values: Mapping[Tensor, Array], target: Target) -> Example | None:
-    """Runs a graph. None if it is not legal, or has no result on these values that the specification bounds."""
-    if not is_legal(graph, target):
+def is_taken(graph: Graph, device: Device) -> bool:
+    return is_legal(graph, device.target) and not errors_of(device.breaches(graph))
+
+
+def example_of(graph: Graph, values: Mapping[Tensor, Array], device: Device) -> Example | None:
+    """Runs a graph. None if the device does not take it, or the specification bounds no result on these values."""
+    if not is_taken(graph, device):
         return None
     inputs = [values[tensor] for tensor in graph.entries[0].inputs]
     try:
-        expected = BoundingInterpreter(graph, target.version).run(inputs)
+        expected = BoundingInterpreter(graph, device.target.version).run(inputs)
     except RunError:
         return None
     return Example(graph, Numbers(inputs, expected)) if all(each.rule for each in expected) else None
@@ -98,12 +103,12 @@ class Plan:
         assembly.judge_constants(draft)
         return None if draft.broken else draft
 
-    def example(self, most_elements: int = 2 * USUAL_ELEMENTS) -> Example | None:
-        draft = self.draft()
-        if draft is None or elements(tensors_of(draft)) > most_elements:
+    def example(self, device: Device) -> Example | None:
+        """None if there is no such node, or the device does not take it."""
+        if (draft := self.draft()) is None:
             return None
         values = fill(draft)
-        return example_of(graph_of(draft), values, self.target)
+        return example_of(graph_of(draft), values, device)
 
 
 def _choose_constants(draft: Draft) -> None:

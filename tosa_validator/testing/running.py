@@ -86,7 +86,7 @@ def _subject(graph: Graph | None, case: SuiteCase) -> Subject:
     if not every:
         return Subject()
     first = (blamed or computing)[0]
-    operator = first.op if blamed or len(computing) == 1 else SEVERAL_OPERATORS
+    operator = first.op if blamed or len({node.op for node in computing}) == 1 else SEVERAL_OPERATORS
     return Subject(operator, _type_of(first), tuple((node.op, _type_of(node)) for node in computing))
 
 

@@ -8,6 +8,10 @@ from tosa_validator.suite.data import values
 from tosa_validator.suite.data.operands import Operands
 from tosa_validator.suite.recipes.elementwise import broadcasts
 
+# The bounds of the CLAMPs that networks have, and the pin that chooses among them. An infinity is a type's end.
+ACTIVATIONS = ((0, np.inf), (0, 6), (-1, 1), (-np.inf, 0), (-np.inf, np.inf), (3, 3))
+ACTIVATION = "activation"
+
 
 def pair_landmarks(operands: Operands) -> None:
     """Two operands of one shape meet in every pair of landmarks, in equal values, and in values one bit apart."""
@@ -73,7 +77,8 @@ def _multiply(operands: Operands) -> None:
         # The specification adds up to 2**62 to the product in an int64, to round it.
         room = min(greatest << shift, (1 << 62) - 1) // np.maximum(np.abs(operands["input1"]), 1)
         if not operands.special:
-            operands["input2"] = np.fmod(operands["input2"], room.min() + 1)
+            # With room to spare, a shift that is a little too small gives a wrong number rather than an overflow.
+            operands["input2"] = np.fmod(operands["input2"], room.min() // 4 + 1)
         operands.clip("input2", -room, room)
 
 
@@ -94,7 +99,7 @@ def _positive(operands: Operands) -> None:
 def _compare(operands: Operands) -> None:
     """With few values to choose from, some are equal however the operands are broadcast."""
     if not operands.special:
-        few = operands.random.choice(operands["input1"].ravel(), 4)
+        few = operands.random.choice(operands["input1"].ravel(), 2 if operands.draft.operator.name == "EQUAL" else 4)
         for name in ("input1", "input2"):
             if name == "input2" or operands.draft.operator.name == "EQUAL":
                 is_kept = operands.random.random_sample(operands[name].shape) < 0.25
@@ -115,6 +120,15 @@ def _table(operands: Operands) -> None:
 def _clamp(operands: Operands) -> None:
     """The bounds are two of the inputs, so that some lie below, some at and some above each."""
     dtype, array = operands.tensor("input").dtype, operands["input"]
+    if ACTIVATION in operands.draft.pins:
+        marks = values.landmarks(dtype)
+        bounds = np.clip(ACTIVATIONS[operands.draft.pins[ACTIVATION]], np.nanmin(marks), np.nanmax(marks))
+        if array.dtype.kind == "f":
+            # A ReLU is written with the greatest finite value too.
+            bounds = np.where(bounds[0] == 0, np.minimum(bounds, marks[np.isfinite(marks)].max()), bounds)
+        operands.draft.attributes.update(zip(("min_val", "max_val"), bounds.astype(array.dtype).tolist(), strict=True))
+        operands["input"] = values.special(operands.random, dtype, array.shape)
+        return
     candidates = array if array.size > 4 else values.usual(operands.random, dtype, (8,))
     ordered = np.unique(values.held(operands.random, dtype, candidates[np.isfinite(candidates)]).astype(array.dtype))
     margin = operands.random.randint(len(ordered) // 8, len(ordered) // 3 + 1)

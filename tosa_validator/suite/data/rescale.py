@@ -9,6 +9,8 @@ from tosa_validator.suite.data.operands import Operands
 
 # With this pin the scale is 1, as when only the type or the zero point changes.
 UNIT_SCALE = {"unit scale": 1}
+# With this one the shift is the draft's, and the multiplier is made to suit it.
+GIVEN_SHIFT = {"given shift": 1}
 _SHIFTS = (2, 62)
 # A scaled value fits an i32 with room for any zero point.
 _GREATEST_SCALED = 2.0**31 - 2.0**17
@@ -38,6 +40,9 @@ def _scales(operands: Operands, reach: int) -> tuple[Array, Array]:
         return np.full(shape, half), np.full(shape, width - 1)
     exponent = _gain_exponents(operands, reach)
     shift = np.clip(width - np.ceil(exponent), *_SHIFTS).astype(np.int64)
+    if GIVEN_SHIFT.keys() <= operands.draft.pins.keys():
+        shift[...] = operands.draft.values["shift"][0]
+        return np.ceil(2.0 ** np.minimum(shift - 1, width) * random.uniform(0.5, 0.99, shape)).astype(np.int64), shift
     multiplier = np.minimum(2.0 ** (exponent + shift), 2 * half - 1).astype(np.int64)
     # A power of two makes exact ties.
     multiplier[random.random_sample(shape) < (0.5 if operands.special else 0.15)] = half

@@ -9,6 +9,15 @@ from tosa_validator.interpreter.arrays import Array
 from tosa_validator.suite.data import values
 from tosa_validator.suite.data.operands import Operands
 
+# With this pin, the terms of a sum are far past the range of fp16, if their type reaches so far.
+GREAT = {"great": 1}
+_GREAT_FACTOR = 2.0**24
+# The pin for what a PAD fills with: 0 for zero, 1 for the greatest value, and 2 for a NaN.
+FILLING = "filling"
+# A line that is longer than this is taken in more than one step.
+_VECTOR = 16
+_BYTE = 256
+
 
 def _summed(operands: Operands) -> None:
     """Special floats are few, since one NaN hides a whole sum. None is so great that the order of a sum matters."""
@@ -21,11 +30,16 @@ def _summed(operands: Operands) -> None:
             marks = np.concatenate([np.tile(marks[~np.isfinite(marks)], 2), marks[np.abs(marks) < 0.5]])
             array = values.usual(operands.random, tensor.dtype, tensor.shape)
             # An implementation may or may not multiply a weight by the padding, so an infinite one has no one result.
-            count = 0 if name == "weight" else min(len(marks), array.size // 24)
+            is_padded = any(operands.draft.attributes.get("pad", [1]))
+            count = 0 if name == "weight" and is_padded else min(len(marks), array.size // 24)
+            if name == "bias":
+                count = min(3, array.size // 2)
             array.flat[operands.random.permutation(array.size)[:count]] = marks[:count]
             operands[name] = array
         elif name == "bias" and operands.is_integer(name):
             operands[name] = operands[name] // 2
+        elif GREAT.keys() <= operands.draft.pins.keys() and tensor.dtype in ("fp32", "bf16") and name != "weight":
+            operands[name] = operands[name] * _GREAT_FACTOR
 
 
 @contextmanager
@@ -49,7 +63,8 @@ def _reduce_sum(operands: Operands) -> None:
 
 def _reduce_product(operands: Operands) -> None:
     """Factors near 1 keep every partial product in range."""
-    _summed(operands)
+    if operands.special:
+        _summed(operands)
     with _lines(operands) as lines:
         is_usual = np.isfinite(lines) & (np.abs(lines) > 0.1)
         lines[is_usual] = (np.sign(lines) * np.abs(lines) ** min(1, 2 / lines.shape[1] ** 0.6))[is_usual]
@@ -60,7 +75,12 @@ def _extremes(operands: Operands) -> None:
     """In some rows the answer stands last, in some first, in some twice, and some rows have one sign throughout."""
     with _lines(operands) as lines:
         marks = np.sort(values.landmarks(operands.tensor("input").dtype))
-        if operands.special and len(lines) > 3 * len(marks) and lines.shape[1] > 1:
+        if operands.special and lines.shape[1] > _VECTOR:
+            # Each line has one landmark, which lies past the first vector.
+            lines[...] = values.usual(operands.random, operands.tensor("input").dtype, lines.shape)
+            places = values.whole(operands.random, _VECTOR, lines.shape[1] - 1, (len(lines),))
+            lines[np.arange(len(lines)), places] = np.resize(marks[::-1], len(lines))
+        elif operands.special and len(lines) > 3 * len(marks) and lines.shape[1] > 1:
             # Each landmark meets its neighbour, as the odd one out and as the rest.
             rest, odd = np.concatenate([marks[:-1], marks[1:]]), np.concatenate([marks[1:], marks[:-1]])
             lines[-len(rest) :] = rest[:, None]
@@ -96,6 +116,10 @@ def _indices(operands: Operands) -> None:
         order = list(
             dict.fromkeys([*ends, *values.whole(operands.random, 0, rows - 1, (min(rows, 2 * count + 4),)).tolist()])
         )
+        if count < _BYTE // 2:
+            # An index that is cut to a byte then gives a wrong result, rather than an unpredictable one.
+            order = list({index % _BYTE: index for index in order[::-1]}.values())
+            order.sort(key=lambda index: index not in ends)
         chosen.append(operands.random.permutation(np.resize(order, count)))
     operands["indices"] = chosen
     if "row_count" in draft.values and operands.tensor("row_count").dtype != "shape":
@@ -111,8 +135,11 @@ def _max_pool(operands: Operands) -> None:
 
 def _pad(operands: Operands) -> None:
     """Before a maximum, networks pad with the least value that there is."""
-    if operands.special and operands.tensor("pad_const").dtype != "bool":
-        operands["pad_const"] = np.nanmin(values.landmarks(operands.tensor("pad_const").dtype))
+    marks = values.landmarks(operands.tensor("pad_const").dtype)
+    if FILLING in operands.draft.pins:
+        operands["pad_const"] = (0, np.nanmax(marks), np.nan)[operands.draft.pins[FILLING]]
+    elif operands.special and operands.tensor("pad_const").dtype != "bool":
+        operands["pad_const"] = np.nanmin(marks)
 
 
 DATA = {

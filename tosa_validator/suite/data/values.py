@@ -83,7 +83,7 @@ def sweep(dtype: str) -> Array:
     halves = [each + 0.5 for each in (0, 1, 2, 3, 4)]
     halves += [2.0 ** (bits - 1) + each for bits in _NARROWER_BITS for each in (-1, -0.5, 0.5)]
     halves += [1 + odd * 2.0 ** -(bits + 1) for bits in _FRACTION_BITS for odd in (1, 3)]
-    near = np.outer([*halves, 448, 65504, 65520, 2.0**-25], [1 - float(info.eps), 1, 1 + float(info.eps)]).ravel()
+    near = np.outer([*halves, 448, 65504, 65520, 2.0**-25], 1 + float(info.eps) * np.array([-1, -0.5, 0, 1])).ravel()
     exponents = np.concatenate([np.linspace(info.minexp, info.maxexp - 1, 30), np.linspace(-8, 7, 40)])
     sizes = np.concatenate([near, 2.0**exponents, np.arange(1, 9) * pi / 2])
     return _kept(np.concatenate([sizes, -sizes]), dtype)

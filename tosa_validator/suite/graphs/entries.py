@@ -7,7 +7,6 @@ from random import Random
 from tosa_validator.devices.device import Device
 from tosa_validator.suite.case import Entry
 from tosa_validator.suite.examples import Example, example_of
-from tosa_validator.suite.for_device import errors_of
 from tosa_validator.suite.graphs.control import control_graphs
 from tosa_validator.suite.graphs.patterns import Pattern, Patterns, built
 
@@ -27,15 +26,14 @@ def several_entries(device: Device, seed: int, operators: Sequence[str], full: b
     numbers: Counter[str] = Counter()
     for name, graph, values in control_graphs(device.target):
         numbers[name] += 1
-        example = example_of(graph, values, device.target)
-        if example and (not operators or name in operators) and not errors_of(device.breaches(graph)):
+        example = example_of(graph, values, device)
+        if example and (not operators or name in operators):
             yield example.entry(f"graph.{name}.{numbers[name]}", f"{name}.types", _WHY)
 
 
 def _taken(pattern: Pattern, device: Device, random: Random) -> Example | None:
     for _ in range(_TRIES):
-        if builder := built(pattern, device, random):
-            graph = builder.graph()
-            if not errors_of(device.breaches(graph)) and (example := example_of(graph, builder.values, device.target)):
-                return example
+        builder = built(pattern, device, random)
+        if builder and (example := example_of(builder.graph(), builder.values, device)):
+            return example
     return None

@@ -73,7 +73,8 @@ def _zero_point(draft: Draft, side: str) -> int:
 
 def _channels(draft: Draft) -> None:
     shape = draft.shape("shape")
-    per_channel = draft.attributes["per_channel"] = draft.coin() if shape else draft.breaks("per-channel-rank")
+    per_channel = bool(draft.pins.get("per_channel", draft.coin())) if shape else draft.breaks("per-channel-rank")
+    draft.attributes["per_channel"] = per_channel
     draft.exactly("NC", shape[-1] if per_channel and shape else 1, "channel-count")
 
 

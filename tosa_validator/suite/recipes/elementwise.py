@@ -10,13 +10,18 @@ from tosa_rules.tables import OperatorTable
 from tosa_validator.graph.packing import BITS, integer_range
 from tosa_validator.suite.draft import Draft
 
-# With this pin every operand has the result's shape.
+# With this pin every operand has the result's shape, unless it has a `stretch_pin`.
 UNBROADCAST = {"unbroadcast": 1}
 _TELLING_SHIFTS = (0, 1, 7, 16, 31, 32, 40, 63)
 
 
 def broadcasts(table: OperatorTable) -> bool:
     return {"shape1", "shape2"} <= {argument.shape for argument in table.inputs}
+
+
+def stretch_pin(shape: str) -> str:
+    """The pin with a bit for each axis along which an operand is broadcast. The lowest is for the last axis."""
+    return f"stretched {shape}"
 
 
 def broadcast(draft: Draft) -> None:
@@ -27,7 +32,10 @@ def broadcast(draft: Draft) -> None:
         full = tuple(max(size, 2) for size in full)
     for name in names:
         stretched = tuple(1 if draft.between(0, 3) == 3 else size for size in full)
-        draft.shapes.setdefault(name, full if UNBROADCAST.keys() <= draft.pins.keys() else stretched)
+        if UNBROADCAST.keys() <= draft.pins.keys():
+            axes = draft.pins.get(stretch_pin(name), 0)
+            stretched = tuple(1 if axes >> len(full) - 1 - axis & 1 else size for axis, size in enumerate(full))
+        draft.shapes.setdefault(name, stretched)
     sizes = [max(column) for column in zip(*(draft.shapes[name] for name in names), strict=True)]
     draft.result(sizes)
     for name in names:

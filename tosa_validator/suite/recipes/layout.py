@@ -4,6 +4,7 @@ from math import prod
 
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
+from tosa_validator.suite.choices import Unbuildable
 from tosa_validator.suite.draft import Draft, Shape
 
 
@@ -35,7 +36,9 @@ def _concat(draft: Draft) -> None:
     axis = draft.axis(len(first))
     step = unit if axis == len(first) - 1 else 1
     count = draft.size("length(input1)", 1, 3, least=(1, "not-empty"))
-    lengths = (first[axis] if draft.varied and draft.coin() else step * draft.between(1, 3) for _ in range(count - 1))
+    # A long axis is long in the second member too.
+    are_alike = (draft.varied and ((place == 0 and first[axis] > 256) or draft.coin()) for place in range(count - 1))
+    lengths = (first[axis] if is_alike else step * draft.between(1, 3) for is_alike in are_alike)
     shapes = [first, *(_replaced(first, axis, length) for length in lengths)]
     draft.result(_replaced(first, axis, sum(shape[axis] for shape in shapes)))
     draft.same_rank("shape")
@@ -115,6 +118,9 @@ def _transpose(draft: Draft) -> None:
     perms: list[int] = []
     for axis in range(rank):
         perms.insert(axis if has_blocks and axis == rank - 1 else draft.between(0, axis), axis)
+    perms = [draft.pins.get(f"perms[{place}]", axis) for place, axis in enumerate(perms)]
+    if sorted(perms) != list(range(rank)):
+        raise Unbuildable
     if has_blocks and rank > 1 and draft.breaks("perms-blocks"):
         perms.reverse()
     draft.result([shape[axis] for axis in perms])
