@@ -72,11 +72,10 @@ def test_the_interface_must_be_the_model_s(output, signed, fault):
 
 
 @pytest.mark.parametrize(
-    ("target", "agrees", "notes"), [("ethos-u55-128", True, 0), ("ethos-u55-64", True, 1), ("ethos-u85", False, 0)]
+    ("target", "agrees"), [("ethos-u55-128", True), ("ethos-u55", True), ("ethos-u55-64", False), ("ethos-u85", False)]
 )
-def test_the_file_must_be_for_the_target_s_family(target, agrees, notes):
-    found = verify_model(MODEL, target, compiled=adding())
-    assert (found.agrees, len(found.notes)) == (agrees, notes)
+def test_the_file_must_be_for_the_target(target, agrees):
+    assert verify_model(MODEL, target, compiled=adding()).agrees is agrees
 
 
 def test_wrong_arguments_are_named():

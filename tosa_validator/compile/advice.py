@@ -9,16 +9,17 @@ from tosa_validator.check.checking import Adviser
 from tosa_validator.check.options import Options
 from tosa_validator.compile.board import Board, board_of, vela_version
 from tosa_validator.compile.candidate import Compiled
-from tosa_validator.compile.choosing import Candidate, Search, Task
-from tosa_validator.compile.compiling import Demands, is_compiled, search_for
+from tosa_validator.compile.choosing import Candidate, Search, searching
 from tosa_validator.compile.firmware import placements_of
 from tosa_validator.compile.from_model import reason_for
 from tosa_validator.compile.labels import unlabelled
 from tosa_validator.compile.linking import read_subgraphs
+from tosa_validator.compile.task import Task
 from tosa_validator.compile.vela import NotCompiled, Vela
 from tosa_validator.core.errors import OutputError, UsageError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
+from tosa_validator.formats.ethos_u import is_compiled
 from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.model import Model
@@ -53,9 +54,11 @@ def _advise(
     elif is_compiled(model):
         result.model = Compilation("it is already compiled")
     elif part.name is None and data is not None:
-        search, best = search_for(Task(bytes(data), model, part.device, options, Demands.tell), board, Demands())
+        with searching(Task(bytes(data), model, part.device, options), board) as search:
+            best = search.run()
+            result.choice = _choice(search, best)
         own = search.candidates[0]
-        result.model, result.choice = _compilation(own, model), _choice(search, best)
+        result.model = _compilation(own, model)
         result.best = _compilation(best, model) if best else None
         result.placements = tuple(_placements(best or own, model))
     if export is None or export.is_all_on_npu:
@@ -67,7 +70,7 @@ def _advise(
 def _choice(search: Search, best: Candidate | None) -> Choice | None:
     if best is None or not best.is_standing:
         return None
-    return "model" if best.file.is_velas_own and search.is_as_stored else "compile"
+    return "model" if search.is_velas_own(best) else "compile"
 
 
 def _compile_graph(part: CheckedPart, board: Board) -> Compilation:

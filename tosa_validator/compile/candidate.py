@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from tosa_validator.compile.linking import NPU_OPERATOR, SubgraphEntry, arena_size
+from tosa_validator.compile.linking import SubgraphEntry, arena_size
 from tosa_validator.compile.vela import Run
+from tosa_validator.formats.ethos_u import NPU_OPERATOR
 from tosa_validator.formats.tflite.model import Operator
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.mapping.tflite_checks.micro_kernels import micro_has_kernel
@@ -47,15 +48,13 @@ class Recipe:
 class Compiled:
     """A file with the model's interface, and the `runs` of Vela that went into it.
 
-    `left` has each operator of the model that stays on the CPU, with the reason if one is known. `is_velas_own` says
-    that Vela alone, given the model, writes a file that does the same.
+    `left` has each operator of the model that stays on the CPU, with the reason if one is known.
     """
 
     data: bytes
     subgraphs: Sequence[SubgraphEntry]
     runs: Sequence[Run]
     left: Mapping[Operator, str | None]
-    is_velas_own: bool = False
 
     @cached_property
     def operators(self) -> list[Operator]:

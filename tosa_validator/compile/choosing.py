@@ -1,20 +1,22 @@
 """The search for the best file that agrees with the model. Only a file that would be chosen is run."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from tosa_validator.check.options import Options
+from tosa_validator.compile.board import Board
 from tosa_validator.compile.candidate import Compiled, Recipe
 from tosa_validator.compile.from_export import FromExport, Hopeless
 from tosa_validator.compile.from_model import FromModel
 from tosa_validator.compile.scheduling import Build
 from tosa_validator.compile.stored_shapes import with_true_shapes
+from tosa_validator.compile.task import Task
 from tosa_validator.compile.trials import Outcome, Trials
 from tosa_validator.compile.vela import NotCompiled, Vela
-from tosa_validator.devices.device import Device
+from tosa_validator.core.worker import Worker
 from tosa_validator.formats.tflite.model import Model, Operator
 
 # How much quicker a file must be to be worth the change of route.
@@ -22,17 +24,6 @@ _WORTHWHILE = 0.05
 _MOST_REPAIRS = 12
 # After this many operators of one type were at fault, the others of that type are taken to be.
 _REPEATS = 3
-
-
-@dataclass(frozen=True)
-class Task:
-    """A model to compile. `data` is its file, and `tell` is given a few words whenever a new step begins."""
-
-    data: bytes
-    model: Model
-    device: Device
-    options: Options
-    tell: Callable[[str], None]
 
 
 @dataclass(eq=False)
@@ -73,22 +64,17 @@ class _Cost(NamedTuple):
 class Search:
     """Tries the two routes, then variants of those that fail, and then leaves the operators at fault on the CPU."""
 
-    def __init__(self, task: Task, vela: Vela, make_trials: Callable[[], Trials]) -> None:
+    def __init__(self, task: Task, vela: Vela, worker: Worker) -> None:
         self.candidates: list[Candidate] = []
-        self._task, self._vela, self._make_trials = task, vela, make_trials
+        self._task, self._vela, self._worker, self._tell = task, vela, worker, task.demands.tell
         self._outcomes: dict[bytes, Outcome] = {}
         self._data = task.data
         self._repairs = 0
 
     @cached_property
     def trials(self) -> Trials:
-        self._task.tell("running the model in LiteRT")
-        return self._make_trials()
-
-    @property
-    def is_as_stored(self) -> bool:
-        """Whether Vela was given the shapes that the model stores."""
-        return self._data is self._task.data
+        self._tell("running the model in LiteRT")
+        return Trials(self._task, self._worker)
 
     def run(self) -> Candidate | None:
         """Returns the best candidate that agrees, or failing that the best that is unproved."""
@@ -120,6 +106,16 @@ class Search:
                 each.outcome = Outcome("unproved", each.outcome.doubt)
         return best or self._best([x for x in self.candidates if x.outcome and x.outcome.verdict == "unproved"])
 
+    def is_velas_own(self, best: Candidate) -> bool:
+        """Whether Vela alone gives as good a file. That is run too, since ours was mended."""
+        if best.recipe != Recipe("model"):
+            return False
+        try:
+            outcome = self.trials.run(self._vela.start(self._task.data, FromModel.suffix).result().output)
+        except NotCompiled:
+            return False
+        return outcome.verdict == "agrees" and not outcome.doubt
+
     def _add(self, recipes: Sequence[Recipe]) -> None:
         self.candidates += self._compile(recipes)
 
@@ -127,7 +123,7 @@ class Search:
         task, candidates = self._task, [Candidate(recipe) for recipe in recipes]
         builds = {}
         for each in candidates:
-            task.tell(f"compiling {each.recipe}")
+            self._tell(f"compiling {each.recipe}")
             options = replace(task.options, exact=each.recipe.exact)
             try:
                 route: FromModel | FromExport
@@ -140,7 +136,7 @@ class Search:
                 each.failure = failure
         _ = self.trials  # LiteRT runs while Vela does.
         for each, build in builds.items():
-            task.tell(f"compiling {each.recipe}")
+            self._tell(f"compiling {each.recipe}")
             try:
                 each.compiled = build.finish()
             except NotCompiled as failure:
@@ -150,7 +146,7 @@ class Search:
     def _outcome(self, candidate: Candidate) -> Outcome:
         data = candidate.file.data
         if data not in self._outcomes:  # A variant often changes nothing.
-            self._task.tell(f"running what Vela made of {candidate.recipe}")
+            self._tell(f"running what Vela made of {candidate.recipe}")
             self._outcomes[data] = self.trials.run(data)
         return self._outcomes[data]
 
@@ -232,6 +228,12 @@ class Search:
         culprit = suspects[count - 1]
         is_repeated = sum(op.type == culprit.type for op in recipe.at_fault) + 1 >= _REPEATS
         return {op for op in suspects if op is culprit or (is_repeated and op.type == culprit.type)}
+
+
+@contextmanager
+def searching(task: Task, board: Board) -> Iterator[Search]:
+    with Vela(board) as vela, Worker() as worker:
+        yield Search(task, vela, worker)
 
 
 def _has_variables(model: Model) -> bool:

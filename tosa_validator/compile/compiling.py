@@ -1,8 +1,7 @@
 """Compiles a model: searches for the best file, and writes it only if it may be."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Unpack
 
 from tosa_validator.check.library import Given, device_of, name_of, open_source
@@ -10,49 +9,25 @@ from tosa_validator.check.options import CompileKeywords, Options, spelling_out_
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, files_read, naming
 from tosa_validator.compile.board import Board, board_of, vela_version
-from tosa_validator.compile.choosing import Candidate, Search, Task
+from tosa_validator.compile.choosing import Candidate, Search, searching
 from tosa_validator.compile.firmware import firmware_of, notes_on, shortage_of
 from tosa_validator.compile.labels import unlabelled
-from tosa_validator.compile.linking import NPU_OPERATOR
 from tosa_validator.compile.result import Attempt, CompileError, CompileResult, CompileVerdict
 from tosa_validator.compile.sram_option import SRAM
+from tosa_validator.compile.task import Demands, Task
 from tosa_validator.compile.text import headline
-from tosa_validator.compile.trials import Trials
-from tosa_validator.compile.vela import Vela
 from tosa_validator.core.errors import UsageError, require_type
-from tosa_validator.core.worker import Worker
 from tosa_validator.devices.device import Device
 from tosa_validator.fix.fixing import require_model_name
 from tosa_validator.formats.atomic import replacing
+from tosa_validator.formats.ethos_u import is_compiled
 from tosa_validator.formats.source import file_name
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.report.renderers.text_vela import kibibytes
-from tosa_validator.run.compiled import require_executor
+from tosa_validator.run.compiled import plain_model, require_executor
 from tosa_validator.run.given_inputs import GivenInputs, arrays_of
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.verifying import Inputs, require_amount
-
-
-@dataclass(frozen=True)
-class Demands:
-    """What a file must meet to be written. `tell` is given a few words whenever a new step begins."""
-
-    sram: int | None = None
-    inputs: Inputs = field(default_factory=lambda: Inputs(None, 0))
-    tolerances: Tolerances = field(default_factory=Tolerances)
-    allow_unproved: bool = False
-    tell: Callable[[str], None] = lambda step: None
-
-
-def is_compiled(model: Model) -> bool:
-    return any(op.custom_code == NPU_OPERATOR for each in model.subgraphs for op in each.operators)
-
-
-def search_for(task: Task, board: Board, demands: Demands) -> tuple[Search, Candidate | None]:
-    """Returns the finished search, and its best candidate."""
-    with Vela(board) as vela, Worker() as worker:
-        search = Search(task, vela, lambda: Trials(task.data, task.model, demands.inputs, demands.tolerances, worker))
-        return search, search.run()
 
 
 def compile_source(
@@ -64,12 +39,13 @@ def compile_source(
         raise UsageError("compile needs an Ethos-U as the target, such as --target ethos-u55-128")
     require_executor("compile")
     model, board = _only_model(source), board_of(device.accelerator, options, demands.sram)
-    task = Task(bytes(source.data or b""), model, device, options, demands.tell)
+    task = Task(bytes(source.data or b""), model, device, options, demands)
     written = ("agrees", "unproved") if demands.allow_unproved else ("agrees",)
     try:
         # Opened first, so that a wrong output is refused before a long run and not after it.
         with replacing(output, [*files_read(source, device, options), *filter(None, [board.config_file])]) as file:
-            search, best = search_for(task, board, demands)
+            with searching(task, board) as search:
+                best = search.run()
             result = _result(source, task, board, search, best)
             if not best or result.verdict not in written:
                 raise CompileError(headline(result), result)
@@ -80,12 +56,11 @@ def compile_source(
 
 
 def _only_model(source: Source) -> Model:
-    part = source.parts[0] if source.parts else None
-    if part is None or part.name is not None or not isinstance(part.content, Model):
+    if (model := plain_model(source)) is None:
         raise UsageError(f"only a plain TFLite model can be compiled, and {source.name} is not one")
-    if is_compiled(part.content):
+    if is_compiled(model):
         raise UsageError(f"{source.name} is already compiled: give the model that it was made from")
-    return part.content
+    return model
 
 
 def _result(source: Source, task: Task, board: Board, search: Search, best: Candidate | None) -> CompileResult:

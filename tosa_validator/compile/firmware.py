@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from tosa_validator.compile.candidate import STATE_OPERATORS, Compiled
 from tosa_validator.compile.labels import labelled
-from tosa_validator.compile.linking import NPU_OPERATOR
 from tosa_validator.compile.resolver import resolver_lines
 from tosa_validator.compile.result import End, Firmware, Shortage
 from tosa_validator.core.findings import counted
+from tosa_validator.formats.ethos_u import NPU_OPERATOR
 from tosa_validator.formats.tflite.model import Model, Tensor
 from tosa_validator.report.vela import Placement
 from tosa_validator.run.ports import Entry, entries_of

@@ -7,7 +7,6 @@ from tosa_validator.compile.bodies import Body, Export, divide, export, input_na
 from tosa_validator.compile.candidate import AT_FAULT, STATE_OPERATORS, Compiled, Recipe
 from tosa_validator.compile.labels import label, unlabelled
 from tosa_validator.compile.linking import (
-    NPU_OPERATOR,
     OperatorEntry,
     SubgraphEntry,
     TensorEntry,
@@ -19,6 +18,7 @@ from tosa_validator.compile.memory_plan import Layout, copying, plan_memory, twi
 from tosa_validator.compile.vela import NotCompiled, Run
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.devices.device import Device
+from tosa_validator.formats.ethos_u import NPU_OPERATOR
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph, callees
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.graph.evaluation_budget import budgeted

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from tosa_validator.compile.candidate import AT_FAULT, STATE_OPERATORS, Compiled, Recipe
 from tosa_validator.compile.labels import label, unlabelled
 from tosa_validator.compile.linking import (
-    NPU_OPERATOR,
     OperatorEntry,
     SubgraphEntry,
     TensorEntry,
@@ -14,9 +13,9 @@ from tosa_validator.compile.linking import (
     read_subgraphs,
 )
 from tosa_validator.compile.vela import NotCompiled, Run
+from tosa_validator.formats.ethos_u import NPU_OPERATOR
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph
 from tosa_validator.formats.tflite.table_tree import Table, operator_code
-from tosa_validator.npu.arena import PLAN
 
 
 class FromModel:
@@ -49,24 +48,23 @@ class FromModel:
         if len(compiled) != len(originals):
             raise NotCompiled(f"Vela wrote {len(compiled)} of the model's {len(originals)} subgraphs")
         left: dict[Operator, str | None] = {}
-        is_own = self._recipe == Recipe("model") and PLAN.decode() not in self._model.metadata
         for subgraph, original, entry in zip(self._model.subgraphs, originals, compiled, strict=True):
             _undisguise(entry, original)
             left |= {op: self._reason(op, run) for op in _left_on_cpu(subgraph, entry)}
-            is_own &= not _initialize_first(entry)
-            is_own &= not self._restore_interface(subgraph, entry, original)
-        return Compiled(link(self._data, compiled), compiled, runs, left, is_own)
+            # Vela may read a variable before it is initialized.
+            entry.operators.sort(key=lambda op: op.name != "CALL_ONCE")
+            self._restore_interface(subgraph, entry, original)
+        return Compiled(link(self._data, compiled), compiled, runs, left)
 
     def _reason(self, op: Operator, run: Run) -> str | None:
         return AT_FAULT if op in self._recipe.at_fault else reason_for(op, self._model, run.reasons)
 
-    def _restore_interface(self, subgraph: Subgraph, entry: SubgraphEntry, original: SubgraphEntry) -> bool:
-        """Gives the tensors their own names, and the subgraph its own ends. Returns whether Vela's were others."""
+    def _restore_interface(self, subgraph: Subgraph, entry: SubgraphEntry, original: SubgraphEntry) -> None:
+        """Gives the tensors their own names, and the subgraph its own ends."""
         inputs = _ends([label(subgraph.index, x.index) for x in subgraph.inputs], entry.inputs)
         outputs = _ends([label(subgraph.index, x.index) for x in subgraph.outputs], entry.outputs)
         if None in outputs:
             raise NotCompiled("Vela left out an output of the model")
-        differs = (inputs, outputs) != (entry.inputs, entry.outputs)
         for tensor in entry.tensors:
             tensor.table = changed(tensor.table, name=unlabelled(tensor.name, self._model).encode(errors="replace"))
         # Vela leaves out an input that nothing reads, which the application still writes.
@@ -75,9 +73,7 @@ class FromModel:
         for tensor, own in zip([*entry.outputs, *entry.inputs], [*original.outputs, *original.inputs], strict=True):
             if tensor.size != own.size:
                 raise NotCompiled(f'Vela gave "{own.name}" {tensor.size:,} bytes, and the model gives it {own.size:,}')
-            differs |= any(tensor.table.get(key) != own.table.get(key) for key in ("type", "shape"))
             tensor.table = own.table
-        return differs
 
 
 def reason_for(op: Operator, model: Model, reasons: dict[str, str]) -> str | None:
@@ -114,13 +110,6 @@ def _left_on_cpu(subgraph: Subgraph, entry: SubgraphEntry) -> list[Operator]:
         if any(label(subgraph.index, x.index) in results for x in op.outputs)
         or (not op.outputs and (op.custom_code or op.type) in types)
     ]
-
-
-def _initialize_first(entry: SubgraphEntry) -> bool:
-    """Moves CALL_ONCE to the start, since Vela may read a variable before it. Returns whether that mattered."""
-    names = [op.name for op in entry.operators if op.name != "VAR_HANDLE"]
-    entry.operators.sort(key=lambda op: op.name != "CALL_ONCE")
-    return "CALL_ONCE" in names[names.count("CALL_ONCE") :]
 
 
 def _ends(labels: Collection[str], found: Sequence[TensorEntry]) -> list[TensorEntry | None]:

@@ -16,11 +16,8 @@ from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
 from tosa_validator.formats.tflite.table_reader import read_tables
 from tosa_validator.formats.tflite.table_tree import Blob, Table
 from tosa_validator.formats.tflite.writer import Writer
-from tosa_validator.npu.arena import PLAN
+from tosa_validator.npu.arena import PLAN, PLAN_HEADER_WORDS, UNPLANNED
 
-NPU_OPERATOR = "ethos-u"
-UNPLANNED = -1
-_PLAN_HEADER = 3
 # These know the model's tensors or operators by their numbers.
 _STALE_METADATA = (PLAN, b"model_control_dependencies")
 _OPERANDS = ("inputs", "outputs", "intermediates")
@@ -90,7 +87,7 @@ def read_subgraphs(data: bytes) -> list[SubgraphEntry]:
         each if each.get("size") or _content(each) else None for each in root.get("buffers") or [Table("Buffer")]
     ]
     plans = [_content(root["buffers"][each["buffer"]]) for each in root.get("metadata", ()) if each.get("name") == PLAN]
-    offsets = iter(np.frombuffer(plans[-1], "<i4", len(plans[-1]) // 4)[_PLAN_HEADER:].tolist() if plans else ())
+    offsets = iter(np.frombuffer(plans[-1], "<i4", len(plans[-1]) // 4)[PLAN_HEADER_WORDS:].tolist() if plans else ())
     subgraphs = []
     for table in root["subgraphs"]:
         tensors = [

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tosa_validator.compile.linking import UNPLANNED, OperatorEntry, SubgraphEntry, TensorEntry, changed
+from tosa_validator.compile.linking import OperatorEntry, SubgraphEntry, TensorEntry, changed
 from tosa_validator.formats.tflite.schema import TENSOR_TYPES
 from tosa_validator.formats.tflite.table_tree import Blob, Table, operator_code
+from tosa_validator.npu.arena import UNPLANNED
 
 # Tensors that must lie at these distances from one another.
 Layout = dict[TensorEntry, int]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tosa_validator.formats.ethos_u import NPU_OPERATOR
 from tosa_validator.formats.tflite.model import Operator
 from tosa_validator.mapping.tflite_checks.micro_kernels import BUILTINS
 
@@ -11,7 +12,7 @@ _SIGNAL_OPERATORS = (
 )  # fmt: skip
 # What follows `Add` in the name of each method of MicroMutableOpResolver.
 _CUSTOM_METHODS = {
-    "ethos-u": "EthosU",
+    NPU_OPERATOR: "EthosU",
     "TFLite_Detection_PostProcess": "DetectionPostprocess",
     "CIRCULAR_BUFFER": "CircularBuffer",
     "TFLM_DECODE": "Decode",

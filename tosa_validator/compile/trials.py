@@ -1,5 +1,6 @@
 """Runs compiled files on the inputs that `verify` makes and on the user's, and compares them with LiteRT."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -7,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from tosa_validator.check.options import Options
+from tosa_validator.compile.task import Task
 from tosa_validator.core.errors import RunError, UnreadableError
 from tosa_validator.core.findings import counted
 from tosa_validator.core.worker import Worker
-from tosa_validator.formats.tflite.model import Model
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
 from tosa_validator.npu.weights import WeightDecoder
@@ -19,10 +20,9 @@ from tosa_validator.run.ports import dtype_of, entries_of
 from tosa_validator.verify.compiled import Expected, compare, expected_of
 from tosa_validator.verify.made_inputs import random_values
 from tosa_validator.verify.result import OutputDifference, amount, unproved_entries
-from tosa_validator.verify.search import affordable_tries
+from tosa_validator.verify.runner_types import Calls
+from tosa_validator.verify.search import affordable_tries, calls_from
 from tosa_validator.verify.session import Session, Trial
-from tosa_validator.verify.tolerances import Tolerances
-from tosa_validator.verify.verifying import Inputs
 
 # For each so many calls that `verify` could afford to search with, one more random call is made.
 _USUAL_RATIO = 160
@@ -47,7 +47,8 @@ class Outcome:
 class Trials:
     """What LiteRT gives for each entry point of a model. `obstacle` says why no file can be proved, if none can."""
 
-    def __init__(self, data: bytes, model: Model, inputs: Inputs, tolerances: Tolerances, worker: Worker) -> None:
+    def __init__(self, task: Task, worker: Worker) -> None:
+        model, inputs = task.model, task.demands.inputs
         self.notes: list[str] = []
         self.obstacle: str | None = None
         self._worker, self._weights = worker, WeightDecoder(worker)
@@ -58,7 +59,7 @@ class Trials:
         given = inputs.arrays.for_entries(entries) if inputs.arrays else {}
         try:
             for entry in entries:
-                session = Session(data, model, entry, None, Options(), tolerances, worker)
+                session = Session(task.data, model, entry, None, Options(), task.demands.tolerances, worker)
                 self._expected.append(self._expect(session, inputs.arrays if entry in given else None, inputs.seed))
         except RunError as error:
             self.obstacle = f"LiteRT cannot run the model: {error}"
@@ -77,14 +78,20 @@ class Trials:
     def _add_random(self, ratio: int) -> None:
         for position, expected in enumerate(self._expected):
             session = expected.session
-            calls = [
-                [random_values(dtype_of(x), x.shape, bool(x.scales), self._rng) for x in session.entry.subgraph.inputs]
-                for _ in range(affordable_tries(session, 1) // ratio)
-            ]
-            if calls:
+            for calls in self._random_calls(session, affordable_tries(session, 1) // ratio):
                 with suppress(RunError):  # LiteRT refuses some, such as an index that is out of range.
                     trial = Trial("further random", calls, session.run_litert(calls))
-                    self._expected[position] = expected.joined([trial])
+                    self._expected[position] = self._expected[position].joined([trial])
+
+    def _random_calls(self, session: Session, count: int) -> Iterator[Calls]:
+        graph, rng = session.entry.subgraph, self._rng
+        if count:
+            yield [
+                [random_values(dtype_of(x), x.shape, bool(x.scales), rng) for x in graph.inputs] for _ in range(count)
+            ]
+        # Those are small where they are not quantized, and would reach only the first rows of a table.
+        if any(x.type in ("INT32", "INT64") and not x.scales for x in graph.inputs):
+            yield calls_from([rng.random((count + 1, *x.shape)) for x in graph.inputs], graph, rng)
 
     def widen(self) -> bool:
         """Adds as many random inputs as can be afforded, once. Returns whether that happened now."""

@@ -33,7 +33,15 @@ def described(table: DeviceTable, base: Device, file: str | None = None) -> Devi
         if not is_allowed or any(isinstance(each, kind) for each in base.limits):
             limits.append(kind(table.name))
     prefers_speed = base.prefers_speed if table.prefer is None else table.prefer == "speed"
-    return Device(base.target, table.name, limits, prefers_speed=prefers_speed, file=file, accelerator=base.accelerator)
+    return Device(
+        base.target,
+        table.name,
+        limits,
+        prefers_speed=prefers_speed,
+        file=file,
+        accelerator=base.accelerator,
+        is_sized=base.is_sized,
+    )
 
 
 def _absence(device: str, operator: str) -> LimitTable:

@@ -21,7 +21,8 @@ class Device:
     One that `prefers_speed` takes a close form of an operator that is much cheaper than the exact one.
 
     `spelling` is what a user types to name it, which is its `file` if it has one. `accelerator` is Vela's name
-    for the built-in device that this is or builds on, such as `ethos-u55-64`.
+    for the built-in device that this is or builds on, such as `ethos-u55-64`. Unless it `is_sized`, the user
+    named only the family, and that is its usual size.
     """
 
     target: Target
@@ -30,6 +31,7 @@ class Device:
     _: KW_ONLY
     prefers_speed: bool = False
     accelerator: str | None = None
+    is_sized: bool = False
     file: str | None = None
 
     def __post_init__(self) -> None:

@@ -46,7 +46,14 @@ def built_in(text: str) -> Device:
     spellings = [each for each, meant in SPELLINGS.items() if meant == name]
     accelerator = head if head in spellings else spellings[0]
     name = "+".join([name, *added])
-    return Device(target, name, device.limits, prefers_speed=device.prefers_speed, accelerator=accelerator)
+    return Device(
+        target,
+        name,
+        device.limits,
+        prefers_speed=device.prefers_speed,
+        accelerator=accelerator,
+        is_sized=head in spellings,
+    )
 
 
 @cache

@@ -3,8 +3,10 @@
 from struct import unpack_from
 
 from tosa_validator.formats.source import Window
-from tosa_validator.formats.tflite.model import Operator
+from tosa_validator.formats.tflite.model import Model, Operator
 
+# The custom code of the operator that Vela puts in place of those that the NPU runs.
+NPU_OPERATOR = "ethos-u"
 _PRODUCTS = ("ethos-u55", "ethos-u65", "ethos-u85")
 # By the first four bytes of each of Vela's payloads: a mark and its offset, and the offset of the configuration word.
 _HEADERS = {b"COP1": (b"\x01", 4, 8), b"COP2": (b"VEUM", 28, 40)}
@@ -28,8 +30,12 @@ def npu_of_payload(payload: Window) -> str | None:
 
 def npu_of_operator(op: Operator) -> str | None:
     """The NPU that the custom operator which Vela leaves in a model was compiled for."""
-    stream = op.inputs[0] if op.custom_code == "ethos-u" and op.inputs else None
+    stream = op.inputs[0] if op.custom_code == NPU_OPERATOR and op.inputs else None
     return npu_of_payload(stream.data) if stream and stream.data is not None else None
+
+
+def is_compiled(model: Model) -> bool:
+    return any(op.custom_code == NPU_OPERATOR for each in model.subgraphs for op in each.operators)
 
 
 def npu_of_delegate(blocks: Window) -> str | None:

@@ -15,9 +15,9 @@ from tosa_validator.npu.memory import BYTE, Memory, run_of_bytes
 
 PLAN = b"OfflineMemoryAllocation"
 # A plan starts with its version, the number of subgraphs, and the number of offsets.
-_HEADER_WORDS = 3
+PLAN_HEADER_WORDS = 3
 # The offset of a tensor that the runtime places, apart from all others.
-_UNPLANNED = -1
+UNPLANNED = -1
 # The arrays of numpy 1 have no more.
 _MOST_AXES = 32
 
@@ -51,13 +51,13 @@ def planned_offsets(model: Model, root: Table) -> dict[Tensor, int]:
     buffers: Sequence[Table] = root.get("buffers", ())
     blob = buffers[plans[-1]].get("data") if plans[-1] < len(buffers) else None
     words = np.frombuffer(blob.data, "<i4", len(blob.data) // 4).tolist() if blob else []
-    offsets = words[_HEADER_WORDS:][: len(tensors)]
-    if len(words) < _HEADER_WORDS or not words[_HEADER_WORDS - 1] == len(offsets) == len(tensors):
+    offsets = words[PLAN_HEADER_WORDS:][: len(tensors)]
+    if len(words) < PLAN_HEADER_WORDS or not words[PLAN_HEADER_WORDS - 1] == len(offsets) == len(tensors):
         raise FaultyFile(f"the memory plan does not have one offset for each of the {len(tensors):,} tensors")
-    if min(offsets, default=0) < _UNPLANNED:
+    if min(offsets, default=0) < UNPLANNED:
         raise FaultyFile(f"the memory plan has the offset {min(offsets)}")
     pairs = zip(tensors, offsets, strict=True)
-    return {tensor: offset for tensor, offset in pairs if offset != _UNPLANNED and not is_constant(tensor)}
+    return {tensor: offset for tensor, offset in pairs if offset != UNPLANNED and not is_constant(tensor)}
 
 
 class Arena:

@@ -15,6 +15,7 @@ import numpy.typing as npt
 
 from tosa_validator.core import limits
 from tosa_validator.core.worker import Worker
+from tosa_validator.formats.ethos_u import NPU_OPERATOR
 from tosa_validator.formats.tflite.model import Operator, Subgraph, Tensor, callees
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.table_reader import read_tables
@@ -105,7 +106,7 @@ class Board:
         for position, op in enumerate(graph.operators):
             self._spend(STEP_WORK)
             with blaming(f"#{position} {op.custom_code or op.type}"):
-                if op.custom_code == "ethos-u":
+                if op.custom_code == NPU_OPERATOR:
                     self._run_on_npu(op)
                 elif op.type in ("VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"):
                     self._use_variable(op)

@@ -181,7 +181,7 @@ def verify_compiled(
     given = entries if arrays is None else list(arrays.for_entries(entries))
     notes = [f"no inputs were given for the signature {entry.key!r}" for entry in entries if entry not in given]
     notes += [] if npus else [f"{compiled.name} has no command stream, so all of it runs on the CPU"]
-    comparisons = [Comparison([], list(_other_npus(npus, device, notes)))]
+    comparisons = [Comparison([], list(_other_npus(npus, device)))]
     with Worker() as worker:
         try:
             with naming(compiled.name):
@@ -201,14 +201,14 @@ def verify_compiled(
     return Verification(model.name, target, outputs, partings, tuple(dict.fromkeys(notes)), compiled=compiled.name)
 
 
-def _other_npus(npus: list[str], device: Device | None, notes: list[str]) -> Iterator[Parting]:
-    """Another size is only noted, since a target that names a family stands for one of its sizes."""
-    wanted = device.accelerator if device else None
-    for npu in npus if wanted else ():
-        if npu.rpartition("-")[0] != str(wanted).rpartition("-")[0]:
+def _other_npus(npus: list[str], device: Device | None) -> Iterator[Parting]:
+    """A target that names only a family takes any of its sizes."""
+    if device is None or device.accelerator is None:
+        return
+    wanted = device.accelerator if device.is_sized else device.accelerator.rpartition("-")[0]
+    for npu in npus:
+        if wanted not in (npu, npu.rpartition("-")[0]):
             yield Parting(None, "", None, f"It is for an {npu}, and the driver of an {wanted} refuses it.")
-        elif npu != wanted:
-            notes.append(f"the file runs only on an {npu}, and the target is taken for an {wanted}")
 
 
 def _read(file: File) -> Model:

@@ -70,7 +70,7 @@ def search(
             textures = [texture(shape, rng) for shape in shapes]
         else:
             textures = [changed(each, rng) for each in parent.textures]
-        calls = _calls_from(textures, subgraph, rng)
+        calls = calls_from(textures, subgraph, rng)
         try:
             results = session.run_litert(calls, [*(x.index for x in subgraph.outputs), *watched])
         except OutOfTime:
@@ -103,7 +103,7 @@ def _stacked(results: Results) -> list[Array]:
     return [np.nan_to_num(np.real(each).astype(np.float64), posinf=0, neginf=0) for each in zip(*results, strict=True)]
 
 
-def _calls_from(textures: list[Array], subgraph: Subgraph, rng: np.random.Generator) -> Calls:
+def calls_from(textures: list[Array], subgraph: Subgraph, rng: np.random.Generator) -> Calls:
     inputs, rows = zip(subgraph.inputs, textures, strict=True), _table_rows(subgraph)
     return list(
         zip(*(from_texture(value_type_of(x), each, bool(x.scales), rows, rng) for x, each in inputs), strict=True)

@@ -28,7 +28,8 @@ COMMAND = Command(
 
 def run(arguments: Arguments) -> int:
     # These load numpy.
-    from tosa_validator.compile.compiling import Demands, compile_source
+    from tosa_validator.compile.compiling import compile_source
+    from tosa_validator.compile.task import Demands
     from tosa_validator.run.given_inputs import arrays_in_files
     from tosa_validator.verify.tolerances import Tolerances
     from tosa_validator.verify.verifying import Inputs
