@@ -75,6 +75,13 @@ def odd_ends():
     return finished(m, conv(m, first, 4, name=""), first)
 
 
+def direct_ends():
+    """One output is an input, one is a constant, and one is given twice."""
+    m = ModelBuilder()
+    y = conv(m, x := taken(m, 1, 8, 8, 4))
+    return finished(m, y, x, m.constant(np.int8([1, 2, 3]), scale=SCALE), y)
+
+
 def float_edges(name=None):
     m = ModelBuilder()
     x = unary(m, "QUANTIZE", m.input("FLOAT32", (1, 8, 8, 4)))
@@ -141,6 +148,27 @@ def streaming(middle=lambda m, x: x):
 
 def streaming_exported():
     return streaming(only_exported)
+
+
+def shared_state(size=3):
+    """One signature stores what only the other gives out. `size` is that of the kernel which computes it."""
+    m = ModelBuilder()
+    reader, init = m.subgraph("reader"), m.subgraph("init")
+    handles = {each: each.tensor("RESOURCE", ()) for each in (m, reader, init)}
+    for each, handle in handles.items():
+        if each is not init:
+            each.op("CALL_ONCE", [], [], init_subgraph_index=init.index)
+        each.op("VAR_HANDLE", [], [handle], shared_name="kept")
+    start = init.constant(np.ones((1, 4, 4, 8), np.int8), scale=SCALE, zero_point=3)
+    init.op("ASSIGN_VARIABLE", [handles[init], start], [])
+    x = taken(m, 1, 4, 4, 4)
+    m.op("ASSIGN_VARIABLE", [handles[m], conv(m, x, size=size)], [])
+    m.outputs.append(conv(m, x))
+    reader.op("READ_VARIABLE", [handles[reader]], [kept := int8(reader, 1, 4, 4, 8)])
+    reader.outputs.append(conv(reader, kept))
+    m.signature("write")
+    m.signature("read", reader)
+    return m.build()
 
 
 def variable_tensor():

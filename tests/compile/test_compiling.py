@@ -37,6 +37,7 @@ def refusal(data, target=U55, **options):
         (models.plain, U55, "model", []),
         (models.plain, "ethos-u65-512", "model", []),
         (models.odd_ends, U55, "model", []),
+        (models.direct_ends, U55, "model", []),
         (models.uint8_ends, U55, "export", []),
         (models.float_edges, U85, "export", ["QUANTIZE", "DEQUANTIZE"]),
         (models.island, U55, "export", ["GATHER"]),
@@ -69,6 +70,12 @@ def test_a_wrong_file_is_never_chosen():
     result = compile_model(models.miscompiled(), OUT, U55)
     assert result.attempts[0].verdict == "differs"
     assert verify_model(models.miscompiled(), compiled=OUT).agrees
+
+
+def test_what_one_signature_stores_for_another_is_compared():
+    assert compile_model(models.shared_state(), OUT, U55).verdict == "agrees"
+    [parting] = verify_model(models.shared_state(size=1), compiled=OUT).partings
+    assert parting.signature == "read"
 
 
 def test_the_operator_at_fault_is_left_on_the_cpu():

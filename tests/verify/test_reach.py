@@ -50,6 +50,7 @@ def worker():
     ("build", "expected"),
     [
         (least_of_padded, (3, 3)),
+        (lambda m, x: m.constant(np.int8([4, 5]), scale=1.0), (4, 5)),
         (narrow_logistic, (-2, 0)),
         (lambda m, x: softmax(m, x, 1), (127, 127)),
         (lambda m, x: softmax(m, x, 2), (-128, 127)),
@@ -67,7 +68,8 @@ def test_the_bounds_hold_for_every_input(build, expected, worker):
     m.outputs.append(build(m, taken(m, 1, 4)))
     model = read_model(data := m.build())
     session = Session(data, model, entries_of(model, None)[0], None, Options(), Tolerances(), worker)
-    [bounds] = output_bounds(session, Trial("", [[np.full((1, 4), 9, np.int8)]], []))
+    calls = [[np.full((1, 4), 9, np.int8)]]
+    [bounds] = output_bounds(session, Trial("", calls, session.run_litert(calls)))
     assert (bounds and (bounds.low.min(), bounds.high.max())) == expected
 
 

@@ -10,12 +10,13 @@ from tosa_validator.check.options import Options
 from tosa_validator.compile.board import Board, board_of, vela_version
 from tosa_validator.compile.candidate import Compiled
 from tosa_validator.compile.choosing import Candidate, Search, searching
+from tosa_validator.compile.failures import NotCompiled
 from tosa_validator.compile.firmware import placements_of
 from tosa_validator.compile.from_model import reason_for
 from tosa_validator.compile.labels import unlabelled
 from tosa_validator.compile.linking import read_subgraphs
 from tosa_validator.compile.task import Task
-from tosa_validator.compile.vela import NotCompiled, Vela
+from tosa_validator.compile.vela import Vela
 from tosa_validator.core.errors import OutputError, UsageError
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
@@ -25,7 +26,6 @@ from tosa_validator.formats.source import Data
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.graph.nodes import Graph
 from tosa_validator.report.vela import Choice, Compilation, Placement, VelaResult
-from tosa_validator.run.compiled import require_executor
 
 
 def adviser_for(devices: Iterable[Device | None], options: Options) -> Adviser:
@@ -33,7 +33,7 @@ def adviser_for(devices: Iterable[Device | None], options: Options) -> Adviser:
     accelerators = [device.accelerator for device in devices if device and device.accelerator]
     if not accelerators:
         raise UsageError("Vela needs an Ethos-U as the target, such as ethos-u55 or ethos-u85-256")
-    require_executor("--vela")
+    vela_version()
     board_of(accelerators[0], options)
     return partial(_advise, options=options)
 

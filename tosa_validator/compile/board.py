@@ -65,4 +65,7 @@ def _config_path(name: str) -> str:
 
 
 def vela_version() -> str:
-    return metadata.version(_PACKAGE)
+    try:
+        return metadata.version(_PACKAGE)
+    except metadata.PackageNotFoundError:
+        raise UsageError("Vela is not installed: pip install 'tosa-validator[compile]'") from None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tosa_validator.check.checked_part import check_part
 from tosa_validator.check.exporting import stated_graph
 from tosa_validator.check.options import Options
-from tosa_validator.compile.vela import NotCompiled
+from tosa_validator.compile.failures import NotCompiled
 from tosa_validator.core.errors import OutputError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.registry import graph_bytes
@@ -105,7 +105,7 @@ def export(body: Body, model: Model, device: Device, options: Options) -> Export
     # What follows an operator that does not fit may be undecided only for that reason.
     errors = [each for each in errors if each.kind != "undecided"] or errors
     places = ((each.location.index, each.detail) for each in reversed(errors) if each.location)
-    if unfit := {body.operators[index]: detail for index, detail in places if index is not None}:
+    if unfit := {body.operators[at]: _reason(body.operators[at], detail) for at, detail in places if at is not None}:
         return unfit
     if errors:
         raise NotCompiled(errors[0].detail)
@@ -119,6 +119,12 @@ def export(body: Body, model: Model, device: Device, options: Options) -> Export
         return Export(graph_bytes(stated_graph(part, target_given=True)), body, state)
     except OutputError as error:
         raise NotCompiled(f"it cannot be written for Vela: {error}") from None
+
+
+def _reason(op: Operator, detail: str) -> str:
+    """A finding about floats speaks of TOSA's operators and profiles, where the cause is simpler."""
+    is_float = any(x.type.startswith(("FLOAT", "COMPLEX")) for x in (*op.inputs, *op.outputs) if x)
+    return "the NPU has no floating point" if is_float and op.custom_code is None else detail
 
 
 def _model_of(body: Body, model: Model) -> Model:

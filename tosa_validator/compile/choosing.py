@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from tosa_validator.compile.board import Board
 from tosa_validator.compile.candidate import Compiled, Recipe
-from tosa_validator.compile.from_export import FromExport, Hopeless
+from tosa_validator.compile.failures import Hopeless, NotCompiled
+from tosa_validator.compile.from_export import FromExport
 from tosa_validator.compile.from_model import FromModel
 from tosa_validator.compile.scheduling import Build
 from tosa_validator.compile.stored_shapes import with_true_shapes
 from tosa_validator.compile.task import Task
 from tosa_validator.compile.trials import Outcome, Trials
-from tosa_validator.compile.vela import NotCompiled, Vela
+from tosa_validator.compile.vela import Vela
 from tosa_validator.core.worker import Worker
 from tosa_validator.formats.tflite.model import Model, Operator
 
@@ -84,9 +85,7 @@ class Search:
         except NotCompiled as failure:
             self.candidates.append(Candidate(Recipe("model"), failure=failure))
             return None
-        # Each signature is run alone, which would not show that two keep the same variable in different places.
-        shares_state = _has_variables(model) and len(model.signatures) > 1
-        self._add([Recipe("model", state_on_npu=not shares_state), Recipe("export", exact)])
+        self._add([Recipe("model"), Recipe("export", exact)])
         while True:
             best = self._best([each for each in self.candidates if each.is_standing])
             if best and best.outcome is None:

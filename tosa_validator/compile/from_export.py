@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tosa_validator.check.options import Options
 from tosa_validator.compile.bodies import Body, Export, divide, export, input_name, output_name
 from tosa_validator.compile.candidate import AT_FAULT, STATE_OPERATORS, Compiled, Recipe
+from tosa_validator.compile.failures import Hopeless, NotCompiled
 from tosa_validator.compile.labels import label, unlabelled
 from tosa_validator.compile.linking import (
     OperatorEntry,
@@ -15,7 +16,7 @@ from tosa_validator.compile.linking import (
     read_subgraphs,
 )
 from tosa_validator.compile.memory_plan import Layout, copying, plan_memory, twin
-from tosa_validator.compile.vela import NotCompiled, Run
+from tosa_validator.compile.vela import Run
 from tosa_validator.core.errors import UnreadableError
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.ethos_u import NPU_OPERATOR
@@ -25,10 +26,6 @@ from tosa_validator.graph.evaluation_budget import budgeted
 
 # Each round moves all the operators that are seen not to fit, so few are ever needed.
 _MOST_ROUNDS = 32
-
-
-class Hopeless(NotCompiled):
-    """The route fails for a reason that is no one operator's fault."""
 
 
 class FromExport:

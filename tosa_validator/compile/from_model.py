@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from tosa_validator.compile.candidate import AT_FAULT, STATE_OPERATORS, Compiled, Recipe
+from tosa_validator.compile.failures import NotCompiled
 from tosa_validator.compile.labels import label, unlabelled
 from tosa_validator.compile.linking import (
     OperatorEntry,
@@ -12,10 +13,11 @@ from tosa_validator.compile.linking import (
     link,
     read_subgraphs,
 )
-from tosa_validator.compile.vela import NotCompiled, Run
+from tosa_validator.compile.vela import Run
 from tosa_validator.formats.ethos_u import NPU_OPERATOR
 from tosa_validator.formats.tflite.model import Model, Operator, Subgraph
 from tosa_validator.formats.tflite.table_tree import Table, operator_code
+from tosa_validator.npu.arena import UNPLANNED
 
 
 class FromModel:
@@ -74,6 +76,8 @@ class FromModel:
             if tensor.size != own.size:
                 raise NotCompiled(f'Vela gave "{own.name}" {tensor.size:,} bytes, and the model gives it {own.size:,}')
             tensor.table = own.table
+            if own.buffer is not None:  # Vela drops the values of an output that is constant.
+                tensor.buffer, tensor.offset = own.buffer, UNPLANNED
 
 
 def reason_for(op: Operator, model: Model, reasons: dict[str, str]) -> str | None:

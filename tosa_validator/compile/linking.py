@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from tosa_validator.compile.vela import NotCompiled
+from tosa_validator.compile.failures import Hopeless
 from tosa_validator.formats.tflite.appended import copy_appended
 from tosa_validator.formats.tflite.model import BITS, name_of
 from tosa_validator.formats.tflite.schema import BUILTIN_OPERATORS, TENSOR_TYPES
@@ -148,7 +148,7 @@ def _renumber_signature(signature: Table, old: Table, new: Table) -> None:
         numbers = dict(zip(old.get(role, ()), new[role], strict=True))
         for each in signature.get(role, ()):
             if each.get("tensor_index", 0) not in numbers:
-                raise NotCompiled(f"a signature names a tensor that is not among the {role} of its subgraph")
+                raise Hopeless(f"a signature names a tensor that is not among the {role} of its subgraph")
             each["tensor_index"] = numbers[each.get("tensor_index", 0)]
 
 

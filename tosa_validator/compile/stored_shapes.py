@@ -1,7 +1,7 @@
 """Vela and TFLite Micro go by the shapes that a model stores, which are placeholders if it has open dimensions."""
 
+from tosa_validator.compile.failures import NotCompiled
 from tosa_validator.compile.linking import file_of
-from tosa_validator.compile.vela import NotCompiled
 from tosa_validator.fix.inference import infer
 from tosa_validator.formats.tflite.model import Model, Tensor
 from tosa_validator.formats.tflite.table_reader import read_tables

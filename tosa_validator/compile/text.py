@@ -36,8 +36,8 @@ def write_result(page: Page, result: CompileResult) -> None:
     for note in result.notes:
         page.line("  ", ("note", "note"), f": {note}")
     if result.verdict == "unproved" and not result.output:
-        page.line("  If the model needs other inputs, give them with --input, or pin its shapes with `fix` first.")
-        page.line("  To have the file as it is, pass --allow-unproved.")
+        page.line("  Real samples may prove it: give them with --input. Pin any open dimensions with `fix` first.")
+        page.line("  To have the file unproved, pass --allow-unproved.")
     write_settings(page, result.settings)
 
 
@@ -52,8 +52,10 @@ def _attempt(attempt: Attempt) -> tuple[str, ...]:
     if attempt.cpu_operators is None:
         return attempt.recipe, f"fails: {attempt.detail}"
     figures = f"{placed(attempt.cpu_operators)}, {attempt.cycles:,} cycles, arena {kibibytes(attempt.arena_bytes or 0)}"
-    outcome = {"agrees": "agrees", "not-run": "not run"}.get(attempt.verdict, f"{attempt.verdict}: {attempt.detail}")
-    return attempt.recipe, f"{figures}; {'chosen' if attempt.is_chosen else outcome}"
+    outcomes = {"agrees": "chosen" if attempt.is_chosen else "agrees", "not-run": "not run"}
+    if attempt.is_chosen:  # The first line has its detail.
+        outcomes["unproved"] = "the best, but unproved"
+    return attempt.recipe, f"{figures}; {outcomes.get(attempt.verdict, f'{attempt.verdict}: {attempt.detail}')}"
 
 
 def _write_shortage(page: Page, shortage: Shortage) -> None:

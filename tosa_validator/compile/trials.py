@@ -17,7 +17,8 @@ from tosa_validator.npu.errors import FaultyFile, NotModelled
 from tosa_validator.npu.weights import WeightDecoder
 from tosa_validator.run.given_inputs import Arrays
 from tosa_validator.run.ports import dtype_of, entries_of
-from tosa_validator.verify.compiled import Expected, compare, expected_of
+from tosa_validator.verify.compiled import compare
+from tosa_validator.verify.expected import Expected, expected_of, with_shared_state
 from tosa_validator.verify.made_inputs import random_values
 from tosa_validator.verify.result import OutputDifference, amount, unproved_entries
 from tosa_validator.verify.runner_types import Calls
@@ -61,6 +62,7 @@ class Trials:
             for entry in entries:
                 session = Session(task.data, model, entry, None, Options(), task.demands.tolerances, worker)
                 self._expected.append(self._expect(session, inputs.arrays if entry in given else None, inputs.seed))
+            self._expected = with_shared_state(self._expected)
         except RunError as error:
             self.obstacle = f"LiteRT cannot run the model: {error}"
         self._add_random(_USUAL_RATIO)

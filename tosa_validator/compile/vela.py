@@ -14,8 +14,10 @@ from typing import Self
 
 from tosa_validator.compile import tether
 from tosa_validator.compile.board import Board
+from tosa_validator.compile.failures import NotCompiled
 from tosa_validator.core import limits
-from tosa_validator.core.errors import UsageError, ValidatorError
+from tosa_validator.core.errors import UsageError
+from tosa_validator.core.worker import one_line
 
 _REFUSAL = re.compile(
     r"^Warning \(supported operators\) operator: (\S+), ofm: '(.*)'\nReason: ((?:[^#\n].*\n)+)", re.MULTILINE
@@ -30,15 +32,6 @@ _WRONG_BOARD = re.compile(
     re.MULTILINE,
 )
 _CHATTER = re.compile(r"Warning|Tensor '.*dynamic signature|\s*$")
-_LONGEST_ERROR = 300
-
-
-class NotCompiled(ValidatorError):
-    """One way of compiling a model gave no file. `reasons` are those of a `Run`, as far as Vela got."""
-
-    def __init__(self, message: str, reasons: dict[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.reasons = reasons or {}
 
 
 @dataclass(frozen=True)
@@ -109,15 +102,17 @@ class Job:
         return Run(file.with_name(f"{file.stem}_vela.tflite").read_bytes(), figures, reasons, _peak(out))
 
     def _error(self, out: str, err: str) -> str:
-        """Returns the end of what Vela printed, which for an exception is the last line of the traceback."""
+        """Returns the end of what Vela printed, without any traceback."""
         status = self._process.returncode
         if self._is_late:
             return f"Vela was stopped after {limits.MAX_VELA_SECONDS} seconds"
         if tether.SIGNALLED < status < 2 * tether.SIGNALLED:
             return f"Vela crashed with signal {status - tether.SIGNALLED}"
+        if "RuntimeError: " in err:  # Vela's core gives the cause first, and can take several lines.
+            return one_line(err.rpartition("RuntimeError: ")[2])
         for stream in err, _REFUSAL.sub("", out):
             if lines := [line for line in stream.splitlines() if not _CHATTER.match(line)]:
-                return lines[-1].strip().removeprefix("RuntimeError: ")[:_LONGEST_ERROR]
+                return one_line(lines[-1])
         return f"Vela ended with status {status} and no result"
 
 
@@ -167,8 +162,8 @@ class Vela:
         return self._jobs[key]
 
     def _board_flags(self, folder: Path) -> list[str]:
-        """Vela is given a copy of the configuration, since it refuses a byte-order mark and any other suffix."""
+        """Vela is given a copy of the configuration, in ASCII, since one accent in a comment stops its parser."""
         if self.board.config is None:
             return self.board.flags()
-        (copy := folder / "board.ini").write_text(self.board.config, "utf-8")
+        (copy := folder / "board.ini").write_text(self.board.config, "ascii", "replace")
         return [*self.board.flags(), f"--config={copy.absolute()}"]

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
-
-import numpy as np
 
 from tosa_validator.check.options import Options
 from tosa_validator.check.sources import naming, read_source
@@ -16,22 +14,16 @@ from tosa_validator.formats.tflite.model import Model
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
 from tosa_validator.run.compiled import chosen_entries, npus_of, plain_model, require_executor
-from tosa_validator.run.given_inputs import Arrays, calls_of
-from tosa_validator.run.ports import ARRAY_TYPES, entries_of
-from tosa_validator.verify.input_trials import given_trials, made_trials
+from tosa_validator.run.given_inputs import Arrays
+from tosa_validator.verify.expected import Expected, expected_of, has_state, with_shared_state
 from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
-from tosa_validator.verify.reach import output_bounds
 from tosa_validator.verify.result import OutputDifference, Parting, Verification, named
-from tosa_validator.verify.search import affordable_tries, search
 from tosa_validator.verify.session import Session, Trial
 from tosa_validator.verify.tally import Tally
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.tracing import first_affected
-from tosa_validator.verify.variation import Variation, variation_of
 
 _INTERFACE_FAULTS_SHOWN = 4
-# Where no output varies, the search goes on for this many times its usual length.
-_LONG_SEARCH = 3
 
 
 class File(NamedTuple):
@@ -39,71 +31,11 @@ class File(NamedTuple):
     data: bytes
 
 
-@dataclass(frozen=True)
-class Expected:
-    """What LiteRT gives for one entry point, and how far that moves each output."""
-
-    session: Session
-    trials: list[Trial]
-    variations: list[Variation]
-
-    @property
-    def is_shown(self) -> bool:
-        """Whether matching these results would show anything. An output that cannot vary says nothing of others."""
-        return any(each.has_varied for each in self.variations) or all(each.is_shown for each in self.variations)
-
-    def joined(self, more: list[Trial]) -> "Expected":
-        trials = [*self.trials, *more]
-        runs = [each.expected for each in trials]
-        variations = [
-            replace(each, size=max(each.size, variation_of(position, each.measure, runs).size))
-            for position, each in enumerate(self.variations)
-        ]
-        return Expected(self.session, trials, variations)
-
-
 class Comparison(NamedTuple):
     """The worst difference of each output that was compared, and each way in which the file parts from the model."""
 
     outputs: list[OutputDifference]
     partings: list[Parting]
-
-
-def has_state(model: Model) -> bool:
-    return any(x.is_variable or x.type == "RESOURCE" for each in model.subgraphs for x in each.tensors)
-
-
-def expected_of(session: Session, arrays: Arrays | None, seed: int, notes: list[str]) -> Expected:
-    """Runs an entry point in LiteRT, at the shapes that the model stores. Raises RunError if that fails."""
-    entry = session.entry
-    for tensor in (*entry.subgraph.inputs, *entry.subgraph.outputs):
-        if tensor.type not in ARRAY_TYPES:
-            raise RunError(f"{tensor.type.lower()} values cannot be passed in or out, as {tensor.label} needs")
-    shapes = [tensor.shape for tensor in entry.subgraph.inputs]
-    if arrays is not None:
-        given = arrays.for_entries(entries_of(session.model, session.options.signature))[entry]
-        return _with_reach(session, *given_trials(session, shapes, calls_of(entry.inputs, given, shapes), seed))
-    expected = _with_reach(session, *made_trials(session, shapes, has_state(session.model), seed, notes))
-    return expected if expected.is_shown or not shapes else _searched_further(expected, seed)
-
-
-def _searched_further(expected: Expected, seed: int) -> Expected:
-    """Makes one long search, for the output that has moved the most."""
-    session, start, variations = expected.session, expected.trials[0], expected.variations
-    position = max(range(len(variations)), key=lambda at: (variations[at].can_vary, variations[at].size))
-    tries = _LONG_SEARCH * affordable_tries(session, len(start.calls))
-    rng = np.random.default_rng([seed, position])
-    return expected.joined(search(session, start, position, variations[position].measure, tries, rng))
-
-
-def _with_reach(session: Session, trials: list[Trial], variations: list[Variation]) -> Expected:
-    """Where some output did not vary, finds out whether it could have."""
-    if not all(each.has_varied for each in variations):
-        variations = [
-            replace(each, reach=each.measure.gap(*bounds).size) if bounds else each
-            for each, bounds in zip(variations, output_bounds(session, trials[0]), strict=True)
-        ]
-    return Expected(session, trials, variations)
 
 
 def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison:
@@ -125,7 +57,7 @@ def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison
             board.reset()
         if (symptom := _run(trial, board, other.subgraph.index, tally)) is not None:
             partings.append(Parting(entry.key, trial.name, None, symptom))
-            if locate:
+            if locate and not trial.prelude:
                 with suppress(ValidatorError):
                     partings[-1] = _located(partings[-1], session, trial, board, other.subgraph.index)
             break
@@ -142,6 +74,9 @@ def _run(trial: Trial, board: Board, subgraph: int, tally: Tally) -> str | None:
     for number, (call, wants) in enumerate(zip(trial.calls, trial.expected, strict=True), 1):
         when = f" of call {number}" if number > 1 else ""
         try:
+            for other, earlier in trial.prelude if number == 1 else ():
+                if entry := counterpart(other.entry, board.model):
+                    board.invoke(earlier, entry.subgraph.index)
             gots = board.invoke(call, subgraph)
         except FaultyFile as error:
             return f"The file cannot be run to the end{when}: {error}."
@@ -186,9 +121,9 @@ def verify_compiled(
         try:
             with naming(compiled.name):
                 board = Board(compiled.data, worker)
-            for entry in given:
-                session = Session(model.data, original, entry, None, options, tolerances, worker)
-                comparisons.append(compare(expected_of(session, arrays, seed, notes), board))
+            sessions = (Session(model.data, original, entry, None, options, tolerances, worker) for entry in given)
+            expected = with_shared_state([expected_of(session, arrays, seed, notes) for session in sessions])
+            comparisons += [compare(each, board) for each in expected]
         except FaultyFile as error:
             comparisons.append(Comparison([], [Parting(None, "", None, f"It cannot be loaded: {error}.")]))
         except NotModelled as error:

@@ -15,11 +15,16 @@ from tosa_validator.verify.runner_types import Array, Calls, Results
 
 
 def run_litert(
-    model: bytes, calls: Calls, signature: str | None = None, tensors: Sequence[int] | None = None
+    model: bytes,
+    calls: Calls,
+    signature: str | None = None,
+    tensors: Sequence[int] | None = None,
+    prelude: Sequence[tuple[str | None, Sequence[npt.ArrayLike]]] = (),
 ) -> Results:
     """What LiteRT's reference kernels give, for a signature or else for the first subgraph.
 
     Inputs are resized to the arrays given. With `tensors`, a call gives those of the subgraph in place of its outputs.
+    The `prelude` has calls of other signatures, which come first.
     """
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
@@ -29,10 +34,16 @@ def run_litert(
             experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
             experimental_preserve_all_tensors=tensors is not None,
         )
-        entry = None if signature is None else next(s for s in read_model(model).signatures if s.key == signature)
-        if entry is None or entry.subgraph.index == 0:
-            return [_call_first_subgraph(interpreter, call, tensors) for call in calls]
-        return [_call_signature(interpreter, entry, call, tensors) for call in calls]
+        entries = {each.key: each for each in read_model(model).signatures} if signature is not None or prelude else {}
+
+        def invoke(key: str | None, call: Sequence[npt.ArrayLike], shown: Sequence[int] | None) -> list[Array]:
+            if key is None or entries[key].subgraph.index == 0:
+                return _call_first_subgraph(interpreter, call, shown)
+            return _call_signature(interpreter, entries[key], call, shown)
+
+        for key, call in prelude:
+            invoke(key, call, ())
+        return [invoke(signature, call, tensors) for call in calls]
     except (ValueError, RuntimeError) as error:
         raise RunError(one_line(str(error))) from None
 

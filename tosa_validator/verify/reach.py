@@ -48,6 +48,7 @@ def output_bounds(session: Session, trial: Trial) -> list[Bounds | None]:
         return [None] * len(graph.outputs)
     seen = dict(zip(results, values, strict=True))
     known = {x: _of_type(x) for x in graph.inputs}
+    known |= {x: Bounds(at, at) for x, at in zip(graph.outputs, trial.expected[0], strict=True) if is_constant(x)}
     for position, op in enumerate(graph.operators):
         # A stored shape can be a placeholder, and the operator would then be run at the wrong size.
         sized = [x for x in op.outputs if x in seen and seen[x].shape == x.shape]

@@ -1,6 +1,10 @@
 """One entry point of a model, ready to be run both ways."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
 
 from tosa_validator.check.options import Options
 from tosa_validator.core.findings import Location
@@ -27,12 +31,16 @@ class Session:
     tolerances: Tolerances
     worker: Worker
 
-    def run_litert(self, calls: Calls, tensors: list[int] | None = None) -> Results:
+    def run_litert(self, calls: Calls, tensors: list[int] | None = None, prelude: "Prelude" = ()) -> Results:
         subgraph = self.entry.subgraph
         shown = subgraph.outputs if tensors is None else [subgraph.tensors[index] for index in tensors]
-        given = [list(map(to_litert, subgraph.inputs, call)) for call in calls]
-        results = self.worker.call(run_litert, self.data, given, self.entry.key, tensors)
+        given = [self._for_litert(call) for call in calls]
+        before = [(other.entry.key, other._for_litert(call)) for other, call in prelude]
+        results = self.worker.call(run_litert, self.data, given, self.entry.key, tensors, before)
         return [list(map(from_litert, shown, outputs)) for outputs in results]
+
+    def _for_litert(self, call: Sequence[ArrayLike]) -> list[ArrayLike]:
+        return list(map(to_litert, self.entry.subgraph.inputs, call))
 
     def parting(self, trial: "Trial", location: Location | None, detail: str) -> Parting:
         return Parting(self.entry.key, trial.name, location, detail, self.entry.part)
@@ -44,10 +52,15 @@ class Session:
         return [min(pair, key=lambda measure: measure.allowed) for pair in zip(*both, strict=True)]
 
 
+# Calls of other entry points, for the state that they leave.
+Prelude: TypeAlias = Sequence[tuple[Session, Sequence[ArrayLike]]]
+
+
 @dataclass(frozen=True)
 class Trial:
-    """Calls that start from fresh state, and what LiteRT gives for them."""
+    """Calls that start from fresh state, or from that which the `prelude` leaves, and what LiteRT gives for them."""
 
     name: str
     calls: Calls
     expected: Results
+    prelude: Prelude = ()
