@@ -32,10 +32,10 @@ def unary(m, builtin, x, y=None):
     return y
 
 
-def only_exported(m, x):
+def only_exported(m, x, builtin="SIN"):
     """From the .tflite, Vela leaves a float island on the CPU. In an export it is a table."""
     real = unary(m, "DEQUANTIZE", x, m.tensor("FLOAT32", x.shape))
-    return unary(m, "QUANTIZE", unary(m, "SIN", real, m.tensor("FLOAT32", x.shape)))
+    return unary(m, "QUANTIZE", unary(m, builtin, real, m.tensor("FLOAT32", x.shape)))
 
 
 def only_on_cpu(m, x):
@@ -193,6 +193,19 @@ def miscompiled():
     m.op("REDUCE_MAX", [x, m.constant([3])], [largest], keep_dims=True)
     m.op("CONCATENATION", [x, largest], [y], axis=3)
     return finished(m, y)
+
+
+def embedding(spoilt_from=200):
+    m, table = ModelBuilder(), np.random.default_rng(0).integers(-127, 128, (200, 8), np.int8)
+    table[spoilt_from:] = 0
+    m.op("GATHER", [m.constant(table, scale=SCALE, zero_point=3), rows(m)], [y := int8(m, 8, 8)], axis=0)
+    return finished(m, y)
+
+
+def gelu_after_convolutions():
+    """TFLite Micro has no GELU."""
+    m = ModelBuilder()
+    return finished(m, only_exported(m, conv(m, conv(m, conv(m, conv(m, taken(m, 1, 8, 8, 4))))), "GELU"))
 
 
 def large():

@@ -65,10 +65,15 @@ def test_the_board_comes_from_the_settings(command, folder, monkeypatch, config,
 @pytest.mark.parametrize(
     ("content", "status", "words"),
     [
-        (f"; 5 µs{BOARD}".replace("\n", "\r\n").encode("utf-8-sig"), 0, "in Ours on Mine"),
-        (BOARD.encode("utf-16"), 2, "cannot be read as UTF-8"),
+        (
+            f"# 5 µs{BOARD}".replace("100e6", "100e6 ; Hz").replace("\n", "\r\n").encode("utf-8-sig"),
+            0,
+            "in Ours on Mine",
+        ),
+        (BOARD.encode("utf-16"), 2, "cannot be read as an .ini file in UTF-8"),
         (BOARD.replace("100e6", "fast").encode(), 2, "configuration: a value is wrong (could not convert"),
         (BOARD.replace("Axi1", "Axi7").encode(), 2, "configuration: a value is wrong ('Axi7')"),
+        (b"core_clock=1", 2, "no section headers"),
         (b"", 2, "System_Config.Mine not found"),
     ],
 )

@@ -1,16 +1,23 @@
 """What `compile_model` writes stands in for the model, and what it cannot prove is not written."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.compile import models
 from tests.devices.test_own_device import limit
 from tests.oracles import run_micro
 from tosa_validator import CompileError, OutputError, RunError, UsageError, compile_model, validate, verify_model
+from tosa_validator.check.library import device_of
+from tosa_validator.check.options import Options
 from tosa_validator.compile.linking import file_of
+from tosa_validator.compile.task import Task
+from tosa_validator.compile.trials import Trials
+from tosa_validator.core.worker import Worker
 from tosa_validator.formats.tflite.reader import read_model
 from tosa_validator.formats.tflite.table_reader import read_tables
 from tosa_validator.formats.tflite.table_tree import Blob, Table
@@ -78,6 +85,13 @@ def test_what_one_signature_stores_for_another_is_compared():
     assert parting.signature == "read"
 
 
+def test_token_ids_reach_the_whole_table():
+    compile_model(models.embedding(), OUT, U85)
+    task = Task(data := models.embedding(spoilt_from=100), read_model(data), device_of(U85), Options())
+    with Worker() as worker:
+        assert Trials(task, worker).run(OUT.read_bytes()).verdict == "differs"
+
+
 def test_the_operator_at_fault_is_left_on_the_cpu():
     """On this device, the export would leave both convolutions there."""
     Path("board.toml").write_text('name = "board"\ntarget = "ethos-u55"\n' + limit("stride_y == 9"))
@@ -85,6 +99,12 @@ def test_the_operator_at_fault_is_left_on_the_cpu():
     assert [each.operator for each in result.at_fault] == ["CONCATENATION"]
     assert chosen(result).cpu_operators == 1
     assert verify_model(models.miscompiled(), compiled=OUT).agrees
+
+
+def test_a_file_that_tflite_micro_can_run_wins_with_more_on_the_cpu():
+    Path("board.toml").write_text('name = "board"\ntarget = "ethos-u55"\n' + limit("stride_y == 9"))
+    result = compile_model(models.gelu_after_convolutions(), OUT, "board.toml")
+    assert [(each.cpu_operators, each.is_chosen) for each in result.attempts[:2]] == [(3, False), (4, True)]
 
 
 @pytest.mark.parametrize("build", [models.plain, models.uint8_ends])
@@ -121,9 +141,10 @@ def test_a_file_whose_outputs_never_varied_is_written_only_on_request(build):
     assert compile_model(build(), OUT, U55, allow_unproved=True).verdict == "unproved" and OUT.exists()
 
 
-def test_one_real_sample_proves_it_together_with_the_made_inputs():
-    result = compile_model(models.still(), OUT, U55, inputs=models.KEY)
-    assert result.verdict == "agrees" and "in 1 call" not in result.detail
+@pytest.mark.parametrize("samples", [models.KEY, np.stack([-models.KEY, models.KEY])])
+def test_one_sample_that_sets_it_off_proves_it_together_with_the_made_inputs(samples):
+    result = compile_model(models.still(), OUT, U55, inputs=samples)
+    assert result.verdict == "agrees" and int(re.search(r"(\d+) calls", result.detail)[1]) > 5
 
 
 def test_agreement_is_claimed_only_for_the_outputs_that_varied():

@@ -1,5 +1,7 @@
 """The board that a model is compiled for, as Vela's options describe it."""
 
+import configparser
+import io
 import os
 from dataclasses import dataclass
 from importlib import metadata
@@ -7,6 +9,7 @@ from pathlib import Path
 
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
+from tosa_validator.core.worker import one_line
 from tosa_validator.formats.source import file_name
 
 _PACKAGE = "ethos-u-vela"
@@ -49,10 +52,20 @@ def board_of(accelerator: str, options: Options, sram: int | None = None) -> Boa
 
 
 def _text_of(path: str) -> str:
+    """Returns a configuration without its comments, since Vela's core stops reading, in silence, at a `#`."""
+    config, text = _Configuration(interpolation=None, inline_comment_prefixes=("#", ";")), io.StringIO()
     try:
-        return Path(path).read_text("utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise UsageError(f"{file_name(path)} cannot be read as UTF-8 text: {error}") from None
+        config.read_string(Path(path).read_text("utf-8-sig"), file_name(path))
+    except (OSError, UnicodeDecodeError, configparser.Error) as error:
+        raise UsageError(f"{file_name(path)} cannot be read as an .ini file in UTF-8: {one_line(str(error))}") from None
+    config.write(text, space_around_delimiters=False)
+    return text.getvalue()
+
+
+class _Configuration(configparser.ConfigParser):
+    def optionxform(self, optionstr: str) -> str:
+        """Vela's core minds the case of a key."""
+        return optionstr
 
 
 def _config_path(name: str) -> str:

@@ -73,7 +73,7 @@ class Trials:
             return expected_of(session, None, seed, self.notes)
         given = expected_of(session, arrays, seed, self.notes)
         try:
-            return expected_of(session, None, seed, self.notes).joined(given.trials)
+            return expected_of(session, None, seed, self.notes).merged(given)
         except RunError:
             return given
 

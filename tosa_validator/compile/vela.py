@@ -26,7 +26,7 @@ _ALLOCATION = re.compile(r"^Allocation, memory Sram.*\n.*\n((?: .*\n)*)", re.MUL
 _ALLOCATED = re.compile(r"^ *(\d+) - *(\d+):[^:]*: *(\d+): *(\d+):[^:]*: (.*)", re.MULTILINE)
 # Vela reads the board's configuration twice: in Python, and then in its core.
 _WRONG_BOARD = re.compile(
-    r"^(?:ethosu\S*\.(?:CliOption|ConfigOption|InputFile)|configparser\.\w*)Error: (.*)"
+    r"^ethosu\S*\.(?:CliOption|ConfigOption|InputFile)Error: (.*)"
     r"|^RuntimeError: .*?((?:[\w ]+ memory not configured|Error parsing \[.*))"
     r"|architecture_features\.py\", line .*\n(?: .*\n)*(?:Value|Key|Recursion)Error: (.*)",
     re.MULTILINE,
@@ -162,8 +162,7 @@ class Vela:
         return self._jobs[key]
 
     def _board_flags(self, folder: Path) -> list[str]:
-        """Vela is given a copy of the configuration, in ASCII, since one accent in a comment stops its parser."""
         if self.board.config is None:
             return self.board.flags()
-        (copy := folder / "board.ini").write_text(self.board.config, "ascii", "replace")
+        (copy := folder / "board.ini").write_text(self.board.config, "utf-8")
         return [*self.board.flags(), f"--config={copy.absolute()}"]

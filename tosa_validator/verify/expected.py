@@ -34,11 +34,17 @@ class Expected:
     def joined(self, more: list[Trial]) -> "Expected":
         trials = [*self.trials, *more]
         runs = [each.expected for each in trials]
-        variations = [
-            replace(each, size=max(each.size, variation_of(position, each.measure, runs).size))
-            for position, each in enumerate(self.variations)
-        ]
-        return Expected(self.session, trials, variations)
+        if not has_state(self.session.model):  # Each call then stands alone.
+            runs = [[outputs] for run in runs for outputs in run]
+        found = [variation_of(position, each.measure, runs) for position, each in enumerate(self.variations)]
+        return replace(self, trials=trials)._moved_as_far_as(found)
+
+    def merged(self, other: "Expected") -> "Expected":
+        return self.joined(other.trials)._moved_as_far_as(other.variations)
+
+    def _moved_as_far_as(self, others: list[Variation]) -> "Expected":
+        pairs = zip(self.variations, others, strict=True)
+        return replace(self, variations=[replace(own, size=max(own.size, other.size)) for own, other in pairs])
 
 
 def has_state(model: Model) -> bool:
@@ -86,11 +92,6 @@ def with_shared_state(entries: list[Expected]) -> list[Expected]:
     for each in entries:
         calls, others = each.trials[0].calls, (other for other in entries if other is not each)
         prelude = [(other.session, call) for other in others for call in other.trials[0].calls]
-        trial = Trial(
-            f"other signatures' and {each.trials[0].name}",
-            calls,
-            each.session.run_litert(calls, None, prelude),
-            prelude,
-        )
-        joined.append(each.joined([trial]))
+        name, results = f"other signatures' and {each.trials[0].name}", each.session.run_litert(calls, None, prelude)
+        joined.append(each.joined([Trial(name, calls, results, prelude)]))
     return joined
