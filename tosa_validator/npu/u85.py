@@ -261,7 +261,8 @@ class U85Decoder(Decoder):
             row = self.stride(f"DMA_{end}_STRIDE0") if axes or end in indexed else 0
             return End(self.dma_region(end), self.address(f"DMA_{end}"), (plane, row))
 
-        copy = Copy(end_of("SRC"), end_of("DST"), shape)
+        # Vela copies a whole tensor, as before a scatter, with the padding of its allocation.
+        copy = Copy(end_of("SRC"), end_of("DST"), shape, is_rounded_up=not (axes or indexed))
         if not indexed:
             return copy
         if len(indexed) > 1:
