@@ -3,7 +3,7 @@
 import pytest
 
 from tests.devices.boundaries import i8, padded
-from tests.devices.graphs import copy, graph, op, rescale, reshape
+from tests.devices.graphs import copy, graph, op, rescale, reshape, transpose
 from tests.devices.test_own_device import HEADER, limit
 from tests.engine.graphs import t
 from tests.mapping.single import Value, quantized, single
@@ -37,6 +37,7 @@ def shared(x, *readers):
         ("followed_by(output, [RESCALE, moves], rank(shape) == 4)", [rescale(clamp(X))], [rescale(clamp(i8(4)))]),
         ("followed_by(output, PAD, past=[RESCALE])", [padded(rescale(clamp(X)))], [padded(copy(clamp(X)))]),
         ("preceded_by(input, PAD, past=[moves])", [clamp(copy(padded(X)))], [clamp(rescale(padded(X)))]),
+        ("preceded_by(input, TILE)", [clamp(transpose(copy(X), 1, 2, 0, 3))], [clamp(transpose(copy(X), 0, 2, 1, 3))]),
         ("only_read_by(output, moves)", shared(clamp(X), padded, copy), shared(clamp(X), padded, rescale)),
         ("also_read_by(input, PAD)", [clamp(reshape(X, 16)), padded(X)], [clamp(X), padded(copy(X))]),
         ("also_read_by(input, RESHAPE)", [clamp(X), reshape(X, 16)], [clamp(reshape(X, 16)), copy(X)]),

@@ -9,8 +9,6 @@ from itertools import dropwhile
 
 from tosa_validator.graph.nodes import Node, Region, Tensor
 
-# These move no data, and a compiler removes them, so a limit looks past them unless it asks for them.
-_RELABELLING = ("IDENTITY", "RESHAPE")
 _MOST_RELABELLINGS = 32
 # How many of the operators that a limit names as `past` it looks beyond.
 _MOST_PASSED = 10
@@ -54,7 +52,7 @@ class Neighbours:
             if node is None or node.op in operators:
                 return node
             onward = node.outputs if forward else node.inputs
-            if node.op not in _RELABELLING:
+            if not _relabels(node):
                 passed += 1
                 if node.op not in past or passed > _MOST_PASSED:
                     return None
@@ -68,7 +66,7 @@ class Neighbours:
         for _ in range(_MOST_RELABELLINGS):
             yield tensor
             node = self.only_reader(tensor) if forward else self.writers.get(tensor)
-            if node is None or node.op not in _RELABELLING or not (node.inputs and node.outputs):
+            if node is None or not _relabels(node) or not (node.inputs and node.outputs):
                 return
             tensor = node.outputs[0] if forward else node.inputs[0]
         raise LeftOpen
@@ -98,6 +96,18 @@ class Neighbours:
         if tensor not in self._counts:
             self._counts[tensor] = Counter(node.op if node else None for node in self._uses.get(tensor, ()))
         return self._counts[tensor]
+
+
+def _relabels(node: Node) -> bool:
+    """Whether a node moves no data. A compiler removes those, so a limit looks past them unless it asks for them."""
+    if node.op != "TRANSPOSE":
+        return node.op in ("IDENTITY", "RESHAPE")
+    order = node.attributes.get("perms")
+    if not (node.inputs and isinstance(order, tuple | list)):
+        return False
+    single = {axis for axis, size in enumerate(node.inputs[0].shape) if size == 1}
+    moved = [axis for axis in order if axis not in single]
+    return moved == sorted(moved)
 
 
 def _without_leading_ones(tensor: Tensor) -> list[int]:
