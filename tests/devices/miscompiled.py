@@ -4,7 +4,20 @@ from math import frexp, prod
 from random import Random
 
 from tests.devices.boundaries import HALF_PIXEL, after, i8, joined, padded
-from tests.devices.graphs import conv, copy, matmul, op, pool, reduce, rescale, reshape, resize, table, transpose
+from tests.devices.graphs import (
+    at_run_time,
+    conv,
+    copy,
+    matmul,
+    op,
+    pool,
+    reduce,
+    rescale,
+    reshape,
+    resize,
+    table,
+    transpose,
+)  # fmt: skip
 from tests.engine.graphs import const, dims, t
 from tosa_validator.graph.constants import Listed
 from tosa_validator.graph.nodes import Tensor
@@ -21,16 +34,35 @@ def scaled(x, dtype, scale, **changes):
     return rescale(x, dtype, int(fraction * 2**bits), bits - exponent, **changes)
 
 
+def sums_of(x, *window, zero_point=0, **options):
+    sums = conv(x, *window, **{"weight": lambda shape: noise("i8", *shape), **options})
+    sums.node.inputs[3] = const(x.dtype, [zero_point])
+    return sums
+
+
 def layer(x, *window, **options):
-    sums = conv(x, *window, weight=lambda shape: noise("i8", *shape), **options)
-    return scaled(sums, x.dtype, 0.003)
+    return scaled(sums_of(x, *window, **options), x.dtype, 0.003)
+
+
+def enlarged(x, kernel, stride, pad=None):
+    return sums_of(x, kernel, stride, pad, name="TRANSPOSE_CONV2D")
+
+
+def part(x, axis, start, size):
+    shape = (*x.shape[:axis], size, *x.shape[axis + 1 :])
+    return op("SLICE", [x, dims(*(start * (at == axis) for at in range(len(shape)))), dims(*shape)], None, shape)
+
+
+def grown(x, axis, before):
+    """With zeros in front along one axis."""
+    amounts = [before * (at == 2 * axis) for at in range(2 * len(x.shape))]
+    shape = (*x.shape[:axis], x.shape[axis] + before, *x.shape[axis + 1 :])
+    return op("PAD", [x, dims(*amounts), const(x.dtype, [0])], None, shape)
 
 
 def sliced(*shape, dtype="i8"):
     """The far end of a tensor that has two more positions along its last axis but one."""
-    start = [2 * (axis == len(shape) - 2) for axis in range(len(shape))]
-    whole = t(dtype, *(size + skipped for size, skipped in zip(shape, start, strict=True)))
-    return op("SLICE", [whole, dims(*start), dims(*shape)], None, shape)
+    return part(t(dtype, *shape[:-2], shape[-2] + 2, shape[-1]), len(shape) - 2, 2, shape[-2])
 
 
 def total(a, b, ratio=1.0):
@@ -46,14 +78,33 @@ def unsigned(x):
     return scaled(x, "i8", 1, zero_points=(0, -128), output_unsigned=True)
 
 
-def by_channel(x):
-    result = rescale(x, "i8", shift=31 + 7 * (x.dtype == "i32"), per_channel=True)
+def by_channel(x, shift=None, dtype="i8"):
+    result = rescale(x, dtype, shift=shift or 31 + 7 * (x.dtype == "i32"), per_channel=True)
     result.node.inputs[1] = const("i32", [(1 << 30) + (at << 27) for at in range(x.shape[-1])])
     return result
 
 
-def clamp(x):
-    return op("CLAMP", [x], min_val=-9, max_val=90, nan_mode="PROPAGATE")
+def clamp(x, low=-9, high=90):
+    return op("CLAMP", [x], min_val=low, max_val=high, nan_mode="PROPAGATE")
+
+
+def pick(name, a, b):
+    return op(name, [a, b], nan_mode="PROPAGATE")
+
+
+def narrowed():
+    """Pairs of casts to int8, of values that are bounded so as to fit it, and of values with wider bounds."""
+    yield [op("CAST", [clamp(t("i16", 32), -128, high)], "i8") for high in (127, 300)]
+    raised = pick("MAXIMUM", t("i32", 32), const("i32", [-128]))
+    yield [op("CAST", [x], "i8") for x in (pick("MINIMUM", raised, const("i32", [127])), raised)]
+    widened = op("CAST", [i8(32)], "i32")
+    yield [op("CAST", [pick("MINIMUM", widened, x)], "i8") for x in (op("CAST", [i8(32)], "i32"), t("i32", 32))]
+
+
+def halves(x, axis):
+    """The greater of its two halves."""
+    size = x.shape[axis] // 2
+    return pick("MAXIMUM", part(x, axis, 0, size), part(x, axis, size, size))
 
 
 def curve(x, seed=0):
@@ -101,12 +152,47 @@ def _both():
     yield "REDUCE_MAX.miscompiled-storage", *apart(lambda x: reduce("REDUCE_MAX", x, 1), sums)
     squeezed = reshape(i8(6, 1, 1, 4), 6, 4)
     yield "TRANSPOSE.miscompiled-result", *((squeezed, y) for y in apart(lambda x: transpose(x, 1, 0), squeezed))
-    part = op("SLICE", [i8(2, 5, 2, 6, 2), dims(0, 0, 0, 1, 0), dims(1, 5, 2, 4, 1)], None, (1, 5, 2, 4, 1))
-    yield "SLICE.miscompiled-rank", *apart(lambda x: pool("MAX_POOL2D", reshape(x, 5, 2, 4, 1), (1, 1), (1, 3)), part)
+    crop = op("SLICE", [i8(2, 5, 2, 6, 2), dims(0, 0, 0, 1, 0), dims(1, 5, 2, 4, 1)], None, (1, 5, 2, 4, 1))
+    yield "SLICE.miscompiled-rank", *apart(lambda x: pool("MAX_POOL2D", reshape(x, 5, 2, 4, 1), (1, 1), (1, 3)), crop)
     yield "MUL.miscompiled-rounding", *(product(t("i32", 64), const("i32", [1 << 30]), shift) for shift in (31, 33))
     yield "RESCALE.miscompiled-channels", *apart(by_channel, joined(i8(1, 4, 4, 1)))
+    yield "RESCALE.miscompiled-channels", *(by_channel(op("CAST", [i8(4, 4)], "i32"), shift) for shift in (31, 30))
+    less_seven = (scaled(sliced(*shape), "i32", 1, zero_points=(7, 0)) for shape in ((2, 4, 5), (1, 2, 4, 5)))
+    yield "REDUCE_SUM.miscompiled-input", *(reduce("REDUCE_SUM", x, len(x.shape) - 1) for x in less_seven)
+    yield "SLICE.miscompiled-rescaled", *apart(lambda x: halves(reshape(x, 4, 24), 1), scaled(i8(2, 6, 8), "i32", 3))
+    yield (
+        "RESCALE.miscompiled-between-slices",
+        *apart(lambda x: layer(part(scaled(x, "i8", 1), 2, 1, 3)), sliced(*image)),
+    )
+    yield "RESCALE.miscompiled-sign", *apart(curve, unsigned(i8(*image)))
     biases = [noise("i32", 2, top=20000, seed=seed) for seed in (1, 2)]
     yield "graph.miscompiled-bias", *((layer(i8(*image), bias=biases[0]), layer(i8(*image), bias=b)) for b in biases)
+
+
+def _windows():
+    """The faults of both families in convolutions and pools."""
+    pixels = 1, 2, 2, 2
+    for inside, outside in ((127, 0, 0, 0), (128, 0, 0, 0)), ((0, 0, 0, 255), (0, 0, 0, 256)):
+        windows = [((max(pad[:2]) + 1, max(pad[2:]) + 1), (1, 1), pad) for pad in (inside, outside)]
+        yield "MAX_POOL2D.miscompiled-wide-padding", *(pool("MAX_POOL2D", i8(*pixels), *each) for each in windows)
+        yield "CONV2D.miscompiled-wide-padding", *(sums_of(i8(*pixels), *each) for each in windows)
+    stepped = (sums_of(i8(1, 9, 2, 1), (130, 1), (1, 1), (top, 6, 0, 0), (3, 1)) for top in (381, 382))
+    yield "CONV2D.miscompiled-wide-padding", *stepped
+    tall = (enlarged(i8(*pixels), (rows, 1), (1, 1)) for rows in (128, 129))
+    yield "TRANSPOSE_CONV2D.miscompiled-wide-padding", *tall
+    cropped = (enlarged(i8(*pixels), (3, 3), (2, 2), (-2, end, -2, end)) for end in (-1, -2))
+    yield "TRANSPOSE_CONV2D.miscompiled-cropping", *cropped
+    for name in "CONV2D", "DEPTHWISE_CONV2D":
+        shifted = (layer(grown(i8(*pixels), 1, 1), (2, 2), name=name, zero_point=each) for each in (0, 7))
+        yield f"{name}.miscompiled-fused-padding", *shifted
+    yield "CONV2D.miscompiled-fused-padding", *(sums_of(grown(i8(*pixels), 1, top), (129, 1)) for top in (127, 128))
+    dilated = (layer(part(i8(1, 16, 2, 2), 1, top, 6), (2, 1), None, None, (3, 1)) for top in (0, 9))
+    yield "CONV2D.miscompiled-dilated-input", *dilated
+    layers = {"kernel": (1, 2, 2), "name": "CONV3D"}
+    yield "CONV3D.miscompiled-input", *apart(lambda x: layer(x, **layers), sliced(1, 2, 3, 3, 2))
+    yield "CONV3D.miscompiled-input", *apart(lambda x: layer(x, **layers), grown(i8(1, 2, 3, 3, 2), 2, 1))
+    one_layer = sums_of(i8(1, 1, 3, 3, 2), stride=(2, 1, 1), **layers)
+    yield "CONV3D.miscompiled-output", *apart(lambda x: grown(x, 2, 1), one_layer)
 
 
 def _u55():
@@ -116,13 +202,33 @@ def _u55():
     yield "RESCALE.miscompiled-input", *(total(joined(i8(1, 4, 4, 4)), i8(*image), ratio) for ratio in (0.7, 1))
     shifts = (op("ARITHMETIC_RIGHT_SHIFT", [t("i32", 32), const("i32", [3])], round=each) for each in (True, False))
     yield "ARITHMETIC_RIGHT_SHIFT.miscompiled-floor", *shifts
-    bounded = op("CLAMP", [t("i16", 32)], min_val=-128, max_val=127, nan_mode="PROPAGATE")
-    yield "CAST.miscompiled-wrapping", *(op("CAST", [x], "i8") for x in (bounded, t("i16", 32)))
+    for casts in narrowed():
+        yield "CAST.miscompiled-wrapping", *casts
+    yield "CLAMP.miscompiled-dropped", *apart(clamp, op("CAST", [clamp(t("i16", 32), -128, 127)], "i8"))
+    factors = op("CAST", [i8(32)], "i32"), t("i32", 32)
+    yield "MUL.miscompiled-wrapping", *(product(x, const("i32", [1 << 20])) for x in factors)
+    yield (
+        "SUB.miscompiled-scalar",
+        *(op("SUB", [t("i32", *[1] * len(s)), t("i32", *s)], None, s) for s in (image, (2, *image))),
+    )
+    deep = [t("i32", 1, channels) for channels in (32768, 32769)]
+    yield "RESHAPE.miscompiled-depth", *(reshape(x, 1, *x.shape) for x in deep)
+    yield "CONCAT.miscompiled-depth", *(op("CONCAT", [x, x], None, (2, x.shape[1]), axis=0) for x in deep)
+    yield "PAD.miscompiled-depth", *(grown(t("i32", 2, 1, 128, columns), 1, 1) for columns in (256, 257))
+    yield "RESCALE.miscompiled-output", *apart(after, layer(i8(*image), name="TRANSPOSE_CONV2D"))
+    yield "SLICE.miscompiled-rescaled", *apart(lambda x: halves(x, 1), scaled(i8(3, 4, 5), "i32", 0.7))
+    lowest = reduce("REDUCE_MIN", i8(2, 4, 6), 0)
+    yield "RESHAPE.miscompiled-minimum", *((lowest, y) for y in apart(lambda x: clamp(reshape(x, 8, 3)), lowest))
+    x = t("i16", 1, 3, 8, 5)
+    beside = apart(lambda each: part(transpose(each, 1, 2, 3, 0), 0, 2, 1), x)
+    yield "TRANSPOSE.miscompiled-minimum", *((y, reduce("REDUCE_MIN", x, 3)) for y in beside)
+    over = (layer(i8(1, 2, 5, 1), (2, 1), (1, 1), pad, (3, 1)) for pad in ((3, 0, 0, 0), (2, 1, 0, 0)))
+    yield "CONV2D.miscompiled-dilation", *over
     yield "MATMUL.miscompiled-input", *apart(lambda x: matmul(x, i8(2, 4, 5)), sliced(2, 3, 4))
     products = scaled(matmul(i8(2, 3, 4), i8(2, 4, 5)), "i8", 0.004)
     yield "MATMUL.miscompiled-output", *apart(padded, reshape(products, 1, 2, 3, 5))
-    grown = (layer(i8(*image), (2, 2), (2, 2), pad, name="TRANSPOSE_CONV2D") for pad in ((0, 1, 0, 0), (1, 0, 0, 0)))
-    yield "TRANSPOSE_CONV2D.miscompiled-padding", *grown
+    taller = (layer(i8(*image), (2, 2), (2, 2), pad, name="TRANSPOSE_CONV2D") for pad in ((0, 1, 0, 0), (1, 0, 0, 0)))
+    yield "TRANSPOSE_CONV2D.miscompiled-padding", *taller
     yield "REDUCE_MIN.miscompiled-reshaped", *apart(lambda x: reshape(x, 1, 3, 2), reduce("REDUCE_MIN", i8(4, 6), 0))
     x = i8(2, 5, 16)
     least = apart(lambda each: reduce("REDUCE_MIN", each, 1), x)
@@ -151,6 +257,12 @@ def _u85():
     yield "TABLE.miscompiled-twice", *apart(lambda x: curve(transpose(x, 0, 3, 1, 2), 1), curve(i8(1, 1, 4, 20)))
     yield "RESCALE.miscompiled-channels", *apart(by_channel, matmul(i8(2, 3, 4), i8(2, 4, 5)))
     yield "LOGICAL_LEFT_SHIFT.miscompiled-fused", *apart(clamp, op("LOGICAL_LEFT_SHIFT", [i8(32), const("i8", [1])]))
+    for casts in narrowed():
+        yield "CAST.miscompiled-wrapping", *map(curve, casts)
+    yield "RESCALE.miscompiled-saturation", *apart(lambda x: scaled(x, "i8", 1), op("CAST", [t("i16", 32)], "i32"))
+    lone = op("CONCAT", [i8(3, 4)], axis=1)
+    yield "BITWISE_NOT.miscompiled-output", *apart(lambda x: grown(x, 1, 1), op("BITWISE_NOT", [lone]))
+    yield "SLICE.miscompiled-rescaled", *apart(lambda x: halves(x, 1), by_channel(i8(3, 4), dtype="i32"))
     flipped = scaled(t("i16", 32), "i16", 1, zero_points=(0, -32768), output_unsigned=True)
     yield "RESCALE.miscompiled-sign", *apart(curve, flipped)
     magnitudes = (scaled(op("ABS", [scaled(x, "i32", 1)]), "i8", 0.9) for x in (i8(1, 4, 4, 2), layer(i8(*image))))
@@ -171,9 +283,40 @@ def _u85():
         yield f"{name}.miscompiled-dilation", *dilated
 
 
-_U55 = [*_both(), *_u55()]
+def _u85_windows():
+    image = 1, 4, 4, 2
+    yield (
+        "TRANSPOSE_CONV2D.miscompiled-output",
+        *(grown(enlarged(i8(*image), (3, 3), (2, 2)), axis, 1) for axis in (3, 2)),
+    )
+    phases = (enlarged(i8(1, 1, 2, 1), (3, 2), (2, 2), (top, 1, 0, 0)) for top in (-1, -2))
+    yield "TRANSPOSE_CONV2D.miscompiled-cropping", *phases
+    yield (
+        "AVG_POOL2D.miscompiled-wide-padding",
+        *(pool("AVG_POOL2D", i8(1, 2, 2, 2), (129, 1), (1, 1), (top, 0, 0, 0)) for top in (127, 128)),
+    )
+    computed = {"kernel": (2, 2), "weight": at_run_time}
+    yield "CONV2D.miscompiled-weights-input", *apart(lambda x: sums_of(x, **computed), sliced(*image))
+    yield "CONV2D.miscompiled-weights-output", *apart(after, sums_of(i8(*image), **computed))
+    yield "RESCALE.miscompiled-channels", *apart(by_channel, sums_of(i8(*image), **computed))
+    yield "CONV2D.miscompiled-transposing", *(sums_of(i8(1, rows, 2, 2), (2, 2), bias=t("i32", 2)) for rows in (32, 33))
+    deep = (sums_of(i8(1, 2, 12, 12, 32), (2, 1, 1), channels=each, name="CONV3D") for each in (16, 64))
+    yield "CONV3D.miscompiled-sums", *deep
+    far = (
+        layer(i8(1, 2, 2, columns, 1), (2, 1, 1), (1, 1, 5), (0, 0, 0, 0, *pad), name="CONV3D")
+        for columns, pad in ((6, (0, 0)), (2, (1, 3)))
+    )
+    yield "CONV3D.miscompiled-stride", *far
+    over = (
+        layer(i8(1, 2, rows, 5, 1), (2, 2, 1), None, (0, 0, 2, 1, 0, 0), (1, 3, 1), name="CONV3D") for rows in (3, 2)
+    )
+    yield "CONV3D.miscompiled-dilation", *over
+
+
+_U55 = [*_both(), *_windows(), *_u55()]
+_U85 = [*_both(), *_windows(), *_u85(), *_u85_windows()]
 MISCOMPILED = [
     (device, f"{device}.{rule}", right, wrong)
-    for device, faults in (("ethos-u55", _U55), ("ethos-u65", _U55), ("ethos-u85", [*_both(), *_u85()]))
+    for device, faults in (("ethos-u55", _U55), ("ethos-u65", _U55), ("ethos-u85", _U85))
     for rule, right, wrong in faults
 ]

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from tests.devices.graphs import file_of, graph, op, rescale
+from tests.devices.graphs import file_of, filled, graph, op, rescale
 from tests.devices.miscompiled import MISCOMPILED, noise
 from tests.devices.vela import compiled
 from tests.oracles import assert_witnessed, run_reference, worker
@@ -30,7 +30,7 @@ INPUTS = {"i8": (np.int8, 127), "i16": (np.int16, 32767), "i32": (np.int32, 3000
 
 @each_case
 def test_only_the_miscompiled_graph_has_a_finding(device, rule, right, wrong):
-    assert [[finding.rule for finding in validate(each, device).findings] for each in (right, wrong)] == [[], [rule]]
+    assert [{finding.rule for finding in validate(each, device).findings} for each in (right, wrong)] == [set(), {rule}]
 
 
 @pytest.mark.parametrize("device", PRESETS)
@@ -68,6 +68,12 @@ def test_a_limit_lies_where_the_numbers_go_wrong(device, rule, right, wrong, vel
     accelerator = device_named(device).accelerator
     outcomes = [computes_the_graph(each, vela_files[each, accelerator]) for each in (right, wrong)]
     assert outcomes == [True, False]
+
+
+def test_a_scatter_may_copy_the_padding_of_its_input(tmp_path):
+    scatter = graph(op("SCATTER", [Tensor("i8", (1, 5, 1)), filled("i32", 3, 1, 1), Tensor("i8", (1, 1, 1))]))
+    [file] = compiled(tmp_path, [(file_of(scatter), "ethos-u85-256")])
+    assert computes_the_graph(scatter, file)
 
 
 @pytest.mark.parametrize("device", ["ethos-u55+FP", "ethos-u85+FP"])
@@ -138,10 +144,50 @@ def _int16_multiplier_then_join(m):
     m.op("CONCATENATION", [operands[0], doubled], [m.output("INT16", (), scale=0.01)], axis=3)
 
 
+def _one_value_less_a_tensor(m):
+    operands = [m.input("INT8", shape, scale=0.05) for shape in ((1,), (2, 2, 3, 4, 2))]
+    m.op("SUB", operands, [m.output("INT8", (), scale=0.08)])
+
+
+def _convolved(m, x, kernel, **options):
+    weights = m.constant(np.random.default_rng(0).integers(-9, 9, (2, *kernel, x.shape[3])), "INT8", scale=0.001)
+    operands = [x, weights, m.constant([0] * 2, "INT32", scale=5e-5)]
+    m.op("CONV_2D", operands, [m.output("INT8", (), scale=0.001)], stride_h=1, stride_w=1, **options)
+
+
+def _long_kernel(m):
+    _convolved(m, m.input("INT8", (1, 1, 40, 1), scale=0.05), (1, 301), padding="SAME")
+
+
+def _dilation_beyond_the_input(m):
+    _convolved(m, m.input("INT8", (1, 2, 5, 1), scale=0.05), (2, 2), padding="SAME", dilation_h_factor=3)
+
+
+def _padded_with_stored_zeros(m):
+    quantization = {"scale": 0.05, "zero_point": 7}
+    x, wider = m.input("INT8", (1, 4, 4, 2), **quantization), m.tensor("INT8", (1, 6, 6, 2), **quantization)
+    amounts = m.constant([[0, 0], [1, 1], [1, 1], [0, 0]], "INT32")
+    m.op("PADV2", [x, amounts, m.constant([0], "INT8", **quantization)], [wider])
+    _convolved(m, wider, (3, 3), padding="VALID")
+
+
+def _sum_of_a_slice(m):
+    quantization = {"scale": 0.05, "zero_point": 7}
+    part = m.tensor("INT8", (1, 2, 4, 5), **quantization)
+    bounds = [m.constant(each, "INT32") for each in ([0, 0, 2, 0], part.shape)]
+    m.op("SLICE", [m.input("INT8", (1, 2, 6, 5), **quantization), *bounds], [part])
+    m.op("SUM", [part, m.constant([3], "INT32")], [m.output("INT8", (), scale=0.2)], keep_dims=True)
+
+
 @pytest.mark.parametrize("device", ["ethos-u55", "ethos-u85"])
 @pytest.mark.parametrize(
     "build",
     [
+        _one_value_less_a_tensor,
+        _long_kernel,
+        _dilation_beyond_the_input,
+        _padded_with_stored_zeros,
+        _sum_of_a_slice,
         _sum_then_join,
         _slice_for_two_readers,
         _mean_of_int16,

@@ -47,6 +47,18 @@ def _tile__is_slice(call: DeviceCall) -> bool | None:
     )
 
 
+def _slice__is_inner(call: DeviceCall) -> bool | None:
+    if sum(sliced(call.values("start"), -3, -1)) > 0:
+        return True
+    return False if sum(sliced(call.values("start"), -3, -1)) <= 0 else None
+
+
+def _tile__is_inner(call: DeviceCall) -> bool | None:
+    if call.meets(_tile__is_slice) is True:
+        return True
+    return False if call.meets(_tile__is_slice) is False else None
+
+
 def _pad__is_padding(call: DeviceCall) -> bool | None:
     if (
         call.value("pad_const") == 0
@@ -57,6 +69,16 @@ def _pad__is_padding(call: DeviceCall) -> bool | None:
         False
         if call.value("pad_const") != 0
         or sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) != 0
+        else None
+    )
+
+
+def _pad__is_wide(call: DeviceCall) -> bool | None:
+    if any(at(call.values("padding"), i) > 127 + i % 2 * 128 for i in positions(call.values("padding"))):
+        return True
+    return (
+        False
+        if all(at(call.values("padding"), i) <= 127 + i % 2 * 128 for i in positions(call.values("padding")))
         else None
     )
 
@@ -126,6 +148,12 @@ def _rescale__is_shift(call: DeviceCall) -> bool | None:
         or (at(call.values("shift"), 0) > 31 and rounding_mode == "DOUBLE_ROUND")
         else None
     )
+
+
+def _rescale__starts_unit(call: DeviceCall) -> bool | None:
+    if at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0):
+        return True
+    return False if at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) else None
 
 
 def _rescale__widens(call: DeviceCall) -> bool | None:
@@ -532,7 +560,7 @@ def _rescale__is_fused(call: DeviceCall) -> bool | None:
             bits(in_t) >= 32
             and (not call.is_shared("input"))
             and (
-                call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"))
+                call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D"))
                 or (NC == 1 and call.preceded_by("input", ("MATMUL", "REDUCE_SUM")))
                 or (
                     call.meets(_rescale__narrows) is True
@@ -591,7 +619,7 @@ def _rescale__is_fused(call: DeviceCall) -> bool | None:
             bits(in_t) < 32
             or call.is_shared("input")
             or (
-                not call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"))
+                not call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D"))
                 and (NC != 1 or not call.preceded_by("input", ("MATMUL", "REDUCE_SUM")))
                 and (
                     call.meets(_rescale__narrows) is False
@@ -778,6 +806,30 @@ def _rescale__reads_parts(call: DeviceCall) -> bool | None:
     )
 
 
+def _transpose__moves_data(call: DeviceCall) -> bool | None:
+    shape1 = call.shapes["input1"]
+    perms = call.given["perms"]
+    if any(
+        any(
+            later < at(perms, i) and smaller(at(shape1, later), at(shape1, at(perms, i))) > 1
+            for later in sliced(perms, i + 1, None)
+        )
+        for i in positions(perms)
+    ):
+        return True
+    return (
+        False
+        if all(
+            all(
+                later >= at(perms, i) or smaller(at(shape1, later), at(shape1, at(perms, i))) <= 1
+                for later in sliced(perms, i + 1, None)
+            )
+            for i in positions(perms)
+        )
+        else None
+    )
+
+
 def _concat_no_bool(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
     if in_out_t != "bool":
@@ -788,12 +840,270 @@ def _concat_no_bool(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _concat_miscompiled_depth(call: DeviceCall) -> None:
+    in_out_t = call.types["in_out_t"]
+    input1 = call.given["input1"]
+    if in_out_t != "i32":
+        return
+    if all(size(sliced(at(each, 1), -1, None)) <= 32768 for each in input1):
+        return
+    if in_out_t == "i32" and any(size(sliced(at(each, 1), -1, None)) > 32768 for each in input1):
+        call.refuse(
+            f"Vela copies only the first 32768 channels of int32 to its result of {show(call.shapes['output'])}"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _pad_miscompiled_depth(call: DeviceCall) -> None:
+    in_out_t = call.types["in_out_t"]
+    shape1 = call.shapes["input1"]
+    shape = call.shapes["output"]
+    if in_out_t != "i32":
+        return
+    if at(shape, -1) <= 32768 and (
+        length(shape) <= 4
+        and size(sliced(shape1, None, -3)) <= 1
+        or all(
+            at(call.values("padding"), i) <= 0 or size(sliced(shape, i // 2 + 1, None)) <= 32768
+            for i in positions(call.values("padding"))
+        )
+    ):
+        return
+    if in_out_t == "i32" and (
+        at(shape, -1) > 32768
+        or (
+            (length(shape) > 4 or size(sliced(shape1, None, -3)) > 1)
+            and any(
+                at(call.values("padding"), i) > 0 and size(sliced(shape, i // 2 + 1, None)) > 32768
+                for i in positions(call.values("padding"))
+            )
+        )
+    ):
+        call.refuse(
+            f"Vela copies only the first 32768 channels of int32 to its result of {show(call.shapes['output'])}"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _slice_miscompiled_depth(call: DeviceCall) -> None:
+    in_out_t = call.types["in_out_t"]
+    shape = call.shapes["output"]
+    if in_out_t != "i32":
+        return
+    if at(shape, -1) <= 32768 or (
+        not call.is_reshaped("output")
+        and call.only_read_by(
+            "output",
+            (
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "CAST",
+                "CLZ",
+                "LOGICAL_LEFT_SHIFT",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SUB",
+            ),
+        )
+    ):
+        return
+    if (
+        in_out_t == "i32"
+        and at(shape, -1) > 32768
+        and (
+            call.is_reshaped("output")
+            or not call.only_read_by(
+                "output",
+                (
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "CAST",
+                    "CLZ",
+                    "LOGICAL_LEFT_SHIFT",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SUB",
+                ),
+            )
+        )
+    ):
+        call.refuse(
+            f"Vela copies only the first 32768 channels of int32 to its result of {show(call.shapes['output'])}"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _tile_miscompiled_depth(call: DeviceCall) -> None:
+    in_out_t = call.types["in_out_t"]
+    shape1 = call.shapes["input1"]
+    if in_out_t != "i32":
+        return
+    if at(shape1, -1) <= 32768:
+        return
+    if in_out_t == "i32" and at(shape1, -1) > 32768:
+        call.refuse(
+            f"Vela copies only the first 32768 channels of int32 to its result of {show(call.shapes['output'])}"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _identity_miscompiled_depth(call: DeviceCall) -> None:
+    in_out_t = call.types["in_out_t"]
+    if in_out_t != "i32":
+        return
+    if (
+        size(sliced(call.shapes["input1"], -1, None)) <= 32768
+        or not call.is_returned("output")
+        or call.preceded_by(
+            "input1",
+            (
+                "ARGMAX",
+                "AVG_POOL2D",
+                "CLAMP",
+                "CONV2D",
+                "CONV3D",
+                "DEPTHWISE_CONV2D",
+                "MATMUL",
+                "MAX_POOL2D",
+                "REDUCE_MAX",
+                "REDUCE_MIN",
+                "REDUCE_SUM",
+                "RESCALE",
+                "RESIZE",
+                "TABLE",
+                "TRANSPOSE_CONV2D",
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "CAST",
+                "CLZ",
+                "LOGICAL_LEFT_SHIFT",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SUB",
+                "CONCAT",
+                "PAD",
+                "SLICE",
+                "TILE",
+            ),
+        )
+    ):
+        return
+    if (
+        in_out_t == "i32"
+        and size(sliced(call.shapes["input1"], -1, None)) > 32768
+        and call.is_returned("output")
+        and (
+            not call.preceded_by(
+                "input1",
+                (
+                    "ARGMAX",
+                    "AVG_POOL2D",
+                    "CLAMP",
+                    "CONV2D",
+                    "CONV3D",
+                    "DEPTHWISE_CONV2D",
+                    "MATMUL",
+                    "MAX_POOL2D",
+                    "REDUCE_MAX",
+                    "REDUCE_MIN",
+                    "REDUCE_SUM",
+                    "RESCALE",
+                    "RESIZE",
+                    "TABLE",
+                    "TRANSPOSE_CONV2D",
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "CAST",
+                    "CLZ",
+                    "LOGICAL_LEFT_SHIFT",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SUB",
+                    "CONCAT",
+                    "PAD",
+                    "SLICE",
+                    "TILE",
+                ),
+            )
+        )
+    ):
+        call.refuse(
+            f"Vela copies only the first 32768 channels of int32 to its result of {show(call.shapes['output'])}"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _reshape_miscompiled_minimum(call: DeviceCall) -> None:
+    if call.is_returned("output") or not call.preceded_by(
+        "input1", ("REDUCE_MIN",), lambda call: not not call.is_returned("output")
+    ):
+        return
+    if not call.is_returned("output") and call.preceded_by(
+        "input1", ("REDUCE_MIN",), lambda call: call.is_returned("output")
+    ):
+        call.refuse(
+            "Vela computes the REDUCE_MIN beside it by a maximum and two subtractions, one of them in its new shape"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _transpose_miscompiled_minimum(call: DeviceCall) -> None:
+    if call.meets(_transpose__moves_data) is True:
+        return
+    if (
+        call.is_returned("output")
+        or not call.preceded_by("input1", ("REDUCE_MIN",), lambda call: not not call.is_returned("output"))
+    ) and (not call.also_read_by("input1", ("REDUCE_MIN",))):
+        return
+    if call.meets(_transpose__moves_data) is False and (
+        not call.is_returned("output")
+        and call.preceded_by("input1", ("REDUCE_MIN",), lambda call: call.is_returned("output"))
+        or call.also_read_by("input1", ("REDUCE_MIN",))
+    ):
+        call.refuse(
+            "Vela computes the REDUCE_MIN beside it by a maximum and two subtractions, one of them in its new shape"
+        )
+    else:
+        call.leave_undecided()
+
+
 def _const_no_bool(call: DeviceCall) -> None:
     out_t = call.types["out_t"]
     if out_t != "bool" or not call.is_returned("output"):
         return
     if out_t == "bool" and call.is_returned("output"):
         call.refuse("the graph returns a boolean constant, which the device does not have")
+    else:
+        call.leave_undecided()
+
+
+def _const_miscompiled_depth(call: DeviceCall) -> None:
+    out_t = call.types["out_t"]
+    shape = call.shapes["output"]
+    if out_t != "i32":
+        return
+    if size(sliced(shape, -1, None)) <= 32768 or not call.is_returned("output"):
+        return
+    if out_t == "i32" and size(sliced(shape, -1, None)) > 32768 and call.is_returned("output"):
+        call.refuse(f"Vela copies only the first 32768 channels of int32 to its result of {show(shape)}")
     else:
         call.leave_undecided()
 
@@ -1151,6 +1461,63 @@ def _flat_kernel(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _conv3d_miscompiled_input(call: DeviceCall) -> None:
+    pad = call.given["pad"]
+    if (
+        not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ) and (
+        sum(pad) != 0 or not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False)
+    ):
+        return
+    if (
+        (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        or (sum(pad) == 0 and call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True))
+    ):
+        call.refuse("Vela merges the operator at its input into it, and then goes wrong or crashes")
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_output(call: DeviceCall) -> None:
+    N, _, _, _, _ = spread(call.shapes["input"], 5)
+    _, OD, _, _, _ = spread(call.shapes["output"], 5)
+    stride_d, _, _ = call.elements("stride", 3)
+    if (
+        N * OD != 1
+        or stride_d <= 1
+        or call.is_reshaped("output")
+        or (
+            not call.followed_by("output", ("CONCAT", "PAD"))
+            and (
+                not call.followed_by(
+                    "output", ("RESCALE",), lambda call: not call.meets(_rescale__writes_part) is False
+                )
+            )
+        )
+    ):
+        return
+    if (
+        N * OD == 1
+        and stride_d > 1
+        and (not call.is_reshaped("output"))
+        and (
+            call.followed_by("output", ("CONCAT", "PAD"))
+            or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__writes_part) is True)
+        )
+    ):
+        call.refuse("Vela merges the operator at its output into it, and then goes wrong or crashes")
+    else:
+        call.leave_undecided()
+
+
 def _rescaled(call: DeviceCall) -> None:
     out_t = call.types["out_t"]
     if out_t != "i48":
@@ -1228,6 +1595,129 @@ def _conv3d_stride(call: DeviceCall) -> None:
         call.refuse(
             f"the strides are {show(stride)} with the padding {show(pad)} and the dilations "
             f"{show(dilation)}, and the device's strides are at most 3 for such a convolution"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    pad_top, pad_bottom, pad_left, pad_right = call.elements("pad", 4)
+    pad = call.given["pad"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    is_stepped = smaller(larger(dilation_y, dilation_x) // 3, 1)
+    y = larger(is_stepped * dilation_y, 1)
+    x = larger(is_stepped * dilation_x, 1)
+    if pad_top <= 127 * y and pad_left <= 127 * x and (pad_bottom <= 255 * y) and (pad_right <= 255 * x):
+        return
+    if pad_top > 127 * y or pad_left > 127 * x or pad_bottom > 255 * y or (pad_right > 255 * x):
+        call.refuse(f"the padding is {show(pad)}, and Vela keeps only the low bits of so much")
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    _, _, pad_top, pad_bottom, pad_left, pad_right = call.elements("pad", 6)
+    pad = call.given["pad"]
+    _, dilation_y, dilation_x = call.elements("dilation", 3)
+    is_stepped = smaller(larger(dilation_y, dilation_x) // 3, 1)
+    y = larger(is_stepped * dilation_y, 1)
+    x = larger(is_stepped * dilation_x, 1)
+    if pad_top <= 127 * y and pad_left <= 127 * x and (pad_bottom <= 255 * y) and (pad_right <= 255 * x):
+        return
+    if pad_top > 127 * y or pad_left > 127 * x or pad_bottom > 255 * y or (pad_right > 255 * x):
+        call.refuse(f"the padding is {show(pad)}, and Vela keeps only the low bits of so much")
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_dilation(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if larger(dilation_y, dilation_x) <= 2:
+        return
+    top = (dilation_y - pad_top % dilation_y) % dilation_y
+    left = (dilation_x - pad_left % dilation_x) % dilation_x
+    if (dilation_y <= IH or KH == 1 or top + (OH - 1) * stride_y < IH) and (
+        dilation_x <= IW or KW == 1 or left + (OW - 1) * stride_x < IW
+    ):
+        return
+    if larger(dilation_y, dilation_x) > 2 and (
+        dilation_y > IH
+        and KH != 1
+        and (top + (OH - 1) * stride_y >= IH)
+        or (dilation_x > IW and KW != 1 and (left + (OW - 1) * stride_x >= IW))
+    ):
+        call.refuse(
+            f"it has the dilations {show(dilation)} and the padding {show(pad)} for an input of {IH} by "
+            f"{IW}, and Vela splits off a part that reads no input at all"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_dilation(call: DeviceCall) -> None:
+    _, _, IH, IW, _ = spread(call.shapes["input"], 5)
+    _, _, KH, KW, _ = spread(call.shapes["weight"], 5)
+    _, _, OH, OW, _ = spread(call.shapes["output"], 5)
+    _, _, pad_top, _, pad_left, _ = call.elements("pad", 6)
+    pad = call.given["pad"]
+    _, stride_y, stride_x = call.elements("stride", 3)
+    _, dilation_y, dilation_x = call.elements("dilation", 3)
+    dilation = call.given["dilation"]
+    if larger(dilation_y, dilation_x) <= 2:
+        return
+    top = (dilation_y - pad_top % dilation_y) % dilation_y
+    left = (dilation_x - pad_left % dilation_x) % dilation_x
+    if (dilation_y <= IH or KH == 1 or top + (OH - 1) * stride_y < IH) and (
+        dilation_x <= IW or KW == 1 or left + (OW - 1) * stride_x < IW
+    ):
+        return
+    if larger(dilation_y, dilation_x) > 2 and (
+        dilation_y > IH
+        and KH != 1
+        and (top + (OH - 1) * stride_y >= IH)
+        or (dilation_x > IW and KW != 1 and (left + (OW - 1) * stride_x >= IW))
+    ):
+        call.refuse(
+            f"it has the dilations {show(dilation)} and the padding {show(pad)} for an input of {IH} by "
+            f"{IW}, and Vela splits off a part that reads no input at all"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _depthwise_conv2d_miscompiled_dilation(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    KH, KW, _, _ = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    pad_top, _, pad_left, _ = call.elements("pad", 4)
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if larger(dilation_y, dilation_x) <= 2:
+        return
+    top = (dilation_y - pad_top % dilation_y) % dilation_y
+    left = (dilation_x - pad_left % dilation_x) % dilation_x
+    if (dilation_y <= IH or KH == 1 or top + (OH - 1) * stride_y < IH) and (
+        dilation_x <= IW or KW == 1 or left + (OW - 1) * stride_x < IW
+    ):
+        return
+    if larger(dilation_y, dilation_x) > 2 and (
+        dilation_y > IH
+        and KH != 1
+        and (top + (OH - 1) * stride_y >= IH)
+        or (dilation_x > IW and KW != 1 and (left + (OW - 1) * stride_x >= IW))
+    ):
+        call.refuse(
+            f"it has the dilations {show(dilation)} and the padding {show(pad)} for an input of {IH} by "
+            f"{IW}, and Vela splits off a part that reads no input at all"
         )
     else:
         call.leave_undecided()
@@ -1404,17 +1894,17 @@ def _rescale_miscompiled_reshaped(call: DeviceCall) -> None:
             not call.only_read_by(
                 "output",
                 (
+                    "ABS",
                     "ADD",
                     "ARITHMETIC_RIGHT_SHIFT",
+                    "CAST",
+                    "CLZ",
                     "LOGICAL_LEFT_SHIFT",
                     "MAXIMUM",
                     "MINIMUM",
                     "MUL",
-                    "SUB",
-                    "ABS",
                     "NEGATE",
-                    "CLZ",
-                    "CAST",
+                    "SUB",
                     "RESCALE",
                 ),
             )
@@ -1427,17 +1917,17 @@ def _rescale_miscompiled_reshaped(call: DeviceCall) -> None:
         and call.only_read_by(
             "output",
             (
+                "ABS",
                 "ADD",
                 "ARITHMETIC_RIGHT_SHIFT",
+                "CAST",
+                "CLZ",
                 "LOGICAL_LEFT_SHIFT",
                 "MAXIMUM",
                 "MINIMUM",
                 "MUL",
-                "SUB",
-                "ABS",
                 "NEGATE",
-                "CLZ",
-                "CAST",
+                "SUB",
                 "RESCALE",
             ),
         )
@@ -1492,9 +1982,20 @@ def _miscompiled_channels(call: DeviceCall) -> None:
     (NC,) = spread(call.shapes["multiplier"], 1)
     if NC <= 1:
         return
-    if call.meets(_rescale__reads_parts) is False:
+    if call.meets(_rescale__reads_parts) is False and (
+        call.is_shared("input")
+        or call.meets(_rescale__starts_unit) is False
+        or (not call.preceded_by("input", ("CAST", "REDUCE_MIN", "RESIZE"), past=("RESCALE",)))
+    ):
         return
-    if NC > 1 and call.meets(_rescale__reads_parts) is True:
+    if NC > 1 and (
+        call.meets(_rescale__reads_parts) is True
+        or (
+            not call.is_shared("input")
+            and call.meets(_rescale__starts_unit) is True
+            and call.preceded_by("input", ("CAST", "REDUCE_MIN", "RESIZE"), past=("RESCALE",))
+        )
+    ):
         call.refuse("Vela merges it with the operator before it, and then gives channels the wrong scales")
     else:
         call.leave_undecided()
@@ -1517,6 +2018,37 @@ def _miscompiled_sign(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_between_slices(call: DeviceCall) -> None:
+    if call.meets(_rescale__is_unit) is False or call.value("output_zp") != 0:
+        return
+    if (
+        call.is_reshaped("input")
+        or call.is_reshaped("output")
+        or (
+            not (
+                call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+                or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+            )
+        )
+        or (not call.followed_by("output", ("SLICE",), lambda call: not call.is_returned("output")))
+    ):
+        return
+    if (
+        call.meets(_rescale__is_unit) is True
+        and call.value("output_zp") == 0
+        and (not call.is_reshaped("input"))
+        and (not call.is_reshaped("output"))
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and call.followed_by("output", ("SLICE",), lambda call: not call.is_returned("output"))
+    ):
+        call.refuse("Vela fuses it into the reader of the SLICE after it, and forgets the SLICE before it")
+    else:
+        call.leave_undecided()
+
+
 def _avg_pool2d_stride(call: DeviceCall) -> None:
     _, OH, OW, _ = spread(call.shapes["output"], 4)
     stride_y, stride_x = call.elements("stride", 2)
@@ -1530,6 +2062,92 @@ def _avg_pool2d_stride(call: DeviceCall) -> None:
         call.refuse(
             f"the strides are {show(stride)} with the padding {show(pad)}, and the device pads only up to a stride of 3"
         )
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_fused_padding(call: DeviceCall) -> None:
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    pad = call.given["pad"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    if sum(pad) != 0:
+        return
+    zero_point = call.value("input_zp")
+    y = smaller(KH - 1, 1) * dilation_y * smaller(larger(dilation_y, dilation_x) // 3, 1)
+    x = smaller(KW - 1, 1) * dilation_x * smaller(larger(dilation_y, dilation_x) // 3, 1)
+    if not call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: (
+            not (
+                call.meets(_pad__is_padding) is False
+                or (
+                    zero_point == 0
+                    and call.meets(_pad__is_wide) is False
+                    and (size(sliced(call.shapes["input1"], -3, -2)) >= y)
+                    and (size(sliced(call.shapes["input1"], -2, -1)) >= x)
+                )
+            )
+        ),
+    ):
+        return
+    if sum(pad) == 0 and call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: (
+            call.meets(_pad__is_padding) is True
+            and (
+                zero_point != 0
+                or call.meets(_pad__is_wide) is True
+                or size(sliced(call.shapes["input1"], -3, -2)) < y
+                or (size(sliced(call.shapes["input1"], -2, -1)) < x)
+            )
+        ),
+    ):
+        call.refuse("Vela makes the PAD before it its own padding, which then has the wrong value or size")
+    else:
+        call.leave_undecided()
+
+
+def _depthwise_conv2d_miscompiled_fused_padding(call: DeviceCall) -> None:
+    KH, KW, _, _ = spread(call.shapes["weight"], 4)
+    pad = call.given["pad"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    if sum(pad) != 0:
+        return
+    zero_point = call.value("input_zp")
+    y = smaller(KH - 1, 1) * dilation_y * smaller(larger(dilation_y, dilation_x) // 3, 1)
+    x = smaller(KW - 1, 1) * dilation_x * smaller(larger(dilation_y, dilation_x) // 3, 1)
+    if not call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: (
+            not (
+                call.meets(_pad__is_padding) is False
+                or (
+                    zero_point == 0
+                    and call.meets(_pad__is_wide) is False
+                    and (size(sliced(call.shapes["input1"], -3, -2)) >= y)
+                    and (size(sliced(call.shapes["input1"], -2, -1)) >= x)
+                )
+            )
+        ),
+    ):
+        return
+    if sum(pad) == 0 and call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: (
+            call.meets(_pad__is_padding) is True
+            and (
+                zero_point != 0
+                or call.meets(_pad__is_wide) is True
+                or size(sliced(call.shapes["input1"], -3, -2)) < y
+                or (size(sliced(call.shapes["input1"], -2, -1)) < x)
+            )
+        ),
+    ):
+        call.refuse("Vela makes the PAD before it its own padding, which then has the wrong value or size")
     else:
         call.leave_undecided()
 
@@ -1695,9 +2313,14 @@ def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
             lambda call: (
                 not (
                     call.meets(_rescale__is_unit) is False
-                    or call.value("input_zp") != 0
                     or call.is_reshaped("input")
                     or call.is_reshaped("output")
+                    or (
+                        call.value("input_zp") != 0
+                        and call.followed_by(
+                            "output", ("REDUCE_SUM",), lambda call: call.followed_by("output", ("RESCALE",))
+                        )
+                    )
                     or (
                         not call.preceded_by(
                             "input", ("SLICE",), lambda call: not length(call.shapes["output"]) == kept
@@ -1722,9 +2345,14 @@ def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
                 ("RESCALE",),
                 lambda call: (
                     call.meets(_rescale__is_unit) is True
-                    and call.value("input_zp") == 0
                     and (not call.is_reshaped("input"))
                     and (not call.is_reshaped("output"))
+                    and (
+                        call.value("input_zp") == 0
+                        or not call.followed_by(
+                            "output", ("REDUCE_SUM",), lambda call: not not call.followed_by("output", ("RESCALE",))
+                        )
+                    )
                     and call.preceded_by("input", ("SLICE",), lambda call: length(call.shapes["output"]) != kept)
                 ),
             )
@@ -1739,17 +2367,7 @@ def _transpose_size(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
     shape1 = call.shapes["input1"]
     perms = call.given["perms"]
-    if (
-        not is_integer(in_out_t)
-        or size(shape1) <= 16384
-        or all(
-            all(
-                later >= at(perms, i) or smaller(at(shape1, later), at(shape1, at(perms, i))) <= 1
-                for later in sliced(perms, i + 1, None)
-            )
-            for i in positions(perms)
-        )
-    ):
+    if not is_integer(in_out_t) or size(shape1) <= 16384 or call.meets(_transpose__moves_data) is False:
         return
     most = 65536 >> bits(in_out_t) // 32 * 2
     moved = along(positions(perms), [smaller(magnitude(at(perms, i) - i), 1) for i in positions(perms)])
@@ -1782,13 +2400,7 @@ def _transpose_size(call: DeviceCall) -> None:
     if (
         is_integer(in_out_t)
         and size(shape1) > 16384
-        and any(
-            any(
-                later < at(perms, i) and smaller(at(shape1, later), at(shape1, at(perms, i))) > 1
-                for later in sliced(perms, i + 1, None)
-            )
-            for i in positions(perms)
-        )
+        and (call.meets(_transpose__moves_data) is True)
         and (
             any(extent > 65536 for extent in shape1)
             or (
@@ -1866,6 +2478,171 @@ def _miscompiled_rounding(call: DeviceCall) -> None:
         return
     if call.value("shift") > 31:
         call.refuse(f"it shifts by {call.value('shift')}, and Vela makes it round twice, so results can be a step off")
+    else:
+        call.leave_undecided()
+
+
+def _mul_miscompiled_wrapping(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    if in_t != "i32" or call.value("shift") != 0:
+        return
+    if (
+        call.is_constant("input1")
+        or call.preceded_by(
+            "input1",
+            (
+                "ARGMAX",
+                "AVG_POOL2D",
+                "CLAMP",
+                "CONV2D",
+                "CONV3D",
+                "DEPTHWISE_CONV2D",
+                "MATMUL",
+                "MAX_POOL2D",
+                "REDUCE_MAX",
+                "REDUCE_MIN",
+                "REDUCE_SUM",
+                "RESCALE",
+                "RESIZE",
+                "TABLE",
+                "TRANSPOSE_CONV2D",
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "CAST",
+                "CLZ",
+                "LOGICAL_LEFT_SHIFT",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SUB",
+                "CONCAT",
+                "PAD",
+            ),
+            past=("SLICE", "TILE", "REVERSE", "TRANSPOSE"),
+        )
+    ) and (
+        call.is_constant("input2")
+        or call.preceded_by(
+            "input2",
+            (
+                "ARGMAX",
+                "AVG_POOL2D",
+                "CLAMP",
+                "CONV2D",
+                "CONV3D",
+                "DEPTHWISE_CONV2D",
+                "MATMUL",
+                "MAX_POOL2D",
+                "REDUCE_MAX",
+                "REDUCE_MIN",
+                "REDUCE_SUM",
+                "RESCALE",
+                "RESIZE",
+                "TABLE",
+                "TRANSPOSE_CONV2D",
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "CAST",
+                "CLZ",
+                "LOGICAL_LEFT_SHIFT",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SUB",
+                "CONCAT",
+                "PAD",
+            ),
+            past=("SLICE", "TILE", "REVERSE", "TRANSPOSE"),
+        )
+    ):
+        return
+    if (
+        in_t == "i32"
+        and call.value("shift") == 0
+        and (
+            not call.is_constant("input1")
+            and (
+                not call.preceded_by(
+                    "input1",
+                    (
+                        "ARGMAX",
+                        "AVG_POOL2D",
+                        "CLAMP",
+                        "CONV2D",
+                        "CONV3D",
+                        "DEPTHWISE_CONV2D",
+                        "MATMUL",
+                        "MAX_POOL2D",
+                        "REDUCE_MAX",
+                        "REDUCE_MIN",
+                        "REDUCE_SUM",
+                        "RESCALE",
+                        "RESIZE",
+                        "TABLE",
+                        "TRANSPOSE_CONV2D",
+                        "ABS",
+                        "ADD",
+                        "ARITHMETIC_RIGHT_SHIFT",
+                        "CAST",
+                        "CLZ",
+                        "LOGICAL_LEFT_SHIFT",
+                        "MAXIMUM",
+                        "MINIMUM",
+                        "MUL",
+                        "NEGATE",
+                        "SUB",
+                        "CONCAT",
+                        "PAD",
+                    ),
+                    past=("SLICE", "TILE", "REVERSE", "TRANSPOSE"),
+                )
+            )
+            or (
+                not call.is_constant("input2")
+                and (
+                    not call.preceded_by(
+                        "input2",
+                        (
+                            "ARGMAX",
+                            "AVG_POOL2D",
+                            "CLAMP",
+                            "CONV2D",
+                            "CONV3D",
+                            "DEPTHWISE_CONV2D",
+                            "MATMUL",
+                            "MAX_POOL2D",
+                            "REDUCE_MAX",
+                            "REDUCE_MIN",
+                            "REDUCE_SUM",
+                            "RESCALE",
+                            "RESIZE",
+                            "TABLE",
+                            "TRANSPOSE_CONV2D",
+                            "ABS",
+                            "ADD",
+                            "ARITHMETIC_RIGHT_SHIFT",
+                            "CAST",
+                            "CLZ",
+                            "LOGICAL_LEFT_SHIFT",
+                            "MAXIMUM",
+                            "MINIMUM",
+                            "MUL",
+                            "NEGATE",
+                            "SUB",
+                            "CONCAT",
+                            "PAD",
+                        ),
+                        past=("SLICE", "TILE", "REVERSE", "TRANSPOSE"),
+                    )
+                )
+            )
+        )
+    ):
+        call.refuse("products that do not fit i32 should wrap, and the device saturates them")
     else:
         call.leave_undecided()
 
@@ -2013,6 +2790,21 @@ def _miscompiled_broadcast(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_scalar(call: DeviceCall) -> None:
+    shape1 = call.shapes["input1"]
+    shape = call.shapes["output"]
+    if length(shape) <= 4:
+        return
+    if size(shape1) > 1 or size(shape) == 1:
+        return
+    if length(shape) > 4 and size(shape1) <= 1 and (size(shape) != 1):
+        call.refuse(
+            f"it broadcasts its first operand to {show(shape)}, and Vela reads that one value as a whole tensor"
+        )
+    else:
+        call.leave_undecided()
+
+
 def _miscompiled_rank(call: DeviceCall) -> None:
     if (
         call.is_reshaped("output")
@@ -2068,7 +2860,179 @@ def _miscompiled_rank(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _miscompiled_wrapping(call: DeviceCall) -> None:
+def _miscompiled_rescaled(call: DeviceCall) -> None:
+    if (
+        not call.is_shared("input1")
+        and (not call.is_shared("output"))
+        or not call.only_read_by(
+            "output",
+            (
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "CAST",
+                "CLZ",
+                "LOGICAL_LEFT_SHIFT",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SUB",
+                "RESCALE",
+            ),
+        )
+        or call.followed_by(
+            "output",
+            ("RESCALE",),
+            lambda call: (
+                call.meets(_rescale__is_fused) is False
+                and (
+                    call.types["in_t"] == "i32"
+                    or call.types["out_t"] == "i32"
+                    or call.meets(_rescale__is_unit) is False
+                )
+            ),
+        )
+        or (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        not call.is_reshaped("output")
+                        and spread(call.shapes["multiplier"], 1)[0] <= 1
+                        and (call.types["in_t"] != "i32")
+                        and (call.types["out_t"] != "i32")
+                        or not call.only_read_by(
+                            "output",
+                            (
+                                "SLICE",
+                                "RESHAPE",
+                                "ABS",
+                                "ADD",
+                                "ARITHMETIC_RIGHT_SHIFT",
+                                "CAST",
+                                "CLZ",
+                                "LOGICAL_LEFT_SHIFT",
+                                "MAXIMUM",
+                                "MINIMUM",
+                                "MUL",
+                                "NEGATE",
+                                "SUB",
+                                "RESCALE",
+                            ),
+                        )
+                        or call.meets(_rescale__is_fused) is True
+                    )
+                ),
+            )
+        )
+    ):
+        return
+    if (
+        (call.is_shared("input1") or call.is_shared("output"))
+        and call.only_read_by(
+            "output",
+            (
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "CAST",
+                "CLZ",
+                "LOGICAL_LEFT_SHIFT",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SUB",
+                "RESCALE",
+            ),
+        )
+        and (
+            not call.followed_by(
+                "output",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__is_fused) is True
+                        or (
+                            call.types["in_t"] != "i32"
+                            and call.types["out_t"] != "i32"
+                            and (call.meets(_rescale__is_unit) is True)
+                        )
+                    )
+                ),
+            )
+        )
+        and call.preceded_by(
+            "input1",
+            ("RESCALE",),
+            lambda call: (
+                (
+                    call.is_reshaped("output")
+                    or spread(call.shapes["multiplier"], 1)[0] > 1
+                    or call.types["in_t"] == "i32"
+                    or (call.types["out_t"] == "i32")
+                )
+                and call.only_read_by(
+                    "output",
+                    (
+                        "SLICE",
+                        "RESHAPE",
+                        "ABS",
+                        "ADD",
+                        "ARITHMETIC_RIGHT_SHIFT",
+                        "CAST",
+                        "CLZ",
+                        "LOGICAL_LEFT_SHIFT",
+                        "MAXIMUM",
+                        "MINIMUM",
+                        "MUL",
+                        "NEGATE",
+                        "SUB",
+                        "RESCALE",
+                    ),
+                )
+                and (call.meets(_rescale__is_fused) is False)
+            ),
+        )
+    ):
+        call.refuse("Vela repeats the RESCALE before it for each reader, and then takes its part from the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _max_pool2d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    pad_top, pad_bottom, pad_left, pad_right = call.elements("pad", 4)
+    pad = call.given["pad"]
+    if larger(pad_top, pad_left) <= 127 and larger(pad_bottom, pad_right) <= 255:
+        return
+    if larger(pad_top, pad_left) > 127 or larger(pad_bottom, pad_right) > 255:
+        call.refuse(f"the padding is {show(pad)}, and Vela keeps only the low bits of so much")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_dropped(call: DeviceCall) -> None:
+    if call.is_shared("input") or not call.preceded_by(
+        "input",
+        ("CAST",),
+        lambda call: (
+            not (call.types["in_t"] not in ("i16", "i32") or bits(call.types["out_t"]) >= bits(call.types["in_t"]))
+        ),
+    ):
+        return
+    if not call.is_shared("input") and call.preceded_by(
+        "input",
+        ("CAST",),
+        lambda call: call.types["in_t"] in ("i16", "i32") and bits(call.types["out_t"]) < bits(call.types["in_t"]),
+    ):
+        call.refuse("Vela fuses it into the CAST before it, for which it has turned clamping off")
+    else:
+        call.leave_undecided()
+
+
+def _cast_miscompiled_wrapping(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     out_t = call.types["out_t"]
     if (
@@ -2078,13 +3042,166 @@ def _miscompiled_wrapping(call: DeviceCall) -> None:
         or (bits(out_t) >= bits(in_t))
     ):
         return
-    if call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")):
+    width = bits(out_t)
+    low = -(1 << width - 1)
+    high = (1 << width - 1) - 1
+    if (
+        call.preceded_by("input", ("ARGMAX",), lambda call: at(call.shapes["input"], call.given["axis"]) - 1 <= high)
+        or call.preceded_by(
+            "input", ("CLAMP",), lambda call: call.given["min_val"] >= low and call.given["max_val"] <= high
+        )
+        or call.preceded_by(
+            "input",
+            ("MAXIMUM",),
+            lambda call: (
+                (
+                    call.is_constant("input2")
+                    and call.within("input2", low, high)
+                    or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                )
+                and (
+                    call.is_constant("input1")
+                    and call.within("input1", low, high)
+                    or call.preceded_by("input1", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                    or call.preceded_by(
+                        "input1",
+                        ("MINIMUM",),
+                        lambda call: (
+                            call.is_constant("input2")
+                            and call.within("input2", low, high)
+                            or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                        ),
+                    )
+                )
+            ),
+        )
+        or call.preceded_by(
+            "input",
+            ("MINIMUM",),
+            lambda call: (
+                (
+                    call.is_constant("input2")
+                    and call.within("input2", low, high)
+                    or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                )
+                and (
+                    call.is_constant("input1")
+                    and call.within("input1", low, high)
+                    or call.preceded_by("input1", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                    or call.preceded_by(
+                        "input1",
+                        ("MAXIMUM",),
+                        lambda call: (
+                            call.is_constant("input2")
+                            and call.within("input2", low, high)
+                            or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                        ),
+                    )
+                )
+            ),
+        )
+    ):
         return
     if (
         in_t in ("i16", "i32")
         and out_t in ("i8", "i16")
         and (bits(out_t) < bits(in_t))
-        and (not call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")))
+        and (
+            not call.preceded_by(
+                "input", ("ARGMAX",), lambda call: not at(call.shapes["input"], call.given["axis"]) - 1 > high
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input", ("CLAMP",), lambda call: not (call.given["min_val"] < low or call.given["max_val"] > high)
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input",
+                ("MAXIMUM",),
+                lambda call: (
+                    not (
+                        (not call.is_constant("input2") or call.within("input2", low, high) is False)
+                        and (
+                            not call.preceded_by("input2", ("CAST",), lambda call: not bits(call.types["in_t"]) > width)
+                        )
+                        or (
+                            (not call.is_constant("input1") or call.within("input1", low, high) is False)
+                            and (
+                                not call.preceded_by(
+                                    "input1", ("CAST",), lambda call: not bits(call.types["in_t"]) > width
+                                )
+                            )
+                            and (
+                                not call.preceded_by(
+                                    "input1",
+                                    ("MINIMUM",),
+                                    lambda call: (
+                                        not (
+                                            (
+                                                not call.is_constant("input2")
+                                                or call.within("input2", low, high) is False
+                                            )
+                                            and (
+                                                not call.preceded_by(
+                                                    "input2",
+                                                    ("CAST",),
+                                                    lambda call: not bits(call.types["in_t"]) > width,
+                                                )
+                                            )
+                                        )
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input",
+                ("MINIMUM",),
+                lambda call: (
+                    not (
+                        (not call.is_constant("input2") or call.within("input2", low, high) is False)
+                        and (
+                            not call.preceded_by("input2", ("CAST",), lambda call: not bits(call.types["in_t"]) > width)
+                        )
+                        or (
+                            (not call.is_constant("input1") or call.within("input1", low, high) is False)
+                            and (
+                                not call.preceded_by(
+                                    "input1", ("CAST",), lambda call: not bits(call.types["in_t"]) > width
+                                )
+                            )
+                            and (
+                                not call.preceded_by(
+                                    "input1",
+                                    ("MAXIMUM",),
+                                    lambda call: (
+                                        not (
+                                            (
+                                                not call.is_constant("input2")
+                                                or call.within("input2", low, high) is False
+                                            )
+                                            and (
+                                                not call.preceded_by(
+                                                    "input2",
+                                                    ("CAST",),
+                                                    lambda call: not bits(call.types["in_t"]) > width,
+                                                )
+                                            )
+                                        )
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
     ):
         call.refuse(f"values that do not fit {out_t} should wrap, and Vela makes them saturate")
     else:
@@ -2423,6 +3540,20 @@ def _transpose_conv2d_miscompiled_padding(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_cropping(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    if not call.passed("stride"):
+        return
+    if (OH > 1 or IH == 1 or stride_y == 1) and (OW > 1 or IW == 1 or stride_x == 1):
+        return
+    if OH <= 1 and IH != 1 and (stride_y != 1) or (OW <= 1 and IW != 1 and (stride_x != 1)):
+        call.refuse(f"the output is cropped to {OH} by {OW}, and Vela then ignores the stride")
+    else:
+        call.leave_undecided()
+
+
 def _rescaled_once(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if not call.passed("int8-only") or in_t != "i16":
@@ -2695,6 +3826,85 @@ def _aligned_alone(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _transpose_conv2d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
+    if not call.passed("miscompiled-padding", "stride"):
+        return
+    if (
+        KH + out_pad_top <= 128
+        and KW + out_pad_left <= 128
+        and (KH + smaller(out_pad_bottom, 0) <= 255)
+        and (KW + smaller(out_pad_right, 0) <= 255)
+    ):
+        return
+    if (
+        KH + out_pad_top > 128
+        or KW + out_pad_left > 128
+        or KH + smaller(out_pad_bottom, 0) > 255
+        or (KW + smaller(out_pad_right, 0) > 255)
+    ):
+        call.refuse(f"Vela pads the input for a kernel of {KH} by {KW}, and keeps only the low bits of so much padding")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_dilated_input(call: DeviceCall) -> None:
+    pad = call.given["pad"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if not call.passed("miscompiled-padding", "stride") or larger(dilation_y, dilation_x) <= 2:
+        return
+    padding_size = sum(pad)
+    if call.is_reshaped("input") or not (
+        call.preceded_by(
+            "input",
+            ("SLICE",),
+            lambda call: (
+                not (
+                    call.meets(_slice__is_inner) is False
+                    and (call.meets(_slice__is_slice) is False or padding_size <= 0)
+                )
+            ),
+        )
+        or call.preceded_by(
+            "input",
+            ("TILE",),
+            lambda call: (
+                not (
+                    call.meets(_tile__is_inner) is False and (call.meets(_tile__is_slice) is False or padding_size <= 0)
+                )
+            ),
+        )
+    ):
+        return
+    if (
+        larger(dilation_y, dilation_x) > 2
+        and (not call.is_reshaped("input"))
+        and (
+            call.preceded_by(
+                "input",
+                ("SLICE",),
+                lambda call: (
+                    call.meets(_slice__is_inner) is True or (call.meets(_slice__is_slice) is True and padding_size > 0)
+                ),
+            )
+            or call.preceded_by(
+                "input",
+                ("TILE",),
+                lambda call: (
+                    call.meets(_tile__is_inner) is True or (call.meets(_tile__is_slice) is True and padding_size > 0)
+                ),
+            )
+        )
+    ):
+        call.refuse(
+            f"it reads a SLICE, and Vela splits it for the dilations {show(dilation)} as if it read the whole tensor"
+        )
+    else:
+        call.leave_undecided()
+
+
 DEVICE = DeviceTable(
     "ethos-u55",
     target="TOSA-1.0+INT+int16+int4+doubleround+inexactround+8k",
@@ -2747,12 +3957,79 @@ DEVICE = DeviceTable(
             "Hold the values as int8, with 0 for false and 1 for true.",
         ),
         LimitTable(
+            "miscompiled-depth",
+            ("CONCAT",),
+            _concat_miscompiled_depth,
+            "illegal",
+            "It copies at most 32,768 channels of int32.",
+            "RESHAPE the tensor so that its last axis is shorter, or narrow it first.",
+        ),
+        LimitTable(
+            "miscompiled-depth",
+            ("PAD",),
+            _pad_miscompiled_depth,
+            "illegal",
+            "It copies at most 32,768 channels of int32.",
+            "RESHAPE the tensor so that its last axis is shorter, or narrow it first.",
+        ),
+        LimitTable(
+            "miscompiled-depth",
+            ("SLICE",),
+            _slice_miscompiled_depth,
+            "illegal",
+            "It copies at most 32,768 channels of int32.",
+            "RESHAPE the tensor so that its last axis is shorter, or narrow it first.",
+        ),
+        LimitTable(
+            "miscompiled-depth",
+            ("TILE",),
+            _tile_miscompiled_depth,
+            "illegal",
+            "It copies at most 32,768 channels of int32.",
+            "RESHAPE the tensor so that its last axis is shorter, or narrow it first.",
+        ),
+        LimitTable(
+            "miscompiled-depth",
+            ("IDENTITY", "RESHAPE", "TRANSPOSE"),
+            _identity_miscompiled_depth,
+            "illegal",
+            "It copies at most 32,768 channels of int32.",
+            "RESHAPE the tensor so that its last axis is shorter, or narrow it first.",
+        ),
+        LimitTable(
+            "miscompiled-minimum",
+            ("RESHAPE",),
+            _reshape_miscompiled_minimum,
+            "illegal",
+            "Its input is not a result of the graph that comes from a REDUCE_MIN.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-minimum",
+            ("TRANSPOSE",),
+            _transpose_miscompiled_minimum,
+            "illegal",
+            "If it moves only axes of size 1, its input is not that of a REDUCE_MIN, or a result of the"
+            " graph that comes from a REDUCE_MIN.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "no-bool",
             ("CONST",),
             _const_no_bool,
             "illegal",
             "A constant that the graph returns is not boolean.",
             "Hold the values as int8, with 0 for false and 1 for true.",
+        ),
+        LimitTable(
+            "miscompiled-depth",
+            ("CONST",),
+            _const_miscompiled_depth,
+            "illegal",
+            "A constant of int32 that the graph returns has at most 32,768 channels.",
+            "Give the constant a shape whose last axis is shorter.",
         ),
         LimitTable(
             "no-bool",
@@ -2923,6 +4200,24 @@ DEVICE = DeviceTable(
             "Add up one 2D convolution for each layer of the kernel.",
         ),
         LimitTable(
+            "miscompiled-input",
+            ("CONV3D",),
+            _conv3d_miscompiled_input,
+            "illegal",
+            "It does not read a SLICE, or a PAD of zeros if it has no padding of its own.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("CONV3D",),
+            _conv3d_miscompiled_output,
+            "illegal",
+            "With a stride along the depth, a result of one layer does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "rescaled",
             ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D"),
             _rescaled,
@@ -2955,6 +4250,50 @@ DEVICE = DeviceTable(
             "The strides are at most 3. One with a depth and a depth stride of 1 may have more if it "
             "has no padding and no dilation.",
             "Use a stride of at most 3, or a plain convolution with VALID padding and no dilation.",
+        ),
+        LimitTable(
+            "miscompiled-wide-padding",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _conv2d_miscompiled_wide_padding,
+            "illegal",
+            "The padding is at most 127 at the top and the left, and 255 at the bottom and the right. "
+            "With a dilation above 2, it is at most that many dilations.",
+            "PAD the input first, and put a copy between the two. A TILE with multiples of 1 is a copy "
+            "that Vela keeps.",
+        ),
+        LimitTable(
+            "miscompiled-wide-padding",
+            ("CONV3D",),
+            _conv3d_miscompiled_wide_padding,
+            "illegal",
+            "The padding is at most 127 at the top and the left, and 255 at the bottom and the right. "
+            "With a dilation above 2, it is at most that many dilations.",
+            "PAD the input first, and put a copy between the two. A TILE with multiples of 1 is a copy "
+            "that Vela keeps.",
+        ),
+        LimitTable(
+            "miscompiled-dilation",
+            ("CONV2D",),
+            _conv2d_miscompiled_dilation,
+            "illegal",
+            "With a dilation above 2, no window steps over the whole input.",
+            "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-dilation",
+            ("CONV3D",),
+            _conv3d_miscompiled_dilation,
+            "illegal",
+            "With a dilation above 2, no window steps over the whole input.",
+            "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-dilation",
+            ("DEPTHWISE_CONV2D",),
+            _depthwise_conv2d_miscompiled_dilation,
+            "illegal",
+            "With a dilation above 2, no window steps over the whole input.",
+            "Put zeros between the weights instead of dilating.",
         ),
         LimitTable(
             "fused",
@@ -3035,7 +4374,8 @@ DEVICE = DeviceTable(
             ("RESCALE",),
             _miscompiled_channels,
             "illegal",
-            "A RESCALE with a scale for each channel does not follow a CONCAT, a PAD or a TILE.",
+            "A RESCALE with a scale for each channel does not follow a CONCAT, a PAD or a TILE. If the "
+            "first scale is 1, it does not follow a CAST, a REDUCE_MIN or a RESIZE either.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),
@@ -3049,12 +4389,41 @@ DEVICE = DeviceTable(
             separable=True,
         ),
         LimitTable(
+            "miscompiled-between-slices",
+            ("RESCALE",),
+            _miscompiled_between_slices,
+            "illegal",
+            "A RESCALE of scale 1 that adds no zero point does not stand between two SLICEs.",
+            "Take one SLICE, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "stride",
             ("AVG_POOL2D", "MAX_POOL2D"),
             _avg_pool2d_stride,
             "illegal",
             "A window with a stride above 3 has no padding.",
             "Use VALID padding, or a stride of at most 3.",
+        ),
+        LimitTable(
+            "miscompiled-fused-padding",
+            ("CONV2D",),
+            _conv2d_miscompiled_fused_padding,
+            "illegal",
+            "After a PAD of zeros, its zero point is 0, the padding fits the registers, and no dilation"
+            " above 2 is greater than the unpadded input.",
+            "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-fused-padding",
+            ("DEPTHWISE_CONV2D",),
+            _depthwise_conv2d_miscompiled_fused_padding,
+            "illegal",
+            "After a PAD of zeros, its zero point is 0, the padding fits the registers, and no dilation"
+            " above 2 is greater than the unpadded input.",
+            "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "multiplier",
@@ -3151,6 +4520,14 @@ DEVICE = DeviceTable(
             "Shift by at most 31, and leave the rest to a RESCALE.",
         ),
         LimitTable(
+            "miscompiled-wrapping",
+            ("MUL",),
+            _mul_miscompiled_wrapping,
+            "warning",
+            "A product of int32 with no shift has no input of the graph as a factor.",
+            "Keep the factors small enough, as with MAXIMUM and MINIMUM.",
+        ),
+        LimitTable(
             "miscompiled-output",
             ("CLAMP",),
             _clamp_miscompiled_output,
@@ -3206,6 +4583,14 @@ DEVICE = DeviceTable(
             separable=True,
         ),
         LimitTable(
+            "miscompiled-scalar",
+            ("ADD", "ARITHMETIC_RIGHT_SHIFT", "LOGICAL_LEFT_SHIFT", "MAXIMUM", "MINIMUM", "MUL", "SUB"),
+            _miscompiled_scalar,
+            "illegal",
+            "Above a rank of 4, the first operand is not a single value that is broadcast.",
+            "Join axes, so that the rank is at most 4, or swap the operands.",
+        ),
+        LimitTable(
             "miscompiled-rank",
             ("SLICE",),
             _miscompiled_rank,
@@ -3216,11 +4601,40 @@ DEVICE = DeviceTable(
             separable=True,
         ),
         LimitTable(
+            "miscompiled-rescaled",
+            ("SLICE",),
+            _miscompiled_rescaled,
+            "illegal",
+            "It does not hand several elementwise operators their parts of an unfused RESCALE that is "
+            "reshaped, has a scale for each channel, or is from or to int32.",
+            "Put a copy after the RESCALE. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-wide-padding",
+            ("MAX_POOL2D",),
+            _max_pool2d_miscompiled_wide_padding,
+            "illegal",
+            "The padding is at most 127 at the top and the left, and 255 at the bottom and the right.",
+            "PAD the input first.",
+        ),
+        LimitTable(
+            "miscompiled-dropped",
+            ("CLAMP",),
+            _miscompiled_dropped,
+            "illegal",
+            "It does not follow a CAST that narrows.",
+            "Clamp before the CAST, or put a copy between the two. A TILE with multiples of 1 is a copy"
+            " that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "miscompiled-wrapping",
             ("CAST",),
-            _miscompiled_wrapping,
+            _cast_miscompiled_wrapping,
             "warning",
-            "A CAST that narrows follows an operator that bounds its values.",
+            "A CAST that narrows follows an ARGMAX, a CLAMP, or a MAXIMUM and a MINIMUM that keep its "
+            "values within the narrow type.",
             "Keep the values within the narrow type, as with MAXIMUM and MINIMUM.",
         ),
         LimitTable(
@@ -3286,6 +4700,14 @@ DEVICE = DeviceTable(
             "illegal",
             "It adds no rows at the top and no columns at the left.",
             "Give the kernel rows or columns of zeros at its top and left instead.",
+        ),
+        LimitTable(
+            "miscompiled-cropping",
+            ("TRANSPOSE_CONV2D",),
+            _miscompiled_cropping,
+            "illegal",
+            "It is not cropped to one position along an axis that it enlarges.",
+            "Leave the output whole, and crop it with SLICE.",
         ),
         LimitTable(
             "rescaled-once",
@@ -3355,6 +4777,24 @@ DEVICE = DeviceTable(
             "illegal",
             "A result with aligned corners does not go straight to a CONCAT or a PAD.",
             "Use half-pixel centres.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-wide-padding",
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_miscompiled_wide_padding,
+            "illegal",
+            "Less what is cropped on that side, the kernel is at most 128 at the top and the left, and "
+            "255 at the other sides.",
+            "Split the kernel, and add the results.",
+        ),
+        LimitTable(
+            "miscompiled-dilated-input",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _miscompiled_dilated_input,
+            "illegal",
+            "With a dilation above 2, it reads a SLICE only from the first row and column, and with no padding.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),
     ),

@@ -29,6 +29,18 @@ def _tile__is_slice(call: DeviceCall) -> bool | None:
     )
 
 
+def _slice__is_inner(call: DeviceCall) -> bool | None:
+    if sum(sliced(call.values("start"), -3, -1)) > 0:
+        return True
+    return False if sum(sliced(call.values("start"), -3, -1)) <= 0 else None
+
+
+def _tile__is_inner(call: DeviceCall) -> bool | None:
+    if call.meets(_tile__is_slice) is True:
+        return True
+    return False if call.meets(_tile__is_slice) is False else None
+
+
 def _pad__is_padding(call: DeviceCall) -> bool | None:
     if (
         call.value("pad_const") == 0
@@ -39,6 +51,16 @@ def _pad__is_padding(call: DeviceCall) -> bool | None:
         False
         if call.value("pad_const") != 0
         or sum(sliced(call.values("padding"), -2, None)) + sum(sliced(call.values("padding"), None, -6)) != 0
+        else None
+    )
+
+
+def _pad__is_wide(call: DeviceCall) -> bool | None:
+    if any(at(call.values("padding"), i) > 127 + i % 2 * 128 for i in positions(call.values("padding"))):
+        return True
+    return (
+        False
+        if all(at(call.values("padding"), i) <= 127 + i % 2 * 128 for i in positions(call.values("padding")))
         else None
     )
 
@@ -88,6 +110,12 @@ def _rescale__is_unit(call: DeviceCall) -> bool | None:
     if NC == 1 and at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0):
         return True
     return False if NC != 1 or at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) else None
+
+
+def _rescale__starts_unit(call: DeviceCall) -> bool | None:
+    if at(call.values("multiplier"), 0) == 1 << at(call.values("shift"), 0):
+        return True
+    return False if at(call.values("multiplier"), 0) != 1 << at(call.values("shift"), 0) else None
 
 
 def _rescale__widens(call: DeviceCall) -> bool | None:
@@ -151,6 +179,163 @@ def _add__reads_narrow(call: DeviceCall) -> bool | None:
     )
 
 
+def _rescale__is_fused(call: DeviceCall) -> bool | None:
+    in_t = call.types["in_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if (
+        bits(in_t) >= 32
+        and (not call.is_shared("input"))
+        and (
+            call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "MATMUL"))
+            or (
+                NC == 1
+                and (
+                    call.preceded_by(
+                        "input",
+                        ("ADD", "MAXIMUM", "MINIMUM", "SUB"),
+                        lambda call: call.meets(_add__reads_narrow) is True,
+                    )
+                    or call.preceded_by("input", ("MUL",), lambda call: call.types["in_t"] != "i32")
+                )
+            )
+        )
+    ):
+        return True
+    return (
+        False
+        if bits(in_t) < 32
+        or call.is_shared("input")
+        or (
+            not call.preceded_by("input", ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "MATMUL"))
+            and (
+                NC != 1
+                or (
+                    not call.preceded_by(
+                        "input",
+                        ("ADD", "MAXIMUM", "MINIMUM", "SUB"),
+                        lambda call: not call.meets(_add__reads_narrow) is False,
+                    )
+                    and (not call.preceded_by("input", ("MUL",), lambda call: not call.types["in_t"] == "i32"))
+                )
+            )
+        )
+        else None
+    )
+
+
+def _rescale__stays(call: DeviceCall) -> bool | None:
+    if (
+        not call.is_shared("output")
+        and (
+            not call.followed_by(
+                "output",
+                (
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+                past=("RESCALE",),
+            )
+        )
+        or (
+            call.meets(_rescale__widens) is True
+            and call.followed_by("output", ("MUL",), lambda call: call.is_constant("input2"))
+        )
+    ):
+        return True
+    return (
+        False
+        if (
+            call.is_shared("output")
+            or call.followed_by(
+                "output",
+                (
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+                past=("RESCALE",),
+            )
+        )
+        and (
+            call.meets(_rescale__widens) is False
+            or not call.followed_by("output", ("MUL",), lambda call: not not call.is_constant("input2"))
+        )
+        else None
+    )
+
+
+def _concat__is_copy(call: DeviceCall) -> bool | None:
+    input1 = call.given["input1"]
+    if length(input1) == 1:
+        return True
+    return False if length(input1) != 1 else None
+
+
+def _pad__is_copy(call: DeviceCall) -> bool | None:
+    if sum(call.values("padding")) == 0:
+        return True
+    return False if sum(call.values("padding")) != 0 else None
+
+
+def _tile__is_copy(call: DeviceCall) -> bool | None:
+    if size(call.values("multiples")) == 1:
+        return True
+    return False if size(call.values("multiples")) != 1 else None
+
+
+def _resize__is_copy(call: DeviceCall) -> bool | None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    if IH == OH and IW == OW:
+        return True
+    return False if IH != OH or IW != OW else None
+
+
 def _rescale__is_chained(call: DeviceCall) -> bool | None:
     if call.meets(_rescale__widens) is False or (
         not call.is_shared("input")
@@ -201,6 +386,10 @@ def _rescale__is_chained(call: DeviceCall) -> bool | None:
                 ),
             )
             or call.preceded_by("input", ("RESCALE", "SLICE", "TRANSPOSE", "REVERSE"))
+            or call.preceded_by("input", ("CONCAT",), lambda call: call.meets(_concat__is_copy) is True)
+            or call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_copy) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_copy) is True)
+            or call.preceded_by("input", ("RESIZE",), lambda call: call.meets(_resize__is_copy) is True)
         )
     ):
         return True
@@ -256,10 +445,26 @@ def _rescale__is_chained(call: DeviceCall) -> bool | None:
                     ),
                 )
                 and (not call.preceded_by("input", ("RESCALE", "SLICE", "TRANSPOSE", "REVERSE")))
+                and (
+                    not (
+                        call.preceded_by("input", ("CONCAT",), lambda call: not call.meets(_concat__is_copy) is False)
+                        or call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_copy) is False)
+                        or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_copy) is False)
+                        or call.preceded_by(
+                            "input", ("RESIZE",), lambda call: not call.meets(_resize__is_copy) is False
+                        )
+                    )
+                )
             )
         )
         else None
     )
+
+
+def _conv2d__is_computed(call: DeviceCall) -> bool | None:
+    if not call.is_constant("weight") or not call.is_constant("bias"):
+        return True
+    return False if call.is_constant("weight") and call.is_constant("bias") else None
 
 
 def _avg_pool2d__is_split(call: DeviceCall) -> bool | None:
@@ -290,6 +495,24 @@ def _rescale__writes_part(call: DeviceCall) -> bool | None:
         if not call.followed_by("output", ("CONCAT", "PAD"))
         or call.is_reshaped("output")
         or size(sliced(shape, None, -3)) != 1
+        else None
+    )
+
+
+def _concat__joins_pixels(call: DeviceCall) -> bool | None:
+    shape = call.shapes["output"]
+    axis = call.given["axis"]
+    if length(shape) - axis >= 2 and length(shape) - axis <= 3:
+        return True
+    return False if length(shape) - axis < 2 or length(shape) - axis > 3 else None
+
+
+def _pad__joins_pixels(call: DeviceCall) -> bool | None:
+    if sum(sliced(call.values("padding"), -6, -5)) + sum(sliced(call.values("padding"), -4, -3)) > 0:
+        return True
+    return (
+        False
+        if sum(sliced(call.values("padding"), -6, -5)) + sum(sliced(call.values("padding"), -4, -3)) <= 0
         else None
     )
 
@@ -596,6 +819,90 @@ def _transpose_conv2d_miscompiled_input(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _transpose_conv2d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
+    out_pad = call.given["out_pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    if (
+        KH - 1 + out_pad_top <= 127 * stride_y
+        and KW - 1 + out_pad_left <= 127 * stride_x
+        and (KH - 1 + out_pad_bottom <= 255 * stride_y)
+        and (KW - 1 + out_pad_right <= 255 * stride_x)
+    ):
+        return
+    if (
+        KH - 1 + out_pad_top > 127 * stride_y
+        or KW - 1 + out_pad_left > 127 * stride_x
+        or KH - 1 + out_pad_bottom > 255 * stride_y
+        or (KW - 1 + out_pad_right > 255 * stride_x)
+    ):
+        call.refuse(
+            f"Vela pads the input for a kernel of {KH} by {KW} and {show(out_pad)}, and keeps only the "
+            "low bits of so much padding"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _transpose_conv2d_miscompiled_output(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    if N != 1:
+        return
+    if call.is_reshaped("output") or (
+        not (
+            call.followed_by("output", ("CONCAT",), lambda call: not call.meets(_concat__joins_pixels) is False)
+            or call.followed_by("output", ("PAD",), lambda call: not call.meets(_pad__joins_pixels) is False)
+        )
+        and (
+            not call.followed_by(
+                "output",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        call.meets(_rescale__is_unit) is False
+                        or call.meets(_rescale__writes_part) is False
+                        or (
+                            not (
+                                call.followed_by(
+                                    "output", ("CONCAT",), lambda call: not call.meets(_concat__joins_pixels) is False
+                                )
+                                or call.followed_by(
+                                    "output", ("PAD",), lambda call: not call.meets(_pad__joins_pixels) is False
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
+    ):
+        return
+    if (
+        N == 1
+        and (not call.is_reshaped("output"))
+        and (
+            call.followed_by("output", ("CONCAT",), lambda call: call.meets(_concat__joins_pixels) is True)
+            or call.followed_by("output", ("PAD",), lambda call: call.meets(_pad__joins_pixels) is True)
+            or call.followed_by(
+                "output",
+                ("RESCALE",),
+                lambda call: (
+                    call.meets(_rescale__is_unit) is True
+                    and call.meets(_rescale__writes_part) is True
+                    and (
+                        call.followed_by("output", ("CONCAT",), lambda call: call.meets(_concat__joins_pixels) is True)
+                        or call.followed_by("output", ("PAD",), lambda call: call.meets(_pad__joins_pixels) is True)
+                    )
+                ),
+            )
+        )
+    ):
+        call.refuse("its output is a part of a larger tensor, and Vela puts that part at the wrong place")
+    else:
+        call.leave_undecided()
+
+
 def _widened_input(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     if in_t != "i16":
@@ -847,10 +1154,12 @@ def _miscompiled_clamp(call: DeviceCall) -> None:
                 )
             )
             and (
+                call.meets(_rescale__starts_unit) is False
+                or not call.preceded_by("input", ("REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN"))
+            )
+            and (
                 call.meets(_rescale__is_unit) is False
-                or not call.preceded_by(
-                    "input", ("AVG_POOL2D", "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "ARGMAX", "RESIZE")
-                )
+                or not call.preceded_by("input", ("AVG_POOL2D", "ARGMAX", "RESIZE"))
             )
             and (
                 not call.preceded_by(
@@ -965,11 +1274,10 @@ def _miscompiled_clamp(call: DeviceCall) -> None:
                 ),
             )
             or (
-                call.meets(_rescale__is_unit) is True
-                and call.preceded_by(
-                    "input", ("AVG_POOL2D", "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "ARGMAX", "RESIZE")
-                )
+                call.meets(_rescale__starts_unit) is True
+                and call.preceded_by("input", ("REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN"))
             )
+            or (call.meets(_rescale__is_unit) is True and call.preceded_by("input", ("AVG_POOL2D", "ARGMAX", "RESIZE")))
             or call.preceded_by(
                 "input",
                 ("RESCALE",),
@@ -1174,12 +1482,44 @@ def _miscompiled_channels(call: DeviceCall) -> None:
     if NC <= 1:
         return
     if call.meets(_rescale__reads_joined) is False and (
-        call.is_shared("input") or not call.preceded_by("input", ("MATMUL", "ARGMAX"))
+        call.is_shared("input")
+        or (
+            not call.preceded_by("input", ("MATMUL", "ARGMAX"))
+            and (
+                not call.preceded_by(
+                    "input",
+                    ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D"),
+                    lambda call: not call.meets(_conv2d__is_computed) is False,
+                )
+            )
+            and (
+                call.meets(_rescale__starts_unit) is False
+                or not call.preceded_by(
+                    "input", ("CAST",), lambda call: not call.types["in_t"] == "bool", past=("RESCALE",)
+                )
+            )
+        )
     ):
         return
     if NC > 1 and (
         call.meets(_rescale__reads_joined) is True
-        or (not call.is_shared("input") and call.preceded_by("input", ("MATMUL", "ARGMAX")))
+        or (
+            not call.is_shared("input")
+            and (
+                call.preceded_by("input", ("MATMUL", "ARGMAX"))
+                or call.preceded_by(
+                    "input",
+                    ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D"),
+                    lambda call: call.meets(_conv2d__is_computed) is True,
+                )
+                or (
+                    call.meets(_rescale__starts_unit) is True
+                    and call.preceded_by(
+                        "input", ("CAST",), lambda call: call.types["in_t"] != "bool", past=("RESCALE",)
+                    )
+                )
+            )
+        )
     ):
         call.refuse("Vela merges it with the operator before it, and then gives channels the wrong scales")
     else:
@@ -1190,15 +1530,78 @@ def _miscompiled_sign(call: DeviceCall) -> None:
     output_unsigned = call.given["output_unsigned"]
     if output_unsigned is False:
         return
-    if not call.followed_by("output", ("TABLE",), lambda call: not call.types["in_t"] != "i16") and (
+    if not call.followed_by("output", ("TABLE",)) and (
         not call.followed_by("output", ("RESCALE",), lambda call: not call.given["input_unsigned"])
     ):
         return
     if output_unsigned and (
-        call.followed_by("output", ("TABLE",), lambda call: call.types["in_t"] == "i16")
+        call.followed_by("output", ("TABLE",))
         or call.followed_by("output", ("RESCALE",), lambda call: call.given["input_unsigned"] is False)
     ):
         call.refuse("Vela fuses the operator after it, which then reads the values as unsigned")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_saturation(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    output_unsigned = call.given["output_unsigned"]
+    if (
+        call.meets(_rescale__is_unit) is False
+        or call.value("input_zp") != 0
+        or (bits(out_t) >= bits(in_t) and call.value("output_zp") == 0 and (output_unsigned is False))
+    ):
+        return
+    width = bits(out_t)
+    if call.is_shared("input") or not call.preceded_by(
+        "input",
+        ("CAST",),
+        lambda call: not (call.types["in_t"] not in ("i16", "i32") or bits(call.types["in_t"]) <= width),
+    ):
+        return
+    if (
+        call.meets(_rescale__is_unit) is True
+        and call.value("input_zp") == 0
+        and (bits(out_t) < bits(in_t) or call.value("output_zp") != 0 or output_unsigned)
+        and (not call.is_shared("input"))
+        and call.preceded_by(
+            "input", ("CAST",), lambda call: call.types["in_t"] in ("i16", "i32") and bits(call.types["in_t"]) > width
+        )
+    ):
+        call.refuse(f"Vela fuses it into the CAST before it, and values that do not fit {out_t} then wrap")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_between_slices(call: DeviceCall) -> None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    if NC != 1 or call.value("output_zp") != 0:
+        return
+    if (
+        call.is_reshaped("input")
+        or call.is_reshaped("output")
+        or (
+            not (
+                call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+                or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+            )
+        )
+        or (not call.followed_by("output", ("SLICE",), lambda call: not call.is_returned("output")))
+    ):
+        return
+    if (
+        NC == 1
+        and call.value("output_zp") == 0
+        and (not call.is_reshaped("input"))
+        and (not call.is_reshaped("output"))
+        and (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and call.followed_by("output", ("SLICE",), lambda call: not call.is_returned("output"))
+    ):
+        call.refuse("Vela fuses it into the reader of the SLICE after it, and forgets the SLICE before it")
     else:
         call.leave_undecided()
 
@@ -1234,21 +1637,85 @@ def _before_rescale(call: DeviceCall) -> None:
 def _miscompiled_wrapping(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
     out_t = call.types["out_t"]
-    if in_t not in ("i16", "i32") or out_t not in ("i8", "i16") or bits(out_t) >= bits(in_t):
-        return
-    if call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")) or (
-        not call.followed_by("output", ("RESCALE",), lambda call: not call.value("input_zp") != 0)
-        and (not call.followed_by("output", ("CLAMP", "TABLE")))
-        and (
-            not call.preceded_by(
-                "input",
-                ("RESCALE",),
-                lambda call: (
-                    not (
-                        call.meets(_rescale__is_unit) is False or bits(call.types["in_t"]) >= bits(call.types["out_t"])
-                    )
-                ),
+    if (
+        in_t not in ("i16", "i32")
+        or out_t not in ("i8", "i16")
+        or bits(out_t) >= bits(in_t)
+        or (
+            not call.followed_by("output", ("RESCALE",), lambda call: not call.value("input_zp") != 0)
+            and (not call.followed_by("output", ("TABLE",)))
+            and (
+                not call.preceded_by(
+                    "input",
+                    ("RESCALE",),
+                    lambda call: (
+                        not (
+                            call.meets(_rescale__is_unit) is False
+                            or bits(call.types["in_t"]) >= bits(call.types["out_t"])
+                        )
+                    ),
+                )
             )
+        )
+    ):
+        return
+    width = bits(out_t)
+    low = -(1 << width - 1)
+    high = (1 << width - 1) - 1
+    if (
+        call.preceded_by("input", ("ARGMAX",), lambda call: at(call.shapes["input"], call.given["axis"]) - 1 <= high)
+        or call.preceded_by(
+            "input", ("CLAMP",), lambda call: call.given["min_val"] >= low and call.given["max_val"] <= high
+        )
+        or call.preceded_by(
+            "input",
+            ("MAXIMUM",),
+            lambda call: (
+                (
+                    call.is_constant("input2")
+                    and call.within("input2", low, high)
+                    or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                )
+                and (
+                    call.is_constant("input1")
+                    and call.within("input1", low, high)
+                    or call.preceded_by("input1", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                    or call.preceded_by(
+                        "input1",
+                        ("MINIMUM",),
+                        lambda call: (
+                            call.is_constant("input2")
+                            and call.within("input2", low, high)
+                            or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                        ),
+                    )
+                )
+            ),
+        )
+        or call.preceded_by(
+            "input",
+            ("MINIMUM",),
+            lambda call: (
+                (
+                    call.is_constant("input2")
+                    and call.within("input2", low, high)
+                    or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                )
+                and (
+                    call.is_constant("input1")
+                    and call.within("input1", low, high)
+                    or call.preceded_by("input1", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                    or call.preceded_by(
+                        "input1",
+                        ("MAXIMUM",),
+                        lambda call: (
+                            call.is_constant("input2")
+                            and call.within("input2", low, high)
+                            or call.preceded_by("input2", ("CAST",), lambda call: bits(call.types["in_t"]) <= width)
+                        ),
+                    )
+                )
+            ),
         )
     ):
         return
@@ -1256,10 +1723,9 @@ def _miscompiled_wrapping(call: DeviceCall) -> None:
         in_t in ("i16", "i32")
         and out_t in ("i8", "i16")
         and (bits(out_t) < bits(in_t))
-        and (not call.preceded_by("input", ("ARGMAX", "CLAMP", "MAXIMUM", "MINIMUM")))
         and (
             call.followed_by("output", ("RESCALE",), lambda call: call.value("input_zp") == 0)
-            or call.followed_by("output", ("CLAMP", "TABLE"))
+            or call.followed_by("output", ("TABLE",))
             or call.preceded_by(
                 "input",
                 ("RESCALE",),
@@ -1268,10 +1734,105 @@ def _miscompiled_wrapping(call: DeviceCall) -> None:
                 ),
             )
         )
+        and (
+            not call.preceded_by(
+                "input", ("ARGMAX",), lambda call: not at(call.shapes["input"], call.given["axis"]) - 1 > high
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input", ("CLAMP",), lambda call: not (call.given["min_val"] < low or call.given["max_val"] > high)
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input",
+                ("MAXIMUM",),
+                lambda call: (
+                    not (
+                        (not call.is_constant("input2") or call.within("input2", low, high) is False)
+                        and (
+                            not call.preceded_by("input2", ("CAST",), lambda call: not bits(call.types["in_t"]) > width)
+                        )
+                        or (
+                            (not call.is_constant("input1") or call.within("input1", low, high) is False)
+                            and (
+                                not call.preceded_by(
+                                    "input1", ("CAST",), lambda call: not bits(call.types["in_t"]) > width
+                                )
+                            )
+                            and (
+                                not call.preceded_by(
+                                    "input1",
+                                    ("MINIMUM",),
+                                    lambda call: (
+                                        not (
+                                            (
+                                                not call.is_constant("input2")
+                                                or call.within("input2", low, high) is False
+                                            )
+                                            and (
+                                                not call.preceded_by(
+                                                    "input2",
+                                                    ("CAST",),
+                                                    lambda call: not bits(call.types["in_t"]) > width,
+                                                )
+                                            )
+                                        )
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
+        and (
+            not call.preceded_by(
+                "input",
+                ("MINIMUM",),
+                lambda call: (
+                    not (
+                        (not call.is_constant("input2") or call.within("input2", low, high) is False)
+                        and (
+                            not call.preceded_by("input2", ("CAST",), lambda call: not bits(call.types["in_t"]) > width)
+                        )
+                        or (
+                            (not call.is_constant("input1") or call.within("input1", low, high) is False)
+                            and (
+                                not call.preceded_by(
+                                    "input1", ("CAST",), lambda call: not bits(call.types["in_t"]) > width
+                                )
+                            )
+                            and (
+                                not call.preceded_by(
+                                    "input1",
+                                    ("MAXIMUM",),
+                                    lambda call: (
+                                        not (
+                                            (
+                                                not call.is_constant("input2")
+                                                or call.within("input2", low, high) is False
+                                            )
+                                            and (
+                                                not call.preceded_by(
+                                                    "input2",
+                                                    ("CAST",),
+                                                    lambda call: not bits(call.types["in_t"]) > width,
+                                                )
+                                            )
+                                        )
+                                    ),
+                                )
+                            )
+                        )
+                    )
+                ),
+            )
+        )
     ):
         call.refuse(
-            "Vela fuses a RESCALE, a TABLE or a CLAMP beside it into it, and values that do not fit "
-            f"{out_t} then no longer wrap"
+            f"Vela fuses a RESCALE or a TABLE beside it into it, and values that do not fit {out_t} then no longer wrap"
         )
     else:
         call.leave_undecided()
@@ -1548,6 +2109,14 @@ def _abs_miscompiled_output(call: DeviceCall) -> None:
             and (
                 not call.preceded_by("input1", ("RESCALE",), lambda call: not call.meets(_rescale__is_chained) is False)
             )
+            and (
+                not (
+                    call.preceded_by("input1", ("CONCAT",), lambda call: not call.meets(_concat__is_copy) is False)
+                    or call.preceded_by("input1", ("PAD",), lambda call: not call.meets(_pad__is_copy) is False)
+                    or call.preceded_by("input1", ("TILE",), lambda call: not call.meets(_tile__is_copy) is False)
+                    or call.preceded_by("input1", ("RESIZE",), lambda call: not call.meets(_resize__is_copy) is False)
+                )
+            )
         )
     ):
         return
@@ -1604,6 +2173,10 @@ def _abs_miscompiled_output(call: DeviceCall) -> None:
                 ),
             )
             or call.preceded_by("input1", ("RESCALE",), lambda call: call.meets(_rescale__is_chained) is True)
+            or call.preceded_by("input1", ("CONCAT",), lambda call: call.meets(_concat__is_copy) is True)
+            or call.preceded_by("input1", ("PAD",), lambda call: call.meets(_pad__is_copy) is True)
+            or call.preceded_by("input1", ("TILE",), lambda call: call.meets(_tile__is_copy) is True)
+            or call.preceded_by("input1", ("RESIZE",), lambda call: call.meets(_resize__is_copy) is True)
         )
     ):
         call.refuse(
@@ -1868,6 +2441,75 @@ def _conv2d_miscompiled_dilation(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _conv3d_miscompiled_dilation(call: DeviceCall) -> None:
+    _, _, IH, IW, _ = spread(call.shapes["input"], 5)
+    _, _, KH, KW, _ = spread(call.shapes["weight"], 5)
+    pad = call.given["pad"]
+    _, stride_y, stride_x = call.elements("stride", 3)
+    stride = call.given["stride"]
+    _, dilation_y, dilation_x = call.elements("dilation", 3)
+    dilation = call.given["dilation"]
+    y = smaller(KH - 1, 1) * dilation_y
+    x = smaller(KW - 1, 1) * dilation_x
+    if (
+        larger(dilation_y, dilation_x) <= 2
+        or (
+            y <= IH
+            and x <= IW
+            and (
+                not call.preceded_by(
+                    "input",
+                    ("PAD",),
+                    lambda call: (
+                        not (
+                            call.meets(_pad__is_padding) is False
+                            or length(call.shapes["input1"]) != 4
+                            or (at(call.shapes["input1"], 1) >= y and at(call.shapes["input1"], 2) >= x)
+                        )
+                    ),
+                )
+            )
+        )
+    ) and (
+        larger(stride_y, stride_x) <= 3
+        or larger(y, x) <= 1
+        or (
+            sum(pad) == 0
+            and (not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False))
+        )
+    ):
+        return
+    if (
+        larger(dilation_y, dilation_x) > 2
+        and (
+            y > IH
+            or x > IW
+            or call.preceded_by(
+                "input",
+                ("PAD",),
+                lambda call: (
+                    call.meets(_pad__is_padding) is True
+                    and length(call.shapes["input1"]) == 4
+                    and (at(call.shapes["input1"], 1) < y or at(call.shapes["input1"], 2) < x)
+                ),
+            )
+        )
+        or (
+            larger(stride_y, stride_x) > 3
+            and larger(y, x) > 1
+            and (
+                sum(pad) != 0 or call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True)
+            )
+        )
+    ):
+        call.refuse(
+            f"it is padded, with the dilations {show(dilation)} and the strides {show(stride)}, and "
+            "Vela may split off a part that reads no input at all"
+        )
+    else:
+        call.leave_undecided()
+
+
 def _depthwise_conv2d_miscompiled_dilation(call: DeviceCall) -> None:
     _, IH, IW, _ = spread(call.shapes["input"], 4)
     KH, KW, _, _ = spread(call.shapes["weight"], 4)
@@ -1937,6 +2579,222 @@ def _depthwise_conv2d_miscompiled_dilation(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _conv2d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    pad_top, pad_bottom, pad_left, pad_right = call.elements("pad", 4)
+    pad = call.given["pad"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    if call.meets(_conv2d__is_computed) is True:
+        return
+    is_stepped = smaller(larger(dilation_y, dilation_x) // 3, 1)
+    y = larger(is_stepped * dilation_y, 1)
+    x = larger(is_stepped * dilation_x, 1)
+    if pad_top <= 127 * y and pad_left <= 127 * x and (pad_bottom <= 255 * y) and (pad_right <= 255 * x):
+        return
+    if call.meets(_conv2d__is_computed) is False and (
+        pad_top > 127 * y or pad_left > 127 * x or pad_bottom > 255 * y or (pad_right > 255 * x)
+    ):
+        call.refuse(f"the padding is {show(pad)}, and Vela keeps only the low bits of so much")
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    _, _, pad_top, pad_bottom, pad_left, pad_right = call.elements("pad", 6)
+    pad = call.given["pad"]
+    _, dilation_y, dilation_x = call.elements("dilation", 3)
+    if call.meets(_conv2d__is_computed) is True:
+        return
+    is_stepped = smaller(larger(dilation_y, dilation_x) // 3, 1)
+    y = larger(is_stepped * dilation_y, 1)
+    x = larger(is_stepped * dilation_x, 1)
+    if pad_top <= 127 * y and pad_left <= 127 * x and (pad_bottom <= 255 * y) and (pad_right <= 255 * x):
+        return
+    if call.meets(_conv2d__is_computed) is False and (
+        pad_top > 127 * y or pad_left > 127 * x or pad_bottom > 255 * y or (pad_right > 255 * x)
+    ):
+        call.refuse(f"the padding is {show(pad)}, and Vela keeps only the low bits of so much")
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_transposing(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    if call.meets(_conv2d__is_computed) is False or IH // stride_y <= larger(32, IW // stride_x * 2):
+        return
+    if not call.is_constant("weight") and (not call.is_constant("input")):
+        return
+    if (
+        call.meets(_conv2d__is_computed) is True
+        and IH // stride_y > larger(32, IW // stride_x * 2)
+        and (call.is_constant("weight") or call.is_constant("input"))
+    ):
+        call.refuse(
+            f"Vela transposes it for its height of {IH}, and writes the transposed constant to read-only memory"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_transposing(call: DeviceCall) -> None:
+    _, _, IH, IW, _ = spread(call.shapes["input"], 5)
+    _, stride_y, stride_x = call.elements("stride", 3)
+    if call.meets(_conv2d__is_computed) is False or IH // stride_y <= larger(32, IW // stride_x * 2):
+        return
+    if not call.is_constant("weight") and (not call.is_constant("input")):
+        return
+    if (
+        call.meets(_conv2d__is_computed) is True
+        and IH // stride_y > larger(32, IW // stride_x * 2)
+        and (call.is_constant("weight") or call.is_constant("input"))
+    ):
+        call.refuse(
+            f"Vela transposes it for its height of {IH}, and writes the transposed constant to read-only memory"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_weights_input(call: DeviceCall) -> None:
+    pad = call.given["pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    if call.meets(_conv2d__is_computed) is False:
+        return
+    if sum(pad) != 0 or (
+        (
+            not (
+                call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+                or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+            )
+            or call.is_reshaped("input")
+        )
+        and (
+            larger(stride_y, stride_x) <= 1
+            or not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False)
+        )
+    ):
+        return
+    if (
+        call.meets(_conv2d__is_computed) is True
+        and sum(pad) == 0
+        and (
+            (
+                call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+                or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+            )
+            and (not call.is_reshaped("input"))
+            or (
+                larger(stride_y, stride_x) > 1
+                and call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True)
+            )
+        )
+    ):
+        call.refuse("Vela merges the operator at its input into it, and then reads or writes at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_weights_input(call: DeviceCall) -> None:
+    pad = call.given["pad"]
+    _, stride_y, stride_x = call.elements("stride", 3)
+    if call.meets(_conv2d__is_computed) is False:
+        return
+    if sum(pad) != 0 or (
+        (
+            not (
+                call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+                or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+            )
+            or call.is_reshaped("input")
+        )
+        and (
+            larger(stride_y, stride_x) <= 1
+            or not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False)
+        )
+    ):
+        return
+    if (
+        call.meets(_conv2d__is_computed) is True
+        and sum(pad) == 0
+        and (
+            (
+                call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+                or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+            )
+            and (not call.is_reshaped("input"))
+            or (
+                larger(stride_y, stride_x) > 1
+                and call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True)
+            )
+        )
+    ):
+        call.refuse("Vela merges the operator at its input into it, and then reads or writes at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_weights_output(call: DeviceCall) -> None:
+    N, _, _, _ = spread(call.shapes["input"], 4)
+    if call.meets(_conv2d__is_computed) is False:
+        return
+    if (
+        N != 1
+        or call.is_reshaped("output")
+        or (
+            not call.followed_by("output", ("CONCAT", "PAD"))
+            and (
+                not call.followed_by(
+                    "output", ("RESCALE",), lambda call: not call.meets(_rescale__writes_part) is False
+                )
+            )
+        )
+    ):
+        return
+    if (
+        call.meets(_conv2d__is_computed) is True
+        and N == 1
+        and (not call.is_reshaped("output"))
+        and (
+            call.followed_by("output", ("CONCAT", "PAD"))
+            or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__writes_part) is True)
+        )
+    ):
+        call.refuse("Vela merges the operator at its output into it, and then reads or writes at the wrong place")
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_weights_output(call: DeviceCall) -> None:
+    N, _, _, _, _ = spread(call.shapes["input"], 5)
+    if call.meets(_conv2d__is_computed) is False:
+        return
+    if (
+        N != 1
+        or call.is_reshaped("output")
+        or (
+            not call.followed_by("output", ("CONCAT", "PAD"))
+            and (
+                not call.followed_by(
+                    "output", ("RESCALE",), lambda call: not call.meets(_rescale__writes_part) is False
+                )
+            )
+        )
+    ):
+        return
+    if (
+        call.meets(_conv2d__is_computed) is True
+        and N == 1
+        and (not call.is_reshaped("output"))
+        and (
+            call.followed_by("output", ("CONCAT", "PAD"))
+            or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__writes_part) is True)
+        )
+    ):
+        call.refuse("Vela merges the operator at its output into it, and then reads or writes at the wrong place")
+    else:
+        call.leave_undecided()
+
+
 def _miscompiled_state(call: DeviceCall) -> None:
     name = call.given["name"]
     if False:
@@ -2002,6 +2860,171 @@ def _miscompiled_rank(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_rescaled(call: DeviceCall) -> None:
+    if (
+        not call.is_shared("input1")
+        and (not call.is_shared("output"))
+        or not call.only_read_by(
+            "output",
+            (
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "BITWISE_AND",
+                "BITWISE_NOT",
+                "BITWISE_OR",
+                "BITWISE_XOR",
+                "CAST",
+                "CLZ",
+                "EQUAL",
+                "GREATER",
+                "GREATER_EQUAL",
+                "INTDIV",
+                "LOGICAL_AND",
+                "LOGICAL_LEFT_SHIFT",
+                "LOGICAL_NOT",
+                "LOGICAL_OR",
+                "LOGICAL_RIGHT_SHIFT",
+                "LOGICAL_XOR",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SELECT",
+                "SUB",
+                "RESCALE",
+            ),
+        )
+        or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__stays) is True)
+        or (
+            not call.preceded_by(
+                "input1",
+                ("RESCALE",),
+                lambda call: (
+                    not (
+                        not call.is_reshaped("output")
+                        and spread(call.shapes["multiplier"], 1)[0] <= 1
+                        or not call.only_read_by(
+                            "output",
+                            (
+                                "SLICE",
+                                "RESHAPE",
+                                "ABS",
+                                "ADD",
+                                "ARITHMETIC_RIGHT_SHIFT",
+                                "BITWISE_AND",
+                                "BITWISE_NOT",
+                                "BITWISE_OR",
+                                "BITWISE_XOR",
+                                "CAST",
+                                "CLZ",
+                                "EQUAL",
+                                "GREATER",
+                                "GREATER_EQUAL",
+                                "INTDIV",
+                                "LOGICAL_AND",
+                                "LOGICAL_LEFT_SHIFT",
+                                "LOGICAL_NOT",
+                                "LOGICAL_OR",
+                                "LOGICAL_RIGHT_SHIFT",
+                                "LOGICAL_XOR",
+                                "MAXIMUM",
+                                "MINIMUM",
+                                "MUL",
+                                "NEGATE",
+                                "SELECT",
+                                "SUB",
+                                "RESCALE",
+                            ),
+                        )
+                        or call.meets(_rescale__is_fused) is True
+                    )
+                ),
+            )
+        )
+    ):
+        return
+    if (
+        (call.is_shared("input1") or call.is_shared("output"))
+        and call.only_read_by(
+            "output",
+            (
+                "ABS",
+                "ADD",
+                "ARITHMETIC_RIGHT_SHIFT",
+                "BITWISE_AND",
+                "BITWISE_NOT",
+                "BITWISE_OR",
+                "BITWISE_XOR",
+                "CAST",
+                "CLZ",
+                "EQUAL",
+                "GREATER",
+                "GREATER_EQUAL",
+                "INTDIV",
+                "LOGICAL_AND",
+                "LOGICAL_LEFT_SHIFT",
+                "LOGICAL_NOT",
+                "LOGICAL_OR",
+                "LOGICAL_RIGHT_SHIFT",
+                "LOGICAL_XOR",
+                "MAXIMUM",
+                "MINIMUM",
+                "MUL",
+                "NEGATE",
+                "SELECT",
+                "SUB",
+                "RESCALE",
+            ),
+        )
+        and (not call.followed_by("output", ("RESCALE",), lambda call: not call.meets(_rescale__stays) is False))
+        and call.preceded_by(
+            "input1",
+            ("RESCALE",),
+            lambda call: (
+                (call.is_reshaped("output") or spread(call.shapes["multiplier"], 1)[0] > 1)
+                and call.only_read_by(
+                    "output",
+                    (
+                        "SLICE",
+                        "RESHAPE",
+                        "ABS",
+                        "ADD",
+                        "ARITHMETIC_RIGHT_SHIFT",
+                        "BITWISE_AND",
+                        "BITWISE_NOT",
+                        "BITWISE_OR",
+                        "BITWISE_XOR",
+                        "CAST",
+                        "CLZ",
+                        "EQUAL",
+                        "GREATER",
+                        "GREATER_EQUAL",
+                        "INTDIV",
+                        "LOGICAL_AND",
+                        "LOGICAL_LEFT_SHIFT",
+                        "LOGICAL_NOT",
+                        "LOGICAL_OR",
+                        "LOGICAL_RIGHT_SHIFT",
+                        "LOGICAL_XOR",
+                        "MAXIMUM",
+                        "MINIMUM",
+                        "MUL",
+                        "NEGATE",
+                        "SELECT",
+                        "SUB",
+                        "RESCALE",
+                    ),
+                )
+                and (call.meets(_rescale__is_fused) is False)
+            ),
+        )
+    ):
+        call.refuse("Vela repeats the RESCALE before it for each reader, and then takes its part from the wrong place")
+    else:
+        call.leave_undecided()
+
+
 def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
     shape1 = call.shapes["input"]
     axis = call.given["axis"]
@@ -2017,7 +3040,6 @@ def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
             lambda call: (
                 not (
                     call.meets(_rescale__is_unit) is False
-                    or call.value("input_zp") != 0
                     or call.is_reshaped("input")
                     or call.is_reshaped("output")
                     or (
@@ -2044,7 +3066,6 @@ def _reduce_sum_miscompiled_input(call: DeviceCall) -> None:
                 ("RESCALE",),
                 lambda call: (
                     call.meets(_rescale__is_unit) is True
-                    and call.value("input_zp") == 0
                     and (not call.is_reshaped("input"))
                     and (not call.is_reshaped("output"))
                     and call.preceded_by("input", ("SLICE",), lambda call: length(call.shapes["output"]) != kept)
@@ -2083,7 +3104,161 @@ def _mul_miscompiled_rounding(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _miscompiled_accumulators(call: DeviceCall) -> None:
+def _avg_pool2d_miscompiled_wide_padding(call: DeviceCall) -> None:
+    pad_top, pad_bottom, pad_left, pad_right = call.elements("pad", 4)
+    pad = call.given["pad"]
+    if larger(pad_top, pad_left) <= 127 and larger(pad_bottom, pad_right) <= 255:
+        return
+    if larger(pad_top, pad_left) > 127 or larger(pad_bottom, pad_right) > 255:
+        call.refuse(f"the padding is {show(pad)}, and Vela keeps only the low bits of so much")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_fused_padding(call: DeviceCall) -> None:
+    pad = call.given["pad"]
+    if sum(pad) != 0:
+        return
+    zero_point = call.value("input_zp")
+    if not call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: (
+            not (call.meets(_pad__is_padding) is False or (zero_point == 0 and call.meets(_pad__is_wide) is False))
+        ),
+    ):
+        return
+    if sum(pad) == 0 and call.preceded_by(
+        "input",
+        ("PAD",),
+        lambda call: call.meets(_pad__is_padding) is True and (zero_point != 0 or call.meets(_pad__is_wide) is True),
+    ):
+        call.refuse("Vela makes the PAD before it its own padding, which then has the wrong value or size")
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_input(call: DeviceCall) -> None:
+    pad = call.given["pad"]
+    if (
+        not (
+            call.preceded_by("input", ("SLICE",), lambda call: not call.meets(_slice__is_slice) is False)
+            or call.preceded_by("input", ("TILE",), lambda call: not call.meets(_tile__is_slice) is False)
+        )
+        or call.is_reshaped("input")
+    ) and (
+        sum(pad) != 0 or not call.preceded_by("input", ("PAD",), lambda call: not call.meets(_pad__is_padding) is False)
+    ):
+        return
+    if (
+        (
+            call.preceded_by("input", ("SLICE",), lambda call: call.meets(_slice__is_slice) is True)
+            or call.preceded_by("input", ("TILE",), lambda call: call.meets(_tile__is_slice) is True)
+        )
+        and (not call.is_reshaped("input"))
+        or (sum(pad) == 0 and call.preceded_by("input", ("PAD",), lambda call: call.meets(_pad__is_padding) is True))
+    ):
+        call.refuse("Vela merges the operator at its input into it, and then goes wrong or crashes")
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_output(call: DeviceCall) -> None:
+    N, _, _, _, _ = spread(call.shapes["input"], 5)
+    _, OD, _, _, _ = spread(call.shapes["output"], 5)
+    if (
+        N * OD != 1
+        or call.is_reshaped("output")
+        or (
+            not call.followed_by("output", ("CONCAT", "PAD"))
+            and (
+                not call.followed_by(
+                    "output", ("RESCALE",), lambda call: not call.meets(_rescale__writes_part) is False
+                )
+            )
+        )
+    ):
+        return
+    if (
+        N * OD == 1
+        and (not call.is_reshaped("output"))
+        and (
+            call.followed_by("output", ("CONCAT", "PAD"))
+            or call.followed_by("output", ("RESCALE",), lambda call: call.meets(_rescale__writes_part) is True)
+        )
+    ):
+        call.refuse("Vela merges the operator at its output into it, and then goes wrong or crashes")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_stride(call: DeviceCall) -> None:
+    _, _, KH, KW, _ = spread(call.shapes["weight"], 5)
+    _, _, pad_top, pad_bottom, pad_left, pad_right = call.elements("pad", 6)
+    pad = call.given["pad"]
+    _, stride_y, stride_x = call.elements("stride", 3)
+    stride = call.given["stride"]
+    _, dilation_y, dilation_x = call.elements("dilation", 3)
+    if larger(stride_y, stride_x) <= 3:
+        return
+    if larger(pad_top, pad_bottom) <= (KH - 1) * dilation_y and larger(pad_left, pad_right) <= (KW - 1) * dilation_x:
+        return
+    if larger(stride_y, stride_x) > 3 and (
+        larger(pad_top, pad_bottom) > (KH - 1) * dilation_y or larger(pad_left, pad_right) > (KW - 1) * dilation_x
+    ):
+        call.refuse(
+            f"it has the strides {show(stride)} and the padding {show(pad)}, and Vela may split off a "
+            "part that reads no input at all"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_sums(call: DeviceCall) -> None:
+    _, ID, _, _, _ = spread(call.shapes["input"], 5)
+    OC, KD, _, _, _ = spread(call.shapes["weight"], 5)
+    if KD <= 1 or ID <= 1:
+        return
+    if OC <= 16:
+        return
+    if KD > 1 and ID > 1 and (OC > 16):
+        call.refuse(
+            f"it has {OC} output channels, and where Vela splits those, each part adds to the sums of the first"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_cropping(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
+    out_pad = call.given["out_pad"]
+    stride_y, stride_x = call.elements("stride", 2)
+    stride = call.given["stride"]
+    if not call.passed("cropped-output"):
+        return
+    rows = OH - larger(out_pad_top, 0) - larger(out_pad_bottom, 0)
+    columns = OW - larger(out_pad_left, 0) - larger(out_pad_right, 0)
+    if (rows >= stride_y or smaller(out_pad_top, out_pad_bottom) >= 0 or (OH == 1 and IH == 1)) and (
+        columns >= stride_x or smaller(out_pad_left, out_pad_right) >= 0 or (OW == 1 and IW == 1)
+    ):
+        return
+    if (
+        rows < stride_y
+        and smaller(out_pad_top, out_pad_bottom) < 0
+        and (OH != 1 or IH != 1)
+        or (columns < stride_x and smaller(out_pad_left, out_pad_right) < 0 and (OW != 1 or IW != 1))
+    ):
+        call.refuse(
+            f"{show(out_pad)} leaves less than the strides {show(stride)}, and Vela then ignores a "
+            "stride or splits off a part with no input"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _conv2d_miscompiled_accumulators(call: DeviceCall) -> None:
     _, KH, KW, _ = spread(call.shapes["weight"], 4)
     stride_y, stride_x = call.elements("stride", 2)
     stride = call.given["stride"]
@@ -2097,6 +3272,81 @@ def _miscompiled_accumulators(call: DeviceCall) -> None:
         call.refuse(
             f"Vela splits it for the strides {show(stride)} and for the dilations {show(dilation)}, and "
             "may lose the sums between the parts"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _conv3d_miscompiled_accumulators(call: DeviceCall) -> None:
+    _, _, KH, KW, _ = spread(call.shapes["weight"], 5)
+    _, stride_y, stride_x = call.elements("stride", 3)
+    stride = call.given["stride"]
+    _, dilation_y, dilation_x = call.elements("dilation", 3)
+    dilation = call.given["dilation"]
+    if not call.passed("miscompiled-dilation"):
+        return
+    if larger(stride_y, stride_x) <= 3 or ((KH == 1 or dilation_y <= 2) and (KW == 1 or dilation_x <= 2)):
+        return
+    if larger(stride_y, stride_x) > 3 and (KH != 1 and dilation_y > 2 or (KW != 1 and dilation_x > 2)):
+        call.refuse(
+            f"Vela splits it for the strides {show(stride)} and for the dilations {show(dilation)}, and "
+            "may lose the sums between the parts"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_dilated_input(call: DeviceCall) -> None:
+    pad = call.given["pad"]
+    dilation_y, dilation_x = call.elements("dilation", 2)
+    dilation = call.given["dilation"]
+    if not call.passed("miscompiled-padding") or larger(dilation_y, dilation_x) <= 2:
+        return
+    padding_size = sum(pad)
+    if call.is_reshaped("input") or not (
+        call.preceded_by(
+            "input",
+            ("SLICE",),
+            lambda call: (
+                not (
+                    call.meets(_slice__is_inner) is False
+                    and (call.meets(_slice__is_slice) is False or padding_size <= 0)
+                )
+            ),
+        )
+        or call.preceded_by(
+            "input",
+            ("TILE",),
+            lambda call: (
+                not (
+                    call.meets(_tile__is_inner) is False and (call.meets(_tile__is_slice) is False or padding_size <= 0)
+                )
+            ),
+        )
+    ):
+        return
+    if (
+        larger(dilation_y, dilation_x) > 2
+        and (not call.is_reshaped("input"))
+        and (
+            call.preceded_by(
+                "input",
+                ("SLICE",),
+                lambda call: (
+                    call.meets(_slice__is_inner) is True or (call.meets(_slice__is_slice) is True and padding_size > 0)
+                ),
+            )
+            or call.preceded_by(
+                "input",
+                ("TILE",),
+                lambda call: (
+                    call.meets(_tile__is_inner) is True or (call.meets(_tile__is_slice) is True and padding_size > 0)
+                ),
+            )
+        )
+    ):
+        call.refuse(
+            f"it reads a SLICE, and Vela splits it for the dilations {show(dilation)} as if it read the whole tensor"
         )
     else:
         call.leave_undecided()
@@ -2205,6 +3455,24 @@ DEVICE = DeviceTable(
             separable=True,
         ),
         LimitTable(
+            "miscompiled-wide-padding",
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_miscompiled_wide_padding,
+            "illegal",
+            "The kernel and `out_pad` span at most 127 strides at the top and the left, and 255 at the "
+            "bottom and the right.",
+            "Split the kernel and add the results, or PAD the output.",
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("TRANSPOSE_CONV2D",),
+            _transpose_conv2d_miscompiled_output,
+            "illegal",
+            "Its result does not go straight to a CONCAT or a PAD of rows or columns.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
             "widened-input",
             ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"),
             _widened_input,
@@ -2292,7 +3560,9 @@ DEVICE = DeviceTable(
             ("RESCALE",),
             _miscompiled_channels,
             "illegal",
-            "A RESCALE with a scale for each channel does not follow a CONCAT, a PAD, a TILE, a MATMUL or an ARGMAX.",
+            "A RESCALE with a scale for each channel does not follow a CONCAT, a PAD, a TILE, a MATMUL,"
+            " an ARGMAX, or a convolution whose weights or bias are computed at run time. If the first "
+            "scale is 1, it does not follow a CAST either.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),
@@ -2303,6 +3573,24 @@ DEVICE = DeviceTable(
             "illegal",
             "An unsigned result does not go straight to an operator that takes its bits as signed.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-saturation",
+            ("RESCALE",),
+            _miscompiled_saturation,
+            "illegal",
+            "A RESCALE of scale 1 that may saturate does not follow a CAST from more bits than it gives.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-between-slices",
+            ("RESCALE",),
+            _miscompiled_between_slices,
+            "illegal",
+            "A RESCALE with one scale that adds no zero point does not stand between two SLICEs.",
+            "Take one SLICE, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),
         LimitTable(
@@ -2445,12 +3733,97 @@ DEVICE = DeviceTable(
         ),
         LimitTable(
             "miscompiled-dilation",
+            ("CONV3D",),
+            _conv3d_miscompiled_dilation,
+            "illegal",
+            "A padded and dilated convolution has strides of at most 3, and an input no smaller than "
+            "any dilation above 2. A PAD of zeros before it counts as its padding.",
+            "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-dilation",
             ("DEPTHWISE_CONV2D",),
             _depthwise_conv2d_miscompiled_dilation,
             "illegal",
             "A padded and dilated convolution has strides of at most 3, and an input no smaller than "
             "any dilation above 2. A PAD of zeros before it counts as its padding.",
             "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-wide-padding",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _conv2d_miscompiled_wide_padding,
+            "illegal",
+            "The padding is at most 127 at the top and the left, and 255 at the bottom and the right. "
+            "With a dilation above 2, it is at most that many dilations.",
+            "PAD the input first, and put a copy between the two. A TILE with multiples of 1 is a copy "
+            "that Vela keeps.",
+        ),
+        LimitTable(
+            "miscompiled-wide-padding",
+            ("CONV3D",),
+            _conv3d_miscompiled_wide_padding,
+            "illegal",
+            "The padding is at most 127 at the top and the left, and 255 at the bottom and the right. "
+            "With a dilation above 2, it is at most that many dilations.",
+            "PAD the input first, and put a copy between the two. A TILE with multiples of 1 is a copy "
+            "that Vela keeps.",
+        ),
+        LimitTable(
+            "miscompiled-transposing",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _conv2d_miscompiled_transposing,
+            "illegal",
+            "If its input is tall and its weights or its bias are computed at run time, neither the "
+            "input nor the weights are constants.",
+            "Give it a constant bias of zero, and ADD the bias to its result.",
+        ),
+        LimitTable(
+            "miscompiled-transposing",
+            ("CONV3D",),
+            _conv3d_miscompiled_transposing,
+            "illegal",
+            "If its input is tall and its weights or its bias are computed at run time, neither the "
+            "input nor the weights are constants.",
+            "Give it a constant bias of zero, and ADD the bias to its result.",
+        ),
+        LimitTable(
+            "miscompiled-weights-input",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _conv2d_miscompiled_weights_input,
+            "illegal",
+            "One whose weights or bias are computed at run time does not read a SLICE, or with a "
+            "stride, a PAD of zeros.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-weights-input",
+            ("CONV3D",),
+            _conv3d_miscompiled_weights_input,
+            "illegal",
+            "One whose weights or bias are computed at run time does not read a SLICE, or with a "
+            "stride, a PAD of zeros.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-weights-output",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _conv2d_miscompiled_weights_output,
+            "illegal",
+            "One whose weights or bias are computed at run time does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-weights-output",
+            ("CONV3D",),
+            _conv3d_miscompiled_weights_output,
+            "illegal",
+            "One whose weights or bias are computed at run time does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "miscompiled-state",
@@ -2468,6 +3841,16 @@ DEVICE = DeviceTable(
             "No RESHAPE after it only adds leading axes of size 1 to pass a rank of 4, or drops them "
             "from such a rank for a batch or a MATMUL.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-rescaled",
+            ("SLICE",),
+            _miscompiled_rescaled,
+            "illegal",
+            "It does not hand several elementwise operators their parts of an unfused RESCALE that is "
+            "reshaped, or has a scale for each channel.",
+            "Put a copy after the RESCALE. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
         ),
         LimitTable(
@@ -2497,12 +3880,88 @@ DEVICE = DeviceTable(
             "Shift by at most 31, and leave the rest to a RESCALE.",
         ),
         LimitTable(
+            "miscompiled-wide-padding",
+            ("AVG_POOL2D", "MAX_POOL2D"),
+            _avg_pool2d_miscompiled_wide_padding,
+            "illegal",
+            "The padding is at most 127 at the top and the left, and 255 at the bottom and the right.",
+            "PAD the input first.",
+        ),
+        LimitTable(
+            "miscompiled-fused-padding",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _miscompiled_fused_padding,
+            "illegal",
+            "After a PAD of zeros, its zero point is 0 and the padding fits the registers.",
+            "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input",
+            ("CONV3D",),
+            _conv3d_miscompiled_input,
+            "illegal",
+            "It does not read a SLICE, or a PAD of zeros if it has no padding of its own.",
+            "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-output",
+            ("CONV3D",),
+            _conv3d_miscompiled_output,
+            "illegal",
+            "A result of one layer does not go straight to a CONCAT or a PAD.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-stride",
+            ("CONV3D",),
+            _miscompiled_stride,
+            "illegal",
+            "With a stride above 3, no window lies wholly in the padding of the rows or the columns.",
+            "Crop the padding to less than the kernel, and PAD the result with the bias.",
+        ),
+        LimitTable(
+            "miscompiled-sums",
+            ("CONV3D",),
+            _miscompiled_sums,
+            "illegal",
+            "With a kernel that is deeper than 1, it has at most 16 output channels.",
+            "Convolve 16 output channels at a time, and CONCAT the results.",
+        ),
+        LimitTable(
+            "miscompiled-cropping",
+            ("TRANSPOSE_CONV2D",),
+            _miscompiled_cropping,
+            "illegal",
+            "What is left of a cropped output spans a whole stride, without what `out_pad` adds on the other side.",
+            "Leave the output whole, and crop it with SLICE.",
+        ),
+        LimitTable(
             "miscompiled-accumulators",
             ("CONV2D",),
-            _miscompiled_accumulators,
+            _conv2d_miscompiled_accumulators,
             "illegal",
             "It does not have both a stride above 3 and a dilation above 2.",
             "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-accumulators",
+            ("CONV3D",),
+            _conv3d_miscompiled_accumulators,
+            "illegal",
+            "It does not have both a stride above 3 and a dilation above 2.",
+            "Put zeros between the weights instead of dilating.",
+        ),
+        LimitTable(
+            "miscompiled-dilated-input",
+            ("CONV2D", "DEPTHWISE_CONV2D"),
+            _miscompiled_dilated_input,
+            "illegal",
+            "With a dilation above 2, it reads a SLICE only from the first row and column, and with no padding.",
+            "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
     ),
 )

@@ -41,10 +41,19 @@ class Builder(Layout):
         if len(operands) > 1 and any(operand.shape != shape for operand in operands):
             shape = broadcast_shape([operand.shape for operand in operands])
             operands = [self.reshape(x, (1,) * (len(shape) - len(x.shape)) + x.shape) for x in operands]
-        if len(shape) <= self.max_rank:
-            return self.op(op, (*operands, *fixed), dtype, shape, **attributes)
-        merged = self._merge_axes(operands, shape)
-        return self.reshape(self.elementwise(op, merged, dtype, fixed, **attributes), shape)
+        if len(shape) > self.max_rank:
+            return self._on_merged_axes(op, operands, dtype, fixed, attributes)
+        usual = partial(self.op, op, (*operands, *fixed), dtype, shape, **attributes)
+        if operands[0].shape != shape and len(shape) > 1 and prod(operands[0].shape) == 1:
+            # A device may broadcast a single first operand only at a lower rank.
+            return self.either(usual, partial(self._on_merged_axes, op, operands, dtype, fixed, attributes))
+        return usual()
+
+    def _on_merged_axes(
+        self, op: str, operands: Sequence[Tensor], dtype: str, fixed: Sequence[Tensor], attributes: dict[str, Any]
+    ) -> Tensor:
+        shape = broadcast_shape([operand.shape for operand in operands])
+        return self.reshape(self.elementwise(op, self._merge_axes(operands, shape), dtype, fixed, **attributes), shape)
 
     def _merge_axes(self, operands: Sequence[Tensor], shape: tuple[int, ...]) -> list[Tensor]:
         """Join neighbouring axes that broadcast alike. If too many remain, broadcast by copying."""
