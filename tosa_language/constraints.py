@@ -39,6 +39,7 @@ class Constraint:
     when: str = ""
     unless_target_has: str = ""
     separable: bool = False
+    example: str = ""
     let: dict[str, str] = field(default_factory=dict)
     after: list[str] = field(default_factory=list)
     claims: list[str] = field(default_factory=list)
@@ -73,8 +74,8 @@ def read_toml(path: Path, data: bytes | None = None) -> dict[str, Any]:
 def load_constraints(folder: Path) -> list[Constraint]:
     constraints = [each for path in sorted(folder.glob("*.toml")) for each in constraints_in(read_toml(path), path)]
     for each in constraints:
-        if each.separable:
-            raise SpecError(f"{each.place}: `separable` is only for a device's limits")
+        if each.separable or each.example:
+            raise SpecError(f"{each.place}: `separable` and `example` are only for a device's limits")
     check_names(constraints)
     return constraints
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tosa_language.constraints import Constraint, premises_of
 from tosa_language.device_file import DeviceFile
 from tosa_language.errors import SpecError
+from tosa_language.examples import check_example
 from tosa_language.expressions import RESERVED, all_of, names_in, tidy
 from tosa_language.neighbours import NeighbourCompiler, require_operator
 from tosa_language.operators import Vocabulary
@@ -92,7 +93,13 @@ class _DeviceCompiler:
                 "    call.leave_undecided()",
             ]
 
-        return self._compiled(limit, lines)
+        code = self._compiled(limit, lines)
+        for operator in limit.operators if limit.example else ():
+            try:
+                check_example(limit.example, operator, self._vocabulary)
+            except SpecError as error:
+                raise SpecError(f"{limit.place}: `example`: {error}") from None
+        return code
 
     def _compiled(self, constraint: Constraint, write: Callable[[NeighbourCompiler], list[str]]) -> list[LimitCode]:
         """Compiles a constraint for each of its operators. Those whose code comes out the same share it."""

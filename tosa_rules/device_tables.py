@@ -57,7 +57,10 @@ class DeviceCall(Call):
 
 @dataclass(eq=False)
 class LimitTable:
-    """One limit of some `operators`. A `separable` one is met once the node is kept from its neighbours."""
+    """One limit of some `operators`. A `separable` one is met once the node is kept from its neighbours.
+
+    `example` is the text of a graph that breaks it, if the device's file has one.
+    """
 
     name: str
     operators: tuple[str, ...]
@@ -66,6 +69,7 @@ class LimitTable:
     meaning: str
     hint: str
     separable: bool = False
+    example: str = ""
 
 
 @dataclass(eq=False)

@@ -4047,6 +4047,7 @@ DEVICE = DeviceTable(
             "No RESCALE of scale 1 next to it reads or writes unsigned 16-bit values.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart.",
             separable=True,
+            example="RESCALE(in_t='i16', out_t='i16', input_unsigned=True, unit_scale=True), this",
         ),
         LimitTable(
             "int32-only",
@@ -4096,6 +4097,7 @@ DEVICE = DeviceTable(
             "No RESCALE next to it reads or writes unsigned 16-bit values.",
             "Keep the values signed, or negate them as int32.",
             separable=True,
+            example="RESCALE(in_t='i16', out_t='i16', input_unsigned=True), this",
         ),
         LimitTable(
             "rank",
@@ -4105,6 +4107,7 @@ DEVICE = DeviceTable(
             "Above a rank of 4, no RESHAPE stands next to it.",
             "Join axes, so that the rank is at most 4.",
             separable=True,
+            example="this(shape1=[1, 2, 3, 2, 4]), RESHAPE",
         ),
         LimitTable(
             "miscompiled-beside-reshape",
@@ -4122,6 +4125,7 @@ DEVICE = DeviceTable(
             "illegal",
             "The input has at most 65,536 channels.",
             "Split the channels, or reduce them in an earlier layer.",
+            example="this(input=[1, 1, 1, 65537])",
         ),
         LimitTable(
             "miscompiled-padding",
@@ -4350,6 +4354,7 @@ DEVICE = DeviceTable(
             "Its result is not reshaped for several elementwise operands.",
             "RESHAPE before the RESCALE.",
             separable=True,
+            example="this(shape=[1, 2, 3, 4], out_t='i8'), RESHAPE(shape=[1, 6, 2, 2]), NEGATE, CAST(reads=2)",
         ),
         LimitTable(
             "miscompiled-unsigned-input",
@@ -4475,6 +4480,8 @@ DEVICE = DeviceTable(
             "illegal",
             "A sum from which a RESCALE removes a zero point, and which is rescaled, has at most 65,536 terms.",
             "Sum in two steps, or pool first.",
+            example="RESCALE(in_t='i8', input=[2, 65537], input_zp=3, per_channel=False, unit_scale=True), "
+            "this(axis=1), RESCALE",
         ),
         LimitTable(
             "miscompiled-input",
@@ -4502,6 +4509,7 @@ DEVICE = DeviceTable(
             "only axes of size 1.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="TRANSPOSE(returned=True), this",
         ),
         LimitTable(
             "axis",
@@ -4535,6 +4543,7 @@ DEVICE = DeviceTable(
             "It does not stand between a TRANSPOSE and a CONCAT or a PAD.",
             "Put a copy before or after it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="TRANSPOSE, this, CONCAT",
         ),
         LimitTable(
             "miscompiled-output",
@@ -4544,6 +4553,7 @@ DEVICE = DeviceTable(
             "It does not stand between a TRANSPOSE and a CONCAT or a PAD.",
             "Put a copy before or after it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="TRANSPOSE, this, CONCAT",
         ),
         LimitTable(
             "miscompiled-input",
@@ -4581,6 +4591,7 @@ DEVICE = DeviceTable(
             "If both operands are broadcast, no RESHAPE reads the first too.",
             "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="RESHAPE(shape1=[1, 3], shape=[3]), this(reads=0, shape2=[2, 1])",
         ),
         LimitTable(
             "miscompiled-scalar",
@@ -4599,6 +4610,8 @@ DEVICE = DeviceTable(
             "from such a rank for a batch or a MATMUL.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(shape1=[1, 4, 4, 3], start=[0, 1, 1, 0], size=[1, 2, 3, 3]), RESHAPE(shape=[1, 1, 2, "
+            "3, 3]), CLAMP",
         ),
         LimitTable(
             "miscompiled-rescaled",
@@ -4645,6 +4658,7 @@ DEVICE = DeviceTable(
             "Its first matrix is not a SLICE.",
             "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="SLICE, this, RESCALE",
         ),
         LimitTable(
             "miscompiled-output",
@@ -4654,6 +4668,7 @@ DEVICE = DeviceTable(
             "Its result does not go straight to a PAD of rank 4, or to such a CONCAT of batches or rows.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(A=[2, 3, 4], W=5), RESCALE, RESHAPE(shape=[1, 2, 3, 5]), PAD",
         ),
         LimitTable(
             "one-type",
@@ -4663,6 +4678,7 @@ DEVICE = DeviceTable(
             "No RESCALE next to it changes only the type, or only whether the values are signed.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart, or change the type with CAST.",
             separable=True,
+            example="RESCALE(input=[1, 1, 1, 8], in_t='i8', out_t='i16', per_channel=False, unit_scale=True), this",
         ),
         LimitTable(
             "one-type",
@@ -4673,6 +4689,7 @@ DEVICE = DeviceTable(
             "values are signed.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart, or change the type with CAST.",
             separable=True,
+            example="RESCALE(input=[1, 1, 1, 8], in_t='i8', out_t='i16', per_channel=False, unit_scale=True), this",
         ),
         LimitTable(
             "factor",
@@ -4716,6 +4733,7 @@ DEVICE = DeviceTable(
             "illegal",
             "The RESCALE of a 48-bit result does not go straight to another.",
             "RESHAPE the depth into the batch, and use CONV2D.",
+            example="this(in_t='i16', N=1, stride=[1, 1, 1], dilation=[1, 1, 1]), RESCALE, RESCALE",
         ),
         LimitTable(
             "narrowing",
@@ -4725,6 +4743,7 @@ DEVICE = DeviceTable(
             "What narrows 48 bits at a scale of 1 is not used only by an operator that Vela rewrites, such as CAST.",
             "Make the RESCALE per-channel, which keeps the two apart.",
             separable=True,
+            example="CONV2D(in_t='i16', stride=[1, 1]), this(per_channel=False, unit_scale=True), CAST",
         ),
         LimitTable(
             "stride-after-pad",
@@ -4734,6 +4753,8 @@ DEVICE = DeviceTable(
             "A convolution with a stride above 3 does not follow a PAD of zeros, which Vela would make "
             "its own padding.",
             "Add the zeros with CONCAT, or use a stride of at most 3.",
+            example="PAD(input1=[1, 5, 5, 1], padding=[0, 0, 1, 1, 1, 1, 0, 0], pad_const=0), this(stride_y=4, "
+            "KH=3, pad=[0, 0, 0, 0], dilation=[1, 1])",
         ),
         LimitTable(
             "miscompiled-floor",
@@ -4760,6 +4781,9 @@ DEVICE = DeviceTable(
             "Its input is not just the result of another RESIZE, which a RESCALE has narrowed.",
             "Add 1 to that RESCALE's multiplier, which keeps them apart.",
             separable=True,
+            example="this(in_t='i16', out_t='i16', N=1, scale=[2, 1, 2, 1], offset=[0, 0], border=[0, 0]), "
+            "RESCALE(out_t='i8', unit_scale=True), this(out_t='i8', scale=[2, 1, 2, 1], offset=[0, 0], "
+            "border=[0, 0])",
         ),
         LimitTable(
             "before-batch-padding",

@@ -3436,6 +3436,7 @@ DEVICE = DeviceTable(
             "Its input is not just an unsigned 16-bit tensor that a RESCALE has made signed.",
             "Add 1 to that RESCALE's multiplier, which keeps the two apart.",
             separable=True,
+            example="RESCALE(in_t='i16', out_t='i16', input_unsigned=True, unit_scale=True), this",
         ),
         LimitTable(
             "cropped-output",
@@ -3444,6 +3445,7 @@ DEVICE = DeviceTable(
             "illegal",
             "An output that is cropped still spans a whole stride.",
             "Leave the output whole, and crop it with SLICE.",
+            example="this(IH=1, KH=3, stride_y=3, out_pad_top=-1, out_pad_bottom=0)",
         ),
         LimitTable(
             "miscompiled-input",
@@ -3480,6 +3482,7 @@ DEVICE = DeviceTable(
             "An int16 input is not just an int8 tensor that a RESCALE has widened.",
             "Convolve the int8 tensor itself, with its zero point.",
             separable=True,
+            example="RESCALE(in_t='i8', out_t='i16', per_channel=False, unit_scale=True), this",
         ),
         LimitTable(
             "narrowing",
@@ -3490,6 +3493,7 @@ DEVICE = DeviceTable(
             "TRANSPOSE_CONV2D.",
             "Make the RESCALE per-channel, which keeps the two apart.",
             separable=True,
+            example="this(in_t='i48', out_t='i32', per_channel=False, unit_scale=True), ABS",
         ),
         LimitTable(
             "miscompiled-clamp",
@@ -3509,6 +3513,7 @@ DEVICE = DeviceTable(
             "A 32-bit multiplier does not follow a RESCALE that only narrows 48 bits.",
             "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(in_t='i48', out_t='i32', per_channel=False, unit_scale=True), this(scale32=True)",
         ),
         LimitTable(
             "miscompiled-between-joins",
@@ -3527,6 +3532,7 @@ DEVICE = DeviceTable(
             "Its result is not reshaped for several elementwise operands.",
             "RESHAPE before the RESCALE.",
             separable=True,
+            example="this(shape=[1, 2, 3, 4]), RESHAPE(shape=[1, 6, 2, 2]), NEGATE, BITWISE_NOT(reads=2)",
         ),
         LimitTable(
             "miscompiled-rounding",
@@ -3601,6 +3607,7 @@ DEVICE = DeviceTable(
             "Booleans are not cast and then rescaled for each channel, with a scale of 1 for the first.",
             "Use MUL for the scales of the channels.",
             separable=True,
+            example="this(in_t='bool', shape=[2, 8]), RESCALE(per_channel=True, unit_scale=True)",
         ),
         LimitTable(
             "miscompiled-wrapping",
@@ -3619,6 +3626,7 @@ DEVICE = DeviceTable(
             "A large window over many int16 channels fits the input buffer, whatever the number of MACs.",
             "Add a row or a column of zeros to the kernel, so that its number of taps is 2, 3 or 4 more"
             " than a multiple of 5.",
+            example="this(in_t='i16', N=1, IC=49, KH=5, KW=2, dilation=[2, 2], stride=[3, 3])",
         ),
         LimitTable(
             "multiplier-alone",
@@ -3637,6 +3645,7 @@ DEVICE = DeviceTable(
             "A 16-bit table does not lead through a few elementwise operators to another table.",
             "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(in_t='i16'), ABS, RESCALE, TABLE",
         ),
         LimitTable(
             "miscompiled-twice",
@@ -3646,6 +3655,7 @@ DEVICE = DeviceTable(
             "A TABLE or a CLAMP does not lead through a TRANSPOSE or a REVERSE to another.",
             "Move the TRANSPOSE or the REVERSE before both.",
             separable=True,
+            example="this, REVERSE, CLAMP",
         ),
         LimitTable(
             "miscompiled-output",
@@ -3655,6 +3665,7 @@ DEVICE = DeviceTable(
             "One that Vela chains to the operator before it does not go straight to a CONCAT or a PAD.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this, this, CONCAT",
         ),
         LimitTable(
             "miscompiled-input",
@@ -3694,6 +3705,7 @@ DEVICE = DeviceTable(
             "TRANSPOSE to one channel.",
             "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="REDUCE_SUM(shape1=[1, 3, 4, 5], axis=1), RESCALE, this(axis=3)",
         ),
         LimitTable(
             "miscompiled-result",
@@ -3704,6 +3716,7 @@ DEVICE = DeviceTable(
             "only axes of size 1.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="TRANSPOSE(returned=True), this",
         ),
         LimitTable(
             "miscompiled-batch",
@@ -3721,6 +3734,7 @@ DEVICE = DeviceTable(
             "A padded average with a stride above 3 or a window above 8 does not go straight to a CONCAT or a PAD.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(kernel_y=9, pad_top=1), CONCAT",
         ),
         LimitTable(
             "miscompiled-dilation",
@@ -3842,6 +3856,8 @@ DEVICE = DeviceTable(
             "from such a rank for a batch or a MATMUL.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(shape1=[1, 4, 4, 3], start=[0, 1, 1, 0], size=[1, 2, 3, 3]), RESHAPE(shape=[1, 1, 2, "
+            "3, 3]), CLAMP",
         ),
         LimitTable(
             "miscompiled-rescaled",
@@ -3945,6 +3961,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It does not have both a stride above 3 and a dilation above 2.",
             "Put zeros between the weights instead of dilating.",
+            example="this(stride_y=4, dilation_x=3, KW=2)",
         ),
         LimitTable(
             "miscompiled-accumulators",
@@ -3953,6 +3970,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It does not have both a stride above 3 and a dilation above 2.",
             "Put zeros between the weights instead of dilating.",
+            example="this(stride_y=4, dilation_x=3, KW=2)",
         ),
         LimitTable(
             "miscompiled-dilated-input",

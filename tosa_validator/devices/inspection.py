@@ -195,7 +195,7 @@ class InspectedCall(NodeCall, DeviceCall):
     An expression that fails is not to blame once a limit `has_refused`, or if a node it `consulted` is illegal.
     """
 
-    __slots__ = ("_inspection", "consulted", "has_refused", "detail", "is_undecided", "_outcomes")
+    __slots__ = ("_inspection", "consulted", "has_refused", "detail", "is_undecided", "_outcomes", "_values")
 
     def __init__(self, inspection: Inspection, signature: NodeSignature, node: Node) -> None:
         super().__init__(inspection.context, signature, signature.shapes_of(node), node)
@@ -206,6 +206,7 @@ class InspectedCall(NodeCall, DeviceCall):
         self.detail: str | None = None
         self.is_undecided = False
         self._outcomes: dict[Callable[[DeviceCall], bool | None], bool | None] = {}
+        self._values: dict[str, Any] = {}
 
     def _tensor(self, name: str) -> Tensor:
         return self._operands[self._signature.place_of[name]]
@@ -229,10 +230,13 @@ class InspectedCall(NodeCall, DeviceCall):
         return self._constant(name) is not None
 
     def values(self, name: str) -> Any:
-        data = self._constant(name)
-        if isinstance(data, Splat):  # It takes no room in the file, however long it is.
-            self.spend(data.count)
-        return super().values(name)
+        """Unpacks a constant once, since a limit may ask for it again at each of its positions."""
+        if name not in self._values:
+            data = self._constant(name)
+            if isinstance(data, Splat):  # It takes no room in the file, however long it is.
+                self.spend(data.count)
+            self._values[name] = super().values(name)
+        return self._values[name]
 
     def is_returned(self, output: str) -> bool:
         return self._tensor(output) in self._inspection.around().results

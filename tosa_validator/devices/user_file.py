@@ -49,9 +49,8 @@ def _compiled(name: str, data: bytes, base_named: Callable[[str], Device]) -> De
             if any(limit.rule.id.endswith(f".{name}.{each.name}") for limit in base.limits_of(name)):
                 raise SpecError(f"{each.place}: {base} has a limit of that name for {name}, so choose another")
         check = bounded_function(code.body, conditions)
-        limits.append(
-            LimitTable(each.name, tuple(code.operators), check, each.kind, each.meaning, each.hint, each.separable)
-        )
+        wording = each.kind, each.meaning, each.hint
+        limits.append(LimitTable(each.name, tuple(code.operators), check, *wording, each.separable, each.example))
     operators = None if file.operators is None else tuple(file.operators)
     table = DeviceTable(
         file.name, file.target, operators, file.prefer, file.passthrough, file.tied_weights, tuple(limits)

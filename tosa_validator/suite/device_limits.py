@@ -1,20 +1,22 @@
 """Both sides of each of a device's limits, found by asking the device about many graphs.
 
-A limit on one node is sought among the operator's variations, and by raising each number of a node that the device
-takes until it no longer does. A limit on neighbours is sought among chains around the operator.
+A limit's own `example` is tried first. Otherwise one on a single node is sought among the operator's variations,
+and by raising each number of a node that the device takes until it no longer does. A limit on neighbours is sought
+among chains around the operator.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 
+from tosa_language.examples import ExampleStep, example_steps
 from tosa_rules.tables import OperatorTable
 from tosa_validator.core.findings import Finding
 from tosa_validator.core.rules import Limit, Rule
 from tosa_validator.devices.device import Device
-from tosa_validator.devices.limit_kinds import is_separable
+from tosa_validator.devices.limit_kinds import DescribedLimit, is_separable
 from tosa_validator.formats.registry import graph_bytes
 from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.interpreter.arrays import Array
@@ -26,12 +28,14 @@ from tosa_validator.suite.examples import Plan, elements, example_of, graph_of, 
 from tosa_validator.suite.for_device import errors_of, refused
 from tosa_validator.suite.graphs.builder import Builder
 from tosa_validator.suite.graphs.patterns import Patterns, built
+from tosa_validator.suite.graphs.stated import lowered, stated_graph
 from tosa_validator.suite.variations import Variations
 
 # The values to which a number is raised: the first that TOSA allows is tried.
 _RAISED = (1 << 18, (1 << 16) + 1, 8192, 300, 40, 9)
 _STARTS = 12
-_CHAINS = 100
+_CHAINS = 300
+_TRIES_AT_EXAMPLE = 40
 # A case at a limit has numbers if its tensors have no more elements than this, and is left out if its constants do.
 _MOST_ELEMENTS = 1 << 20
 
@@ -53,11 +57,27 @@ class LimitSearch:
         self._found: dict[str, list[Entry]] = {}
 
     def entries(self) -> Iterator[Entry]:
+        for limit in self._device.limits_of(self._table.name):
+            if isinstance(limit, DescribedLimit) and limit.table.example:
+                self._try_example(limit.rule.id, example_steps(limit.table.example, self._table.name))
         if self._open(self._alone):
             self._try_nodes()
         if self._open(self._wanted):
             self._try_chains()
         return (entry for rule in self._wanted for entry in self._found.get(rule, ()))
+
+    def _try_example(self, rule: str, example: list[ExampleStep]) -> None:
+        for builder in self._stated(example, _TRIES_AT_EXAMPLE if self._is_open(rule) else 0):
+            broken = {each.rule for each in errors_of(self._device.breaches(builder.graph()))}
+            if rule in broken and self._is_open(rule, len(broken) - 1):
+                outside, smaller = _pruned(builder, rule, self._device)
+                nearest = (each for other in lowered(example) for each in self._stated(other, 2))
+                self._keep(rule, outside, chain(((each.graph(), each.values) for each in nearest), smaller))
+                if not self._is_open(rule):
+                    return
+
+    def _stated(self, example: list[ExampleStep], tries: int) -> Iterator[Builder]:
+        return filter(None, (stated_graph(example, self._device.target, self._random) for _ in range(tries)))
 
     def _try_nodes(self) -> None:
         judged = [(plan, self._errors(plan)) for plan in Variations(self._table, self._device, self._random).plans()]
@@ -138,8 +158,13 @@ class LimitSearch:
         if finding := next((each for each in errors if each.rule == rule), None):
             self._found[rule] = [
                 refused(rule, graph_bytes(outside), finding, errors),
-                *_inside(self._wanted[rule], insides, self._device),
+                *_inside(self._wanted[rule], chain(insides, self._rescaled()), self._device),
             ]
+
+    def _rescaled(self) -> Iterator[tuple[Graph, dict[Tensor, Array]]]:
+        """The last resort for a legal side, since a device may take the operator only with a RESCALE after it."""
+        for builder in self._stated(example_steps("this, RESCALE", self._table.name), _TRIES_AT_EXAMPLE):
+            yield builder.graph(), builder.values
 
     def _try_chains(self) -> None:
         patterns = Patterns(self._device, self._random)

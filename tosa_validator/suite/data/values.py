@@ -9,9 +9,11 @@ import numpy as np
 from numpy.random import RandomState
 
 from tosa_rules.language import is_integer
+from tosa_validator.graph.constants import Packed
 from tosa_validator.graph.element_types import BLOCK_SIZE, SCALE_TYPE
+from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS, BLOCK_SCALED, integer_range
-from tosa_validator.interpreter.arrays import DTYPES, Array, block_scaled, converted
+from tosa_validator.interpreter.arrays import DTYPES, Array, block_scaled, converted, packed
 from tosa_validator.suite.draft import Shape
 
 _NARROWER_BITS = (8, 16, 32)
@@ -127,3 +129,8 @@ def held(random: RandomState, dtype: str, values: Array) -> Array:
         values = block_scaled(values, usual(random, SCALE_TYPE, blocks))
     with np.errstate(all="ignore"):
         return converted(values, dtype)
+
+
+def constant_like(tensor: Tensor, array: Array) -> Tensor:
+    """A constant with the tensor's type and name, and the array's shape and values."""
+    return Tensor(tensor.dtype, array.shape, Packed(tensor.dtype, array.size, packed(tensor.dtype, array)), tensor.name)

@@ -5,7 +5,7 @@ from math import prod
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import integer_range
 from tosa_validator.suite.choices import Unbuildable
-from tosa_validator.suite.draft import Draft, Shape
+from tosa_validator.suite.draft import Draft, Shape, size_pin
 
 
 def _replaced(shape: Shape, axis: int, *sizes: int) -> Shape:
@@ -72,6 +72,7 @@ def regrouped(draft: Draft, shape: Shape, rank: int, unit: int) -> Shape:
 def _reshape(draft: Draft) -> None:
     shape, unit = draft.shape("shape1"), draft.unit("shape1")
     result = regrouped(draft, shape, draft.rank("shape", int(prod(shape) > 1)), unit)
+    result = tuple(draft.pins.get(size_pin("shape", axis), size) for axis, size in enumerate(result, -len(result)))
     draft.require("element-count", prod(result) == prod(shape))
     if unit > 1 and draft.breaks("input-blocks", "alone"):
         draft.shapes["shape1"] = (*shape, 1)

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from tosa_validator.graph.nodes import Node, Tensor
 from tosa_validator.interpreter.arrays import Array
-from tosa_validator.testing.shrinking.trials import Trial, constant
+from tosa_validator.suite.data.values import constant_like
+from tosa_validator.testing.shrinking.trials import Trial
 
 
 def fewer_operators(trial: Trial) -> Iterator[tuple[Hashable, Trial]]:
@@ -45,7 +46,7 @@ def _part(trial: Trial, nodes: Sequence[Node], values: Mapping[Tensor, Array], s
     made = dict.fromkeys(x for node in nodes for x in node.outputs)
     read = dict.fromkeys(x for node in nodes for x in node.inputs)
     needed = [x for x in read if x not in made and x.data is None]
-    shapes = {x: constant(x, values[x]) for x in needed if x.dtype == "shape"}
+    shapes = {x: constant_like(x, values[x]) for x in needed if x.dtype == "shape"}
     return Trial(
         trial.original,
         [Node(each.op, [shapes.get(x, x) for x in each.inputs], each.outputs, each.attributes) for each in nodes],

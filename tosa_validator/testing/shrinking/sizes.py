@@ -18,7 +18,8 @@ from tosa_validator.engine.judge import judge
 from tosa_validator.graph.nodes import UNKNOWN_DIMENSION, Graph, Node, Region, Tensor, is_dynamic
 from tosa_validator.graph.traversal import held_regions
 from tosa_validator.interpreter.arrays import Array, constant_array
-from tosa_validator.testing.shrinking.trials import Trial, constant
+from tosa_validator.suite.data.values import constant_like
+from tosa_validator.testing.shrinking.trials import Trial
 
 # The dimensions of each tensor, or for a shape operand, its values.
 _Sizes: TypeAlias = dict[Tensor, tuple[int, ...]]
@@ -117,8 +118,8 @@ def _cropped(tensor: Tensor, sizes: Mapping[Tensor, tuple[int, ...]], from_end: 
     if not tensor.data:
         return replace(tensor, shape=new)
     if tensor.dtype == "shape":
-        return constant(tensor, np.array(new, np.int64))
-    return constant(tensor, _corner(constant_array(tensor), new, from_end))
+        return constant_like(tensor, np.array(new, np.int64))
+    return constant_like(tensor, _corner(constant_array(tensor), new, from_end))
 
 
 def _corner(array: Array, shape: tuple[int, ...], from_end: bool) -> Array:

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from tosa_rules import parse_target
 from tosa_validator.formats.registry import graph_bytes
-from tosa_validator.graph.constants import Packed
 from tosa_validator.graph.nodes import CONSTANT_OPERATORS, Graph, Node, Region, Tensor, signature_of
 from tosa_validator.interpreter.accuracy.graphs import BoundingInterpreter
-from tosa_validator.interpreter.arrays import Array, packed
+from tosa_validator.interpreter.arrays import Array
 from tosa_validator.interpreter.runner import Interpreter
 from tosa_validator.suite.case import Numbers
 from tosa_validator.suite.layout import runnable_files, signature
@@ -79,7 +78,3 @@ class Trial:
             graphs["mlir"] = graph_bytes(Graph(graph.entries, graph.variables, graph.version, stated), "mlir")
         numbers = Numbers(arrays, BoundingInterpreter(graph, parse_target(stated).version).run(arrays))
         return write_files(folder, runnable_files({"target": target or stated, **signature(graph)}, graphs, numbers))
-
-
-def constant(like: Tensor, array: Array) -> Tensor:
-    return Tensor(like.dtype, array.shape, Packed(like.dtype, array.size, packed(like.dtype, array)), like.name)
