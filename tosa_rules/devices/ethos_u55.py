@@ -1291,6 +1291,15 @@ def _avg_pool2d_channels(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _conv2d_channels(call: DeviceCall) -> None:
+    if at(call.shapes["input"], -1) <= 65536:
+        return
+    if at(call.shapes["input"], -1) > 65536:
+        call.refuse(f"the input has {at(call.shapes['input'], -1)} channels, and the device takes at most 65536")
+    else:
+        call.leave_undecided()
+
+
 def _conv2d_miscompiled_padding(call: DeviceCall) -> None:
     N, _, _, _ = spread(call.shapes["input"], 4)
     pad_top, _, pad_left, _ = call.elements("pad", 4)
@@ -4004,6 +4013,7 @@ DEVICE = DeviceTable(
             "Its input is not a result of the graph that comes from a REDUCE_MIN.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="REDUCE_MIN(input=[1, 4, 3], axis=1, returned=True), this, CLAMP",
         ),
         LimitTable(
             "miscompiled-minimum",
@@ -4014,6 +4024,7 @@ DEVICE = DeviceTable(
             " graph that comes from a REDUCE_MIN.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="REDUCE_MIN(input=[1, 4, 3], axis=1, returned=True), this, CLAMP",
         ),
         LimitTable(
             "no-bool",
@@ -4120,12 +4131,21 @@ DEVICE = DeviceTable(
         ),
         LimitTable(
             "channels",
-            ("AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "MAX_POOL2D", "RESIZE", "TRANSPOSE_CONV2D"),
+            ("AVG_POOL2D", "DEPTHWISE_CONV2D", "MAX_POOL2D", "RESIZE"),
             _avg_pool2d_channels,
             "illegal",
             "The input has at most 65,536 channels.",
             "Split the channels, or reduce them in an earlier layer.",
-            example="this(input=[1, 1, 1, 65537])",
+            example="this(C=65537)",
+        ),
+        LimitTable(
+            "channels",
+            ("CONV2D", "CONV3D", "TRANSPOSE_CONV2D"),
+            _conv2d_channels,
+            "illegal",
+            "The input has at most 65,536 channels.",
+            "Split the channels, or reduce them in an earlier layer.",
+            example="this(IC=65537)",
         ),
         LimitTable(
             "miscompiled-padding",
@@ -4282,6 +4302,7 @@ DEVICE = DeviceTable(
             "illegal",
             "With a dilation above 2, no window steps over the whole input.",
             "Put zeros between the weights instead of dilating.",
+            example="this(IH=1, KH=2, dilation_y=3, pad_top=1, pad_bottom=2, stride_y=1)",
         ),
         LimitTable(
             "miscompiled-dilation",
@@ -4290,6 +4311,7 @@ DEVICE = DeviceTable(
             "illegal",
             "With a dilation above 2, no window steps over the whole input.",
             "Put zeros between the weights instead of dilating.",
+            example="this(IH=1, KH=2, dilation_y=3, pad_top=1, pad_bottom=2, stride_y=1)",
         ),
         LimitTable(
             "miscompiled-dilation",
@@ -4298,6 +4320,7 @@ DEVICE = DeviceTable(
             "illegal",
             "With a dilation above 2, no window steps over the whole input.",
             "Put zeros between the weights instead of dilating.",
+            example="this(IH=1, KH=2, dilation_y=3, pad_top=1, pad_bottom=2, stride_y=1)",
         ),
         LimitTable(
             "fused",
@@ -4401,6 +4424,7 @@ DEVICE = DeviceTable(
             "A RESCALE of scale 1 that adds no zero point does not stand between two SLICEs.",
             "Take one SLICE, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="SLICE, this(per_channel=False, output_zp=0, unit_scale=True), SLICE, CLAMP",
         ),
         LimitTable(
             "stride",
@@ -4419,6 +4443,8 @@ DEVICE = DeviceTable(
             " above 2 is greater than the unpadded input.",
             "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="PAD(input1=[1, 4, 4, 2], padding=[0, 0, 1, 1, 1, 1, 0, 0], pad_const=0), this(pad=[0, 0, "
+            "0, 0], input_zp=1, in_t='i8')",
         ),
         LimitTable(
             "miscompiled-fused-padding",
@@ -4429,6 +4455,8 @@ DEVICE = DeviceTable(
             " above 2 is greater than the unpadded input.",
             "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="PAD(input1=[1, 4, 4, 2], padding=[0, 0, 1, 1, 1, 1, 0, 0], pad_const=0), this(pad=[0, 0, "
+            "0, 0], input_zp=1, in_t='i8')",
         ),
         LimitTable(
             "multiplier",
@@ -4600,6 +4628,7 @@ DEVICE = DeviceTable(
             "illegal",
             "Above a rank of 4, the first operand is not a single value that is broadcast.",
             "Join axes, so that the rank is at most 4, or swap the operands.",
+            example="this(input1=[1, 1, 1, 1, 1], input2=[1, 2, 2, 2, 2])",
         ),
         LimitTable(
             "miscompiled-rank",
@@ -4622,6 +4651,7 @@ DEVICE = DeviceTable(
             "reshaped, has a scale for each channel, or is from or to int32.",
             "Put a copy after the RESCALE. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="RESCALE(out_t='i8', per_channel=True, input=[1, 4, 4, 4]), this, NEGATE, NEGATE(reads=2)",
         ),
         LimitTable(
             "miscompiled-wide-padding",
@@ -4630,6 +4660,7 @@ DEVICE = DeviceTable(
             "illegal",
             "The padding is at most 127 at the top and the left, and 255 at the bottom and the right.",
             "PAD the input first.",
+            example="this(kernel=[129, 1], pad_top=128, stride=[1, 1])",
         ),
         LimitTable(
             "miscompiled-dropped",
@@ -4725,6 +4756,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It is not cropped to one position along an axis that it enlarges.",
             "Leave the output whole, and crop it with SLICE.",
+            example="this(N=1, IH=2, KH=3, stride=[2, 2], out_pad=[-2, -2, 0, 0])",
         ),
         LimitTable(
             "rescaled-once",
@@ -4820,6 +4852,7 @@ DEVICE = DeviceTable(
             "With a dilation above 2, it reads a SLICE only from the first row and column, and with no padding.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="SLICE(input1=[1, 9, 9, 2], start=[0, 1, 1, 0]), this(dilation_y=3, KH=2, pad=[0, 0, 0, 0])",
         ),
     ),
 )

@@ -3598,6 +3598,7 @@ DEVICE = DeviceTable(
             "A RESCALE with one scale that adds no zero point does not stand between two SLICEs.",
             "Take one SLICE, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="SLICE, this(per_channel=False, output_zp=0, unit_scale=True), SLICE, CLAMP",
         ),
         LimitTable(
             "before-rescale",
@@ -3791,6 +3792,7 @@ DEVICE = DeviceTable(
             "If its input is tall and its weights or its bias are computed at run time, neither the "
             "input nor the weights are constants.",
             "Give it a constant bias of zero, and ADD the bias to its result.",
+            example="this(IH=40, IW=2, stride_y=1, bias=computed)",
         ),
         LimitTable(
             "miscompiled-transposing",
@@ -3800,6 +3802,7 @@ DEVICE = DeviceTable(
             "If its input is tall and its weights or its bias are computed at run time, neither the "
             "input nor the weights are constants.",
             "Give it a constant bias of zero, and ADD the bias to its result.",
+            example="this(IH=40, IW=2, stride_y=1, bias=computed)",
         ),
         LimitTable(
             "miscompiled-weights-input",
@@ -3810,6 +3813,7 @@ DEVICE = DeviceTable(
             "stride, a PAD of zeros.",
             "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="SLICE, this(bias=computed, pad_top=0, pad_bottom=0, pad_left=0, pad_right=0)",
         ),
         LimitTable(
             "miscompiled-weights-input",
@@ -3820,6 +3824,7 @@ DEVICE = DeviceTable(
             "stride, a PAD of zeros.",
             "Put a copy at its input. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="SLICE, this(bias=computed, pad_top=0, pad_bottom=0, pad_left=0, pad_right=0)",
         ),
         LimitTable(
             "miscompiled-weights-output",
@@ -3829,6 +3834,7 @@ DEVICE = DeviceTable(
             "One whose weights or bias are computed at run time does not go straight to a CONCAT or a PAD.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(N=1, bias=computed), CONCAT",
         ),
         LimitTable(
             "miscompiled-weights-output",
@@ -3838,6 +3844,7 @@ DEVICE = DeviceTable(
             "One whose weights or bias are computed at run time does not go straight to a CONCAT or a PAD.",
             "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(N=1, bias=computed), CONCAT",
         ),
         LimitTable(
             "miscompiled-state",
@@ -3868,6 +3875,7 @@ DEVICE = DeviceTable(
             "reshaped, or has a scale for each channel.",
             "Put a copy after the RESCALE. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="RESCALE(out_t='i8', per_channel=True, input=[1, 4, 4, 4]), this, NEGATE, NEGATE(reads=2)",
         ),
         LimitTable(
             "miscompiled-input",
@@ -3902,6 +3910,7 @@ DEVICE = DeviceTable(
             "illegal",
             "The padding is at most 127 at the top and the left, and 255 at the bottom and the right.",
             "PAD the input first.",
+            example="this(kernel=[129, 1], pad_top=128, stride=[1, 1])",
         ),
         LimitTable(
             "miscompiled-fused-padding",
@@ -3911,6 +3920,8 @@ DEVICE = DeviceTable(
             "After a PAD of zeros, its zero point is 0 and the padding fits the registers.",
             "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="PAD(input1=[1, 4, 4, 2], padding=[0, 0, 1, 1, 1, 1, 0, 0], pad_const=0), this(pad=[0, 0, "
+            "0, 0], input_zp=1, in_t='i8')",
         ),
         LimitTable(
             "miscompiled-input",
@@ -3961,7 +3972,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It does not have both a stride above 3 and a dilation above 2.",
             "Put zeros between the weights instead of dilating.",
-            example="this(stride_y=4, dilation_x=3, KW=2)",
+            example="this(stride_y=4, dilation_x=3, KW=2, pad_left=0, pad_right=0)",
         ),
         LimitTable(
             "miscompiled-accumulators",
@@ -3970,7 +3981,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It does not have both a stride above 3 and a dilation above 2.",
             "Put zeros between the weights instead of dilating.",
-            example="this(stride_y=4, dilation_x=3, KW=2)",
+            example="this(stride_y=4, dilation_x=3, KW=2, pad_left=0, pad_right=0)",
         ),
         LimitTable(
             "miscompiled-dilated-input",
@@ -3980,6 +3991,7 @@ DEVICE = DeviceTable(
             "With a dilation above 2, it reads a SLICE only from the first row and column, and with no padding.",
             "Put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="SLICE(input1=[1, 9, 9, 2], start=[0, 1, 1, 0]), this(dilation_y=3, KH=2, pad=[0, 0, 0, 0])",
         ),
     ),
 )

@@ -54,11 +54,13 @@ def _step(stated: ExampleStep, target: Target) -> Step:
 
 
 def _pins(table: OperatorTable, values: Mapping[str, Value]) -> Pins:
-    """A recipe knows a list as a shape, by the names of its elements, or by their places. Weights are constant."""
+    """A recipe knows a list as a shape, by the names of its elements, or by their places."""
     pins = {"constant weight": 1, "constant bias": 1}
     elements_of = {argument.name: argument.elements for argument in table.arguments}
     for name, value in values.items():
-        if isinstance(value, int):
+        if value == "computed":
+            pins[f"constant {name}"] = 0
+        elif isinstance(value, int):
             pins[name] = value
         elif isinstance(value, tuple):
             pins |= zip(elements_of.get(name, ()), value, strict=False)
