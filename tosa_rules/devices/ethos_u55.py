@@ -4756,7 +4756,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It is not cropped to one position along an axis that it enlarges.",
             "Leave the output whole, and crop it with SLICE.",
-            example="this(N=1, IH=2, KH=3, stride=[2, 2], out_pad=[-2, -2, 0, 0])",
+            example="this(N=1, IH=2, KH=3, stride=[2, 1], out_pad=[-2, -2, 0, 0])",
         ),
         LimitTable(
             "rescaled-once",

@@ -3972,7 +3972,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It does not have both a stride above 3 and a dilation above 2.",
             "Put zeros between the weights instead of dilating.",
-            example="this(stride_y=4, dilation_x=3, KW=2, pad_left=0, pad_right=0)",
+            example="this(stride_y=4, dilation_x=3, KW=2, pad_top=0, pad_bottom=0, pad_left=0, pad_right=0)",
         ),
         LimitTable(
             "miscompiled-accumulators",
@@ -3981,7 +3981,7 @@ DEVICE = DeviceTable(
             "illegal",
             "It does not have both a stride above 3 and a dilation above 2.",
             "Put zeros between the weights instead of dilating.",
-            example="this(stride_y=4, dilation_x=3, KW=2, pad_left=0, pad_right=0)",
+            example="this(stride_y=4, dilation_x=3, KW=2, pad_top=0, pad_bottom=0, pad_left=0, pad_right=0)",
         ),
         LimitTable(
             "miscompiled-dilated-input",
