@@ -1,4 +1,4 @@
-"""Vela as a back end, with our executor in place of an Ethos-U. It needs `pip install 'tosa-validator[compile]'`.
+"""Vela as a back end, with our executor in place of an Ethos-U. It needs the extra `compile`.
 
 tosa-validate test suite --only legal --backend 'python examples/backend_vela.py ethos-u55-128 {desc}'
 

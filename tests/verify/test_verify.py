@@ -187,7 +187,7 @@ def test_a_worker_quotes_only_what_the_failing_call_printed():
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "ai_edge_litert", None)
-    with pytest.raises(UsageError, match=r"needs ai-edge-litert: run `pip install 'tosa-validator\[verify\]'`"):
+    with pytest.raises(UsageError, match=r"needs ai-edge-litert: run `pip install ai-edge-litert`, or .*\[verify\]"):
         verify_model(two_signatures())
 
 

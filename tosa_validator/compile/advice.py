@@ -18,6 +18,7 @@ from tosa_validator.compile.linking import read_subgraphs
 from tosa_validator.compile.task import Task
 from tosa_validator.compile.vela import Vela
 from tosa_validator.core.errors import OutputError, UsageError
+from tosa_validator.core.extras import VELA, require_packages
 from tosa_validator.core.findings import Finding, Location
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.ethos_u import is_compiled
@@ -33,7 +34,7 @@ def adviser_for(devices: Iterable[Device | None], options: Options) -> Adviser:
     accelerators = [device.accelerator for device in devices if device and device.accelerator]
     if not accelerators:
         raise UsageError("Vela needs an Ethos-U as the target, such as ethos-u55 or ethos-u85-256")
-    vela_version()
+    require_packages("--vela", VELA)
     board_of(accelerators[0], options)
     return partial(_advise, options=options)
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from tosa_validator.check.options import Options
 from tosa_validator.core.errors import UsageError
+from tosa_validator.core.extras import VELA
 from tosa_validator.core.worker import one_line
 from tosa_validator.formats.source import file_name
 
-_PACKAGE = "ethos-u-vela"
 _OWN_CONFIGS = "ethosu/config_files"
 
 
@@ -70,7 +70,7 @@ class _Configuration(configparser.ConfigParser):
 
 def _config_path(name: str) -> str:
     """Finds the user's own file, or else one of those that come with Vela, such as `Arm/vela.ini`."""
-    own = Path(str(metadata.distribution(_PACKAGE).locate_file(_OWN_CONFIGS)))
+    own = Path(str(metadata.distribution(VELA).locate_file(_OWN_CONFIGS)))
     for path in name, own / name:
         if os.path.isfile(path):
             return os.path.abspath(path)
@@ -78,7 +78,4 @@ def _config_path(name: str) -> str:
 
 
 def vela_version() -> str:
-    try:
-        return metadata.version(_PACKAGE)
-    except metadata.PackageNotFoundError:
-        raise UsageError("Vela is not installed: pip install 'tosa-validator[compile]'") from None
+    return metadata.version(VELA)

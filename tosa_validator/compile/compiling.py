@@ -17,6 +17,7 @@ from tosa_validator.compile.sram_option import SRAM
 from tosa_validator.compile.task import Demands, Task
 from tosa_validator.compile.text import headline
 from tosa_validator.core.errors import UsageError, require_type
+from tosa_validator.core.extras import LITERT, VELA, require_packages
 from tosa_validator.devices.device import Device
 from tosa_validator.fix.fixing import require_model_name
 from tosa_validator.formats.atomic import replacing
@@ -24,7 +25,7 @@ from tosa_validator.formats.ethos_u import is_compiled
 from tosa_validator.formats.source import file_name
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.report.renderers.text_vela import kibibytes
-from tosa_validator.run.compiled import plain_model, require_executor
+from tosa_validator.run.compiled import plain_model
 from tosa_validator.run.given_inputs import GivenInputs, arrays_of
 from tosa_validator.verify.tolerances import Tolerances
 from tosa_validator.verify.verifying import Inputs, require_amount
@@ -37,7 +38,7 @@ def compile_source(
     require_model_name(output)
     if device is None or device.accelerator is None:
         raise UsageError("compile needs an Ethos-U as the target, such as --target ethos-u55-128")
-    require_executor("compile")
+    require_packages("compile", LITERT, VELA)
     model, board = _only_model(source), board_of(device.accelerator, options, demands.sram)
     task = Task(bytes(source.data or b""), model, device, options, demands)
     written = ("agrees", "unproved") if demands.allow_unproved else ("agrees",)

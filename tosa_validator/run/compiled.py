@@ -2,13 +2,13 @@
 
 import weakref
 from contextlib import ExitStack
-from importlib.util import find_spec
 
 import numpy as np
 
 from tosa_validator.check.options import Options
 from tosa_validator.check.sources import Source
 from tosa_validator.core.errors import UsageError
+from tosa_validator.core.extras import LITERT, VELA, require_packages
 from tosa_validator.formats.ethos_u import npu_of_operator
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.interpreter.arrays import Array
@@ -16,12 +16,6 @@ from tosa_validator.npu.errors import blaming
 from tosa_validator.run.given_inputs import Arrays, calls_of, holds_samples
 from tosa_validator.run.ports import Entry, entries_of
 from tosa_validator.run.program import named_apart
-
-
-def require_executor(command: str) -> None:
-    found = {"ai-edge-litert": find_spec("ai_edge_litert"), "ethos-u-vela": find_spec("ethosu")}
-    if missing := [package for package, place in found.items() if place is None]:
-        raise UsageError(f"{command} needs {' and '.join(missing)}: run `pip install 'tosa-validator[compile]'`")
 
 
 def npus_of(model: Model) -> list[str]:
@@ -50,7 +44,7 @@ class CompiledProgram:
         from tosa_validator.core.worker import Worker
         from tosa_validator.npu.board import Board
 
-        require_executor("running a compiled file")
+        require_packages("running a compiled file", LITERT, VELA)
         self._name, stack = source.name, ExitStack()
         weakref.finalize(self, stack.close)
         with blaming(self._name):

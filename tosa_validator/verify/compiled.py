@@ -8,12 +8,13 @@ from typing import NamedTuple
 from tosa_validator.check.options import Options
 from tosa_validator.check.sources import naming, read_source
 from tosa_validator.core.errors import RunError, UsageError, ValidatorError
+from tosa_validator.core.extras import LITERT, VELA, require_packages
 from tosa_validator.core.worker import Worker
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
 from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
-from tosa_validator.run.compiled import chosen_entries, npus_of, plain_model, require_executor
+from tosa_validator.run.compiled import chosen_entries, npus_of, plain_model
 from tosa_validator.run.given_inputs import Arrays
 from tosa_validator.verify.expected import Expected, expected_of, has_state, with_shared_state
 from tosa_validator.verify.interface import as_firmware_reads, counterpart, fits, interface_faults
@@ -105,7 +106,7 @@ def verify_compiled(
 
     Raises RunError if LiteRT cannot run the model, or the executor lacks something that the file needs.
     """
-    require_executor("verify --compiled")
+    require_packages("verify --compiled", LITERT, VELA)
     if options.part is not None:
         raise UsageError("--part picks a model from a bundle, and with --compiled both files are plain models")
     arrays, seed = inputs

@@ -1,6 +1,5 @@
 """Verifies a model: runs it and its export on the same inputs, and compares the results."""
 
-import importlib.util
 from dataclasses import replace
 from math import inf
 from typing import NamedTuple, Unpack
@@ -19,6 +18,7 @@ from tosa_validator.check.selection import chosen_parts
 from tosa_validator.check.settings_used import settings_used
 from tosa_validator.check.sources import Source, naming, read_source
 from tosa_validator.core.errors import RunError, UsageError, ValidatorError
+from tosa_validator.core.extras import LITERT, require_packages
 from tosa_validator.core.worker import Worker
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
@@ -50,8 +50,7 @@ def verify(
     name: str, data: bytes, device: Device | None, options: Options, tolerances: Tolerances, inputs: Inputs
 ) -> Verification:
     """Compares a model with its export. Raises ConformanceError if it has none, and RunError if LiteRT fails."""
-    if importlib.util.find_spec("ai_edge_litert") is None:
-        raise UsageError("verify needs ai-edge-litert: run `pip install 'tosa-validator[verify]'`")
+    require_packages("verify", LITERT)
     arrays, seed = inputs
     source = read_source(name, data)
     outputs: list[OutputDifference] = []
