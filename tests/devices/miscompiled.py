@@ -78,8 +78,8 @@ def unsigned(x):
     return scaled(x, "i8", 1, zero_points=(0, -128), output_unsigned=True)
 
 
-def by_channel(x, shift=None, dtype="i8"):
-    result = rescale(x, dtype, shift=shift or 31 + 7 * (x.dtype == "i32"), per_channel=True)
+def by_channel(x, shift=None, dtype="i8", **changes):
+    result = rescale(x, dtype, shift=shift or 31 + 7 * (x.dtype == "i32"), per_channel=True, **changes)
     result.node.inputs[1] = const("i32", [(1 << 30) + (at << 27) for at in range(x.shape[-1])])
     return result
 
@@ -165,6 +165,10 @@ def _both():
         *apart(lambda x: layer(part(scaled(x, "i8", 1), 2, 1, 3)), sliced(*image)),
     )
     yield "RESCALE.miscompiled-sign", *apart(curve, unsigned(i8(*image)))
+    beyond = scaled(i8(*image), "i8", 1, input_unsigned=True)
+    yield "RESCALE.miscompiled-unsigned-range", *apart(sums_of, beyond)
+    channels = by_channel(i8(*image), output_unsigned=True)
+    yield "RESCALE.miscompiled-unsigned-channels", *apart(lambda x: reshape(x, 2, 64, 1, 1), channels)
     biases = [noise("i32", 2, top=20000, seed=seed) for seed in (1, 2)]
     yield "graph.miscompiled-bias", *((layer(i8(*image), bias=biases[0]), layer(i8(*image), bias=b)) for b in biases)
 
@@ -295,6 +299,7 @@ def _u85_windows():
         "AVG_POOL2D.miscompiled-wide-padding",
         *(pool("AVG_POOL2D", i8(1, 2, 2, 2), (129, 1), (1, 1), (top, 0, 0, 0)) for top in (127, 128)),
     )
+    yield "TRANSPOSE_CONV2D.miscompiled-gaps", *(enlarged(i8(1, rows, 2, 1), (1, 1), (2, 1)) for rows in (256, 257))
     computed = {"kernel": (2, 2), "weight": at_run_time}
     yield "CONV2D.miscompiled-weights-input", *apart(lambda x: sums_of(x, **computed), sliced(*image))
     yield "CONV2D.miscompiled-weights-output", *apart(after, sums_of(i8(*image), **computed))

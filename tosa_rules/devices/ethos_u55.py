@@ -2058,6 +2058,52 @@ def _miscompiled_between_slices(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_unsigned_range(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    input_unsigned = call.given["input_unsigned"]
+    output_unsigned = call.given["output_unsigned"]
+    if input_unsigned is False or output_unsigned or NC != 1 or (call.value("output_zp") != 0):
+        return
+    highest = (1 << bits(in_t)) - 1 - call.value("input_zp") % (1 << bits(in_t))
+    if (
+        highest * at(call.values("multiplier"), 0) >> at(call.values("shift"), 0) < 1 << bits(out_t) - 1
+        or call.meets(_rescale__is_unit) is False
+        or call.is_shared("output")
+        or call.only_read_by("output", ("CONCAT", "PAD", "TILE"))
+    ):
+        return
+    if (
+        input_unsigned
+        and output_unsigned is False
+        and (NC == 1)
+        and (call.value("output_zp") == 0)
+        and (highest * at(call.values("multiplier"), 0) >> at(call.values("shift"), 0) >= 1 << bits(out_t) - 1)
+        and (call.meets(_rescale__is_unit) is True)
+        and (not call.is_shared("output"))
+        and (not call.only_read_by("output", ("CONCAT", "PAD", "TILE")))
+    ):
+        call.refuse(
+            f"Vela fuses it into the operator after it, and values that do not fit {out_t} then no longer saturate"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_unsigned_channels(call: DeviceCall) -> None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    output_unsigned = call.given["output_unsigned"]
+    if output_unsigned is False or NC <= 1:
+        return
+    if not call.is_reshaped("output"):
+        return
+    if output_unsigned and NC > 1 and call.is_reshaped("output"):
+        call.refuse("Vela computes it in the shape of the RESHAPE after it, and then gives channels the wrong scales")
+    else:
+        call.leave_undecided()
+
+
 def _avg_pool2d_stride(call: DeviceCall) -> None:
     _, OH, OW, _ = spread(call.shapes["output"], 4)
     stride_y, stride_x = call.elements("stride", 2)
@@ -4425,6 +4471,24 @@ DEVICE = DeviceTable(
             "Take one SLICE, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
             example="SLICE, this(per_channel=False, output_zp=0, unit_scale=True), SLICE, CLAMP",
+        ),
+        LimitTable(
+            "miscompiled-unsigned-range",
+            ("RESCALE",),
+            _miscompiled_unsigned_range,
+            "illegal",
+            "A RESCALE of unsigned values that may saturate is not one that Vela fuses into the operator after it.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-unsigned-channels",
+            ("RESCALE",),
+            _miscompiled_unsigned_channels,
+            "illegal",
+            "An unsigned result with a scale for each channel is not reshaped.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "stride",

@@ -860,7 +860,7 @@ def _transpose_conv2d_miscompiled_output(call: DeviceCall) -> None:
                 ("RESCALE",),
                 lambda call: (
                     not (
-                        call.meets(_rescale__is_unit) is False
+                        call.meets(_rescale__starts_unit) is False
                         or call.meets(_rescale__writes_part) is False
                         or (
                             not (
@@ -888,7 +888,7 @@ def _transpose_conv2d_miscompiled_output(call: DeviceCall) -> None:
                 "output",
                 ("RESCALE",),
                 lambda call: (
-                    call.meets(_rescale__is_unit) is True
+                    call.meets(_rescale__starts_unit) is True
                     and call.meets(_rescale__writes_part) is True
                     and (
                         call.followed_by("output", ("CONCAT",), lambda call: call.meets(_concat__joins_pixels) is True)
@@ -1602,6 +1602,122 @@ def _miscompiled_between_slices(call: DeviceCall) -> None:
         and call.followed_by("output", ("SLICE",), lambda call: not call.is_returned("output"))
     ):
         call.refuse("Vela fuses it into the reader of the SLICE after it, and forgets the SLICE before it")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_unsigned_range(call: DeviceCall) -> None:
+    in_t = call.types["in_t"]
+    out_t = call.types["out_t"]
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    input_unsigned = call.given["input_unsigned"]
+    output_unsigned = call.given["output_unsigned"]
+    if input_unsigned is False or output_unsigned or NC != 1 or (call.value("output_zp") != 0):
+        return
+    highest = (1 << bits(in_t)) - 1 - call.value("input_zp") % (1 << bits(in_t))
+    if (
+        highest * at(call.values("multiplier"), 0) >> at(call.values("shift"), 0) < 1 << bits(out_t) - 1
+        or (
+            call.meets(_rescale__is_unit) is False
+            and (
+                not call.followed_by(
+                    "output",
+                    (
+                        "ABS",
+                        "ADD",
+                        "ARITHMETIC_RIGHT_SHIFT",
+                        "BITWISE_AND",
+                        "BITWISE_NOT",
+                        "BITWISE_OR",
+                        "BITWISE_XOR",
+                        "CAST",
+                        "CLZ",
+                        "EQUAL",
+                        "GREATER",
+                        "GREATER_EQUAL",
+                        "INTDIV",
+                        "LOGICAL_AND",
+                        "LOGICAL_LEFT_SHIFT",
+                        "LOGICAL_NOT",
+                        "LOGICAL_OR",
+                        "LOGICAL_RIGHT_SHIFT",
+                        "LOGICAL_XOR",
+                        "MAXIMUM",
+                        "MINIMUM",
+                        "MUL",
+                        "NEGATE",
+                        "SELECT",
+                        "SUB",
+                    ),
+                )
+            )
+        )
+        or call.is_shared("output")
+        or call.only_read_by("output", ("CONCAT", "PAD", "TILE"))
+    ):
+        return
+    if (
+        input_unsigned
+        and output_unsigned is False
+        and (NC == 1)
+        and (call.value("output_zp") == 0)
+        and (highest * at(call.values("multiplier"), 0) >> at(call.values("shift"), 0) >= 1 << bits(out_t) - 1)
+        and (
+            call.meets(_rescale__is_unit) is True
+            or call.followed_by(
+                "output",
+                (
+                    "ABS",
+                    "ADD",
+                    "ARITHMETIC_RIGHT_SHIFT",
+                    "BITWISE_AND",
+                    "BITWISE_NOT",
+                    "BITWISE_OR",
+                    "BITWISE_XOR",
+                    "CAST",
+                    "CLZ",
+                    "EQUAL",
+                    "GREATER",
+                    "GREATER_EQUAL",
+                    "INTDIV",
+                    "LOGICAL_AND",
+                    "LOGICAL_LEFT_SHIFT",
+                    "LOGICAL_NOT",
+                    "LOGICAL_OR",
+                    "LOGICAL_RIGHT_SHIFT",
+                    "LOGICAL_XOR",
+                    "MAXIMUM",
+                    "MINIMUM",
+                    "MUL",
+                    "NEGATE",
+                    "SELECT",
+                    "SUB",
+                ),
+            )
+        )
+        and (not call.is_shared("output"))
+        and (not call.only_read_by("output", ("CONCAT", "PAD", "TILE")))
+    ):
+        call.refuse(
+            f"Vela fuses it into the operator after it, and values that do not fit {out_t} then no longer saturate"
+        )
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_unsigned_channels(call: DeviceCall) -> None:
+    (NC,) = spread(call.shapes["multiplier"], 1)
+    output_unsigned = call.given["output_unsigned"]
+    if output_unsigned is False or NC <= 1:
+        return
+    if not call.is_reshaped("output") and (not call.followed_by("output", ("MATMUL", "REVERSE", "TRANSPOSE"))):
+        return
+    if (
+        output_unsigned
+        and NC > 1
+        and (call.is_reshaped("output") or call.followed_by("output", ("MATMUL", "REVERSE", "TRANSPOSE")))
+    ):
+        call.refuse("Vela merges it with the operator after it, and then gives channels the wrong scales")
     else:
         call.leave_undecided()
 
@@ -3258,6 +3374,21 @@ def _miscompiled_cropping(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_gaps(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, KH, KW, _ = spread(call.shapes["weight"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    stride_y, stride_x = call.elements("stride", 2)
+    if not call.passed("miscompiled-wide-padding") or ((stride_y <= KH or OH <= 1) and (stride_x <= KW or OW <= 1)):
+        return
+    if OH - IH <= 255 and OW - IW <= 255:
+        return
+    if (stride_y > KH and OH > 1 or (stride_x > KW and OW > 1)) and (OH - IH > 255 or OW - IW > 255):
+        call.refuse(f"it enlarges {IH} by {IW} to {OH} by {OW} with gaps, and Vela reads beyond the input to fill them")
+    else:
+        call.leave_undecided()
+
+
 def _conv2d_miscompiled_accumulators(call: DeviceCall) -> None:
     _, KH, KW, _ = spread(call.shapes["weight"], 4)
     stride_y, stride_x = call.elements("stride", 2)
@@ -3599,6 +3730,25 @@ DEVICE = DeviceTable(
             "Take one SLICE, or put a copy before it. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
             example="SLICE, this(per_channel=False, output_zp=0, unit_scale=True), SLICE, CLAMP",
+        ),
+        LimitTable(
+            "miscompiled-unsigned-range",
+            ("RESCALE",),
+            _miscompiled_unsigned_range,
+            "illegal",
+            "A RESCALE of unsigned values that may saturate is not one that Vela fuses into the operator after it.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-unsigned-channels",
+            ("RESCALE",),
+            _miscompiled_unsigned_channels,
+            "illegal",
+            "An unsigned result with a scale for each channel does not go straight to a RESHAPE, a "
+            "TRANSPOSE, a REVERSE or a MATMUL.",
+            "Put a copy at its output. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "before-rescale",
@@ -3964,6 +4114,15 @@ DEVICE = DeviceTable(
             "illegal",
             "What is left of a cropped output spans a whole stride, without what `out_pad` adds on the other side.",
             "Leave the output whole, and crop it with SLICE.",
+        ),
+        LimitTable(
+            "miscompiled-gaps",
+            ("TRANSPOSE_CONV2D",),
+            _miscompiled_gaps,
+            "illegal",
+            "With a stride that is longer than the kernel, the output has at most 255 more rows and "
+            "columns than the input.",
+            "Give the kernel rows and columns of zeros, until it is as long as the stride.",
         ),
         LimitTable(
             "miscompiled-accumulators",
