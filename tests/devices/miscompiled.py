@@ -169,6 +169,7 @@ def _both():
     yield "RESCALE.miscompiled-unsigned-range", *apart(sums_of, beyond)
     channels = by_channel(i8(*image), output_unsigned=True)
     yield "RESCALE.miscompiled-unsigned-channels", *apart(lambda x: reshape(x, 2, 64, 1, 1), channels)
+    yield "RESIZE.miscompiled-reshaped", *apart(lambda x: reshape(x, 1, 1, 15, 1), resize(i8(1, 3, 5, 1), (1, 1, 1, 1)))
     biases = [noise("i32", 2, top=20000, seed=seed) for seed in (1, 2)]
     yield "graph.miscompiled-bias", *((layer(i8(*image), bias=biases[0]), layer(i8(*image), bias=b)) for b in biases)
 
@@ -264,6 +265,13 @@ def _u85():
     for casts in narrowed():
         yield "CAST.miscompiled-wrapping", *map(curve, casts)
     yield "RESCALE.miscompiled-saturation", *apart(lambda x: scaled(x, "i8", 1), op("CAST", [t("i16", 32)], "i32"))
+    operands = [op("GREATER", [t("i32", 3, 4, 5), t("i32", 3, 4, 5)], "bool"), i8(3, 4, 5), i8(3, 4, 5)]
+    for number, x in enumerate(operands, 1):
+        chosen = (op("SELECT", [read if each is x else each for each in operands], "i8") for read in (copy(x), x))
+        flat = op("CAST", [reshape(x, 1, 60)], "i16")
+        yield f"SELECT.miscompiled-input{number}", *((op("BITWISE_NOT", [y]), flat) for y in chosen)
+    reversed_once = op("REVERSE", [i8(2, 3, 4, 2)], axis=3)
+    yield "REVERSE.miscompiled-twice", *apart(lambda x: op("REVERSE", [x], axis=3), reversed_once)
     lone = op("CONCAT", [i8(3, 4)], axis=1)
     yield "BITWISE_NOT.miscompiled-output", *apart(lambda x: grown(x, 1, 1), op("BITWISE_NOT", [lone]))
     yield "SLICE.miscompiled-rescaled", *apart(lambda x: halves(x, 1), by_channel(i8(3, 4), dtype="i32"))

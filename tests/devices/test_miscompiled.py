@@ -208,6 +208,16 @@ def test_a_model_gets_a_form_that_vela_compiles_rightly(build, device, tmp_path)
     assert computes_the_graph(part.graph, file)
 
 
+def test_every_operand_of_a_selection_is_kept_from_a_reshape():
+    m = ModelBuilder()
+    a, b = (m.input("INT8", (3, 4, 5), scale=0.05) for _ in range(2))
+    condition = m.input("BOOL", a.shape)
+    m.op("SELECT_V2", [condition, a, b], [m.output("INT8", (), scale=0.05)])
+    for x, like in (condition, {}), (a, {"scale": 0.05}), (b, {"scale": 0.05}):
+        m.op("RESHAPE", [x, m.constant([1, 60], "INT32")], [m.output(x.type, (1, 60), **like)])
+    assert validate(m.build(), "ethos-u85").conforms
+
+
 @pytest.mark.parametrize("amount", [1, 7, 30, 31, None])
 def test_a_shift_that_floors_is_exact_where_shifts_only_round(amount):
     g = Builder(parse_target("ethos-u55"), None, 1000)

@@ -1228,6 +1228,32 @@ def _nearest_only(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _resize_miscompiled_reshaped(call: DeviceCall) -> None:
+    scale_y_n, scale_y_d, scale_x_n, scale_x_d = call.elements("scale", 4)
+    mode = call.given["mode"]
+    if (
+        scale_y_n != scale_y_d
+        or scale_x_n != scale_x_d
+        or differ(call.values("offset"), (0, 0))
+        or differ(call.values("border"), (0, 0))
+        or (mode != "NEAREST_NEIGHBOR")
+    ):
+        return
+    if not call.is_reshaped("output") and (not call.also_read_by("input", ("RESHAPE",))):
+        return
+    if (
+        scale_y_n == scale_y_d
+        and scale_x_n == scale_x_d
+        and same(call.values("offset"), (0, 0))
+        and same(call.values("border"), (0, 0))
+        and (mode == "NEAREST_NEIGHBOR")
+        and (call.is_reshaped("output") or call.also_read_by("input", ("RESHAPE",)))
+    ):
+        call.refuse("Vela makes a copy of it, and reads or writes that in the shape of the RESHAPE beside it")
+    else:
+        call.leave_undecided()
+
+
 def _negate_signed(call: DeviceCall) -> None:
     in_out_t = call.types["in_out_t"]
     if in_out_t != "i16":
@@ -4145,6 +4171,15 @@ DEVICE = DeviceTable(
             "illegal",
             "It takes the nearest neighbour. Vela lists bilinear resizing too, but compiles none from a .tosa file.",
             "Use nearest-neighbour upsampling, followed by a convolution if the result must be smooth.",
+        ),
+        LimitTable(
+            "miscompiled-reshaped",
+            ("RESIZE",),
+            _resize_miscompiled_reshaped,
+            "illegal",
+            "If it changes nothing, no RESHAPE reads its input or its result.",
+            "Take it out.",
+            separable=True,
         ),
         LimitTable(
             "signed",

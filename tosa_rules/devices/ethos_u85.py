@@ -2,7 +2,21 @@
 """The device ethos-u85."""
 
 from tosa_rules.device_tables import DeviceCall, DeviceTable, LimitTable
-from tosa_rules.language import at, bits, larger, length, positions, power_of_two, show, size, sliced, smaller, spread
+from tosa_rules.language import (
+    at,
+    bits,
+    differ,
+    larger,
+    length,
+    positions,
+    power_of_two,
+    same,
+    show,
+    size,
+    sliced,
+    smaller,
+    spread,
+)
 
 
 def _slice__is_slice(call: DeviceCall) -> bool | None:
@@ -1330,7 +1344,7 @@ def _miscompiled_between_joins(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _miscompiled_reshaped(call: DeviceCall) -> None:
+def _rescale_miscompiled_reshaped(call: DeviceCall) -> None:
     if (
         not call.is_reshaped("output")
         or not call.is_shared("output")
@@ -2152,7 +2166,7 @@ def _miscompiled_chain(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
-def _miscompiled_twice(call: DeviceCall) -> None:
+def _clamp_miscompiled_twice(call: DeviceCall) -> None:
     if not call.followed_by(
         "output",
         ("TRANSPOSE", "REVERSE"),
@@ -3345,6 +3359,81 @@ def _miscompiled_sums(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _resize_miscompiled_reshaped(call: DeviceCall) -> None:
+    scale_y_n, scale_y_d, scale_x_n, scale_x_d = call.elements("scale", 4)
+    mode = call.given["mode"]
+    if (
+        scale_y_n != scale_y_d
+        or scale_x_n != scale_x_d
+        or differ(call.values("offset"), (0, 0))
+        or differ(call.values("border"), (0, 0))
+        or (mode != "NEAREST_NEIGHBOR")
+    ):
+        return
+    if not call.is_reshaped("output") and (not call.also_read_by("input", ("RESHAPE",))):
+        return
+    if (
+        scale_y_n == scale_y_d
+        and scale_x_n == scale_x_d
+        and same(call.values("offset"), (0, 0))
+        and same(call.values("border"), (0, 0))
+        and (mode == "NEAREST_NEIGHBOR")
+        and (call.is_reshaped("output") or call.also_read_by("input", ("RESHAPE",)))
+    ):
+        call.refuse("Vela makes a copy of it, and reads or writes that in the shape of the RESHAPE beside it")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_input1(call: DeviceCall) -> None:
+    if not call.also_read_by("input1", ("RESHAPE",)):
+        return
+    if call.also_read_by("input1", ("RESHAPE",)):
+        call.refuse("Vela reads input1 in the shape of a RESHAPE that uses it too")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_input2(call: DeviceCall) -> None:
+    if not call.also_read_by("input2", ("RESHAPE",)):
+        return
+    if call.also_read_by("input2", ("RESHAPE",)):
+        call.refuse("Vela reads input2 in the shape of a RESHAPE that uses it too")
+    else:
+        call.leave_undecided()
+
+
+def _miscompiled_input3(call: DeviceCall) -> None:
+    if not call.also_read_by("input3", ("RESHAPE",)):
+        return
+    if call.also_read_by("input3", ("RESHAPE",)):
+        call.refuse("Vela reads input3 in the shape of a RESHAPE that uses it too")
+    else:
+        call.leave_undecided()
+
+
+def _reverse_miscompiled_twice(call: DeviceCall) -> None:
+    shape = call.shapes["input1"]
+    axis = call.given["axis"]
+    if axis != length(shape) - 1 or (length(shape) <= 4 and size(sliced(shape, None, -3)) <= 1):
+        return
+    if call.is_shared("input1") or not call.preceded_by(
+        "input1", ("REVERSE",), lambda call: not call.given["axis"] != length(call.shapes["input1"]) - 1
+    ):
+        return
+    if (
+        axis == length(shape) - 1
+        and (length(shape) > 4 or size(sliced(shape, None, -3)) > 1)
+        and (not call.is_shared("input1"))
+        and call.preceded_by(
+            "input1", ("REVERSE",), lambda call: call.given["axis"] == length(call.shapes["input1"]) - 1
+        )
+    ):
+        call.refuse("Vela fuses it with the REVERSE before it, and then writes past the end of its result")
+    else:
+        call.leave_undecided()
+
+
 def _miscompiled_cropping(call: DeviceCall) -> None:
     _, IH, IW, _ = spread(call.shapes["input"], 4)
     _, OH, OW, _ = spread(call.shapes["output"], 4)
@@ -3658,7 +3747,7 @@ DEVICE = DeviceTable(
         LimitTable(
             "miscompiled-reshaped",
             ("RESCALE",),
-            _miscompiled_reshaped,
+            _rescale_miscompiled_reshaped,
             "illegal",
             "Its result is not reshaped for several elementwise operands.",
             "RESHAPE before the RESCALE.",
@@ -3801,7 +3890,7 @@ DEVICE = DeviceTable(
         LimitTable(
             "miscompiled-twice",
             ("CLAMP", "TABLE"),
-            _miscompiled_twice,
+            _clamp_miscompiled_twice,
             "illegal",
             "A TABLE or a CLAMP does not lead through a TRANSPOSE or a REVERSE to another.",
             "Move the TRANSPOSE or the REVERSE before both.",
@@ -4106,6 +4195,51 @@ DEVICE = DeviceTable(
             "illegal",
             "With a kernel that is deeper than 1, it has at most 16 output channels.",
             "Convolve 16 output channels at a time, and CONCAT the results.",
+        ),
+        LimitTable(
+            "miscompiled-reshaped",
+            ("RESIZE",),
+            _resize_miscompiled_reshaped,
+            "illegal",
+            "If it changes nothing, no RESHAPE reads its input or its result.",
+            "Take it out.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input1",
+            ("SELECT",),
+            _miscompiled_input1,
+            "illegal",
+            "No RESHAPE reads `input1` too.",
+            "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input2",
+            ("SELECT",),
+            _miscompiled_input2,
+            "illegal",
+            "No RESHAPE reads `input2` too.",
+            "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-input3",
+            ("SELECT",),
+            _miscompiled_input3,
+            "illegal",
+            "No RESHAPE reads `input3` too.",
+            "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
+        ),
+        LimitTable(
+            "miscompiled-twice",
+            ("REVERSE",),
+            _reverse_miscompiled_twice,
+            "illegal",
+            "With a batch or above a rank of 4, the last axis is not reversed twice in a row.",
+            "Take both out, or put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
+            separable=True,
         ),
         LimitTable(
             "miscompiled-cropping",

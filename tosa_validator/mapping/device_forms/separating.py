@@ -74,7 +74,7 @@ def _remedies(g: Builder, region: Region) -> list[Remedy]:
     before, after = partial(beside, False), partial(beside, True)
     return [
         *((places, partial(_nudge, g)) for places in ([itself], [before], [after], [before, after])),
-        *(([itself], partial(_copy_operand, g, position)) for position in (0, 1)),
+        *(([itself], partial(_copy_operand, g, position)) for position in (0, 1, 2)),
         *(([place], partial(_copy_result, g)) for place in (narrowing, itself, before)),
         *(([itself], partial(_add_zero_taps, g, spare)) for spare in SPARE_TAPS),
     ]
