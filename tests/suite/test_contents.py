@@ -19,7 +19,9 @@ from tosa_validator.core.rules import operator_rules
 from tosa_validator.devices.device import Device
 from tosa_validator.engine.judge import judge
 from tosa_validator.formats.tosa.reader import read_graph
+from tosa_validator.suite.choices import PLAIN
 from tosa_validator.suite.contents import graph_entries, operator_entries
+from tosa_validator.suite.examples import Plan
 from tosa_validator.suite.generator import distinct_rows, enabled_rows, tables_of
 
 
@@ -124,6 +126,12 @@ def test_what_other_targets_add_is_as_labelled(level):
         *(each for table in tables for each in operator_entries(table, Device(target), 1)),
     ):
         assert_as_labelled(entry.data, target, entry.rule, entry.kind, entry.also)
+
+
+@pytest.mark.parametrize(("channels", "fits"), [(32, True), (4, False)])
+def test_a_graph_gives_a_block_scaled_operator_only_whole_blocks(channels, fits):
+    table, target = tosa_rules.operator("1.1", "CONV2D_BLOCK_SCALED"), Target("1.1", all_features("1.1"), "8K")
+    assert bool(Plan(table, table.rows[0], target, 0, PLAIN).draft((1, 1, 1, channels))) == fits
 
 
 def digest(folder):

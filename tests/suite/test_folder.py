@@ -75,3 +75,10 @@ def test_a_full_disk_leaves_nothing(tmp_path, monkeypatch, method):
     with pytest.raises(OutputError, match="no space left on device"):
         write(tmp_path / "suite")
     assert names(tmp_path) == []
+
+
+def test_mlir_leaves_out_a_branch_that_is_missing(tmp_path):
+    options = SuiteOptions(format="mlir", operators=["COND_IF"], full=False)
+    write_suite(device_named("TOSA-1.0+INT+cf+8k"), tmp_path, options, lambda *_: None)
+    assert list(tmp_path.glob("illegal/COND_IF.*.mlir"))
+    assert not (tmp_path / "illegal/COND_IF.then-graph-value.mlir").exists()

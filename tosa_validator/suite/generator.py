@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import TypeVar
 
+from tosa_language.errors import suggestion
 from tosa_rules import Target, operator, operator_names
 from tosa_rules.tables import OperatorTable, Row
 from tosa_validator.core.errors import UsageError
@@ -34,7 +35,7 @@ def tables_named(version: str, names: Sequence[str]) -> list[OperatorTable]:
     """The tables of these operators, or with no names, of all."""
     for name in names:
         if name not in operator_names(version):
-            raise UsageError(f"TOSA {version} has no operator {name!r}")
+            raise UsageError(f"TOSA {version} has no operator {name!r}{suggestion(name, operator_names(version))}")
     return [table for table in tables_of(version) if not names or table.name in names]
 
 

@@ -115,7 +115,11 @@ class ModuleBuilder:
         raise OutputError(f"MLIR cannot hold {node.op}, which is not an operator of TOSA")
 
     def _regions(self, node: Node) -> list[Region]:
-        return [node.attributes[argument.name] for argument in self._arguments(node) if argument.kind == "graph"]
+        names = [argument.name for argument in self._arguments(node) if argument.kind == "graph"]
+        for name in names:
+            if not isinstance(node.attributes.get(name), Region):
+                raise OutputError(f"MLIR cannot hold a {node.op} that has no {name}")
+        return [node.attributes[name] for name in names]
 
     def _attributes(self, node: Node) -> dict[str, Text]:
         texts = {}

@@ -6,6 +6,7 @@ from tosa_rules import specification
 from tosa_rules.tables import NO_TYPE
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.suite import expressions
+from tosa_validator.suite.choices import Unbuildable
 from tosa_validator.suite.draft import Draft, Shape
 from tosa_validator.suite.recipes.layout import gather_rows, regrouped
 
@@ -18,9 +19,12 @@ def choose_block_size(draft: Draft) -> None:
     is_scaled = draft.types["scale_t"] != NO_TYPE
     draft.attributes["block_size"] = names[-1 if is_scaled != draft.breaks("block-size") else 0]
     size = draft.symbols["block_size"] = members[draft.attributes["block_size"]].number
+    given = dict(draft.symbols)
     for each in draft.operator.inputs:
         for dimension in expressions.dimensions(each.shape):
             name, _, divisor = dimension.partition("/")
+            if divisor == "block_size" and given.get(name, 0) % size:
+                raise Unbuildable
             if divisor == "block_size" and name not in draft.symbols:
                 draft.symbols[name] = size * draft.between(1, 2) + draft.breaks("whole-blocks")
 
