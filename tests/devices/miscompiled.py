@@ -224,6 +224,8 @@ def _u55():
     yield "SLICE.miscompiled-rescaled", *apart(lambda x: halves(x, 1), scaled(i8(3, 4, 5), "i32", 0.7))
     lowest = reduce("REDUCE_MIN", i8(2, 4, 6), 0)
     yield "RESHAPE.miscompiled-minimum", *((lowest, y) for y in apart(lambda x: clamp(reshape(x, 8, 3)), lowest))
+    yield "RESIZE.miscompiled-scale", *(resize(i8(1, 3, 2, 2), (rows, 1, 4, 1)) for rows in (4, 2))
+    yield "RESIZE.miscompiled-scale", *(resize(i8(*image), *HALF_PIXEL[:2], (rows, 1)) for rows in (1, 3))
     x = t("i16", 1, 3, 8, 5)
     beside = apart(lambda each: part(transpose(each, 1, 2, 3, 0), 0, 2, 1), x)
     yield "TRANSPOSE.miscompiled-minimum", *((y, reduce("REDUCE_MIN", x, 3)) for y in beside)
@@ -259,6 +261,7 @@ def _u85():
     )
     chains = apart(lambda x: curve(scaled(product(x, t("i16", *image)), "i16", 6e-5), 1), curve(t("i16", *image)))
     yield "TABLE.miscompiled-chain", *chains
+    yield "TABLE.miscompiled-chain", *apart(lambda x: curve(op("CAST", [x], "i16"), 1), curve(i8(*image)))
     yield "TABLE.miscompiled-twice", *apart(lambda x: curve(transpose(x, 0, 3, 1, 2), 1), curve(i8(1, 1, 4, 20)))
     yield "RESCALE.miscompiled-channels", *apart(by_channel, matmul(i8(2, 3, 4), i8(2, 4, 5)))
     yield "LOGICAL_LEFT_SHIFT.miscompiled-fused", *apart(clamp, op("LOGICAL_LEFT_SHIFT", [i8(32), const("i8", [1])]))

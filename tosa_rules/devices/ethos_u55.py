@@ -3907,6 +3907,64 @@ def _aligned_alone(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_scale(call: DeviceCall) -> None:
+    _, IH, IW, _ = spread(call.shapes["input"], 4)
+    _, OH, OW, _ = spread(call.shapes["output"], 4)
+    scale_y_n, scale_y_d, scale_x_n, scale_x_d = call.elements("scale", 4)
+    offset_y, offset_x = call.elements("offset", 2)
+    if (
+        not call.passed("factor", "nearest-only")
+        or (IH <= 1 and IW <= 1)
+        or (
+            scale_y_n == scale_y_d
+            and scale_x_n == scale_x_d
+            and same(call.values("offset"), (0, 0))
+            and same(call.values("border"), (0, 0))
+        )
+    ):
+        return
+    most = larger(scale_y_n, scale_x_n)
+    if (
+        scale_y_d == 2
+        and scale_x_d == 2
+        and same(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
+        and (IH * scale_y_n == 2 * OH)
+        and (IW * scale_x_n == 2 * OW)
+        or (
+            (IH == 1 and OH == 1 or (IH > 1 and scale_y_n == most and (scale_y_d == 1) and (offset_y == 0)))
+            and (IW == 1 and OW == 1 or (IW > 1 and scale_x_n == most and (scale_x_d == 1) and (offset_x == 0)))
+        )
+    ):
+        return
+    if (
+        (IH > 1 or IW > 1)
+        and (
+            scale_y_n != scale_y_d
+            or scale_x_n != scale_x_d
+            or differ(call.values("offset"), (0, 0))
+            or differ(call.values("border"), (0, 0))
+        )
+        and (
+            scale_y_d != 2
+            or scale_x_d != 2
+            or differ(call.values("offset"), (1 - scale_y_n // 2, 1 - scale_x_n // 2))
+            or (IH * scale_y_n != 2 * OH)
+            or (IW * scale_x_n != 2 * OW)
+        )
+        and (
+            (IH != 1 or OH != 1)
+            and (IH <= 1 or scale_y_n != most or scale_y_d != 1 or (offset_y != 0))
+            or ((IW != 1 or OW != 1) and (IW <= 1 or scale_x_n != most or scale_x_d != 1 or (offset_x != 0)))
+        )
+    ):
+        call.refuse(
+            f"it has the scale {show(call.values('scale'))}, the offset {show(call.values('offset'))} "
+            f"and the border {show(call.values('border'))}, and Vela takes it for a plain enlargement"
+        )
+    else:
+        call.leave_undecided()
+
+
 def _transpose_conv2d_miscompiled_wide_padding(call: DeviceCall) -> None:
     _, KH, KW, _ = spread(call.shapes["weight"], 4)
     out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
@@ -4933,6 +4991,15 @@ DEVICE = DeviceTable(
             "A result with aligned corners does not go straight to a CONCAT or a PAD.",
             "Use half-pixel centres.",
             separable=True,
+        ),
+        LimitTable(
+            "miscompiled-scale",
+            ("RESIZE",),
+            _miscompiled_scale,
+            "illegal",
+            "It enlarges both axes by one whole factor, with no further offset. With half-pixel "
+            "centres, it crops and adds nothing.",
+            "Enlarge the height and the width alike, and crop the result with SLICE.",
         ),
         LimitTable(
             "miscompiled-wide-padding",

@@ -2028,8 +2028,7 @@ def _multiplier_alone(call: DeviceCall) -> None:
 
 def _miscompiled_chain(call: DeviceCall) -> None:
     in_t = call.types["in_t"]
-    if in_t != "i16":
-        return
+    first = bits(in_t)
     if not call.followed_by(
         "output",
         (
@@ -2063,6 +2062,7 @@ def _miscompiled_chain(call: DeviceCall) -> None:
             not not call.followed_by(
                 "output",
                 ("TABLE",),
+                lambda call: not (first != 16 and call.types["in_t"] != "i16"),
                 past=(
                     "ABS",
                     "ADD",
@@ -2097,7 +2097,7 @@ def _miscompiled_chain(call: DeviceCall) -> None:
         past=("RESCALE",),
     ):
         return
-    if in_t == "i16" and call.followed_by(
+    if call.followed_by(
         "output",
         (
             "ABS",
@@ -2129,6 +2129,7 @@ def _miscompiled_chain(call: DeviceCall) -> None:
         lambda call: call.followed_by(
             "output",
             ("TABLE",),
+            lambda call: first == 16 or call.types["in_t"] == "i16",
             past=(
                 "ABS",
                 "ADD",
@@ -3882,7 +3883,7 @@ DEVICE = DeviceTable(
             ("TABLE",),
             _miscompiled_chain,
             "illegal",
-            "A 16-bit table does not lead through a few elementwise operators to another table.",
+            "It does not lead through a few elementwise operators to another table, unless both have 8 bits.",
             "Put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
             example="this(in_t='i16'), ABS, RESCALE, TABLE",
