@@ -236,6 +236,15 @@ def _u55():
     yield "MATMUL.miscompiled-output", *apart(padded, reshape(products, 1, 2, 3, 5))
     taller = (layer(i8(*image), (2, 2), (2, 2), pad, name="TRANSPOSE_CONV2D") for pad in ((0, 1, 0, 0), (1, 0, 0, 0)))
     yield "TRANSPOSE_CONV2D.miscompiled-padding", *taller
+    biases = [noise("i32", 2, top=20000, seed=seed) for seed in (1, 2)]
+    pairs = (
+        tuple(
+            layer(i8(*image), (size, size), (2, 2), (0, added, 0, 0), name="TRANSPOSE_CONV2D", bias=bias)
+            for size, bias in zip((2, 3), biases, strict=True)
+        )
+        for added in (0, 1)
+    )
+    yield "TRANSPOSE_CONV2D.miscompiled-added-bias", *pairs
     yield "REDUCE_MIN.miscompiled-reshaped", *apart(lambda x: reshape(x, 1, 3, 2), reduce("REDUCE_MIN", i8(4, 6), 0))
     x = i8(2, 5, 16)
     least = apart(lambda each: reduce("REDUCE_MIN", each, 1), x)

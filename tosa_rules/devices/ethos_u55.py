@@ -3965,6 +3965,24 @@ def _miscompiled_scale(call: DeviceCall) -> None:
         call.leave_undecided()
 
 
+def _miscompiled_added_bias(call: DeviceCall) -> None:
+    _, out_pad_bottom, _, out_pad_right = call.elements("out_pad", 4)
+    out_pad = call.given["out_pad"]
+    if not call.passed("miscompiled-padding", "stride") or (out_pad_bottom <= 0 and out_pad_right <= 0):
+        return
+    if call.is_constant("bias") and call.within("bias", 0, 0):
+        return
+    if (out_pad_bottom > 0 or out_pad_right > 0) and (
+        not call.is_constant("bias") or call.within("bias", 0, 0) is False
+    ):
+        call.refuse(
+            f"its output is padded by {show(out_pad)}, and Vela may fill that part with the bias of "
+            "another such operator"
+        )
+    else:
+        call.leave_undecided()
+
+
 def _transpose_conv2d_miscompiled_wide_padding(call: DeviceCall) -> None:
     _, KH, KW, _ = spread(call.shapes["weight"], 4)
     out_pad_top, out_pad_bottom, out_pad_left, out_pad_right = call.elements("out_pad", 4)
@@ -5000,6 +5018,15 @@ DEVICE = DeviceTable(
             "It enlarges both axes by one whole factor, with no further offset. With half-pixel "
             "centres, it crops and adds nothing.",
             "Enlarge the height and the width alike, and crop the result with SLICE.",
+        ),
+        LimitTable(
+            "miscompiled-added-bias",
+            ("TRANSPOSE_CONV2D",),
+            _miscompiled_added_bias,
+            "illegal",
+            "If it adds rows at the bottom or columns at the right, its bias is zero.",
+            "Give the kernel rows or columns of zeros at its bottom and right instead.",
+            example="this(N=1, stride=[1, 1], out_pad=[0, 1, 0, 0])",
         ),
         LimitTable(
             "miscompiled-wide-padding",
