@@ -4256,6 +4256,8 @@ DEVICE = DeviceTable(
             "If it changes nothing, no RESHAPE reads its input or its result.",
             "Take it out.",
             separable=True,
+            example="this(input=[1, 2, 3, 4], scale=[1, 1, 1, 1], offset=[0, 0], border=[0, 0], "
+            "mode=NEAREST_NEIGHBOR), RESHAPE(shape=[1, 6, 2, 2])",
         ),
         LimitTable(
             "signed",

@@ -4205,6 +4205,8 @@ DEVICE = DeviceTable(
             "If it changes nothing, no RESHAPE reads its input or its result.",
             "Take it out.",
             separable=True,
+            example="this(input=[1, 2, 3, 4], scale=[1, 1, 1, 1], offset=[0, 0], border=[0, 0], "
+            "mode=NEAREST_NEIGHBOR), RESHAPE(shape=[1, 6, 2, 2])",
         ),
         LimitTable(
             "miscompiled-input1",
@@ -4214,6 +4216,8 @@ DEVICE = DeviceTable(
             "No RESHAPE reads `input1` too.",
             "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="LOGICAL_NOT(input1=[2, 3]), RESHAPE(shape=[6]), this(reads=1, in_out_t='bool', shape2=[2, "
+            "3], shape3=[2, 3])",
         ),
         LimitTable(
             "miscompiled-input2",
@@ -4223,6 +4227,8 @@ DEVICE = DeviceTable(
             "No RESHAPE reads `input2` too.",
             "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="LOGICAL_NOT(input1=[2, 3]), RESHAPE(shape=[6]), this(reads=0, in_out_t='bool', shape2=[2, "
+            "3], shape3=[2, 3])",
         ),
         LimitTable(
             "miscompiled-input3",
@@ -4232,6 +4238,8 @@ DEVICE = DeviceTable(
             "No RESHAPE reads `input3` too.",
             "Put a copy before that operand. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="LOGICAL_NOT(input1=[2, 3]), RESHAPE(shape=[6]), this(reads=0, in_out_t='bool', shape2=[2, "
+            "3], shape3=[2, 3])",
         ),
         LimitTable(
             "miscompiled-twice",
@@ -4241,6 +4249,7 @@ DEVICE = DeviceTable(
             "With a batch or above a rank of 4, the last axis is not reversed twice in a row.",
             "Take both out, or put a copy between the two. A TILE with multiples of 1 is a copy that Vela keeps.",
             separable=True,
+            example="this(input1=[2, 2, 3, 4], axis=3), this(axis=3)",
         ),
         LimitTable(
             "miscompiled-cropping",
