@@ -15,8 +15,8 @@ import numpy as np
 
 from tosa_validator import Runner
 from tosa_validator.core.worker import Worker
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.npu.executor import Executor
 
 accelerator, folder = sys.argv[1], Path(sys.argv[2]).parent
 description = json.loads(Path(sys.argv[2]).read_text())
@@ -27,11 +27,11 @@ if status := subprocess.run(vela, stdout=subprocess.DEVNULL, check=False).return
 given = dict(zip(description["ifm_name"], description["ifm_file"], strict=True))
 with Worker() as worker:
     try:
-        board = Board((folder / f"{graph.stem}_vela.tflite").read_bytes(), worker)
-        main = board.model.subgraphs[0]
+        executor = Executor((folder / f"{graph.stem}_vela.tflite").read_bytes(), worker)
+        main = executor.model.subgraphs[0]
         if any(op.custom_code != "ethos-u" for op in main.operators):
             sys.exit("error: Vela left an operator off the NPU")
-        results = board.invoke([np.load(folder / given[x.name]) for x in main.inputs])
+        results = executor.invoke([np.load(folder / given[x.name]) for x in main.inputs])
     except NotModelled as error:
         sys.exit(f"error: {error}")
     except FaultyFile as error:

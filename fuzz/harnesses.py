@@ -38,8 +38,8 @@ from tosa_validator.devices.lookup import device_named
 from tosa_validator.formats.registry import Writer, writer_for
 from tosa_validator.graph.traversal import located_nodes
 from tosa_validator.npu.arena import dtype_of
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.npu.executor import Executor
 from tosa_validator.suite.generator import tables_of
 from tosa_validator.suite.single import legal_case
 
@@ -93,9 +93,11 @@ def _require_sound_exports(graph: Graph) -> None:
 def run_compiled(data: bytes) -> None:
     """A compiled file runs twice, or is found to be wrong or beyond the executor."""
     try:
-        board = Board(data, worker(), most_work=_MOST_NPU_WORK)
+        executor = Executor(data, worker(), most_work=_MOST_NPU_WORK)
         for value in 3, 100:
-            board.invoke([np.broadcast_to(dtype_of(x).type(value), x.shape) for x in board.model.subgraphs[0].inputs])
+            executor.invoke(
+                [np.broadcast_to(dtype_of(x).type(value), x.shape) for x in executor.model.subgraphs[0].inputs]
+            )
     except (UnreadableError, FaultyFile, NotModelled):
         return
 

@@ -17,8 +17,8 @@ from tosa_validator.graph.nodes import Graph, Node, Region, Tensor
 from tosa_validator.mapping.building.abilities import Abilities
 from tosa_validator.mapping.building.builder import Builder
 from tosa_validator.mapping.shared_steps.fixed_arithmetic import shift_right
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile
+from tosa_validator.npu.executor import Executor
 
 CASES = [
     (device, rule, *(graph(*side) if isinstance(side, tuple) else graph(side) for side in sides))
@@ -58,7 +58,7 @@ def computes_the_graph(graph, file):
         inputs.append(rng.integers(-top, top, x.shape).astype(dtype))
     [wanted] = run_reference(graph, [inputs])
     with suppress(FaultyFile):
-        results = Board(file.read_bytes(), worker()).invoke(inputs)
+        results = Executor(file.read_bytes(), worker()).invoke(inputs)
         return all(np.array_equal(a.ravel(), b.astype(a.dtype).ravel()) for a, b in zip(results, wanted, strict=True))
     return False
 

@@ -9,7 +9,7 @@ from tests.npu.models import NPUS, cascade, compile_all, kernels, others, stream
 from tests.oracles import need_litert, worker
 from tests.shared import SHARED, needs_shared
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.npu.board import Board
+from tosa_validator.npu.executor import Executor
 from tosa_validator.run.ports import dtype_of, entries_of
 from tosa_validator.verify.interpreters import run_litert
 from tosa_validator.verify.made_inputs import random_values
@@ -56,12 +56,12 @@ def calls_for(model):
 @pytest.mark.parametrize("case", CASES, ids="-".join)
 def test_the_results_are_litert_s(case, files):
     data = MODELS[case[0]]
-    model, calls, board = read_model(data), calls_for(data), Board(files[case], worker())
-    assert "ethos-u" in {op.custom_code for op in board.model.subgraphs[0].operators}
+    model, calls, executor = read_model(data), calls_for(data), Executor(files[case], worker())
+    assert "ethos-u" in {op.custom_code for op in executor.model.subgraphs[0].operators}
     outputs = list(model.subgraphs[0].outputs)
     measures = Tolerances().measures(model, entries_of(model, None)[0], outputs)
     for call, wants in zip(calls, worker().call(run_litert, data, calls), strict=True):
-        gaps = zip(outputs, measures, board.invoke(call), wants, strict=True)
+        gaps = zip(outputs, measures, executor.invoke(call), wants, strict=True)
         assert {x.name: gap for x, each, *pair in gaps if (gap := each.gap(*pair)).size > each.allowed} == {}
 
 
@@ -72,14 +72,15 @@ def test_the_shared_executors_give_the_same_bytes(case, files, tmp_path, monkeyp
     import runtime
 
     (path := tmp_path / "compiled.tflite").write_bytes(files[case])
-    ours, theirs = Board(files[case], worker()), runtime.Board(path, case[1])
+    ours, theirs = Executor(files[case], worker()), runtime.Board(path, case[1])
     for call in calls_for(MODELS[case[0]])[:2]:
         assert [each.tobytes() for each in ours.invoke(call)] == [each.tobytes() for each in theirs.invoke(call)]
     assert ours.arena_bytes == theirs.arena_size
 
 
 def test_state_lasts_until_a_reset(files):
-    board, [call, *_] = Board(files["streaming", "ethos-u55-128", "shared"], worker()), calls_for(MODELS["streaming"])
-    first, second = board.invoke(call), board.invoke(call)
-    board.reset()
-    assert np.array_equal(board.invoke(call), first) and not np.array_equal(first, second)
+    executor = Executor(files["streaming", "ethos-u55-128", "shared"], worker())
+    call = calls_for(MODELS["streaming"])[0]
+    first, second = executor.invoke(call), executor.invoke(call)
+    executor.reset()
+    assert np.array_equal(executor.invoke(call), first) and not np.array_equal(first, second)

@@ -8,8 +8,8 @@ from tests.npu.models import compiled_samples
 from tests.npu.streams import FLASH, OUTPUT_AT, SPARE_AT, U55, U85, addition, copy, file_of, hand_written_files, payload
 from tests.oracles import worker
 from tosa_validator.formats.tflite.reader import read_model
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.npu.executor import Executor
 
 X = np.arange(16, dtype=np.int8) * 3 - 9
 SUM = np.minimum(X.astype(int) + FLASH, 127).tolist()
@@ -17,7 +17,7 @@ each_family = pytest.mark.parametrize("npu", [U55, U85], ids=["u55", "u85"])
 
 
 def run(npu, commands, **layout):
-    return Board(file_of(payload(npu, commands), **layout), worker()).invoke([X])[0].tolist()
+    return Executor(file_of(payload(npu, commands), **layout), worker()).invoke([X])[0].tolist()
 
 
 @each_family
@@ -61,7 +61,7 @@ def test_a_damaged_payload_is_a_fault(npu):
         (b"POC1" + whole[4:], "not a command stream"),
     ]:
         with pytest.raises(FaultyFile, match=message):
-            Board(file_of(stream), worker()).invoke([X])
+            Executor(file_of(stream), worker()).invoke([X])
 
 
 @each_family
@@ -81,7 +81,7 @@ def test_a_mode_that_the_executor_lacks_is_no_fault(npu, changes, message):
 def test_work_is_bounded_before_any_is_done(npu):
     commands = [*addition(npu, OFM_REGION=0), *[("OP_ELEMENTWISE", 1)] * 999]
     with pytest.raises(NotModelled, match="more work"):
-        Board(file_of(payload(npu, commands)), worker(), most_work=100_000).invoke([X])
+        Executor(file_of(payload(npu, commands)), worker(), most_work=100_000).invoke([X])
 
 
 @each_family
@@ -141,7 +141,7 @@ def test_damaged_weights_do_not_end_this_process(sample):
     graph = read_model(data).subgraphs[0]
     flash = bytes(next(op for op in graph.operators if op.custom_code).inputs[1].data)
     with pytest.raises(FaultyFile, match="weights"):
-        Board(data.replace(flash, b"\x12" * len(flash)), worker()).invoke([np.zeros(x.shape) for x in graph.inputs])
+        Executor(data.replace(flash, b"\x12" * len(flash)), worker()).invoke([np.zeros(x.shape) for x in graph.inputs])
 
 
 def test_any_changed_word_gives_a_result_or_one_of_the_two_errors():

@@ -142,4 +142,4 @@ def test_running_a_graph_loads_neither_the_mapping_nor_the_executor(tmp_path):
     (tmp_path / "g.tosa").write_bytes(tosa_bytes(identity("i8", 1)))
     script = "import sys, tosa_validator; tosa_validator.run_model(sys.argv[1], [[1]]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path / "g.tosa"], text=True).split()
-    assert not {"tosa_validator.mapping.entries", "tosa_validator.npu.board"} & set(modules)
+    assert not {"tosa_validator.mapping.entries", "tosa_validator.npu.executor"} & set(modules)

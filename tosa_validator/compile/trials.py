@@ -12,8 +12,8 @@ from tosa_validator.compile.task import Task
 from tosa_validator.core.errors import RunError, UnreadableError
 from tosa_validator.core.findings import counted
 from tosa_validator.core.worker import Worker
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.npu.executor import Executor
 from tosa_validator.npu.weights import WeightDecoder
 from tosa_validator.run.given_inputs import Arrays
 from tosa_validator.run.ports import dtype_of, entries_of
@@ -107,9 +107,9 @@ class Trials:
             return Outcome("unproved", self.obstacle)
         differences: list[OutputDifference] = []
         try:
-            board = Board(compiled, self._worker, self._weights)
+            executor = Executor(compiled, self._worker, self._weights)
             for expected in self._expected:
-                outputs, partings = compare(expected, board, locate=False)
+                outputs, partings = compare(expected, executor, locate=False)
                 if partings:
                     return Outcome("differs", _symptom(outputs) or partings[0].detail)
                 differences += outputs

@@ -42,19 +42,19 @@ class CompiledProgram:
     def __init__(self, source: Source, options: Options) -> None:
         # The executor takes longer to load than many graphs take to run.
         from tosa_validator.core.worker import Worker
-        from tosa_validator.npu.board import Board
+        from tosa_validator.npu.executor import Executor
 
         require_packages("running a compiled file", LITERT, VELA)
         self._name, stack = source.name, ExitStack()
         weakref.finalize(self, stack.close)
         with blaming(self._name):
-            self._board = Board(bytes(source.data or b""), stack.enter_context(Worker()))
-        entries = chosen_entries(self._name, self._board.model, options.signature)
+            self._executor = Executor(bytes(source.data or b""), stack.enter_context(Worker()))
+        entries = chosen_entries(self._name, self._executor.model, options.signature)
         self._entry = min(entries, key=lambda entry: entry.subgraph.index)
         self.inputs, self.outputs = self._entry.inputs, named_apart(self._entry.outputs)
 
     def reset(self) -> None:
-        self._board.reset()
+        self._executor.reset()
 
     def run(self, given: Arrays, intermediates: bool = False) -> dict[str, Array]:
         """Returns the outputs by name. With several samples, each has one more axis, along which they lie."""
@@ -63,6 +63,6 @@ class CompiledProgram:
         graph, arrays = self._entry.subgraph, given.for_ports(self.inputs)
         shapes = [tensor.shape for tensor in graph.inputs]
         with blaming(self._name):
-            results = [self._board.invoke(call, graph.index) for call in calls_of(self.inputs, arrays, shapes)]
+            results = [self._executor.invoke(call, graph.index) for call in calls_of(self.inputs, arrays, shapes)]
         outputs = map(np.stack, zip(*results, strict=True)) if holds_samples(arrays, shapes, results) else results[0]
         return {port.name: array for port, array in zip(self.outputs, outputs, strict=True)}

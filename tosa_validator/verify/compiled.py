@@ -12,8 +12,8 @@ from tosa_validator.core.extras import LITERT, VELA, require_packages
 from tosa_validator.core.worker import Worker
 from tosa_validator.devices.device import Device
 from tosa_validator.formats.tflite.model import Model
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.npu.executor import Executor
 from tosa_validator.run.compiled import chosen_entries, npus_of, plain_model
 from tosa_validator.run.given_inputs import Arrays
 from tosa_validator.verify.expected import Expected, expected_of, has_state, with_shared_state
@@ -39,14 +39,14 @@ class Comparison(NamedTuple):
     partings: list[Parting]
 
 
-def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison:
+def compare(expected: Expected, executor: Executor, locate: bool = True) -> Comparison:
     """Compares one entry point of a compiled file with the model's, up to the first trial in which they differ.
 
     To `locate` the first operator that is affected takes another run. Raises NotModelled if the executor cannot tell.
     """
     session, entry = expected.session, expected.session.entry
-    other, partings = counterpart(entry, board.model), []
-    if faults := list(interface_faults(entry, board.model)):
+    other, partings = counterpart(entry, executor.model), []
+    if faults := list(interface_faults(entry, executor.model)):
         shown = faults[:_INTERFACE_FAULTS_SHOWN] + ["There are more."] * (len(faults) > _INTERFACE_FAULTS_SHOWN)
         partings.append(Parting(entry.key, "", None, " ".join(shown)))
     if other is None or not fits(entry, other):
@@ -55,12 +55,12 @@ def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison
     for trial in expected.trials:
         # A model with no state is not reset, so that a call which depends on what the last one left in memory shows.
         if has_state(session.model):
-            board.reset()
-        if (symptom := _run(trial, board, other.subgraph.index, tally)) is not None:
+            executor.reset()
+        if (symptom := _run(trial, executor, other.subgraph.index, tally)) is not None:
             partings.append(Parting(entry.key, trial.name, None, symptom))
             if locate and not trial.prelude:
                 with suppress(ValidatorError):
-                    partings[-1] = _located(partings[-1], session, trial, board, other.subgraph.index)
+                    partings[-1] = _located(partings[-1], session, trial, executor, other.subgraph.index)
             break
     # No constant is equal to two values, however near they are.
     outputs = [
@@ -70,15 +70,15 @@ def compare(expected: Expected, board: Board, locate: bool = True) -> Comparison
     return Comparison(outputs, partings)
 
 
-def _run(trial: Trial, board: Board, subgraph: int, tally: Tally) -> str | None:
+def _run(trial: Trial, executor: Executor, subgraph: int, tally: Tally) -> str | None:
     """Runs a trial, and returns what first went wrong, if anything did."""
     for number, (call, wants) in enumerate(zip(trial.calls, trial.expected, strict=True), 1):
         when = f" of call {number}" if number > 1 else ""
         try:
             for other, earlier in trial.prelude if number == 1 else ():
-                if entry := counterpart(other.entry, board.model):
-                    board.invoke(earlier, entry.subgraph.index)
-            gots = board.invoke(call, subgraph)
+                if entry := counterpart(other.entry, executor.model):
+                    executor.invoke(earlier, entry.subgraph.index)
+            gots = executor.invoke(call, subgraph)
         except FaultyFile as error:
             return f"The file cannot be run to the end{when}: {error}."
         if off := tally.add(trial.name, list(map(as_firmware_reads, gots, wants)), wants):
@@ -86,8 +86,8 @@ def _run(trial: Trial, board: Board, subgraph: int, tally: Tally) -> str | None:
     return None
 
 
-def _located(parting: Parting, session: Session, trial: Trial, board: Board, subgraph: int) -> Parting:
-    if not (operators := first_affected(session, trial.calls, board, subgraph)):
+def _located(parting: Parting, session: Session, trial: Trial, executor: Executor, subgraph: int) -> Parting:
+    if not (operators := first_affected(session, trial.calls, executor, subgraph)):
         return parting
     first, *merged = (op.location for op in operators)
     others = f" Vela may have merged that operator with {', '.join(map(named, merged))}." if merged else ""
@@ -121,10 +121,10 @@ def verify_compiled(
     with Worker() as worker:
         try:
             with naming(compiled.name):
-                board = Board(compiled.data, worker)
+                executor = Executor(compiled.data, worker)
             sessions = (Session(model.data, original, entry, None, options, tolerances, worker) for entry in given)
             expected = with_shared_state([expected_of(session, arrays, seed, notes) for session in sessions])
-            comparisons += [compare(each, board) for each in expected]
+            comparisons += [compare(each, executor) for each in expected]
         except FaultyFile as error:
             comparisons.append(Comparison([], [Parting(None, "", None, f"It cannot be loaded: {error}.")]))
         except NotModelled as error:

@@ -11,8 +11,8 @@ from contextlib import suppress
 import numpy as np
 
 from tosa_validator.formats.tflite.model import Operator, Subgraph, Tensor
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile
+from tosa_validator.npu.executor import Executor
 from tosa_validator.run.ports import ARRAY_TYPES
 from tosa_validator.verify.runner_types import Array, Calls
 from tosa_validator.verify.session import Session
@@ -34,7 +34,7 @@ _FUSED = frozenset(
 )  # fmt: skip
 
 
-def first_affected(session: Session, calls: Calls, board: Board, subgraph: int) -> list[Operator]:
+def first_affected(session: Session, calls: Calls, executor: Executor, subgraph: int) -> list[Operator]:
     """Returns the first operator whose result is not found, and then those that Vela may have merged with it.
 
     The list is empty if nothing shows. Raises ValidatorError if LiteRT or the executor cannot show the tensors.
@@ -43,14 +43,14 @@ def first_affected(session: Session, calls: Calls, board: Board, subgraph: int) 
     inner = [x for op in graph.operators if op.type != "VAR_HANDLE" for x in op.outputs if x.type in ARRAY_TYPES]
     measures = dict(zip(inner, session.tolerances.measures(session.model, session.entry, inner), strict=True))
     stored: list[Array] = []
-    board.reset()
-    board.observer = stored.append
+    executor.reset()
+    executor.observer = stored.append
     try:
         for call, values in zip(calls, session.run_litert(calls, [x.index for x in inner]), strict=True):
             stored.clear()
             outputs: Sequence[Array | None] = [None] * len(graph.outputs)
             with suppress(FaultyFile):
-                outputs = board.invoke(call, subgraph)
+                outputs = executor.invoke(call, subgraph)
             expected = dict(zip(inner, values, strict=True))
             trace = _Trace(graph, expected, measures, stored)
             wrong = [x for x, got in zip(graph.outputs, outputs, strict=True) if trace.differs(x, got)]
@@ -58,7 +58,7 @@ def first_affected(session: Session, calls: Calls, board: Board, subgraph: int) 
             if suspects := trace.behind([*wrong, *filter(trace.is_missing, filter(None, state))]):
                 return _merged(suspects)
     finally:
-        board.observer = None
+        executor.observer = None
     return []
 
 

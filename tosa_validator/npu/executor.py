@@ -1,8 +1,8 @@
 """Runs a .tflite that Vela wrote, as firmware with TFLite Micro and an Ethos-U would.
 
     with Worker() as worker:
-        board = Board(data, worker)
-        outputs = board.invoke(inputs)
+        executor = Executor(data, worker)
+        outputs = executor.invoke(inputs)
 
 Every method raises FaultyFile if the file is wrong, and NotModelled if the executor cannot tell.
 """
@@ -34,10 +34,10 @@ _WORKS_IN_PLACE = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
 _CPU_WORK = 16 * STEP_WORK
 
 
-class Board:
+class Executor:
     """A compiled file, ready to be called. State lasts from one call to the next, until `reset`.
 
-    The `worker` decodes weights and runs the CPU's operators. Boards that are given one decoder of `weights` share
+    The `worker` decodes weights and runs the CPU's operators. Executors that are given one decoder of `weights` share
     its results. An `observer` is shown every result that is stored, and all that the CPU reads from the arena.
     """
 

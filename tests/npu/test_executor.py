@@ -7,8 +7,8 @@ from flatbuffers import flexbuffers
 from tests.npu.streams import planned
 from tests.oracles import need_litert, worker
 from tosa_validator.formats.tflite.builder import ModelBuilder
-from tosa_validator.npu.board import Board
 from tosa_validator.npu.errors import FaultyFile, NotModelled
+from tosa_validator.npu.executor import Executor
 from tosa_validator.verify.interpreters import run_litert
 
 
@@ -57,15 +57,15 @@ def detection(m):
 @pytest.mark.parametrize("build", [doubling, branching, recurrent, detection])
 def test_the_results_are_those_of_the_whole_model_in_litert(build):
     calls = build(m := ModelBuilder())
-    board = Board(m.build(), worker())
-    np.testing.assert_equal([board.invoke(call) for call in calls], worker().call(run_litert, m.build(), calls))
+    executor = Executor(m.build(), worker())
+    np.testing.assert_equal([executor.invoke(call) for call in calls], worker().call(run_litert, m.build(), calls))
 
 
 def test_a_call_of_a_subgraph_that_is_missing_is_a_fault():
     m = ModelBuilder()
     m.op("CALL_ONCE", [], [], init_subgraph_index=1)
     with pytest.raises(FaultyFile, match="calls subgraph 1"):
-        Board(m.build(), worker()).invoke([])
+        Executor(m.build(), worker()).invoke([])
 
 
 @pytest.mark.parametrize("shape", [(0, 2**30, 2**30, 2**30), (1,) * 40, (2**30,)])
@@ -73,13 +73,13 @@ def test_a_shape_that_no_array_can_have_is_refused(shape):
     m = ModelBuilder()
     m.output("INT8", shape)
     with pytest.raises(NotModelled, match="the shape of"):
-        Board(m.build(), worker())
+        Executor(m.build(), worker())
 
 
 def test_a_loop_that_never_ends_is_stopped():
     doubling(m := ModelBuilder())
     with pytest.raises(NotModelled, match="more work"):
-        Board(m.build(), worker(), most_work=10**6).invoke([0])
+        Executor(m.build(), worker(), most_work=10**6).invoke([0])
 
 
 @pytest.mark.parametrize(("offsets", "result"), [([0, 16, 32, 48], 6), ([0, 16, 0, 48], 18)])
@@ -89,15 +89,15 @@ def test_a_tensor_that_the_plan_lays_over_a_live_one_spoils_it(offsets, result):
     m.op("NEG", [x], [negated])
     m.op("SQUARE", [negated], [squared])
     m.op("ADD", [x, squared], [m.output("FLOAT32", (1,))])
-    assert Board(planned(m.build(), offsets), worker()).invoke([[-3]]) == [result]
+    assert Executor(planned(m.build(), offsets), worker()).invoke([[-3]]) == [result]
 
 
 def test_an_operator_may_not_write_over_its_own_input():
     m = ModelBuilder()
     m.op("REVERSE_V2", [m.input("FLOAT32", (8,)), m.constant([0])], [m.output("FLOAT32", (8,))])
-    assert Board(planned(m.build(), [0, -1, 32]), worker()).invoke([range(8)])[0][0] == 7
+    assert Executor(planned(m.build(), [0, -1, 32]), worker()).invoke([range(8)])[0][0] == 7
     with pytest.raises(FaultyFile, match="over its input"):
-        Board(planned(m.build(), [0, -1, 16]), worker()).invoke([range(8)])
+        Executor(planned(m.build(), [0, -1, 16]), worker()).invoke([range(8)])
 
 
 def test_an_operator_that_litert_lacks_is_no_fault_but_one_that_it_refuses_is():
@@ -105,6 +105,6 @@ def test_an_operator_that_litert_lacks_is_no_fault_but_one_that_it_refuses_is():
     lacked.custom("Mine", [lacked.input("FLOAT32", (1,))], [lacked.output("FLOAT32", (1,))])
     refused.op("ADD", [refused.input("FLOAT32", (1,))], [refused.output("FLOAT32", (1,))])
     with pytest.raises(NotModelled, match=r"#0 Mine: .*an operator for which LiteRT has no kernel"):
-        Board(lacked.build(), worker()).invoke([[1]])
+        Executor(lacked.build(), worker()).invoke([[1]])
     with pytest.raises(FaultyFile, match="#0 ADD: LiteRT refuses it"):
-        Board(refused.build(), worker()).invoke([[1]])
+        Executor(refused.build(), worker()).invoke([[1]])
