@@ -69,7 +69,7 @@ def test_the_graph_is_checked_before_its_inputs_are(command):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ("-o out.npz", "the arrays given (none) are not the inputs: it takes 'x' (int32, 2)"),
+        ("-o out.npz", "no input was given, and it takes 'x' (int32, 2)"),
         ("-i z=x.npy -o out.npz", "the arrays given ('z')"),
         ("-i three.npy -o out.npz", "the input 'x' (int32, 2) cannot take an array whose shape is 3"),
         ("-i halves.npy -o out.npz", "cannot take float64 values that do not fit it, such as 0.5"),

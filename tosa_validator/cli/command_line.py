@@ -58,14 +58,16 @@ def _exit_without_command(argv: Sequence[str]) -> NoReturn:
     """Prints the list of commands, the version, or what is wrong."""
     parser = _Parser(
         prog="tosa-validate",
-        description="Check whether a model or a TOSA graph fits a device or a TOSA target.",
+        description="Check models and TOSA graphs against a device, compile them for it, and test TOSA back ends.",
         epilog=_EPILOG,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in NAMES:
         subparsers.add_parser(name, help=command_named(name).help)
-    if not argv or argv[0].startswith("-"):
+    if not argv:
+        parser.exit(2, parser.format_help())
+    if argv[0].startswith("-"):
         parser.parse_known_args(argv)
         parser.error(f"the command must come before {argv[0]}")
     advice = did_you_mean(argv[0], NAMES) or f"; to check a file, run: tosa-validate check {argv[0]}"

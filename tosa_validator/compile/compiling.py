@@ -58,7 +58,10 @@ def compile_source(
 
 def _only_model(source: Source) -> Model:
     if (model := plain_model(source)) is None:
-        raise UsageError(f"only a plain TFLite model can be compiled, and {source.name} is not one")
+        raise UsageError(
+            f"{source.name} is not a plain TFLite model, so there is nothing to compare a compiled file with. "
+            "`check` says whether it fits the device"
+        )
     if is_compiled(model):
         raise UsageError(f"{source.name} is already compiled: give the model that it was made from")
     return model

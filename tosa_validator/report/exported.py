@@ -101,7 +101,7 @@ def _named(kind: str, names: tuple[str, ...]) -> str:
 def _write_quantization(page: Page, interface: Interface) -> None:
     page.gap()
     page.line("  A TOSA graph has no scales or zero points, and nor has the .tflite that Vela makes from one.")
-    page.line("  The application needs these:")
+    page.line("  For firmware, `tosa-validate compile` keeps them. Otherwise the application needs these:")
     rows: list[list[Piece]] = [
         [
             f'{side} {each.position} "{each.name}"',

@@ -48,6 +48,8 @@ class Arrays:
     def for_ports(self, ports: Sequence[Port]) -> list[Array]:
         """Returns an array for each input. Raises UsageError unless there is one for each, and no more."""
         arrays = self._matched(ports)
+        if arrays is None and not (self.named or self.ordered):
+            raise UsageError(f"no input was given, and it takes {_listed(ports)}")
         if arrays is None or not self._are_all_among(ports):
             raise self._mismatch(f"the inputs: it takes {_listed(ports)}")
         return arrays

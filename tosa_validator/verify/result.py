@@ -144,7 +144,8 @@ def write_verification(page: Page, found: Verification) -> None:
         for each in found.outputs
     ]
     if rows:
-        page.table([[(title, "dim") for title in ("Output", "Difference", "Allowed", "Inputs")], *rows], "  ")
+        titles = "Output", "Difference", "Allowed", "Inputs" if any(each.difference for each in found.outputs) else ""
+        page.table([[(title, "dim") for title in titles], *rows], "  ")
     for parting in found.partings:
         page.gap()
         place = f" at {named(parting.location)}" if parting.location else ""
