@@ -21,7 +21,7 @@ from tosa_validator.engine.judge import judge
 from tosa_validator.formats.tosa.reader import read_graph
 from tosa_validator.suite.choices import PLAIN
 from tosa_validator.suite.contents import graph_entries, operator_entries
-from tosa_validator.suite.examples import Plan
+from tosa_validator.suite.examples import Plan, row_name
 from tosa_validator.suite.generator import distinct_rows, enabled_rows, tables_of
 
 
@@ -153,3 +153,14 @@ def test_another_seed_gives_other_graphs_of_the_same_names():
     )
     assert first.keys() == second.keys()
     assert first != second
+
+
+def test_a_long_table_has_a_case_for_every_row_and_sizes_for_every_type():
+    target = parse_target("TOSA-1.1+FP+bf16+fp8e4m3+fp8e5m2+mx-common+mx-fp4e2m1+mx-int8+8k")
+    table = tosa_rules.operator("1.1", "CONV2D")
+    rows = {row_name(row): row for row in distinct_rows(table) if target.meets(row.needs)}
+    entries = [each for each in operator_entries(table, Device(target), 0) if each.kind is None]
+    tried = {each.name.split(".")[2] for each in entries if each.name.startswith("CONV2D.types.")}
+    sized = {each.name.split(".")[2] for each in entries if "One size is past 256" in each.why}
+    assert len(sized) < len(rows) and tried == rows.keys()
+    assert {rows[name].types[0] for name in sized} == {row.types[0] for row in rows.values()}

@@ -19,6 +19,8 @@ from tosa_validator.suite.sizes import LONG, Sized, Sizes
 # A stride, a padding or a dilation that is past what hardware does in one step.
 _FAR = 9
 _MOST_RANK = 6
+# The draft has hundreds of rows that mix the types of a convolution.
+_MOST_SIZED_ROWS = 64
 _ZERO_POINTS: tuple[dict[str, int], ...] = ({}, {ZERO_POINT: -128}, {ZERO_POINT: 127}, {ZERO_POINT: 0})
 _PLANS, _PLANS_PER_ROW, _TRIES = 70, 12, 8
 # These kinds have one input, since a constant needs no file. The other kinds leave that to chance.
@@ -89,13 +91,13 @@ class Variations:
                 yield side_by_side(bundle).entry(f"{name}.{numbers[name]}", f"{self._table.name}.types", why)
 
     def _shapes(self) -> Iterator[Variation]:
-        sizes, rows = self._sizes, self._rows
+        sizes, rows = self._sizes, _telling_rows(self._rows)
         kinds = {"long": sizes.long(rows), "index": sizes.very_long(rows), "blocks": sizes.in_blocks(rows)}
         kinds |= {
             "extreme": sizes.extreme(rows),
             "spread": sizes.spread(rows),
             "far": self._far(),
-            "usual": self._usual(),
+            "usual": self._usual(rows),
         }
         constants = {f"constant {each.name}": 1 for each in self._table.inputs[1:]}
         for kind, sized in kinds.items():
@@ -111,10 +113,10 @@ class Variations:
             candidates = [(plan, {row_name(row), *coverage.telling_modes(draft)}) for plan, draft in drafted]
             yield from (Variation("special", *each) for each in coverage.cover(candidates, self._made))
 
-    def _usual(self) -> Sized:
+    def _usual(self, every_row: list[Row]) -> Sized:
         """Rows that differ only in their accumulator or their result take turns."""
         by_input: dict[tuple[str, ...], list[Row]] = {}
-        for row in self._rows:
+        for row in every_row:
             by_input.setdefault(self._sizes.input_types(row), []).append(row)
         for inputs, rows in by_input.items():
             forms = network_forms(self._table, inputs[0]) if inputs else ()
@@ -147,6 +149,14 @@ class Variations:
             if made := [Variation(kind, *each) for each in coverage.cover(candidates, self._made)]:
                 return made
         return []
+
+
+def _telling_rows(rows: list[Row]) -> list[Row]:
+    """Returns the rows to try at many sizes. Of a long table, those are the first with each type in each column."""
+    if len(rows) <= _MOST_SIZED_ROWS:
+        return rows
+    first = {column: row for row in reversed(rows) for column in enumerate(row.types)}
+    return [row for row in rows if row in first.values()]
 
 
 def _drafted(plans: Iterable[Plan], most_elements: int) -> Iterator[tuple[Plan, Draft]]:
