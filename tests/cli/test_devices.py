@@ -1,6 +1,7 @@
 """Every command knows a device, and calls it by its name."""
 
 import json
+import sys
 from xml.etree import ElementTree
 
 import jsonschema
@@ -176,6 +177,6 @@ def test_the_export_of_a_model_is_not_advised():
 
 def test_vela_needs_a_device_and_the_extra(command, monkeypatch):
     assert "needs an Ethos-U" in command("check", "int.tflite", "--vela", "-t", "board.toml").err
-    monkeypatch.setattr("sys.path", [])
-    with pytest.raises(UsageError, match=r"tosa-validator\[compile\]"):
+    monkeypatch.setitem(sys.modules, "ethosu", None)
+    with pytest.raises(UsageError, match=r"needs ethos-u-vela: .*\[compile\]"):
         validate("int.tflite", "ethos-u55", vela=True)

@@ -103,7 +103,7 @@ def test_version(command):
 @pytest.mark.parametrize(
     ("argv", "advice"),
     [
-        ([], "required: COMMAND"),
+        ([], "commands:"),
         (["chek", "int.tflite"], "did you mean check?"),
         (["int.tflite"], "run: tosa-validate check int.tflite"),
         (["--no-config", "check", "int.tflite"], "the command must come before --no-config"),

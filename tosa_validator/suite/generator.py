@@ -11,7 +11,7 @@ from typing import TypeVar
 from tosa_language.errors import suggestion
 from tosa_rules import Target, operator, operator_names
 from tosa_rules.tables import OperatorTable, Row
-from tosa_validator.core.errors import UsageError
+from tosa_validator.core.errors import UsageError, require_type
 from tosa_validator.core.rules import operator_rules
 from tosa_validator.suite import assembly, faults
 from tosa_validator.suite.case import Boundary, LabelledGraph
@@ -34,6 +34,7 @@ def tables_of(version: str) -> list[OperatorTable]:
 def tables_named(version: str, names: Sequence[str]) -> list[OperatorTable]:
     """The tables of these operators, or with no names, of all."""
     for name in names:
+        require_type(name, str, "an operator is a string")
         if name not in operator_names(version):
             raise UsageError(f"TOSA {version} has no operator {name!r}{suggestion(name, operator_names(version))}")
     return [table for table in tables_of(version) if not names or table.name in names]
