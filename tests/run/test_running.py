@@ -138,8 +138,8 @@ def test_a_block_has_one_scale_which_is_a_power_of_two(scales):
         run_model(identity("bs32_fp8ue8m0_fp4e2m1", 32), given)
 
 
-def test_running_a_graph_loads_neither_the_mapping_nor_the_executor(tmp_path):
+def test_running_a_graph_loads_only_what_it_needs(tmp_path):
     (tmp_path / "g.tosa").write_bytes(tosa_bytes(identity("i8", 1)))
     script = "import sys, tosa_validator; tosa_validator.run_model(sys.argv[1], [[1]]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path / "g.tosa"], text=True).split()
-    assert not {"tosa_validator.mapping.entries", "tosa_validator.npu.executor"} & set(modules)
+    assert not {"tosa_validator.mapping.entries", "tosa_validator.npu.executor", "ml_dtypes"} & set(modules)

@@ -6,11 +6,12 @@ tensor has the fields `value` and `scale` at every element, so that moving the e
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tosa_validator.core.errors import RunError
 from tosa_validator.graph import packing
@@ -22,27 +23,58 @@ from tosa_validator.graph.packing import BITS, BLOCK_SCALED
 Array: TypeAlias = NDArray[Any]
 
 MXINT8_ONE = 64
+# The floats that numpy lacks, by their names in ml_dtypes. Importing that can take longer than a whole run, so it waits
+# until one is needed.
 _NARROW_FLOATS = {
-    "bf16": ml_dtypes.bfloat16,
-    "fp8e4m3": ml_dtypes.float8_e4m3fn,
-    "fp8e5m2": ml_dtypes.float8_e5m2,
-    "fp8ue8m0": ml_dtypes.float8_e8m0fnu,
-    "fp6e2m3": ml_dtypes.float6_e2m3fn,
-    "fp6e3m2": ml_dtypes.float6_e3m2fn,
-    "fp4e2m1": ml_dtypes.float4_e2m1fn,
+    "bf16": "bfloat16",
+    "fp8e4m3": "float8_e4m3fn",
+    "fp8e5m2": "float8_e5m2",
+    "fp8ue8m0": "float8_e8m0fnu",
+    "fp6e2m3": "float6_e2m3fn",
+    "fp6e3m2": "float6_e3m2fn",
+    "fp4e2m1": "float4_e2m1fn",
 }
-DTYPES: dict[str, np.dtype[Any]] = {
-    name: np.dtype(held)
-    for name, held in {
-        **packing.NUMPY_TYPES,
-        **_NARROW_FLOATS,
-        "i4": np.int8,
-        "i48": np.int64,
-        "mxint8": np.float32,
-        **{name: [("value", np.float32), ("scale", np.float32)] for name in BLOCK_SCALED},
-    }.items()
+_PLAIN_TYPES: dict[str, DTypeLike] = {
+    **packing.NUMPY_TYPES,
+    "i4": np.int8,
+    "i48": np.int64,
+    "mxint8": np.float32,
+    **{name: [("value", np.float32), ("scale", np.float32)] for name in BLOCK_SCALED},
 }
+
+
+@cache
+def _numpy_type(dtype: str) -> np.dtype[Any]:
+    if dtype not in _NARROW_FLOATS:
+        return np.dtype(_PLAIN_TYPES[dtype])
+    import ml_dtypes
+
+    narrow: np.dtype[Any] = np.dtype(getattr(ml_dtypes, _NARROW_FLOATS[dtype]))
+    return narrow
+
+
+class _NumpyTypes(Mapping[str, np.dtype[Any]]):
+    def __getitem__(self, dtype: str) -> np.dtype[Any]:
+        return _numpy_type(dtype)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_PLAIN_TYPES | _NARROW_FLOATS)
+
+    def __len__(self) -> int:
+        return len(_PLAIN_TYPES | _NARROW_FLOATS)
+
+
+DTYPES = _NumpyTypes()
 FLOAT_TYPES = frozenset(name for name, each in ELEMENT_TYPES.items() if not each.integer and name != "bool")
+
+
+def float_info(dtype: str) -> np.finfo[Any]:
+    if dtype not in _NARROW_FLOATS:
+        return np.finfo(DTYPES[dtype])
+    import ml_dtypes
+
+    info: np.finfo[Any] = ml_dtypes.finfo(DTYPES[dtype])  # type: ignore[no-untyped-call]
+    return info
 
 
 def block_scaled(value: Array, scale: Array) -> Array:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import ml_dtypes  # noqa: F401  # LiteRT can give bf16 only once numpy knows the type.
 import numpy as np
 import numpy.typing as npt
 
@@ -20,6 +19,7 @@ def run_litert(
     signature: str | None = None,
     tensors: Sequence[int] | None = None,
     prelude: Sequence[tuple[str | None, Sequence[npt.ArrayLike]]] = (),
+    may_give_bf16: bool = True,
 ) -> Results:
     """What LiteRT's reference kernels give, for a signature or else for the first subgraph.
 
@@ -27,6 +27,9 @@ def run_litert(
     The `prelude` has calls of other signatures, which come first.
     """
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    if may_give_bf16:
+        import ml_dtypes  # noqa: F401  # LiteRT can give bf16 only once numpy knows the type. It is slow to import.
 
     try:
         interpreter = Interpreter(

@@ -36,7 +36,8 @@ class Session:
         shown = subgraph.outputs if tensors is None else [subgraph.tensors[index] for index in tensors]
         given = [self._for_litert(call) for call in calls]
         before = [(other.entry.key, other._for_litert(call)) for other, call in prelude]
-        results = self.worker.call(run_litert, self.data, given, self.entry.key, tensors, before)
+        has_bf16 = any(x.type == "BFLOAT16" for each in self.model.subgraphs for x in each.tensors)
+        results = self.worker.call(run_litert, self.data, given, self.entry.key, tensors, before, has_bf16)
         return [list(map(from_litert, shown, outputs)) for outputs in results]
 
     def _for_litert(self, call: Sequence[ArrayLike]) -> list[ArrayLike]:

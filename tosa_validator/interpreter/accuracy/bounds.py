@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tosa_validator.graph.element_types import ELEMENT_TYPES
 from tosa_validator.graph.packing import BLOCK_SCALED
 from tosa_validator.interpreter.arithmetic import is_float, unsigned
-from tosa_validator.interpreter.arrays import DTYPES, MXINT8_ONE, Array, real_values
+from tosa_validator.interpreter.arrays import MXINT8_ONE, Array, float_info, real_values
 
 # An implementation may take a subnormal number of these types for zero.
 FLUSHABLE_TYPES = ("bf16", "fp16", "fp32")
@@ -36,7 +35,7 @@ def format_of(dtype: str) -> FloatFormat:
     each = ELEMENT_TYPES[BLOCK_SCALED.get(dtype, dtype)]
     if each.name == "mxint8":
         return FloatFormat(1, 1 / MXINT8_ONE, -128 / MXINT8_ONE, 127 / MXINT8_ONE, False, False)
-    info = ml_dtypes.finfo(DTYPES[each.name])  # type: ignore[no-untyped-call]
+    info = float_info(each.name)
     is_ieee = bool(each.code)
     limits = 2.0**-info.nmant, 2.0**info.minexp, -float(info.max), float(info.max)
     return FloatFormat(*limits, is_ieee or each.nan is not None, is_ieee or each.infinity)

@@ -1,13 +1,12 @@
 """Type conversion."""
 
-import ml_dtypes
 import numpy as np
 
 from tosa_validator.graph.element_types import BLOCK_SIZE, ELEMENT_TYPES
 from tosa_validator.graph.packing import BITS, BLOCK_SCALED, integer_range
 from tosa_validator.interpreter import rules
 from tosa_validator.interpreter.arithmetic import is_float, magnitude, require, require_fit, unsigned, zero_point
-from tosa_validator.interpreter.arrays import DTYPES, FLOAT_TYPES, MXINT8_ONE, Array, block_scaled
+from tosa_validator.interpreter.arrays import DTYPES, FLOAT_TYPES, MXINT8_ONE, Array, block_scaled, float_info
 from tosa_validator.interpreter.binding import Call
 from tosa_validator.interpreter.registry import computes
 from tosa_validator.interpreter.scaling import Scale
@@ -72,7 +71,7 @@ def _block_scale(max_abs: Array, value_t: str) -> Array:
     if value_t == "mxint8":
         greatest, step = 127 / MXINT8_ONE, 1 / MXINT8_ONE
     else:
-        info = ml_dtypes.finfo(DTYPES[value_t])  # type: ignore[no-untyped-call]
+        info = float_info(value_t)
         greatest, step = float(info.max), 2.0 ** (info.maxexp - 1 - info.nmant)
     fraction, exponent = np.frexp(max_abs / (greatest + step / 2))
     if value_t == "fp8e4m3":

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import cache
 from math import pi, prod
 
-import ml_dtypes
 import numpy as np
 from numpy.random import RandomState
 
@@ -13,7 +12,7 @@ from tosa_validator.graph.constants import Packed
 from tosa_validator.graph.element_types import BLOCK_SIZE, SCALE_TYPE
 from tosa_validator.graph.nodes import Tensor
 from tosa_validator.graph.packing import BITS, BLOCK_SCALED, integer_range
-from tosa_validator.interpreter.arrays import DTYPES, Array, block_scaled, converted, packed
+from tosa_validator.interpreter.arrays import Array, block_scaled, converted, float_info, packed
 from tosa_validator.suite.draft import Shape
 
 _NARROWER_BITS = (8, 16, 32)
@@ -66,7 +65,7 @@ def landmarks(dtype: str) -> Array:
         return _within(dtype, values)
     if dtype in BLOCK_SCALED or dtype in (SCALE_TYPE, "mxint8"):
         return np.array([0.5, 1.0] if dtype == SCALE_TYPE else [-1.5, -0.0, 0.0, 0.5, 1.0])
-    info = ml_dtypes.finfo(DTYPES[dtype])  # type: ignore[no-untyped-call]
+    info = float_info(dtype)
     largest, normal, tiny, step = map(float, (info.max, info.smallest_normal, info.smallest_subnormal, info.eps))
     sizes = np.array([np.inf, largest, 0.0, tiny, normal, 0.5, 1.0, 1.5])
     return _kept(np.array([np.nan, *sizes, *-sizes, normal - tiny, 1 - step / 2, 1 + step, 2.0, 2.5]), dtype)
@@ -81,7 +80,7 @@ def sweep(dtype: str) -> Array:
         return _within(dtype, range(-128, 128) if BITS[dtype] <= 8 else powers + ties)
     if dtype in BLOCK_SCALED or dtype in ("bool", SCALE_TYPE, "mxint8"):
         return landmarks(dtype)
-    info = ml_dtypes.finfo(DTYPES[dtype])  # type: ignore[no-untyped-call]
+    info = float_info(dtype)
     halves = [each + 0.5 for each in (0, 1, 2, 3, 4)]
     halves += [2.0 ** (bits - 1) + each for bits in _NARROWER_BITS for each in (-1, -0.5, 0.5)]
     halves += [1 + odd * 2.0 ** -(bits + 1) for bits in _FRACTION_BITS for odd in (1, 3)]
