@@ -107,6 +107,10 @@ def shifted(amount):
 
 
 FORMS = {
+    "int16 padding with a zero point": (
+        edited(plain_model("PAD", [MATRIX, ints([[1, 1], [0, 1]])], Y, {}, "QINT16"), 2, zero_point=-128),
+        DISAGREE,
+    ),
     "compared weights": (mixed("RNN", 2), NEITHER),
     "trusted weights": (mixed("LSTM", 8), FAULT),
     "quantized diagonal": (mixed("UNIDIRECTIONAL_SEQUENCE_LSTM", 6, shape=(4,)), FAULT),
