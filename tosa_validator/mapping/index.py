@@ -263,7 +263,8 @@ HAZARDS = {
     "assumed:raw_products": ("BATCH_MATMUL", "INT32"),
     "assumed:one_shape": ("STABLEHLO_SHIFT_LEFT", ""),
     "assumed:shift_in_range": ("STABLEHLO_SHIFT_LEFT", ""),
-    "assumed:zero_padding": ("PAD PADV2", "INT16"),
+    "assumed:zero_padding": ("SPACE_TO_BATCH_ND", "INT8"),
+    "assumed:int16_padding": ("PAD PADV2", "INT16"),
     "assumed:plain_sum": ("ADD", "INT32"),
     "assumed:symmetric_weights": ("UNIDIRECTIONAL_SEQUENCE_LSTM", "INT8 UINT8 INT16"),
 }  # fmt: skip

@@ -77,7 +77,7 @@ def zero_padding(op: Call, g: Builder) -> None:
 
 
 @hazard("PAD", "PADV2", results=["INT16"])
-def zero_padding(op: Call, g: Builder) -> None:
+def int16_padding(op: Call, g: Builder) -> None:
     if op.output.zero_point and not any(op.inputs[2:]):
         detail = "its output has a zero point, with which LiteRT pads, and TFLite Micro pads int16 with 0"
         warn_of_disagreement(op, g, detail, "Quantize int16 with a zero point of 0.")
