@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 from numpy.typing import ArrayLike
@@ -36,9 +37,12 @@ class Session:
         shown = subgraph.outputs if tensors is None else [subgraph.tensors[index] for index in tensors]
         given = [self._for_litert(call) for call in calls]
         before = [(other.entry.key, other._for_litert(call)) for other, call in prelude]
-        has_bf16 = any(x.type == "BFLOAT16" for each in self.model.subgraphs for x in each.tensors)
-        results = self.worker.call(run_litert, self.data, given, self.entry.key, tensors, before, has_bf16)
+        results = self.worker.call(run_litert, self.data, given, self.entry.key, tensors, before, self._has_bf16)
         return [list(map(from_litert, shown, outputs)) for outputs in results]
+
+    @cached_property
+    def _has_bf16(self) -> bool:
+        return any(x.type == "BFLOAT16" for each in self.model.subgraphs for x in each.tensors)
 
     def _for_litert(self, call: Sequence[ArrayLike]) -> list[ArrayLike]:
         return list(map(to_litert, self.entry.subgraph.inputs, call))
